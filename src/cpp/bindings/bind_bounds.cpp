@@ -1,0 +1,7 @@
+#include "bindings/bindings.hpp"
+
+namespace pytsvm::bindings {
+
+void bind_bounds(py::module_&) {}
+
+}  // namespace pytsvm::bindings

@@ -1,0 +1,6 @@
+#include "bindings/bindings.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The compiled core of pytsvm.";
+  pytsvm::bindings::bind_bounds(module);
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pytsvm/rows.hpp"
+#include "pytsvm/settings.hpp"
+
+namespace pytsvm {
+
+enum class KernelType {
+  linear,       // x·z
+  rbf,          // exp(−gamma·‖x − z‖²)
+  poly,         // (gamma·x·z + coef0)^degree
+  sigmoid,      // tanh(gamma·x·z + coef0)
+  precomputed,  // the training rows are themselves the square kernel matrix
+};
+
+struct Kernel {
+  KernelType type = KernelType::rbf;
+  double gamma = 1.0;
+  int degree = 3;
+  double coef0 = 0.0;
+
+  // Throws std::invalid_argument for a parameter out of range.
+  void check() const;
+};
+
+// Writes k(xᵢ, zⱼ) to out[i * z.n_rows + j].
+void kernel_matrix(const Kernel& kernel, const Rows& x, const Rows& z, double* out,
+                   const Execution& execution = {});
+
+// The instruction sets that this build and this CPU share, the fastest last.
+std::vector<std::string> simd_paths();
+
+// The one in use: the fastest, unless the environment variable PYTSVM_SIMD names another.
+std::string simd_path();
+
+}  // namespace pytsvm

@@ -1,0 +1,91 @@
+"""The compiled core.
+
+A matrix is a two-dimensional array or a SciPy CSR matrix with sorted, distinct indices; other
+number types are converted. Every function checks its input (ValueError), releases the GIL and
+hears Ctrl-C. `progress` is called on the calling thread with the share of the work that is done.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Matrix: TypeAlias = Any
+_Floats: TypeAlias = NDArray[np.float64]
+
+# Kernels
+
+class Kernel:
+    def __init__(
+        self, name: str, gamma: float = 1.0, degree: int = 3, coef0: float = 0.0
+    ) -> None: ...
+
+class Expansion:
+    def __init__(
+        self, kernel: Kernel, rows: _Matrix, coef: _Matrix, intercept: ArrayLike
+    ) -> None: ...
+    def evaluate(self, X: _Matrix, n_threads: int = 1) -> _Floats: ...
+
+def kernel_matrix(kernel: Kernel, X: _Matrix, Z: _Matrix, n_threads: int = 1) -> _Floats: ...
+def simd_paths() -> list[str]: ...
+def simd_path() -> str: ...
+
+# Solver
+
+class Settings:
+    def __init__(
+        self,
+        *,
+        tol: float = 1e-3,
+        max_iter: int = -1,
+        cache_size: float = 200.0,
+        shrinking: bool = True,
+        n_threads: int = 1,
+        progress: Callable[[float], object] | None = None,
+    ) -> None: ...
+
+class Solution:
+    beta: _Floats
+    values: _Floats
+    weights: _Floats
+    bias: float
+    objective: float
+    kkt_violation: float
+    n_iter: int
+    status: Literal["converged", "iteration_limit", "stalled", "unbounded"]
+
+def solve_qp(
+    kernel: Kernel,
+    X: _Matrix,
+    p: ArrayLike,
+    lower: ArrayLike,
+    upper: ArrayLike,
+    diagonal: ArrayLike,
+    has_bias: bool,
+    settings: Settings,
+) -> Solution: ...
+
+class PlaneSpec:
+    def __init__(
+        self,
+        loss: str,
+        first: Sequence[int],
+        second: Sequence[int],
+        C: float,
+        ridge: float = 1.0,
+        has_bias: bool = True,
+        start_rows: ArrayLike = ...,
+        start_beta: ArrayLike = ...,
+    ) -> None: ...
+
+def fit_planes(
+    kernel: Kernel,
+    X: _Matrix,
+    classes: ArrayLike,
+    weights: ArrayLike,
+    specs: Sequence[PlaneSpec],
+    settings: Settings,
+) -> list[tuple[NDArray[np.int32], Solution]]: ...
+
+# Bounds
