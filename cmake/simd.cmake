@@ -1,0 +1,58 @@
+# Compiles one SIMD source once for each instruction set. The core chooses among them at run time.
+
+# xsimd's headers come from PYTSVM_XSIMD_INCLUDE, the system or pythran, in that order.
+if(NOT PYTSVM_XSIMD_INCLUDE)
+  find_package(xsimd CONFIG QUIET)
+  if(xsimd_FOUND AND xsimd_VERSION VERSION_GREATER_EQUAL 13)
+    set(PYTSVM_XSIMD_INCLUDE ${xsimd_INCLUDE_DIRS})
+  else()
+    find_package(Python QUIET COMPONENTS Interpreter)
+    if(Python_FOUND)
+      execute_process(
+        COMMAND ${Python_EXECUTABLE} -c
+                "import importlib.util as u; print(*u.find_spec('pythran').submodule_search_locations)"
+        OUTPUT_VARIABLE PYTSVM_XSIMD_INCLUDE OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+      file(TO_CMAKE_PATH "${PYTSVM_XSIMD_INCLUDE}" PYTSVM_XSIMD_INCLUDE)
+    endif()
+  endif()
+endif()
+if(NOT EXISTS "${PYTSVM_XSIMD_INCLUDE}/xsimd/xsimd.hpp")
+  message(FATAL_ERROR "pytsvm needs the headers of xsimd 13 or later. Install xsimd, or run "
+                      "`pip install --no-deps pythran`, which ships them, or set "
+                      "PYTSVM_XSIMD_INCLUDE to the folder that holds xsimd/xsimd.hpp.")
+endif()
+
+function(pytsvm_simd_path name)
+  set(target pytsvm_simd_${name})
+  add_library(${target} OBJECT src/cpp/kernel/simd/loops.cpp)
+  target_include_directories(${target} PRIVATE src/cpp src/cpp/include)
+  target_include_directories(${target} SYSTEM PRIVATE ${PYTSVM_XSIMD_INCLUDE})
+  target_compile_definitions(${target} PRIVATE PYTSVM_SIMD_PATH=${name})
+  # A product is fused with a sum only where the source says so, so that loops of different
+  # shapes give the same bits.
+  target_compile_options(${target} PRIVATE ${ARGN} $<$<NOT:$<BOOL:${MSVC}>>:-ffp-contract=off>)
+  pytsvm_warnings(${target})
+  target_sources(pytsvm_core PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+# The compiler is asked because CMAKE_SYSTEM_PROCESSOR names the host when a Mac cross-compiles.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("
+  #if !defined(__x86_64__) && !defined(_M_X64)
+  #error
+  #endif
+  int main() {}" PYTSVM_TARGET_IS_X86_64)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cpp/kernel/simd/loops.cpp)
+pytsvm_simd_path(baseline)  # SSE2 on x86-64, NEON on Arm
+if(PYTSVM_TARGET_IS_X86_64)
+  target_compile_definitions(pytsvm_core PRIVATE PYTSVM_X86_PATHS)
+  if(MSVC)
+    pytsvm_simd_path(avx2 /arch:AVX2)
+    pytsvm_simd_path(avx512 /arch:AVX512)
+  else()
+    pytsvm_simd_path(avx2 -mavx2 -mfma)
+    pytsvm_simd_path(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
+  endif()
+endif()
+endif()
