@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pytsvm/blas.hpp"
+#include "pytsvm/expansion.hpp"
+#include "pytsvm/kernel.hpp"
+#include "pytsvm/rows.hpp"
+#include "pytsvm/settings.hpp"
+
+namespace pytsvm {
+
+// The routines of the LAPACK that this library was built with, or null if it was built with none.
+const Blas* system_blas();
+
+struct TrainingOptions {
+  Kernel kernel;                // any but a precomputed one
+  std::vector<double> weights;  // one for each row; empty for all 1
+  Settings settings;            // a null `blas` stands for system_blas()
+};
+
+struct SvmOptions : TrainingOptions {
+  double C = 1.0;
+};
+
+struct TwinOptions : TrainingOptions {
+  double C1 = 1.0;           // of the plane along the positive class
+  std::optional<double> C2;  // of the other plane; C1 unless set
+  double ridge = 1.0;
+  bool least_squares = false;
+};
+
+// A trained classifier of two classes. The larger label is the positive one. It owns its data,
+// never changes, is cheap to copy, and may be used from several threads at once.
+//
+// Bad input throws std::invalid_argument. A solver that stops early does not throw: see status().
+class Classifier {
+ public:
+  // `labels` has one entry for each row, and two distinct values.
+  static Classifier train_svm(const Rows& x, const std::vector<int>& labels,
+                              const SvmOptions& options = {});
+  static Classifier train_twin_svm(const Rows& x, const std::vector<int>& labels,
+                                   const TwinOptions& options = {});
+
+  // g(x) for an SVM, and |g₋(x)| − |g₊(x)| for a twin SVM. Above 0 means the positive class.
+  std::vector<double> decision_function(const Rows& x, const Execution& execution = {}) const;
+  std::vector<int> predict(const Rows& x, const Execution& execution = {}) const;
+
+  // g for an SVM; g₋ and g₊, the planes along the negative and positive class, for a twin SVM.
+  const Expansion& planes() const { return planes_; }
+
+  // Status::converged only if every plane did.
+  Status status() const { return status_; }
+  double kkt_violation() const { return kkt_violation_; }
+
+ private:
+  struct Fit;
+  explicit Classifier(const Fit& fit);
+
+  Expansion planes_;
+  int negative_label_;
+  int positive_label_;
+  Status status_ = Status::converged;
+  double kkt_violation_ = 0;
+};
+
+}  // namespace pytsvm
