@@ -89,3 +89,14 @@ def fit_planes(
 ) -> list[tuple[NDArray[np.int32], Solution]]: ...
 
 # Bounds
+
+def kl_inverse(q: ArrayLike, c: ArrayLike, n_threads: int = 1) -> _Floats: ...
+def gaussian_loss(
+    margins: ArrayLike, scales: Sequence[float], threshold: float, n_threads: int = 1
+) -> float: ...
+def search_scales(
+    margins: ArrayLike,
+    divergences: Sequence[Sequence[Sequence[float]]],
+    confidence: float,
+    thresholds: Sequence[float],
+) -> list[tuple[list[float], float]]: ...

@@ -1,0 +1,1 @@
+"""Proven limits on a classifier's error. The public names are exported by `pytsvm` itself."""
