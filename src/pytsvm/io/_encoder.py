@@ -1,0 +1,256 @@
+"""The transformer that turns a file's columns into numbers for a kernel."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from pytsvm.io._records import Kind
+from pytsvm.io._text import listed, quoted, text_key
+
+# Wider sparse input, or more categories than this, are not made dense.
+_WIDEST_DENSE = 500
+
+
+def kind_of(column: Any) -> Kind:
+    """What a pandas column holds, going by its type alone."""
+    code = column.dtype.kind
+    return "number" if code in "biuf" else "date" if code == "M" else "text"
+
+
+def _is_frame(X: Any) -> bool:
+    return hasattr(X, "iloc") and hasattr(X, "columns")
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Impute, standardise and one-hot encode what :func:`pytsvm.read_data` returns.
+
+    This is the first step of the commands' pipelines. In a Pipeline inside
+    :class:`pytsvm.CertifiedClassifier` it learns from the prior rows alone.
+
+    - A column of numbers or dates has its gaps filled with its median and is standardised.
+      One that holds only 0 and 1 is an indicator already, and keeps its scale.
+    - A column of text gets an indicator for each category that occurs at least twice, a gap
+      being a category. Any other value sets none of them.
+    - A sparse matrix of more than 500 columns stays sparse, and each column is divided by its
+      largest absolute value.
+
+    The columns of a data frame are matched by name, and others are ignored.
+
+    Parameters
+    ----------
+    source : dict, optional
+        How the training file was read, which ``pytsvm predict`` needs to read another in the same
+        way. It has no effect on `fit` or `transform`.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` was a data frame whose names are strings.
+    kinds_ : list of {"number", "date", "text"} or None
+        What each column holds; None if `X` was not a data frame.
+    fill_, center_, scale_ : ndarray
+        For each column that is not text, the value that fills a gap, the one subtracted, and the
+        divisor. Dates are days since 1970. Where a matrix stays sparse, the first two are empty.
+    categories_ : list of list of str
+        For each column of text, the categories with an indicator; "" is the gap.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from pytsvm.io import TableEncoder
+    >>> X = pd.DataFrame({"age": [20, 20, 40, 40], "home": ["own", "rent", "own", "rent"]})
+    >>> TableEncoder().fit(X).transform(pd.DataFrame({"home": ["Rent", "boat"], "age": [50, None]}))
+    array([[2., 0., 1.],
+           [0., 0., 0.]])
+    """
+
+    def __init__(self, *, source: dict[str, Any] | None = None) -> None:
+        self.source = source
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: Any, y: object = None) -> "TableEncoder":
+        """Learn the medians, scales and categories of `X`."""
+        vars(self).pop("feature_names_in_", None)
+        self.kinds_: list[Kind] | None = None
+        if _is_frame(X):
+            if 0 in X.shape:
+                raise ValueError(f"X has no rows or no columns: its shape is {X.shape}")
+            self.kinds_ = [kind_of(column) for _, column in X.items()]
+            if all(isinstance(name, str) for name in X.columns):
+                self.feature_names_in_ = np.array(X.columns, dtype=object)
+        else:
+            X = _check_matrix(X)
+        self.n_features_in_ = X.shape[1]
+        numbers, texts = self._split(X)
+        self.categories_ = [_recurring(*column) for column in texts]
+        if scipy.sparse.issparse(numbers) and numbers.shape[1] > _WIDEST_DENSE:
+            largest = abs(numbers).max(axis=0).toarray().ravel()
+            self.fill_, self.center_ = np.empty(0), np.empty(0)
+            self.scale_ = np.where(largest > 0, largest, 1.0)
+        else:
+            statistics = [_statistics(column) for column in _dense(numbers).T]
+            self.fill_, self.center_, self.scale_ = np.reshape(statistics, (-1, 3)).T.copy()
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return the numeric columns, then the indicators, as an array or a CSR matrix."""
+        check_is_fitted(self)
+        numbers, texts = self._split(X if _is_frame(X) else _check_matrix(X))
+        if len(self.center_) < len(self.scale_):
+            numbers = scipy.sparse.csr_matrix(numbers, copy=True)
+            numbers.data = np.nan_to_num(numbers.data) / self.scale_[numbers.indices]
+            return numbers
+        numbers = _dense(numbers)
+        numbers = np.where(np.isnan(numbers), self.fill_, numbers)
+        numbers -= self.center_
+        numbers /= self.scale_
+        indicators = [
+            _indicators(*column, categories)
+            for column, categories in zip(texts, self.categories_, strict=True)
+        ]
+        n_indicators = sum(map(len, self.categories_))
+        if n_indicators > _WIDEST_DENSE:
+            return scipy.sparse.hstack([scipy.sparse.csr_matrix(numbers), *indicators], "csr")
+        if n_indicators:
+            return np.hstack([numbers, *(block.toarray() for block in indicators)])
+        # With no number and no recurring category, a model still needs a column to be fitted on.
+        return numbers if numbers.shape[1] else np.zeros((len(numbers), 1))
+
+    def count_unseen(self, X: Any) -> dict[str, int]:
+        """Count, for each column of text that has any, the rows that set no indicator."""
+        check_is_fitted(self)
+        if not self.categories_:
+            return {}
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        text_names = [n for n, kind in zip(names, self.kinds_ or (), strict=True) if kind == "text"]
+        return {
+            str(name): count
+            for name, column, known in zip(
+                text_names, self._split(X)[1], self.categories_, strict=True
+            )
+            if (count := len(X) - _indicators(*column, known).nnz)
+        }
+
+    def _split(self, X: Any) -> tuple[Any, list[tuple[NDArray[np.intp], list[str]]]]:
+        """The numbers as a matrix, and each column of text as codes and distinct texts."""
+        if _is_frame(X) and hasattr(self, "feature_names_in_"):
+            if lacking := [quoted(n) for n in self.feature_names_in_ if n not in X.columns]:
+                raise ValueError(f"X lacks the columns {listed(lacking)}")
+            X = X[list(self.feature_names_in_)]
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but TableEncoder is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        kinds = self.kinds_ or []
+        if set(kinds) <= {"number"}:
+            return _check_matrix(X) if _is_frame(X) else X, []
+        if not _is_frame(X):
+            raise ValueError("X must be a data frame, since some columns hold text or dates")
+        numbers, texts = [], []
+        for kind, (_, column) in zip(kinds, X.items(), strict=True):
+            if kind == "text":
+                codes, distinct = column.factorize()
+                texts.append((codes, [*map(str, distinct), ""]))  # a gap has the code -1
+            else:
+                numbers.append(_days(column) if kind == "date" else _floats(column))
+        return _check_matrix(np.column_stack(numbers)) if numbers else np.empty((len(X), 0)), texts
+
+    def _get_state(self) -> dict[str, Any]:
+        names = getattr(self, "feature_names_in_", None)
+        return {
+            "n_features": self.n_features_in_,
+            "feature_names": None if names is None else list(names),
+            "kinds": self.kinds_,
+            "fill": self.fill_,
+            "center": self.center_,
+            "scale": self.scale_,
+            "categories": self.categories_,
+        }
+
+    def _set_state(self, state: dict[str, Any]) -> None:
+        self.n_features_in_, self.kinds_ = int(state["n_features"]), state["kinds"]
+        self.categories_ = [[str(text) for text in column] for column in state["categories"]]
+        self.fill_, self.center_, self.scale_ = (
+            np.asarray(state[name], dtype=np.float64) for name in ("fill", "center", "scale")
+        )
+        names, kinds = state["feature_names"], self.kinds_ or []
+        if names is not None:
+            self.feature_names_in_ = np.array([str(name) for name in names], dtype=object)
+        shape = (self.n_features_in_ - len(self.categories_),)
+        if not (
+            all(each is None or len(each) == self.n_features_in_ for each in (names, self.kinds_))
+            and set(kinds) <= {"number", "date", "text"}
+            and kinds.count("text") == len(self.categories_)
+            and self.scale_.shape == shape
+            and self.fill_.shape == self.center_.shape in (shape, shape if kinds else (0,))
+            and np.isfinite(np.concatenate([self.fill_, self.center_, self.scale_])).all()
+            and (self.scale_ > 0).all()
+        ):
+            raise ValueError("the encoder's columns, scales and categories do not agree")
+
+
+def _check_matrix(X: Any) -> Any:
+    return check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+
+
+def _dense(X: Any) -> NDArray[np.float64]:
+    return X.toarray() if scipy.sparse.issparse(X) else X
+
+
+def _floats(column: Any) -> NDArray[np.float64]:
+    try:
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Column {quoted(column.name)} must hold numbers: {error}") from error
+
+
+def _days(column: Any) -> NDArray[np.float64]:
+    if kind_of(column) != "date" and column.notna().any():
+        raise ValueError(f"Column {quoted(column.name)} must hold dates, not {column.dtype}")
+    instants = column.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT", "us"))
+    return (instants - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+
+
+def _statistics(column: NDArray[np.float64]) -> tuple[float, float, float]:
+    """The fill, centre and scale of a column."""
+    gaps = np.isnan(column)
+    present = column[~gaps]
+    if np.isin(present, (0, 1)).all():
+        return float(np.median(present)) if len(present) else 0.0, 0.0, 1.0
+    if present.min() == present.max():
+        return present[0], present[0], 1.0
+    # Dividing by a power of two is exact, and keeps the squares from overflowing.
+    unit = np.ldexp(0.5, np.frexp(np.abs(present).max())[1])
+    median = np.median(present / unit)
+    filled = np.where(gaps, median, column / unit)
+    return median * unit, filled.mean() * unit, filled.std() * unit or 1.0
+
+
+def _recurring(codes: NDArray[np.intp], texts: list[str]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for text, count in zip(
+        texts, np.bincount(codes % len(texts), minlength=len(texts)), strict=True
+    ):
+        counts[text] += count
+    return sorted((t for t, count in counts.items() if count > 1), key=lambda t: (text_key(t), t))
+
+
+def _indicators(codes: NDArray[np.intp], texts: list[str], categories: list[str]) -> Any:
+    exact = {text: j for j, text in enumerate(categories)}
+    alike = {text_key(text): j for text, j in exact.items()}
+    places = np.array([exact.get(text, alike.get(text_key(text), -1)) for text in texts])[codes]
+    rows = np.flatnonzero(places >= 0)
+    shape = (len(codes), len(categories))
+    return scipy.sparse.csr_matrix((np.ones(len(rows)), (rows, places[rows])), shape=shape)

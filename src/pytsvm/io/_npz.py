@@ -1,0 +1,73 @@
+"""NumPy's archives of arrays, read without pickle."""
+
+import io
+import math
+import zipfile
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm.io._limits import check_table
+from pytsvm.io._records import Matrix, Notes
+from pytsvm.io._text import listed, quoted
+
+
+def parse_array(content: bytes) -> NDArray[Any]:
+    """The array in a .npy file, whose stated size is checked before anything is allocated."""
+    stream = io.BytesIO(content)
+    try:
+        is_short_header = np.lib.format.read_magic(stream) == (1, 0)
+        shape, _, dtype = (
+            np.lib.format.read_array_header_1_0(stream)
+            if is_short_header
+            else np.lib.format.read_array_header_2_0(stream)
+        )
+    except Exception as error:  # NumPy lets the errors of Python's own parser through
+        raise ValueError("an array in it has a damaged header") from error
+    if dtype.hasobject:
+        raise ValueError(
+            "an array in it holds Python objects, and loading those could run code. "
+            "Save it with astype(float) or astype(str)"
+        )
+    if math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
+        raise ValueError(f"an array in it does not have the size of its shape {shape}")
+    stream.seek(0)
+    return np.lib.format.read_array(stream, allow_pickle=False)
+
+
+def read_npz(archive: zipfile.ZipFile, target: str | int | None, notes: Notes) -> Matrix:
+    """Read the arrays X and y, or else the only matrix and the only vector."""
+    arrays = {
+        name.removesuffix(".npy"): parse_array(archive.read(name)) for name in archive.namelist()
+    }
+    contents = listed([f"{quoted(name)} {array.shape}" for name, array in arrays.items()])
+    matrices = [name for name, a in arrays.items() if a.ndim == 2 and name not in ("y", target)]
+    features = _choose(matrices, ("X", "x", "data", "features"))
+    if features is None:
+        raise ValueError(f"it needs a two-dimensional array named X, and holds {contents}")
+    X = arrays[features]
+    if X.dtype.kind not in "biuf" or not X.size:
+        raise ValueError(f"{quoted(features)} must hold real numbers, not {X.shape} of {X.dtype}")
+    check_table(0, X.shape[1])
+    X = X.astype(np.float64)
+    if np.isinf(X).any():
+        row, column = np.argwhere(np.isinf(X))[0]
+        raise ValueError(f"{features}[{row}, {column}] is infinite. Use NaN for a missing value")
+
+    if target is not None and target not in arrays:
+        raise ValueError(f"--target {quoted(target)} is not one of its arrays: {contents}")
+    vectors = [name for name in arrays if name != features]
+    name = _choose(vectors, ("y", "Y", "target", "labels")) if target is None else str(target)
+    labels = None
+    if name is not None:
+        if arrays[name].shape not in ((len(X),), (len(X), 1)):
+            raise ValueError(f"it needs one label for each row, and holds {contents}")
+        labels = arrays[name].ravel().astype(str).astype(object)
+    if unused := [quoted(other) for other in arrays if other not in (features, name)]:
+        notes.remarks.append(f"Left out the arrays {listed(unused)}")
+    return Matrix("NumPy .npz", X, labels, np.arange(1, len(X) + 1))
+
+
+def _choose(names: list[str], usual: tuple[str, ...]) -> str | None:
+    return next((name for name in usual if name in names), names[0] if len(names) == 1 else None)

@@ -1,0 +1,130 @@
+"""The public reader."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+
+def read_data(
+    path: str | os.PathLike[str],
+    target: str | int | None = None,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: int | None = None,
+    skip_lines: Sequence[int] = (),
+    sheet: str | None = None,
+    dates: str | None = None,
+    missing: Sequence[str] = (),
+    text: Sequence[str | int] = (),
+    drop: Sequence[str | int] = (),
+    keep: Sequence[str | int] = (),
+    exact_text: bool = False,
+    first_index: int | None = None,
+    verbose: bool = False,
+) -> tuple[Any, NDArray[Any]]:
+    """Read features and labels from a data file.
+
+    The format is recognised by content: CSV, TSV or space-separated text, Excel (.xlsx), ARFF,
+    KEEL, LIBSVM or .npz, each also compressed. Nothing is scaled, encoded or imputed, since a
+    certificate needs those steps inside its pipeline: see :class:`pytsvm.io.TableEncoder`.
+
+    The keywords settle what a file leaves open. Messages name them as the command line does,
+    ``--skip-lines`` for `skip_lines`.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    target : str or int, optional
+        The column of classes, by name or by index from 0. By default the last column, or one
+        named like "target" or "label". For .npz, the name of an array.
+    separator : str, optional
+        One character, "tab" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        The encoding of a text file that is not in Unicode or Windows-1252.
+    header : int, optional
+        The line of the column names, counted from 1, or 0 if there is none.
+    skip_lines : sequence of int
+        Lines to leave out, counted from 1.
+    sheet : str, optional
+        The sheet of a workbook. By default the first that holds a table.
+    dates : {"dmy", "mdy"}, optional
+        The order in dates such as 01/02/2024.
+    missing : sequence of str
+        Further texts that stand for a missing value, such as "-999".
+    text, drop, keep : sequence of str or int
+        Columns to read as categories, to leave out, and to keep though they look like row numbers.
+    exact_text : bool, default=False
+        Keep apart texts that differ in letter case, and read "NA" as a category.
+    first_index : {0, 1}, optional
+        The first index of a LIBSVM file. By default 1, or 0 if that occurs.
+    verbose : bool, default=False
+        Say on standard error what was read and what was left out.
+
+    Returns
+    -------
+    X : pandas.DataFrame, numpy.ndarray or scipy.sparse.csr_matrix
+        An array from .npz, a sparse matrix from LIBSVM, and otherwise a frame of numbers, dates
+        and text whose ``attrs["notes"]`` lists what was left out or decided.
+    y : numpy.ndarray
+        Integers if every label is a whole number, and otherwise strings.
+
+    Raises
+    ------
+    ValueError
+        If the file is faulty, ambiguous or past a limit. The message gives the line and a way out.
+
+    Warns
+    -----
+    UserWarning
+        If a decision may be unwanted, as when rows without a label are left out.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from pytsvm import read_data
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "loans.csv")
+    ...     _ = path.write_text("rate;home;repaid\\n1,5;own;yes\\n7,25;rent;no\\n2;own;YES\\n")
+    ...     X, y = read_data(path)
+    >>> X["rate"].tolist(), X["home"].tolist(), y.tolist()
+    ([1.5, 7.25, 2.0], ['own', 'rent', 'own'], ['YES', 'no', 'YES'])
+    """
+    # These load pandas, which `import pytsvm` must not.
+    from pytsvm.io._records import ReadOptions
+    from pytsvm.io._summary import describe
+    from pytsvm.io._training_rows import read_training_rows
+
+    options = ReadOptions(
+        target=target,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        header=header,
+        skip_lines=skip_lines,
+        sheet=sheet,
+        dates=dates,
+        missing=missing,
+        text=text,
+        drop=drop,
+        keep=keep,
+        exact_text=exact_text,
+        first_index=first_index,
+    )
+    data = read_training_rows(path, options)
+    if verbose:
+        print(*describe(data, os.fspath(path)), sep="\n", file=sys.stderr)
+    for caution in data.notes.cautions:
+        warnings.warn(f"{os.fspath(path)}: {caution}", stacklevel=2)
+    if hasattr(data.X, "attrs"):
+        data.X.attrs["notes"] = data.notes.remarks + data.notes.cautions
+    assert data.y is not None
+    return data.X, data.y

@@ -1,0 +1,60 @@
+"""Cleaning, comparing and quoting the text of a cell."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Terminal colour codes, control characters other than white space, and characters of no width.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0*)?")
+
+# What R, pandas, Weka, KEEL, databases and spreadsheets write for a value that is not there.
+_MISSING = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "<null>", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+# These are categories in a column of text, and gaps in a column of numbers.
+_MISSING_AMONG_NUMBERS = _MISSING | {"-", "--", "–", "—", ".", "..", "none", "missing"}
+
+
+def clean(text: str) -> str:
+    """The text as it looks: composed accents, single spaces, nothing invisible."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    text = " ".join(text.split())
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == "'" else text
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that differ in letter case or spaces alone, and for 1 and 1.0."""
+    text = clean(text)
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text.casefold().replace(" ", "")
+
+
+def name_key(name: str) -> str:
+    """Equal for `BloodPressure`, `blood_pressure` and `Blood pressure`."""
+    return re.sub(r"[_.-]", "", text_key(name)) or name
+
+
+def is_missing(text: str, among_numbers: bool = False) -> bool:
+    return text.casefold() in (_MISSING_AMONG_NUMBERS if among_numbers else _MISSING)
+
+
+def quoted(text: object) -> str:
+    """A cell for a message: short, and with nothing that a terminal would act on."""
+    text = str(text)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(items: Sequence[object], most: int = 8) -> str:
+    shown = ", ".join(str(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def on_lines(lines: Sequence[int]) -> str:
+    return f"line{'s' * (len(lines) > 1)} {listed(lines, 5)}"
