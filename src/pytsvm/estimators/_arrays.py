@@ -1,0 +1,65 @@
+"""Types and small tools for matrices that may be dense or sparse."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing
+
+# A two-dimensional array or a CSR matrix; under a callable kernel, any sequence of samples.
+Matrix: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+
+# 16 MB of doubles: long enough to hide a call's overhead, and no burden on memory.
+_CHUNK_VALUES = 1 << 21
+
+
+def count_rows(X: Matrix) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def take_rows(X: Matrix, rows: Indices | slice) -> Matrix:
+    if isinstance(X, np.ndarray) or sp.issparse(X):
+        return X[rows]
+    return _safe_indexing(X, rows)
+
+
+def row_chunks(n_rows: int, values_per_row: int) -> Iterator[slice]:
+    """Consecutive ranges of rows, each with a bounded number of values."""
+    step = max(1, _CHUNK_VALUES // max(1, values_per_row))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def to_dense(X: Matrix) -> Floats:
+    return np.asarray(X.toarray() if sp.issparse(X) else X, dtype=np.float64)
+
+
+def to_canonical(X: Matrix) -> Matrix:
+    """A product of matrices in the form that the core reads. It may sort X in place."""
+    if not sp.issparse(X):
+        return np.ascontiguousarray(X, dtype=np.float64)
+    X = sp.csr_matrix(X)
+    X.sum_duplicates()
+    return X
+
+
+def squared_norms(X: Matrix) -> Floats:
+    if sp.issparse(X):
+        return np.asarray(X.multiply(X).sum(axis=1), dtype=np.float64).ravel()
+    X = np.ascontiguousarray(X, dtype=np.float64)
+    return np.einsum("ij,ij->i", X, X)
+
+
+def all_finite(values: Floats) -> bool:
+    """Whether there is no NaN or infinity, found without a mask the size of the array."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.isfinite(values.sum()):
+            return True
+    return bool(np.isfinite(values.min()) and np.isfinite(values.max()))
+
+
+def is_dask_array(X: object) -> bool:
+    return hasattr(X, "__dask_graph__") and hasattr(X, "chunks")

@@ -1,0 +1,40 @@
+"""The planes of a fitted model, whether it is pytsvm's or scikit-learn's SVC."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import sklearn.svm
+from sklearn.utils.validation import check_is_fitted
+
+from pytsvm.estimators._arrays import take_rows, to_canonical, to_dense
+from pytsvm.estimators._base import KernelClassifier
+from pytsvm.estimators._expansion import KernelExpansion
+from pytsvm.estimators._kernel import Kernel
+
+
+def expansion_of(fitted: Any) -> KernelExpansion:
+    if not isinstance(fitted, (KernelClassifier, sklearn.svm.SVC)):
+        raise ValueError(
+            f"{type(fitted).__name__} is neither one of pytsvm's classifiers nor sklearn.svm.SVC."
+        )
+    check_is_fitted(fitted)
+    if isinstance(fitted, KernelClassifier):
+        return fitted._planes
+    if len(fitted.classes_) != 2:
+        raise ValueError(f"The SVC must have two classes, and it has {len(fitted.classes_)}.")
+
+    # scikit-learn predicts from its private copies, which have the opposite sign.
+    coef = -to_dense(fitted._dual_coef_).T
+    intercept = -to_dense(fitted._intercept_)
+    kernel = Kernel.resolve(fitted.kernel, fitted._gamma, fitted.degree, fitted.coef0, None)
+    if kernel.name == "precomputed":
+        rows = kernel.basis(np.empty((0, fitted.shape_fit_[0])), fitted.support_)
+    elif kernel.name == "callable":
+        X = fitted._BaseLibSVM__Xfit
+        rows = take_rows(X.tocsr() if sp.issparse(X) else X, fitted.support_)
+    else:
+        rows = to_canonical(fitted.support_vectors_.copy())
+    if kernel.name == "linear":
+        return KernelExpansion.linear((rows.T @ coef).T, intercept)
+    return KernelExpansion(kernel, rows, np.ascontiguousarray(coef), intercept)

@@ -1,0 +1,130 @@
+"""Explicit features from a kernel's values against a few training rows."""
+
+import copy
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from pytsvm.estimators._arrays import Floats, Indices, Matrix, count_rows, row_chunks, take_rows
+from pytsvm.estimators._kernel import Kernel
+from pytsvm.estimators._memory import require_memory
+
+# A landmark whose squared sine to the span of the others is below this adds only rounding errors.
+_DEPENDENT = 1e-10
+
+# The whitening matrix is triangular; multiplying by panels of this width skips most of its zeros.
+_PANEL = 128
+
+
+def landmark_seed(random_state: Any) -> int:
+    """Fits repeat: None is a fixed seed, and a generator is read without being advanced."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(copy.deepcopy(random_state).randint(2**31 - 1))
+    return 0 if random_state is None else int(random_state)
+
+
+def draw_landmarks(class_sizes: Indices, rank: int, seed: int) -> list[Indices]:
+    """For each class, the positions among its rows of those that become landmarks.
+
+    Shares follow the square root of the class sizes, so that a rare class is still well covered.
+    """
+    turns = [np.arange(min(size, rank)) / np.sqrt(max(size, 1)) for size in class_sizes]
+    owners = np.repeat(np.arange(len(turns)), [len(turn) for turn in turns])
+    chosen = owners[np.argsort(np.concatenate(turns), kind="stable")[:rank]]
+    shares = np.bincount(chosen, minlength=len(turns))
+    generator = np.random.default_rng(seed)
+    return [
+        np.sort(generator.choice(size, share, replace=False))
+        for size, share in zip(class_sizes, shares, strict=True)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkFeatures:
+    """x ↦ k(x, Z)·whitening, or (k(x, Z), 1) where there is no whitening."""
+
+    kernel: Kernel
+    landmarks: Matrix  # Z
+    gram: Floats  # k(Z, Z)
+    whitening: Floats | None  # upper triangular, with whiteningᵀ·gram·whitening = I
+
+    @classmethod
+    def of(
+        cls, kernel: Kernel, X: Matrix, rows: Indices, whiten: bool, n_threads: int
+    ) -> "LandmarkFeatures":
+        require_memory(
+            8 * 3 * len(rows) ** 2,
+            f"The kernel matrix of {len(rows):,} landmarks",
+            "Set a smaller rank, such as rank=1000.",
+        )
+        gram = kernel.matrix(take_rows(X, rows), kernel.basis(X, rows), n_threads)
+        if not whiten:
+            return cls(kernel, kernel.basis(X, rows), gram, None)
+        kept, whitening = _whiten(gram)
+        return cls(kernel, kernel.basis(X, rows[kept]), gram[np.ix_(kept, kept)], whitening)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.gram) + (self.whitening is None)
+
+    def transform(self, X: Matrix, n_threads: int) -> Floats:
+        n_rows = count_rows(X)
+        require_memory(
+            8 * n_rows * self.n_features,
+            f"{n_rows:,} rows of {self.n_features:,} kernel features",
+            "Set a smaller rank, or fit LeastSquaresTwinSVC on a Dask array.",
+        )
+        features = np.empty((n_rows, self.n_features))
+
+        def fill(chunk: slice) -> None:
+            self._fill(take_rows(X, chunk), features[chunk])
+
+        chunks = list(row_chunks(n_rows, 2 * self.n_features))
+        # A caller's function may not be safe to call from several threads.
+        if n_threads == 1 or len(chunks) <= 1 or self.kernel.function is not None:
+            for chunk in chunks:
+                fill(chunk)
+        else:
+            with ThreadPoolExecutor(n_threads) as pool:
+                try:
+                    list(pool.map(fill, chunks))
+                finally:
+                    pool.shutdown(cancel_futures=True)
+        return features
+
+    def coefficients(self, weights: Floats) -> Floats:
+        """Turns weights on the features, the constant apart, into an expansion's over Z."""
+        return weights if self.whitening is None else self.whitening @ weights
+
+    def norm(self, weights: Floats) -> float:
+        """‖w‖ in the kernel's space, for weights on the features, the constant apart."""
+        squared = weights @ (weights if self.whitening is not None else self.gram @ weights)
+        return float(np.sqrt(max(float(squared), 0.0)))
+
+    def _fill(self, X: Matrix, features: Floats) -> None:
+        values = self.kernel.matrix(X, self.landmarks, 1)
+        if self.whitening is None:
+            features[:, :-1] = values
+            features[:, -1] = 1.0
+            return
+        for start in range(0, self.n_features, _PANEL):
+            stop = start + _PANEL
+            np.matmul(values[:, :stop], self.whitening[:stop, start:stop], features[:, start:stop])
+
+
+def _whiten(gram: Floats) -> tuple[Indices, Floats]:
+    """The independent landmarks, and the inverse of the Cholesky factor of their kernel matrix."""
+    if not np.isfinite(gram).all():
+        raise ValueError("The kernel's values are not finite: scale down the large values of X.")
+    diagonal = gram.diagonal()
+    lengths = np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
+    factor, pivots, rank, _ = lapack.dpstrf(gram / lengths / lengths[:, None], tol=_DEPENDENT)
+    if rank == 0:
+        # Every landmark is the zero vector, and so is the one feature.
+        return np.zeros(1, dtype=np.intp), np.zeros((1, 1))
+    kept = pivots[:rank] - 1
+    inverse, _ = lapack.dtrtri(factor[:rank, :rank])
+    return kept, np.ascontiguousarray(np.triu(inverse) / lengths[kept, None])

@@ -1,0 +1,64 @@
+"""The machine's memory, and refusing work that cannot fit in it."""
+
+import ctypes
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+MEGABYTE = 1 << 20
+
+# Leaves room for the data, and for a few fits side by side.
+_AUTOMATIC_SHARE = 0.25
+
+
+@cache
+def total_memory() -> int:
+    """Bytes that the machine or this process's cgroup has, whether or not they are free."""
+    return min([_physical_memory(), *_cgroup_limits()])
+
+
+def cache_megabytes(cache_size: float | str) -> float:
+    if isinstance(cache_size, str):
+        return _AUTOMATIC_SHARE * total_memory() / MEGABYTE
+    return float(cache_size)
+
+
+def require_memory(n_bytes: float, what: str, way_out: str) -> None:
+    if n_bytes > total_memory():
+        raise ValueError(
+            f"{what} would take {n_bytes / 2**30:,.1f} GB of memory, and this machine has "
+            f"{total_memory() / 2**30:,.1f} GB. {way_out}"
+        )
+
+
+def _physical_memory() -> int:
+    if sys.platform == "win32":
+        # MEMORYSTATUSEX is 64 bytes: it starts with its own size, and its second word is the total.
+        status = (ctypes.c_uint64 * 8)(64)
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1])
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def _cgroup_limits(
+    membership: Path = Path("/proc/self/cgroup"), mount: Path = Path("/sys/fs/cgroup")
+) -> list[int]:
+    """The limits of this process's cgroup and of those above it, in either version's layout."""
+    files: list[Path] = []
+    for line in _read(membership).splitlines():
+        _, controllers, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents):
+            if not controllers:
+                files.append(mount / folder / "memory.max")
+            elif "memory" in controllers.split(","):
+                files.append(mount / "memory" / folder / "memory.limit_in_bytes")
+    return [int(text) for text in map(_read, files) if text.isdecimal()]
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""

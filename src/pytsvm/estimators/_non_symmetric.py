@@ -1,0 +1,105 @@
+"""Feng's non-symmetric SVM."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pytsvm.estimators._arrays import Floats
+from pytsvm.estimators._batches import Batch
+from pytsvm.estimators._docstrings import with_shared_docs
+from pytsvm.estimators._one_plane import OnePlaneClassifier
+from pytsvm.estimators._parameters import POSITIVE_OR_INFINITE, SHARED_RULES, Rule, one_of
+from pytsvm.estimators._planes import Plane
+
+
+@with_shared_docs
+class NonSymmetricSVC(OnePlaneClassifier):
+    """An SVM whose boundary is moved towards the class that lies closer to it.
+
+    A class that is spread widely leaves more unseen room beyond its last training row. With ``d₊``
+    and ``d₋`` the classes' weighted mean distances from the SVM's plane and ``L = d₋/d₊``, the
+    boundary moves to the share ``λ`` of the way from the negative margin to the positive one. If
+    either mean is not positive, it stays where it is. The theory is for separable classes.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The weight of the SVM's loss. ``inf`` asks for a hard margin.
+    rule : {"sqrt", "feng"}, default="sqrt"
+        "sqrt" is ``λ = √L/(1 + √L)``, the best fixed ratio for uniform classes. "feng" is
+        ``λ = L/(1 + L)``, Eq. 9 of Feng's paper.
+    {kernel_parameters}
+    {solver_parameters}
+    cache_size : float or "auto", default=200
+        The budget in MB for kernel values. "auto" is a quarter of the machine's memory.
+    random_state : int or RandomState, default=None
+        Not used: the fit draws nothing at random.
+
+    Attributes
+    ----------
+    {support_attributes}
+    {shared_attributes}
+
+    Examples
+    --------
+    >>> from pytsvm import NonSymmetricSVC
+    >>> X, y = [[-17.0], [-1.0], [1.0], [1.0]], [0, 0, 1, 1]
+    >>> model = NonSymmetricSVC(kernel="linear", C=100).fit(X, y)
+    >>> round(float(-model.intercept_[0] / model.coef_[0, 0]), 2)
+    0.5
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **SHARED_RULES,
+        "C": POSITIVE_OR_INFINITE,
+        "rule": one_of("sqrt", "feng"),
+    }
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        rule: str = "sqrt",
+        kernel: Any = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        class_weight: dict[Any, float] | str | None = None,
+        tol: float = 1e-3,
+        max_iter: int = -1,
+        cache_size: float | str = 200,
+        n_threads: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.C = C
+        self.rule = rule
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.cache_size = cache_size
+        self.n_threads = n_threads
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _adopt_rule(self, batch: Batch, planes: Sequence[Plane]) -> Floats:
+        return super()._adopt_rule(batch, planes) - [self._shift(batch, each) for each in planes]
+
+    def _shift(self, batch: Batch, plane: Plane) -> float:
+        """2λ − 1, the SVM's value on the new boundary."""
+        if len(plane.rows) == 0:
+            return 0.0
+        is_positive = batch.data.labels[plane.rows] == plane.objective.first[0]
+        weights = batch.weights.of_rows[plane.rows]
+        negative, positive = np.bincount(is_positive, weights * plane.values) / np.bincount(
+            is_positive, weights
+        )
+        if not negative < 0 < positive:
+            return 0.0
+        ratio = -negative / positive if self.rule == "feng" else np.sqrt(-negative / positive)
+        return float((ratio - 1) / (ratio + 1))

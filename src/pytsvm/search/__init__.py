@@ -1,0 +1,5 @@
+"""Searches over parameters that share work among the candidates."""
+
+from pytsvm.search._grid import WarmGridSearchCV
+
+__all__ = ["WarmGridSearchCV"]

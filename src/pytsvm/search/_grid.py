@@ -1,0 +1,235 @@
+"""The grid search."""
+
+import warnings
+from collections import Counter
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
+from sklearn.utils import indexable
+from sklearn.utils.parallel import Parallel, delayed
+
+from pytsvm._progress import progress_bar
+from pytsvm.estimators._arrays import count_rows
+from pytsvm.search._candidates import divide, is_sound, last_step_name, sort_into_families
+from pytsvm.search._fold import Outcome, Task, evaluate_fold
+from pytsvm.search._scoring import Scoring
+
+
+class WarmGridSearchCV(GridSearchCV):
+    """`sklearn.model_selection.GridSearchCV` that shares work among its candidates.
+
+    In each fold, every distinct setting of a Pipeline's transformers is fitted once. For pytsvm's
+    classifiers, each kernel is computed once, each ridge is factored once, solutions start from
+    those for a neighbouring C, and a twin plane that several candidates have is solved once. Any
+    other classifier is fitted candidate by candidate.
+
+    The models differ from those fitted one by one by less than their `tol`, so a score can differ
+    where a row lies that close to the boundary.
+
+    Parameters
+    ----------
+    estimator : classifier or Pipeline
+        The model to tune.
+    param_grid : dict or list of dicts
+        The values to try for each parameter.
+    cv : int, splitter or iterable, default=5
+        The folds. A number gives stratified folds without shuffling.
+    scoring : str, callable, list or dict, default=None
+        The metric or metrics. None is the estimator's `score`.
+    refit : bool, str or callable, default=True
+        Whether to fit the best candidate on all rows. With several metrics, the name of the one
+        that decides.
+    n_jobs : int, default=None
+        How many joblib workers share the folds and kernels.
+    verbose : bool, default=False
+        Whether to show progress on standard error.
+    pre_dispatch : int or str, default="2*n_jobs"
+        How many tasks joblib prepares ahead.
+    error_score : float or "raise", default=nan
+        The score of a candidate whose fit fails.
+    return_train_score : bool, default=False
+        Whether `cv_results_` holds scores on the training rows too.
+
+    Attributes
+    ----------
+    cv_results_ : dict of ndarrays
+        As in `GridSearchCV`. Time spent on shared work is divided among those who share it.
+    best_estimator_, best_score_, best_params_, best_index_
+        The best candidate, as in `GridSearchCV`, whose other attributes are here too.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from pytsvm import TwinSVC, WarmGridSearchCV
+    >>> grid = {"C1": [0.1, 1], "C2": [0.1, 1], "gamma": [0.1, 1000]}
+    >>> search = WarmGridSearchCV(TwinSVC(), grid).fit(*load_iris(return_X_y=True))
+    >>> search.best_params_["gamma"]
+    0.1
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        cv: Any = 5,
+        scoring: Any = None,
+        refit: Any = True,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        *,
+        pre_dispatch: int | str = "2*n_jobs",
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        super().__init__(
+            estimator,
+            param_grid,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> "WarmGridSearchCV":
+        """Score every candidate on every fold, then fit the best one on all rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        **params
+            As in `GridSearchCV.fit`. With anything but `groups` and the classifier's
+            `sample_weight`, no work is shared.
+
+        Returns
+        -------
+        self
+            The fitted search.
+        """
+        self._validate_params()
+        scorers, refit_metric = self._get_scorers()
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(params)
+        fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
+        last_step = last_step_name(self.estimator)
+        weight_key = "sample_weight" if last_step is None else f"{last_step}__sample_weight"
+        if y is None or set(fit_params) - {weight_key} or set(score_params) - {"sample_weight"}:
+            return super().fit(X, y, **params)
+        weights: Any = fit_params.get(weight_key)
+        if np.ndim(weights) and len(weights) != count_rows(X):
+            raise ValueError(f"{weight_key} has {len(weights)} values for {count_rows(X)} rows.")
+
+        splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        splits = list(splitter.split(X, y, **routed.splitter.split))
+        candidates = list(ParameterGrid(self.param_grid))
+        if not splits or not candidates:
+            raise ValueError("No fits were performed: there are no folds or no candidates.")
+        scorers = getattr(scorers, "_scorers", scorers)
+        is_accuracy = self.scoring is None or self.scoring == "accuracy"
+        scoring = Scoring(scorers, is_accuracy, self.error_score)
+        families = sort_into_families(self.estimator, candidates)
+        sharing = frozenset(
+            position
+            for family in families
+            for position, member in family.members.items()
+            if is_sound(member)
+        )
+        task = Task(X, y, weights, score_params, scoring, self.return_train_score, sharing)
+        outcomes = self._evaluate(task, families, splits, len(candidates))
+        _report_failures(outcomes, self.error_score)
+
+        metrics = _spread_error_scores(outcomes)
+        if metrics is not None and callable(self.scoring):
+            self._check_refit_for_multimetric(metrics)
+            refit_metric = self.refit
+        results = self._format_results(candidates, len(splits), outcomes)
+        found = {"multimetric_": metrics is not None, "n_splits_": len(splits), "scorer_": scorers}
+        if self.refit or metrics is None:
+            found.update(self._best_of(results, refit_metric))
+        if self.refit:
+            found.update(self._refit(found["best_params_"], X, y, fit_params))
+        self.__dict__.pop("feature_names_in_", None)
+        self.__dict__.update(found, cv_results_=results)
+        return self
+
+    def _evaluate(
+        self, task: Task, families: list[Any], splits: list[Any], n_candidates: int
+    ) -> list[Outcome]:
+        """By candidate and then by fold."""
+        n_workers = effective_n_jobs(self.n_jobs)
+        if n_workers > 1:
+            # Twice as many jobs as workers, since some kernels take far longer than others.
+            families = divide(families, -(-2 * n_workers // len(splits)))
+        jobs = [(fold, family) for fold in range(len(splits)) for family in families]
+        outcomes: dict[tuple[int, int], Outcome] = {}
+        with progress_bar("Searching", n_candidates * len(splits), self.verbose) as bar:
+            advance = bar.advance if n_workers == 1 else None
+            parallel = Parallel(
+                n_jobs=n_workers,
+                pre_dispatch=self.pre_dispatch,
+                return_as="generator" if self.verbose else "list",
+            )
+            results = parallel(
+                delayed(evaluate_fold)(task, family, *splits[fold], advance)
+                for fold, family in jobs
+            )
+            for (fold, _), of_family in zip(jobs, results, strict=True):
+                outcomes.update(((position, fold), each) for position, each in of_family.items())
+                bar.update(len(outcomes))
+        return [outcomes[key] for key in sorted(outcomes)]
+
+    def _best_of(self, results: dict[str, Any], metric: str) -> dict[str, Any]:
+        index = self._select_best_index(self.refit, metric, results)
+        best = {"best_index_": index, "best_params_": results["params"][index]}
+        if not callable(self.refit):
+            best["best_score_"] = results[f"mean_test_{metric}"][index]
+        return best
+
+    def _refit(
+        self, parameters: dict[str, Any], X: Any, y: Any, fit_params: dict[str, Any]
+    ) -> dict[str, Any]:
+        model = clone(self.estimator).set_params(**clone(parameters, safe=False))
+        started = perf_counter()
+        model.fit(X, y, **fit_params)
+        found = {"best_estimator_": model, "refit_time_": perf_counter() - started}
+        if hasattr(model, "feature_names_in_"):
+            found["feature_names_in_"] = model.feature_names_in_
+        return found
+
+
+def _report_failures(outcomes: list[Outcome], error_score: float | str) -> None:
+    errors = Counter(each["fit_error"] for each in outcomes if each["fit_error"] is not None)
+    if not errors:
+        return
+    details = "\n".join(f"{count} failed with:\n{error}" for error, count in errors.items())
+    if errors.total() == len(outcomes):
+        raise ValueError(f"All the {len(outcomes)} fits failed. {details}")
+    warnings.warn(
+        f"{errors.total()} fits failed out of a total of {len(outcomes)}, and score {error_score}. "
+        f"error_score='raise' stops at the first.\n{details}",
+        FitFailedWarning,
+        stacklevel=3,
+    )
+
+
+def _spread_error_scores(outcomes: list[Outcome]) -> dict[str, Any] | None:
+    """With several metrics, gives a failure its score under each. Returns a dict of them."""
+    scores = (each["test_scores"] for each in outcomes)
+    metrics = next((score for score in scores if isinstance(score, dict)), None)
+    if metrics is not None:
+        for outcome in outcomes:
+            for key in outcome.keys() & {"test_scores", "train_scores"}:
+                if not isinstance(outcome[key], dict):
+                    outcome[key] = dict.fromkeys(metrics, outcome[key])
+    return metrics
