@@ -1,5 +1,6 @@
 """Fast SVMs and twin SVMs that come with a proven bound on their error."""
 
+from pytsvm.certificates import Certificate, CertifiedClassifier, certify, kl_inverse
 from pytsvm.estimators import SVC, LeastSquaresTwinSVC, NonSymmetricSVC, QPResult, TwinSVC, solve_qp
 from pytsvm.search import WarmGridSearchCV
 
@@ -7,10 +8,14 @@ __version__ = "0.1.0"
 
 __all__ = [
     "SVC",
+    "Certificate",
+    "CertifiedClassifier",
     "LeastSquaresTwinSVC",
     "NonSymmetricSVC",
     "QPResult",
     "TwinSVC",
     "WarmGridSearchCV",
+    "certify",
+    "kl_inverse",
     "solve_qp",
 ]

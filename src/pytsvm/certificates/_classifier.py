@@ -1,0 +1,300 @@
+"""A classifier that comes with a certificate."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pytsvm.certificates import _state
+from pytsvm.certificates._assemble import Tally, assemble
+from pytsvm.certificates._holdout import disagreement, holdout
+from pytsvm.certificates._job import Job, Outcome
+from pytsvm.certificates._methods import SEARCH_BY_BOUND
+from pytsvm.certificates._models import final_step, model_name
+from pytsvm.certificates._options import CLASSIFIER_RULES
+from pytsvm.certificates._pick_to_learn import pick_to_learn
+from pytsvm.certificates._planning import plan
+from pytsvm.certificates._rows import as_rows, check_labelled, take
+from pytsvm.certificates._selection import select_by_bound
+from pytsvm.estimators._parameters import check_parameters
+from pytsvm.estimators._twin import TwinSVC
+
+_RUNNERS: dict[str, Callable[[Job], Outcome]] = {
+    **dict.fromkeys(SEARCH_BY_BOUND, select_by_bound),
+    "pick-to-learn": pick_to_learn,
+    "holdout": holdout,
+    "disagreement": disagreement,
+}
+
+
+def _model_has(name: str) -> Callable[[Any], bool]:
+    def check(self: "CertifiedClassifier") -> bool:
+        is_learnt = hasattr(self, "estimator_") and not self._is_stand_in()
+        return hasattr(self.estimator_ if is_learnt else self._given_estimator(), name)
+
+    return check
+
+
+class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+    """Fit and tune a classifier, and prove a limit on its error.
+
+    The rows are split at random into a prior part and a certifying part. Whatever fixes the
+    feature space (a Pipeline's transformers, ``gamma="scale"``, balanced class weights) is learnt
+    from the prior part alone, and every choice made with the certifying rows is paid for. Put all
+    preprocessing inside `estimator`: a scaler that has seen every row voids the certificate.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Any scikit-learn classifier or Pipeline that the method takes. None means ``TwinSVC()``.
+    method : str, default="pick-to-learn"
+        For any classifier and any number of classes:
+
+        - "pick-to-learn" learns from the prior part and every other row that it gets wrong.
+        - "holdout" learns from the prior part.
+        - "disagreement" learns from all rows, and needs unlabelled rows as well.
+
+        For two classes, learning from all rows:
+
+        - "pac-bayes" and "prior-pac-bayes" take SVMs and twin SVMs.
+        - "support-count" takes an SVC.
+    delta : float, default=0.01
+        The chance that the certificate is wrong.
+    param_grid : dict, list of dicts or "auto", default=None
+        Candidates, as for `sklearn.model_selection.GridSearchCV`. "auto" is a fixed grid for SVMs
+        and twin SVMs. The first three methods choose by cross-validation inside the prior part,
+        and the others by the bound itself.
+    prior_fraction : float, default=None
+        The share of rows in the prior part. None means half; for "pac-bayes" and "support-count"
+        it means a tenth, or no rows if nothing needs them.
+    prior : {"elongated", "spherical"}, default="elongated"
+        The shape of the prior that "prior-pac-bayes" builds from the prior part's model.
+    optimize : {"gibbs", "risk"}, default="gibbs"
+        The bound by which the PAC-Bayes methods choose a candidate.
+    max_tuning_rows : int, default=None
+        If the prior part is larger than this, the candidate is chosen on this many of its rows
+        alone, which is faster. The certificate holds all the same.
+    random_state : int, RandomState or None, default=0
+        Seeds the split, and any ``random_state=None`` inside `estimator`. Trying seeds until the
+        bound looks good voids the certificate.
+    n_jobs : int, default=None
+        The number of joblib's workers for the search.
+    verbose : bool, default=False
+        Whether to show progress on standard error.
+
+    Attributes
+    ----------
+    certificate_ : Certificate
+        Its `risk_bound` limits the error rate of `predict`.
+    estimator_ : classifier
+        The fitted model. If the rows it learns from hold one class, it predicts that class.
+    best_params_ : dict
+        The chosen candidate.
+    search_results_ : list of dict
+        For each candidate, its "params" and either its "cv_error", or its "risk_bound" and
+        "gibbs_bound".
+    prior_indices_ : ndarray of int
+        The rows of the prior part. All others certify.
+    training_indices_ : ndarray of int
+        The rows that the model's last step was fitted on, in order.
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of features, if X has columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X has any.
+
+    See Also
+    --------
+    certify : Certify a model that is already fitted.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.preprocessing import StandardScaler
+    >>> from pytsvm import SVC, CertifiedClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> model = CertifiedClassifier(make_pipeline(StandardScaler(), SVC())).fit(X, y)
+    >>> model.certificate_.risk_bound < 0.15
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        method: str = "pick-to-learn",
+        delta: float = 0.01,
+        param_grid: Any = None,
+        prior_fraction: float | None = None,
+        prior: str = "elongated",
+        optimize: str = "gibbs",
+        max_tuning_rows: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.method = method
+        self.delta = delta
+        self.param_grid = param_grid
+        self.prior_fraction = prior_fraction
+        self.prior = prior
+        self.optimize = optimize
+        self.max_tuning_rows = max_tuning_rows
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: ArrayLike, X_unlabeled: Any = None) -> "CertifiedClassifier":
+        """Tune, fit and certify.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame
+            The rows, in any form that `estimator` takes.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        X_unlabeled : array-like, sparse matrix or data frame, default=None
+            Further rows from the same source, for "disagreement". Other methods ignore it.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        self._check_parameters()
+        X, y = check_labelled(X, y)
+        job = plan(self, self._given_estimator(), X, y, X_unlabeled)
+        outcome = _RUNNERS[job.method](job)
+        predicted = outcome.model.predict(job.rows(np.arange(len(y)), outcome.trained_on))
+        terms = {
+            "seed": job.seed,
+            "params": outcome.search.params,
+            "n_searched": len(outcome.search.results),
+            **outcome.search.terms,
+            "n_prior": len(job.split.prior),
+            "n_certifying": len(job.split.certifying),
+            **outcome.terms,
+        }
+        name, tally = model_name(outcome.model), Tally.of(y, predicted)
+        certificate = assemble(job.method, job.delta, name, tally, terms, outcome.assumptions)
+
+        validate_data(self, X, skip_check_array=True)
+        self.classes_ = np.unique(y)
+        self.estimator_ = outcome.model
+        self.certificate_ = certificate
+        self.best_params_ = dict(outcome.search.params)
+        self.search_results_ = outcome.search.results
+        self.prior_indices_ = job.split.prior
+        self.training_indices_ = outcome.trained_on
+        self._is_pairwise = job.pairwise
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict labels. This is the function whose error the certificate limits.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        X = self._model_input(X)
+        return self.estimator_.predict(X)
+
+    @available_if(_model_has("decision_function"))
+    def decision_function(self, X: Any) -> NDArray[Any]:
+        """Return the model's scores.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_classes)
+            A class that the model never saw scores minus infinity.
+        """
+        X = self._model_input(X)
+        if self._is_stand_in():
+            scores = self.estimator_.predict_proba(X)
+            if len(self.classes_) == 2:
+                return self._widen(scores, 0.0) @ [-1.0, 1.0]
+        else:
+            scores = self.estimator_.decision_function(X)
+            n_seen = len(self.estimator_.classes_)
+            by_pairs = getattr(final_step(self.estimator_), "decision_function_shape", "") == "ovo"
+            if n_seen == len(self.classes_) or (by_pairs and n_seen > 2):
+                return scores
+        return self._widen(np.c_[-scores, scores] if scores.ndim == 1 else scores, -np.inf)
+
+    @available_if(_model_has("predict_proba"))
+    def predict_proba(self, X: Any) -> NDArray[Any]:
+        """Return the model's probabilities. The certificate says nothing about them.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            A class that the model never saw has probability 0.
+        """
+        X = self._model_input(X)
+        return self._widen(self.estimator_.predict_proba(X), 0.0)
+
+    def _check_parameters(self) -> None:
+        check_parameters(type(self).__name__, CLASSIFIER_RULES, vars(self))
+
+    def _given_estimator(self) -> Any:
+        return TwinSVC() if self.estimator is None else self.estimator
+
+    def _is_stand_in(self) -> bool:
+        """Whether a constant took the model's place, as its training rows held one class."""
+        final = final_step(self.estimator_)
+        return isinstance(final, DummyClassifier) and len(final.classes_) == 1
+
+    def _model_input(self, X: Any) -> Any:
+        """The model checks X itself, except where it does not see all of it."""
+        check_is_fitted(self)
+        if self._is_pairwise or isinstance(self.estimator_, DummyClassifier):
+            X = as_rows(X)
+            validate_data(self, X, skip_check_array=True, reset=False)
+        return take(X, columns=self.training_indices_) if self._is_pairwise else X
+
+    def _widen(self, columns: NDArray[Any], filler: float) -> NDArray[Any]:
+        """From a column for each class that the model saw, to one for each of `classes_`."""
+        wide = np.full((len(columns), len(self.classes_)), filler)
+        wide[:, np.searchsorted(self.classes_, self.estimator_.classes_)] = columns
+        return wide
+
+    def _get_state(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        return _state.get_state(self)
+
+    def _set_state(self, state: Mapping[str, Any]) -> None:
+        self._check_parameters()
+        vars(self).update(_state.read_state(state))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        estimator = self._given_estimator()
+        if CLASSIFIER_RULES["estimator"].accepts(estimator):
+            tags.input_tags = get_tags(estimator).input_tags
+        tags.classifier_tags.multi_class = self.method not in SEARCH_BY_BOUND
+        return tags

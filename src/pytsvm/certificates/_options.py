@@ -1,0 +1,47 @@
+"""The values that the options of `CertifiedClassifier` and `certify` may take."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from sklearn.base import is_classifier
+
+from pytsvm.certificates._methods import METHODS
+from pytsvm.estimators._parameters import COUNT, NONE, SHARED_RULES, Rule, one_of
+
+
+def _is_classifier(value: Any) -> bool:
+    is_estimator = hasattr(value, "__sklearn_tags__") and not isinstance(value, type)
+    return is_estimator and is_classifier(value)
+
+
+def _is_fraction(value: Any) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) < 1
+
+
+_DELTA = Rule(lambda value: _is_fraction(value) and value > 0, "a number strictly between 0 and 1")
+
+CLASSIFIER_RULES = {
+    "estimator": NONE | Rule(_is_classifier, "a scikit-learn classifier"),
+    "method": one_of(*METHODS),
+    "delta": _DELTA,
+    "param_grid": NONE
+    | one_of("auto")
+    | Rule(lambda value: isinstance(value, Mapping | list | tuple), "a dict or a list of dicts"),
+    "prior_fraction": NONE | Rule(_is_fraction, "a number from 0 up to, but not including, 1"),
+    "prior": one_of("elongated", "spherical"),
+    "optimize": one_of("gibbs", "risk"),
+    "max_tuning_rows": NONE | COUNT,
+    "random_state": SHARED_RULES["random_state"],
+    "n_jobs": NONE
+    | Rule(lambda value: isinstance(value, Integral) and value != 0, "an integer other than 0"),
+    "verbose": SHARED_RULES["verbose"],
+}
+
+CERTIFY_RULES = {
+    "fitted": Rule(lambda value: hasattr(value, "predict"), "a fitted classifier"),
+    "method": one_of(*METHODS),
+    "delta": _DELTA,
+    "n_candidates": NONE
+    | Rule(lambda value: isinstance(value, Integral) and int(value) > 0, "an integer above 0"),
+}

@@ -1,0 +1,112 @@
+"""Pick-to-learn (Paccagnan, Campi and Garatti, NeurIPS 2023), a batch of rows at a time.
+
+The bound holds only if removing rows that were not picked would leave the whole run as it is. So
+nothing here may depend on how many such rows there are, on their positions, or on their content.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from pytsvm._progress import progress_bar
+from pytsvm.certificates import _wording
+from pytsvm.certificates._candidates import FeatureSpace
+from pytsvm.certificates._job import Job, Outcome
+from pytsvm.certificates._rows import fingerprints, take
+from pytsvm.certificates._tuning import fit_or_constant, freeze, tune
+from pytsvm.estimators._base import KernelClassifier, fit_together
+
+MAX_ROUNDS = 25
+
+
+def pick_to_learn(job: Job) -> Outcome:
+    search = tune(job, needs_error=True)
+    space, final = freeze(job, search.params)
+    expected_errors = len(job.split.certifying) * search.terms.get("cv_error", 0.5)
+    batch_size = max(1, math.ceil(expected_errors / MAX_ROUNDS))
+    model, picked, still_wrong = run_rounds(job, space, final, batch_size, MAX_ROUNDS)
+    terms = {
+        "batch_size": batch_size,
+        "max_rounds": MAX_ROUNDS,
+        "n_picked": len(picked),
+        "n_still_wrong": len(still_wrong),
+        "n_compression": len(picked) + len(still_wrong),
+    }
+    trained_on = np.concatenate([job.split.prior, picked])
+    return Outcome(space.model_with(model), trained_on, search, terms, (_wording.ROW_BY_ROW,))
+
+
+def run_rounds(
+    job: Job, space: FeatureSpace, final: Any, batch_size: int, max_rounds: int
+) -> tuple[Any, np.ndarray, np.ndarray]:
+    """Return the last model, the rows picked in order, and the unpicked rows it gets wrong."""
+    certifying, trained_on = job.split.certifying, job.split.prior
+    labels = job.y[certifying]
+    features = space.transform(take(job.X, certifying))
+    left = np.arange(len(certifying))
+    model = fit_or_constant(final, space.prior_features, job.y[trained_on])
+    with progress_bar("Picking rows", max_rounds, job.verbose) as bar:
+        for n_rounds in range(max_rounds + 1):
+            wrong = left
+            if len(left):
+                predicted = model.predict(job.narrow(take(features, left), trained_on))
+                wrong = left[predicted != labels[left]]
+            if len(wrong) == 0 or n_rounds == max_rounds:
+                break
+            margins = _margins(model, job.narrow(take(features, wrong), trained_on), labels[wrong])
+            batch = wrong[_worst(job, certifying[wrong], margins, batch_size)]
+            left = np.setdiff1d(left, batch)
+            trained_on = np.concatenate([trained_on, certifying[batch]])
+            # Transformed afresh: the last bits of `features` can depend on the unpicked rows.
+            model = _refit(final, model, space.transform(job.rows(trained_on)), job.y[trained_on])
+            bar.advance()
+        bar.update(max_rounds)
+    return model, trained_on[len(job.split.prior) :], certifying[wrong]
+
+
+def _refit(final: Any, last: Any, features: Any, y: np.ndarray) -> Any:
+    if isinstance(last, KernelClassifier) and len(last.classes_) == len(np.unique(y)):
+        model = clone(final)
+        fit_together([model], features, y, starts=[last])
+        return model
+    return fit_or_constant(final, features, y)
+
+
+def _margins(model: Any, features: Any, y: np.ndarray) -> np.ndarray:
+    """The true class's score less the best other one; −∞ where the model gives none."""
+    margins = np.full(len(y), -np.inf)
+    scores = _class_scores(model, features)
+    if scores is None:
+        return margins
+    is_true = y[:, None] == np.asarray(model.classes_)
+    with np.errstate(invalid="ignore", over="ignore"):
+        own = np.where(is_true, scores, -np.inf).max(axis=1)
+        gaps = own - np.where(is_true, -np.inf, scores).max(axis=1)
+        # A matrix product rounds a row differently at different places in a batch. Dropping the
+        # last bits keeps equal scores equal.
+        return np.where(np.isnan(gaps), margins, gaps).astype(np.float32)
+
+
+def _class_scores(model: Any, features: Any) -> np.ndarray | None:
+    """One column for each of the model's classes, if it has such scores."""
+    n_classes = len(getattr(model, "classes_", ()))
+    by_pairs = n_classes > 2 and getattr(model, "decision_function_shape", None) == "ovo"
+    for name in ("predict_proba",) if by_pairs else ("decision_function", "predict_proba"):
+        if n_classes > 1 and hasattr(model, name):
+            scores = np.asarray(getattr(model, name)(features), dtype=float)
+            if scores.ndim == 1:
+                scores = np.column_stack([np.zeros(len(scores)), scores])
+            if scores.shape[1] == n_classes:
+                return scores
+    return None
+
+
+def _worst(job: Job, rows: np.ndarray, margins: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` lowest margins, in order. Ties go by the rows' content."""
+    contenders = np.flatnonzero(margins <= np.sort(margins)[:count][-1])
+    rows = rows[contenders]
+    contents = fingerprints(job.rows(rows, job.split.prior))
+    keys = list(zip(margins[contenders].tolist(), contents, job.y[rows].tolist(), strict=True))
+    return contenders[sorted(range(len(keys)), key=keys.__getitem__)[:count]]

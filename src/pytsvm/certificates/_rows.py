@@ -1,0 +1,84 @@
+"""Rows of any kind that scikit-learn accepts, and their split into two parts."""
+
+import dataclasses
+import hashlib
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import _safe_indexing, check_consistent_length, indexable
+from sklearn.utils.validation import check_array
+
+from pytsvm.estimators._arrays import count_rows
+from pytsvm.estimators._inputs import check_compressed, check_labels
+
+# Keeps the split's random stream apart from any that the caller's data drew from the same seed.
+_SPLIT_STREAM = 0x5EED
+
+
+def check_labelled(X: Any, y: Any) -> tuple[Any, np.ndarray]:
+    """Check lengths and labels. X stays as it is, for it may hold text or missing values."""
+    if y is None:
+        raise ValueError("A certificate requires y to be passed, but the target y is None.")
+    y = check_labels(y)
+    if len(y) == 0:
+        raise ValueError("Found 0 sample(s): there are no rows to certify.")
+    X = as_rows(X)
+    check_consistent_length(X, y)
+    return X, y
+
+
+def as_rows(X: Any) -> Any:
+    """X in a form whose rows can be selected."""
+    if X is None or isinstance(X, str | bytes | numbers.Number):
+        raise ValueError(f"X must hold one row for each sample, not be a {type(X).__name__}.")
+    if sparse.issparse(X) and X.format in ("csr", "csc"):
+        check_compressed(X, "X")
+    return indexable(X)[0] if hasattr(X, "shape") or hasattr(X, "__getitem__") else np.asarray(X)
+
+
+def take(X: Any, rows: np.ndarray | None = None, columns: np.ndarray | None = None) -> Any:
+    """A copy of some rows, so that a transformer that works in place harms nobody."""
+    X = _safe_indexing(X, np.arange(count_rows(X)) if rows is None else rows)
+    return X if columns is None else check_array(X, accept_sparse="csr")[:, columns]
+
+
+@dataclasses.dataclass(frozen=True)
+class Split:
+    """The numbers of the rows in each part, in random order."""
+
+    prior: np.ndarray
+    certifying: np.ndarray
+
+    @classmethod
+    def draw(cls, n_samples: int, prior_fraction: float, seed: int) -> "Split":
+        """The split depends on nothing but its arguments; it never sees a row."""
+        n_prior = min(max(int(n_samples * prior_fraction), 1), n_samples - 1)
+        order = np.random.RandomState([seed, _SPLIT_STREAM]).permutation(n_samples)
+        return cls(*np.split(order, [n_prior if prior_fraction > 0 else 0]))
+
+
+def fingerprints(X: Any) -> Iterator[bytes]:
+    """A digest of each row's content, the same however the rows are stored or batched."""
+    if hasattr(X, "to_numpy"):
+        X = X.to_numpy()
+    for row in X:
+        yield hashlib.blake2b(_content(row), digest_size=16).digest()
+
+
+def _content(row: Any) -> bytes:
+    if sparse.issparse(row):
+        entries = sparse.coo_matrix(row.reshape(1, -1), dtype=float, copy=True)
+        entries.sum_duplicates()
+        entries.eliminate_zeros()
+        return entries.col.astype("<i8").tobytes() + entries.data.astype("<f8").tobytes()
+    if not isinstance(row, np.ndarray | list | tuple):
+        return repr(row).encode()
+    if not (isinstance(row, np.ndarray) and row.dtype.kind in "biuf"):
+        if not all(isinstance(value, numbers.Real) for value in row):
+            return repr([float(v) if isinstance(v, numbers.Real) else str(v) for v in row]).encode()
+        row = np.array(row, dtype=float)
+    columns = np.flatnonzero(row)
+    return columns.astype("<i8").tobytes() + row.ravel()[columns].astype("<f8").tobytes()
