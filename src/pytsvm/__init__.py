@@ -2,6 +2,7 @@
 
 from pytsvm.certificates import Certificate, CertifiedClassifier, certify, kl_inverse
 from pytsvm.estimators import SVC, LeastSquaresTwinSVC, NonSymmetricSVC, QPResult, TwinSVC, solve_qp
+from pytsvm.io import read_data
 from pytsvm.search import WarmGridSearchCV
 
 __version__ = "0.1.0"
@@ -17,5 +18,6 @@ __all__ = [
     "WarmGridSearchCV",
     "certify",
     "kl_inverse",
+    "read_data",
     "solve_qp",
 ]
