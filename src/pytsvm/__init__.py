@@ -2,7 +2,7 @@
 
 from pytsvm.certificates import Certificate, CertifiedClassifier, certify, kl_inverse
 from pytsvm.estimators import SVC, LeastSquaresTwinSVC, NonSymmetricSVC, QPResult, TwinSVC, solve_qp
-from pytsvm.io import read_data
+from pytsvm.io import load, read_data, save
 from pytsvm.search import WarmGridSearchCV
 
 __version__ = "0.1.0"
@@ -18,6 +18,8 @@ __all__ = [
     "WarmGridSearchCV",
     "certify",
     "kl_inverse",
+    "load",
     "read_data",
+    "save",
     "solve_qp",
 ]

@@ -58,7 +58,7 @@ class Profile:
             later = texts[len(texts) // 2 :][:50]
             if later:
                 self.filled.add(j)
-            if sum(map(is_value, later)) > len(later) / 2:
+            if later and sum(map(is_value, later)) >= len(later) / 2:
                 self.of_values.add(j)
                 self.fractional |= all(re.search(r"[.,]\d", text) for text in later)
 
@@ -110,9 +110,12 @@ def find_header(
     named = [i for i in above if profile.votes(top[i]).for_names]
     if any(len(top[i].cells) == profile.width for i in named):
         return _best_of(top, [i for i in named if len(top[i].cells) == profile.width])
-    if _is_header_with_numbers(top[first_data], profile, expected is not None):
-        return first_data
-    return named[-1] if named else None
+    if named:
+        return named[-1]
+    if above and expected is None and len(top[above[0]].cells) == profile.width:
+        raise _ambiguous(top[above[0]])
+    is_header = _is_header_with_numbers(top[first_data], profile, expected is not None)
+    return first_data if is_header else None
 
 
 def _ambiguous(row: Row) -> ValueError:
@@ -129,7 +132,7 @@ def _header_without_evidence(
     """No row holds numbers or repeated categories: the file is tiny, or all free text."""
     if len(top) == 1 and not for_model:
         return 0
-    if for_model or not full:
+    if for_model or not full or profile.width == 1:
         return None
     raise _ambiguous(top[full[0]])
 

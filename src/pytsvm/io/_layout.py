@@ -75,6 +75,8 @@ def build_table(
     used = [j for j in range(width) if names[j] or any(map(str.strip, cells[:, j]))]
     if header is None:
         used = list(range(used[0] if separator in (None, "|") else 0, used[-1] + 1))
+        if used[-1] + 1 < width:
+            notes.remarks.append(f"Left out what follows {positional_name(used[-1])}: it is empty")
     return Table(
         format,
         distinct_names([names[j] for j in used], notes),
@@ -151,7 +153,8 @@ def _holds_units(row: Row, profile: Profile) -> bool:
     votes = profile.votes(row)
     # One word alone is more likely a faulty value, and gets that message.
     in_brackets = any(cell.strip().startswith(("(", "[")) for cell in row.cells)
-    return not votes.for_data and (votes.words > 1 or in_brackets)
+    only_dashes = not "".join(row.cells).strip("-– ")
+    return only_dashes or (not votes.for_data and (votes.words > 1 or in_brackets))
 
 
 def _is_footer(row: Row, profile: Profile) -> bool:

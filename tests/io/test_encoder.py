@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
+
+from pytsvm.io import TableEncoder
+
+
+def sample(seed, colours):
+    random = np.random.default_rng(seed)
+    size = np.where(random.random(60) < 0.2, np.nan, random.normal(5, 3, 60))
+    return pd.DataFrame({"colour": random.choice(colours, 60), "size": size})
+
+
+def test_it_equals_scikit_learns_transformers_on_new_rows():
+    seen, new = sample(0, ["red", "green"]), sample(1, ["red", "green", "blue"])
+    reference = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["size"]),
+        (OneHotEncoder(handle_unknown="ignore"), ["colour"]),
+    ).fit(seen)
+    encoder = TableEncoder().fit(seen)
+    before = new.copy()
+    found = encoder.transform(new[["size", "colour"]].assign(other=1))
+    np.testing.assert_allclose(found, reference.transform(new), atol=1e-12)
+    assert encoder.count_unseen(new) == {"colour": (new["colour"] == "blue").sum()}
+    pd.testing.assert_frame_equal(new, before)
+
+
+def test_gaps_are_a_category_and_a_single_occurrence_is_not():
+    X = pd.DataFrame({"a": ["x", "x", None, None, "once"]})
+    assert TableEncoder().fit_transform(X).tolist() == [[0, 1], [0, 1], [1, 0], [1, 0], [0, 0]]
+
+
+def test_indicator_constant_empty_and_huge_columns():
+    X = np.array([[0, 7, np.nan, 1e308], [1, 7, np.nan, -1e308]])
+    assert TableEncoder().fit_transform(X).tolist() == [[0, 0, 0, 1], [1, 0, 0, -1]]
+
+
+def test_dates_are_numbers():
+    X = pd.DataFrame({"when": pd.to_datetime(["2024-01-01", None, "2024-01-03"])})
+    np.testing.assert_allclose(TableEncoder().fit_transform(X).ravel(), [-(1.5**0.5), 0, 1.5**0.5])
+
+
+def test_narrow_sparse_rows_give_the_dense_result_and_wide_ones_stay_sparse():
+    wide = scipy.sparse.random(40, 600, density=0.05, format="csr", random_state=0)
+    found = TableEncoder().fit_transform(wide)
+    np.testing.assert_allclose(found.toarray(), MaxAbsScaler().fit_transform(wide).toarray())
+    narrow = wide[:, :20]
+    np.testing.assert_array_equal(
+        *(TableEncoder().fit_transform(X) for X in (narrow, narrow.toarray()))
+    )
+
+
+def test_many_categories_give_sparse_rows():
+    found = TableEncoder().fit_transform(pd.DataFrame({"a": [f"c{i // 2}" for i in range(1200)]}))
+    assert (found.shape, found.nnz) == ((1200, 600), 1200)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (pd.DataFrame({"size": [1.0]}), "lacks the columns 'colour'"),
+        (pd.DataFrame({"colour": ["red"], "size": ["big"]}), "'size' must hold numbers"),
+        (pd.DataFrame({"colour": ["red"], "size": [np.inf]}), "infinity"),
+        (np.zeros((1, 2)), "data frame"),
+        (np.zeros((1, 3)), "3 features"),
+    ],
+)
+def test_rows_that_do_not_fit_are_refused(X, message):
+    with pytest.raises(ValueError, match=message):
+        TableEncoder().fit(sample(0, ["red"])).transform(X)
