@@ -2,5 +2,7 @@
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of pytsvm.";
+  pytsvm::bindings::bind_kernel(module);
+  pytsvm::bindings::bind_solver(module);
   pytsvm::bindings::bind_bounds(module);
 }

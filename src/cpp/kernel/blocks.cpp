@@ -1,0 +1,138 @@
+#include "kernel/blocks.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <tuple>
+
+namespace pytsvm {
+namespace {
+
+// About a millisecond: often enough for Ctrl-C, and too seldom to cost anything.
+constexpr double kCyclesBetweenChecks = 3e6;
+
+template <class T>
+double cycles(const Frame& frame, std::size_t n_queries, std::size_t n_targets) {
+  return frame.cycles_per_value * (sizeof(T) / sizeof(float)) * static_cast<double>(n_queries) *
+         static_cast<double>(n_targets);
+}
+
+}  // namespace
+
+template <class T>
+Coefficients<T>::Coefficients(const Rows& coef) : n_outputs_(coef.n_columns), starts_{0} {
+  // The parts point into these two, which therefore must never move.
+  values_.reserve(coef.n_stored());
+  lines_.reserve(coef.n_stored());
+  std::vector<std::tuple<std::size_t, Index, double>> terms;
+  for (std::size_t first = 0; first < coef.n_rows; first += kTileHeight) {
+    terms.clear();
+    for (std::size_t row = first; row < std::min(first + kTileHeight, coef.n_rows); ++row) {
+      coef.for_each(row, [&](std::size_t output, double value) {
+        if (value != 0) terms.emplace_back(output, static_cast<Index>(row - first), value);
+      });
+    }
+    if (n_outputs_ > 1) std::sort(terms.begin(), terms.end());
+    for (const auto& [output, line, value] : terms) {
+      values_.push_back(static_cast<T>(value));
+      lines_.push_back(line);
+      if (parts_.size() == starts_.back() || parts_.back().output != output) {
+        parts_.push_back({output, {&values_.back(), &lines_.back(), 0, 0}});
+      }
+      ++parts_.back().terms.length;
+    }
+    starts_.push_back(parts_.size());
+  }
+}
+
+template <class T>
+Blocks<T>::Blocks(const Frame& frame, Team& team)
+    : frame_(frame), team_(team), workers_(team.size()) {}
+
+template <class T>
+template <class Work>
+void Blocks<T>::for_each_panel(Side queries, Side targets, Work work) {
+  const std::size_t n_targets = targets.rows.size();
+  if (queries.rows.empty() || n_targets == 0) return;
+  const std::size_t width = std::min(Panel<T>::capacity(frame_),
+                                     round_up(n_pieces(n_targets, team_.size()), simd::kWide<T>));
+  team_.run(n_pieces(n_targets, width), cycles<T>(frame_, queries.rows.size(), n_targets),
+            [&](std::size_t task, std::size_t worker) {
+              const Indices part = targets.rows.part(task * width, width);
+              workers_[worker].panel.pack(frame_, targets.points, part);
+              work(workers_[worker], task * width, part.size());
+            });
+}
+
+template <class T>
+template <class Use>
+void Blocks<T>::for_each_tile(Side queries, Panel<T>& panel, Use use) {
+  const double tile_cycles = cycles<T>(frame_, kTileHeight, panel.width());
+  double unchecked = 0;
+  for (std::size_t first = 0; first < queries.rows.size(); first += kTileHeight) {
+    const Indices part = queries.rows.part(first, kTileHeight);
+    use(first, part.size(), panel.tile(queries.points, part));
+    if ((unchecked += tile_cycles) > kCyclesBetweenChecks) {
+      team_.check();
+      unchecked = 0;
+    }
+  }
+}
+
+template <class T>
+void Blocks<T>::fill(Side queries, Side targets, Span<T*> out) {
+  for_each_panel(queries, targets, [&](Worker& worker, std::size_t column, std::size_t count) {
+    const std::size_t width = worker.panel.width();
+    for_each_tile(queries, worker.panel, [&](std::size_t first, std::size_t height, const T* tile) {
+      for (std::size_t q = 0; q < height; ++q) {
+        std::copy_n(tile + q * width, count, out[first + q] + column);
+      }
+    });
+  });
+}
+
+template <class T>
+void Blocks<T>::add(Side queries, const Coefficients<T>& coef, Side targets, double* out) {
+  const std::size_t n_outputs = coef.n_outputs();
+  const auto add_tile = simd::loops<T>().add_tile;
+  for_each_panel(queries, targets, [&](Worker& worker, std::size_t column, std::size_t count) {
+    const std::size_t width = worker.panel.width();
+    double* sums = worker.sums.reserve(n_outputs * width);
+    std::fill_n(sums, n_outputs * width, 0.0);
+    for_each_tile(queries, worker.panel, [&](std::size_t first, std::size_t, const T* tile) {
+      for (const auto& part : coef.of_tile(first / kTileHeight)) {
+        add_tile(part.terms, tile, width, sums + part.output * width);
+      }
+    });
+    for (std::size_t t = 0; t < count; ++t) {
+      double* row = out + (column + t) * n_outputs;
+      for (std::size_t c = 0; c < n_outputs; ++c) row[c] += sums[c * width + t];
+    }
+  });
+}
+
+void for_each_batch(const Frame& frame, const Rows& rows, Indices subset, std::size_t n_queries,
+                    Team& team, const UseBatch& use) {
+  struct Worker {
+    Team team;
+    Blocks<double> blocks;
+    Worker(const Frame& shared, Team* parent) : team(parent), blocks(shared, team) {}
+  };
+  std::vector<std::unique_ptr<Worker>> workers(team.size());
+  const std::size_t batch = Panel<double>::capacity(frame) * (frame.inverted ? 1 : 2);
+  // Moving a row into the frame costs about as much as 32 of its kernel values.
+  team.run(n_pieces(subset.size(), batch), cycles<double>(frame, n_queries + 32, subset.size()),
+           [&](std::size_t task, std::size_t index) {
+             auto& worker = workers[index];
+             if (!worker) worker = std::make_unique<Worker>(frame, &team);
+             const Points<double> points(frame, rows, subset.part(task * batch, batch),
+                                         worker->team);
+             use(worker->blocks, {points, index_range(0, points.size())}, task * batch);
+           });
+}
+
+template class Coefficients<float>;
+template class Coefficients<double>;
+template class Blocks<float>;
+template class Blocks<double>;
+
+}  // namespace pytsvm

@@ -1,0 +1,94 @@
+#include "pytsvm/expansion.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "kernel/blocks.hpp"
+#include "runtime/require.hpp"
+
+namespace pytsvm {
+namespace {
+
+void check_operand(const Kernel& kernel, const Rows& rows) {
+  kernel.check();
+  require(kernel.type != KernelType::precomputed, "a precomputed kernel cannot be evaluated");
+  rows.check();
+}
+
+void check_columns(const Rows& x, std::size_t n_columns) {
+  require(x.n_columns == n_columns, "the two sets of rows have different numbers of columns");
+}
+
+}  // namespace
+
+struct Expansion::Terms {
+  Terms(const Kernel& kernel, const Rows& z, const Rows& coef_, const double* intercept_,
+        Team&& team)
+      : all(index_range(0, z.n_rows)),
+        frame(kernel, z, all),
+        points(frame, z, all, team),
+        coef(coef_),
+        intercept(intercept_, intercept_ + coef_.n_columns) {}
+
+  std::vector<Index> all;
+  Frame frame;
+  Points<double> points;
+  Coefficients<double> coef;
+  std::vector<double> intercept;
+};
+
+Expansion::Expansion(const Kernel& kernel, const Rows& z, const Rows& coef,
+                     const double* intercept) {
+  check_operand(kernel, z);
+  coef.check();
+  require(coef.n_rows == z.n_rows, "coef must have one row for each row of the expansion");
+  Rows::dense(intercept, 1, coef.n_columns).check();
+  terms_ = std::make_shared<const Terms>(kernel, z, coef, intercept, Team(Execution{}));
+}
+
+std::size_t Expansion::n_features() const { return terms_->frame.n_columns; }
+std::size_t Expansion::n_outputs() const { return terms_->intercept.size(); }
+
+void Expansion::evaluate(const Rows& x, double* out, const Execution& execution) const {
+  x.check();
+  check_columns(x, n_features());
+  const Terms& terms = *terms_;
+  Team team(execution);
+  for_each_batch(terms.frame, x, index_range(0, x.n_rows), terms.all.size(), team,
+                 [&](Blocks<double>& blocks, Blocks<double>::Side batch, std::size_t first) {
+                   double* values = out + first * n_outputs();
+                   for (std::size_t i = 0; i < batch.rows.size(); ++i) {
+                     std::copy_n(terms.intercept.begin(), n_outputs(), values + i * n_outputs());
+                   }
+                   blocks.add({terms.points, terms.all}, terms.coef, batch, values);
+                   require(
+                       simd::loops<double>().all_finite(values, batch.rows.size() * n_outputs()),
+                       kOverflow);
+                 });
+}
+
+void kernel_matrix(const Kernel& kernel, const Rows& x, const Rows& z, double* out,
+                   const Execution& execution) {
+  check_operand(kernel, z);
+  x.check();
+  check_columns(x, z.n_columns);
+  Team team(execution);
+  const auto all = index_range(0, z.n_rows);
+  const Frame frame(kernel, z, all);
+  const Points<double> points(frame, z, all, team);
+  // Enough queries to pay for packing every panel of z once more.
+  constexpr std::size_t kBatch = 4 * kTileHeight;
+  const auto x_rows = index_range(0, x.n_rows);
+  const double cycles = 2 * frame.cycles_per_value * static_cast<double>(x.n_rows * z.n_rows);
+  team.run(n_pieces(x.n_rows, kBatch), cycles, [&](std::size_t task, std::size_t) {
+    Team alone(&team);
+    const Points<double> batch(frame, x, Indices(x_rows).part(task * kBatch, kBatch), alone);
+    double* values = out + task * kBatch * z.n_rows;
+    Blocks<double>(frame, alone)
+        .fill({batch, index_range(0, batch.size())}, {points, all},
+              lines_of(values, batch.size(), z.n_rows));
+    require(simd::loops<double>().all_finite(values, batch.size() * z.n_rows), kOverflow);
+  });
+}
+
+}  // namespace pytsvm

@@ -1,0 +1,185 @@
+#include "kernel/gram.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace pytsvm {
+namespace {
+
+// Computes every value that is asked for.
+template <class T>
+class ComputedMatrix : public Matrix<T> {
+ public:
+  ComputedMatrix(Source& source, const std::vector<Index>& subset, Team& team)
+      : frame_(source.frame()),
+        points_(source.points<T>(team)),
+        subset_(subset),
+        blocks_(frame_, team) {}
+
+  void fill(Indices rows, Indices columns, T* out, std::size_t stride) override {
+    blocks_.fill({points_, gather(subset_, rows)}, {points_, gather(subset_, columns)},
+                 lines_of(out, rows.size(), stride));
+  }
+
+  void add(Indices rows, const double* coef, Indices targets, double* out) override {
+    add_points(gather(subset_, rows), coef, gather(subset_, targets), out);
+  }
+
+  double cycles_per_value() const override {
+    return frame_.cycles_per_value * (sizeof(T) / sizeof(float));
+  }
+
+ protected:
+  void add_points(Indices rows, const double* coef, Indices targets, double* out) {
+    blocks_.add({points_, rows}, Coefficients<T>(Rows::dense(coef, rows.size(), 1)),
+                {points_, targets}, out);
+  }
+
+  const Frame& frame_;
+  const Points<T>& points_;
+  const std::vector<Index>& subset_;
+  Blocks<T> blocks_;
+};
+
+// Keeps the rows whose multipliers change, in one cache for each pair of ranges.
+template <class T>
+class CachedMatrix final : public ComputedMatrix<T> {
+ public:
+  CachedMatrix(Source& source, const std::vector<Index>& subset, const std::vector<Range>& ranges,
+               Team& team)
+      : ComputedMatrix<T>(source, subset, team), ranges_(ranges), team_(team) {
+    for (const Range rows : ranges) {
+      for (const Range columns : ranges) caches_.push_back(source.cache<T>(rows, columns));
+    }
+  }
+
+  void fill(Indices rows, Indices columns, T* out, std::size_t stride) override {
+    if (!std::is_sorted(columns.begin(), columns.end())) {
+      return ComputedMatrix<T>::fill(rows, columns, out, stride);
+    }
+    const auto queries = gather(this->subset_, rows);
+    const auto targets = gather(this->subset_, columns);
+    for_each_range(targets, [&](std::size_t range, std::size_t first, Indices part) {
+      std::vector<const T*> stored;
+      std::vector<T*> stored_out, missing_out;
+      std::vector<Index> missing;
+      for (std::size_t r = 0; r < queries.size(); ++r) {
+        const T* row = find(queries[r], range);
+        row != nullptr ? stored.push_back(row) : missing.push_back(queries[r]);
+        (row != nullptr ? stored_out : missing_out).push_back(out + r * stride + first);
+      }
+      fill_from_rows<T>(stored, within(range, part), stored_out, team_);
+      this->blocks_.fill({this->points_, missing}, {this->points_, part}, missing_out);
+    });
+  }
+
+  void add(Indices rows, const double* coef, Indices targets, double* out) override {
+    const auto queries = gather(this->subset_, rows);
+    for (const auto& cache : caches_) cache->store(queries, this->points_, this->blocks_);
+    const auto points = gather(this->subset_, targets);
+    for_each_range(points, [&](std::size_t range, std::size_t first, Indices part) {
+      std::vector<const T*> stored;
+      std::vector<double> stored_coef, missing_coef;
+      std::vector<Index> missing;
+      for (std::size_t r = 0; r < queries.size(); ++r) {
+        const T* row = find(queries[r], range);
+        row != nullptr ? stored.push_back(row) : missing.push_back(queries[r]);
+        (row != nullptr ? stored_coef : missing_coef).push_back(coef[r]);
+      }
+      add_from_rows<T>(stored, stored_coef.data(), within(range, part), out + first, team_);
+      this->add_points(missing, missing_coef.data(), part, out + first);
+    });
+  }
+
+  double cycles_per_value() const override {
+    return std::min(ComputedMatrix<T>::cycles_per_value(), 2 * kCyclesPerByte * sizeof(T));
+  }
+
+ private:
+  // Calls use(range, first, part) on the part of the increasing `points` that is in each range.
+  template <class Use>
+  void for_each_range(Indices points, Use use) const {
+    std::size_t first = 0;
+    for (std::size_t range = 0; range < ranges_.size(); ++range) {
+      const auto end = static_cast<std::size_t>(
+          std::lower_bound(points.begin(), points.end(), ranges_[range].end) - points.begin());
+      if (end > first) use(range, first, points.part(first, end - first));
+      first = end;
+    }
+  }
+
+  const T* find(Index point, std::size_t column_range) const {
+    std::size_t range = 0;
+    while (!ranges_[range].holds(point)) ++range;
+    return caches_[range * ranges_.size() + column_range]->find(point);
+  }
+
+  std::vector<Index> within(std::size_t range, Indices points) const {
+    std::vector<Index> places(points.begin(), points.end());
+    for (Index& place : places) place -= ranges_[range].begin;
+    return places;
+  }
+
+  const std::vector<Range>& ranges_;
+  Team& team_;
+  std::vector<std::shared_ptr<RowCache<T>>> caches_;
+};
+
+}  // namespace
+
+Gram::Gram(Source& source, std::vector<Range> ranges, Team& team)
+    : source_(source), ranges_(std::move(ranges)), team_(team) {
+  for (const Range range : ranges_) {
+    for (Index point = range.begin; point < range.end; ++point) points_.push_back(point);
+  }
+  rows_ = gather(source.order(), points_);
+}
+
+// A value computed from dot products is wrong by a few roundings of ½‖x‖², and one computed from
+// differences by the rounding of the coordinates, which grows as ‖x‖ alone.
+double Gram::single_error() {
+  const auto& points = source_.points<float>(team_);
+  double largest = 0;
+  for (const Index point : points_) largest = std::max<double>(largest, -points[point].offset);
+  const double near = std::min<double>(largest, Points<float>::kFar);
+  return std::numeric_limits<float>::epsilon() * (2 + 2 * near + std::sqrt(largest));
+}
+
+template <class T>
+Matrix<T>& Gram::matrix() {
+  auto& matrix = std::get<std::unique_ptr<Matrix<T>>>(matrices_);
+  if (matrix) return *matrix;
+  if constexpr (std::is_same_v<T, double>) {
+    if (source_.kernel().type == KernelType::precomputed) {
+      const Rows& values = source_.rows();
+      matrix = std::make_unique<StoredMatrix<T>>(values.values, values.n_columns, rows_, team_);
+      return *matrix;
+    }
+  }
+  if (source_.caches()) {
+    matrix = std::make_unique<CachedMatrix<T>>(source_, points_, ranges_, team_);
+  } else {
+    matrix = std::make_unique<ComputedMatrix<T>>(source_, points_, team_);
+  }
+  return *matrix;
+}
+
+void Gram::add_exact(Indices rows, const double* coef, Indices targets, double* out) {
+  if (!has_single() || std::get<1>(matrices_))
+    return matrix<double>().add(rows, coef, targets, out);
+  const Frame& frame = source_.frame();
+  const Points<double> queries(frame, source_.rows(), gather(rows_, rows), team_);
+  const auto all = index_range(0, rows.size());
+  const Coefficients<double> terms(Rows::dense(coef, rows.size(), 1));
+  for_each_batch(frame, source_.rows(), gather(rows_, targets), rows.size(), team_,
+                 [&](Blocks<double>& blocks, Blocks<double>::Side batch, std::size_t first) {
+                   blocks.add({queries, all}, terms, batch, out + first);
+                 });
+}
+
+template Matrix<float>& Gram::matrix();
+template Matrix<double>& Gram::matrix();
+
+}  // namespace pytsvm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "kernel/source.hpp"
+
+namespace pytsvm {
+
+// The kernel matrix of one problem, whose rows are some increasing ranges of a source's points.
+class Gram {
+ public:
+  Gram(Source& source, std::vector<Range> ranges, Team& team);
+
+  std::size_t size() const { return points_.size(); }
+  const Source& source() const { return source_; }
+  // The caller's row behind each of the problem's.
+  const std::vector<Index>& rows() const { return rows_; }
+
+  // Single precision is for the RBF kernel alone, whose values are known to be at most 1.
+  bool has_single() const { return source_.kernel().type == KernelType::rbf; }
+  // A bound on the usual error of one single-precision value.
+  double single_error();
+
+  template <class T>
+  Matrix<T>& matrix();
+
+  // Matrix<double>::add, for a few calls: it makes no double-precision copy of all the rows.
+  void add_exact(Indices rows, const double* coef, Indices targets, double* out);
+
+ private:
+  Source& source_;
+  std::vector<Range> ranges_;
+  Team& team_;
+  std::vector<Index> points_;
+  std::vector<Index> rows_;
+  std::tuple<std::unique_ptr<Matrix<float>>, std::unique_ptr<Matrix<double>>> matrices_;
+};
+
+}  // namespace pytsvm

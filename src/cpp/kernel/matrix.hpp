@@ -1,0 +1,57 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "runtime/span.hpp"
+#include "runtime/team.hpp"
+
+namespace pytsvm {
+
+// All that the solvers see of a symmetric matrix, with entries of precision T.
+template <class T>
+class Matrix {
+ public:
+  virtual ~Matrix() = default;
+
+  // out[r * stride + c] = K[rows[r], columns[c]]
+  virtual void fill(Indices rows, Indices columns, T* out, std::size_t stride) = 0;
+
+  // out[t] += Σ_r coef[r]·K[rows[r], targets[t]], for increasing targets.
+  virtual void add(Indices rows, const double* coef, Indices targets, double* out) = 0;
+
+  // A rough cost of one entry in add().
+  virtual double cycles_per_value() const = 0;
+};
+
+// Reading one byte of a stored row from memory.
+inline constexpr double kCyclesPerByte = 0.2;
+
+// Matrix::fill and Matrix::add on rows that are stored.
+template <class T>
+void fill_from_rows(Span<const T*> rows, Indices columns, Span<T*> out, Team& team);
+template <class T>
+void add_from_rows(Span<const T*> rows, const double* coef, Indices targets, double* out,
+                   Team& team);
+
+// A matrix in memory, or the rows and columns `subset` of one.
+template <class T>
+class StoredMatrix final : public Matrix<T> {
+ public:
+  StoredMatrix(const T* values, std::size_t stride, std::vector<Index> subset, Team& team)
+      : values_(values), stride_(stride), subset_(std::move(subset)), team_(team) {}
+
+  void fill(Indices rows, Indices columns, T* out, std::size_t stride) override;
+  void add(Indices rows, const double* coef, Indices targets, double* out) override;
+  double cycles_per_value() const override { return kCyclesPerByte * sizeof(T); }
+
+ private:
+  std::vector<const T*> pointers(Indices rows) const;
+
+  const T* values_;
+  std::size_t stride_;
+  std::vector<Index> subset_;
+  Team& team_;
+};
+
+}  // namespace pytsvm

@@ -1,0 +1,165 @@
+#include "kernel/panel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pytsvm {
+namespace {
+
+// −½‖x − z‖² for two sparse rows.
+template <class T>
+T sparse_distance(const simd::Row<T>& x, const simd::Row<T>& z) {
+  T sum = 0;
+  std::size_t i = 0;
+  std::size_t j = 0;
+  while (i < x.length || j < z.length) {
+    const bool in_x = j == z.length || (i < x.length && x.columns[i] <= z.columns[j]);
+    const bool in_z = i == x.length || (j < z.length && z.columns[j] <= x.columns[i]);
+    const T difference = (in_x ? x.values[i++] : 0) - (in_z ? z.values[j++] : 0);
+    sum += difference * difference;
+  }
+  return T(-0.5) * sum;
+}
+
+}  // namespace
+
+template <class T>
+void Panel<T>::pack(const Frame& frame, const Points<T>& points, Indices targets) {
+  frame_ = &frame;
+  width_ = round_up(targets.size(), simd::kNarrow<T>);
+  if (!frame.inverted && width_ > simd::kNarrow<T>) width_ = simd::kWide<T>;
+  tile_.reserve(kTileHeight * width_);
+  std::fill_n(offsets_.reserve(width_), width_, T(0));
+  targets_.resize(targets.size());
+  for (std::size_t lane = 0; lane < targets.size(); ++lane) {
+    targets_[lane] = &points[targets[lane]];
+    offsets_[lane] = targets_[lane]->offset;
+  }
+  frame.inverted ? pack_inverted() : pack_dense();
+}
+
+template <class T>
+void Panel<T>::pack_dense() {
+  const std::size_t width = width_;
+  T* values = values_.reserve(frame_->n_columns * width);
+  std::fill_n(values, frame_->n_columns * width, T(0));
+  for (std::size_t lane = 0; lane < targets_.size(); ++lane) {
+    const simd::Row<T> row = *targets_[lane];
+    T* out = values + lane;
+    if (row.columns == nullptr) {
+      for (std::size_t f = 0; f < row.length; ++f) out[f * width] = row.values[f];
+    } else {
+      for (std::size_t k = 0; k < row.length; ++k) out[row.columns[k] * width] = row.values[k];
+    }
+  }
+}
+
+template <class T>
+void Panel<T>::pack_inverted() {
+  std::size_t n_entries = 0;
+  for (const auto* row : targets_) n_entries += row->length;
+  std::size_t n_buckets = 1;
+  while (n_buckets < std::min(frame_->n_columns, 8 * n_entries)) n_buckets *= 2;
+  bucket_mask_ = n_buckets - 1;
+  starts_.assign(n_buckets + 2, 0);
+  for (const auto* row : targets_) {
+    for (std::size_t k = 0; k < row->length; ++k) ++starts_[(row->columns[k] & bucket_mask_) + 2];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  postings_.resize(n_entries);
+  for (std::size_t lane = 0; lane < targets_.size(); ++lane) {
+    const simd::Row<T>& row = *targets_[lane];
+    for (std::size_t k = 0; k < row.length; ++k) {
+      postings_[starts_[(row.columns[k] & bucket_mask_) + 1]++] = {
+          row.columns[k], static_cast<Index>(lane), row.values[k]};
+    }
+  }
+}
+
+template <class T>
+const T* Panel<T>::tile(const Points<T>& points, Indices queries) {
+  if (frame_->inverted) {
+    for (std::size_t q = 0; q < queries.size(); ++q) {
+      inverted_products(points[queries[q]], &tile_[q * width_]);
+    }
+  } else {
+    dense_products(points, queries);
+  }
+  apply_kernel(queries.size() * width_);
+  return tile_.data();
+}
+
+template <class T>
+void Panel<T>::dense_products(const Points<T>& points, Indices queries) {
+  const auto& loops = simd::loops<T>();
+  const simd::PanelView<T> view{values_.data(), offsets_.data(), width_};
+  simd::Job<T> dense[kTileHeight], sparse[kTileHeight], far[kTileHeight];
+  std::size_t n_dense = 0, n_sparse = 0, n_far = 0;
+  for (std::size_t q = 0; q < queries.size(); ++q) {
+    const simd::Row<T>& row = points[queries[q]];
+    const simd::Job<T> job{&row, &tile_[q * width_]};
+    if (!Points<T>::is_far(row)) {
+      (row.columns == nullptr ? dense[n_dense++] : sparse[n_sparse++]) = job;
+    } else if (row.columns == nullptr) {
+      far[n_far++] = job;
+    } else {
+      const std::size_t length = frame_->n_columns;
+      std::fill_n(unpacked_.reserve(length), length, T(0));
+      for (std::size_t k = 0; k < row.length; ++k) unpacked_[row.columns[k]] = row.values[k];
+      const simd::Row<T> whole{unpacked_.data(), nullptr, static_cast<std::uint32_t>(length), 0};
+      const simd::Job<T> whole_job{&whole, job.out};
+      loops.distances(&whole_job, 1, view);
+    }
+  }
+  if (n_dense > 0) loops.dense_dots(dense, n_dense, view);
+  if (n_sparse > 0) loops.sparse_dots(sparse, n_sparse, view);
+  if (n_far > 0) loops.distances(far, n_far, view);
+}
+
+template <class T>
+void Panel<T>::inverted_products(const simd::Row<T>& query, T* out) const {
+  const T* offsets = offsets_.data();
+  const T offset = query.offset;
+  for (std::size_t lane = 0; lane < width_; ++lane) out[lane] = offsets[lane] + offset;
+  for (std::size_t k = 0; k < query.length; ++k) {
+    const Index column = query.columns[k];
+    const T value = query.values[k];
+    const std::size_t bucket = column & bucket_mask_;
+    const Posting* end = postings_.data() + starts_[bucket + 1];
+    for (const Posting* entry = postings_.data() + starts_[bucket]; entry != end; ++entry) {
+      if (entry->column == column) out[entry->lane] += value * entry->value;
+    }
+  }
+  if (!Points<T>::is_far(query)) return;
+  // The sums above are wrong by a small share of the offsets. Take differences wherever that
+  // leaves the kernel value above 2^−64.
+  const T negligible = -64 + T(1e-3) * offset;
+  for (std::size_t lane = 0; lane < targets_.size(); ++lane) {
+    if (!(out[lane] < negligible)) out[lane] = sparse_distance(query, *targets_[lane]);
+  }
+}
+
+template <class T>
+void Panel<T>::apply_kernel(std::size_t count) {
+  const Kernel& kernel = frame_->kernel;
+  const auto gamma = static_cast<T>(kernel.gamma);
+  const auto coef0 = static_cast<T>(kernel.coef0);
+  T* tile = tile_.data();
+  switch (kernel.type) {
+    case KernelType::rbf:
+      return simd::loops<T>().exp2(tile, count);
+    case KernelType::poly:
+      return simd::loops<T>().power(tile, count, gamma, coef0, kernel.degree);
+    case KernelType::sigmoid:
+      for (std::size_t i = 0; i < count; ++i) tile[i] = std::tanh(gamma * tile[i] + coef0);
+      return;
+    case KernelType::linear:
+    case KernelType::precomputed:
+      return;
+  }
+}
+
+template class Panel<float>;
+template class Panel<double>;
+
+}  // namespace pytsvm

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "kernel/points.hpp"
+
+namespace pytsvm {
+
+// The rows of one tile: few enough for it to stay in the first-level cache.
+inline constexpr std::size_t kTileHeight = 48;
+
+// One worker's packed target rows, and the tile of their kernel values against some query rows.
+// A value's bits depend on its two rows and the frame alone.
+template <class T>
+class alignas(64) Panel {
+ public:
+  // The most targets that pack() takes.
+  static std::size_t capacity(const Frame& frame) {
+    return frame.inverted ? 16 * simd::kWide<T> : simd::kWide<T>;
+  }
+
+  void pack(const Frame& frame, const Points<T>& points, Indices targets);
+
+  // The number of targets, padded to whole vectors.
+  std::size_t width() const { return width_; }
+
+  // k(query q, target l) is at [q * width() + l]. There are at most kTileHeight queries.
+  const T* tile(const Points<T>& points, Indices queries);
+
+ private:
+  struct Posting {
+    Index column;
+    Index lane;
+    T value;
+  };
+
+  void pack_dense();
+  void pack_inverted();
+  void dense_products(const Points<T>& points, Indices queries);
+  void inverted_products(const simd::Row<T>& query, T* out) const;
+  void apply_kernel(std::size_t count);
+
+  const Frame* frame_ = nullptr;
+  std::vector<const simd::Row<T>*> targets_;
+  std::size_t width_ = 0;
+  Buffer<T> offsets_;
+  Buffer<T> tile_;
+  Buffer<T> values_;
+  Buffer<T> unpacked_;
+  // The inverted layout: the targets' entries, grouped by the lowest bits of their column.
+  std::vector<Posting> postings_;
+  std::vector<std::size_t> starts_;
+  std::size_t bucket_mask_ = 0;
+};
+
+}  // namespace pytsvm

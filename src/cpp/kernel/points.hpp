@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "kernel/frame.hpp"
+#include "kernel/simd/loops.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/team.hpp"
+
+namespace pytsvm {
+
+// Rows moved into a frame and rounded to T, each stored dense or sparse as suits it.
+template <class T>
+class Points {
+ public:
+  Points(const Frame& frame, const Rows& rows, Indices subset, Team& team);
+
+  std::size_t size() const { return rows_.size(); }
+  const simd::Row<T>& operator[](std::size_t i) const { return rows_[i]; }
+
+  // Beyond this ½‖x‖², x·z − ½‖x‖² − ½‖z‖² cancels too much, and differences are taken instead.
+  static constexpr T kFar = sizeof(T) == sizeof(float) ? 48 : 1024;
+  static bool is_far(const simd::Row<T>& row) { return row.offset < -kFar; }
+
+ private:
+  struct Storage {
+    Buffer<T> values;
+    Buffer<Index> columns;
+  };
+  struct Scratch {
+    std::vector<T> values;
+    std::vector<Index> columns;
+    std::vector<double> shifted;
+  };
+
+  void convert(const Frame& frame, const Rows& rows, Indices subset, simd::Row<T>* out,
+               Storage& storage, Scratch& scratch);
+
+  std::vector<simd::Row<T>> rows_;
+  std::vector<Storage> storage_;
+};
+
+}  // namespace pytsvm

@@ -1,0 +1,72 @@
+#include "kernel/source.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "runtime/require.hpp"
+
+namespace pytsvm {
+
+Source::Source(const Kernel& kernel, const Rows& rows, std::vector<Index> order)
+    : kernel_(kernel), rows_(rows), order_(std::move(order)) {
+  if (kernel.type == KernelType::precomputed) {
+    require(!rows.is_sparse() && rows.n_rows == rows.n_columns,
+            "a precomputed kernel must be a dense, square matrix");
+  } else {
+    frame_.emplace(kernel, rows, order_);
+  }
+}
+
+double Source::scale() const {
+  if (kernel_.type == KernelType::rbf || kernel_.type == KernelType::sigmoid) return 1;
+  const std::size_t stride = n_pieces(order_.size(), 64);
+  double sum = 0;
+  for (std::size_t k = 0; k < order_.size(); k += stride) {
+    double value = 0;
+    if (kernel_.type == KernelType::precomputed) {
+      value = rows_.values[order_[k] * (rows_.n_columns + 1)];
+    } else {
+      rows_.for_each(order_[k], [&](std::size_t, double x) { value += x * x; });
+    }
+    if (kernel_.type == KernelType::poly) {
+      value = std::pow(kernel_.gamma * value + kernel_.coef0, kernel_.degree);
+    }
+    sum += std::abs(value);
+  }
+  return sum / static_cast<double>(n_pieces(order_.size(), stride));
+}
+
+bool Source::worth_caching() const {
+  // A stored row is first written, and later read whole even when few of its entries are wanted.
+  constexpr double kMargin = 6;
+  return frame_ && frame_->cycles_per_value > kMargin * kCyclesPerByte * sizeof(float);
+}
+
+void Source::enable_cache(double bytes) {
+  caches_ = true;
+  bytes_left_ = bytes;
+}
+
+template <class T>
+const Points<T>& Source::points(Team& team) {
+  auto& prepared = std::get<Prepared<T>>(prepared_);
+  const std::lock_guard<std::mutex> lock(prepared.mutex);
+  if (!prepared.points) prepared.points.emplace(*frame_, rows_, order_, team);
+  return *prepared.points;
+}
+
+template <class T>
+std::shared_ptr<RowCache<T>> Source::cache(Range rows, Range columns) {
+  const auto make = [&] { return std::make_shared<RowCache<T>>(rows, columns, bytes_left_); };
+  if (rows.begin != columns.begin) return make();
+  auto& kept = std::get<Prepared<T>>(prepared_).within[{rows.begin, rows.end}];
+  if (!kept) kept = make();
+  return kept;
+}
+
+template const Points<float>& Source::points(Team&);
+template const Points<double>& Source::points(Team&);
+template std::shared_ptr<RowCache<float>> Source::cache(Range, Range);
+template std::shared_ptr<RowCache<double>> Source::cache(Range, Range);
+
+}  // namespace pytsvm

@@ -1,0 +1,69 @@
+// The check() of each public type.
+
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+#include "kernel/simd/loops.hpp"
+#include "pytsvm/qp.hpp"
+#include "runtime/require.hpp"
+
+namespace pytsvm {
+
+void Rows::check() const {
+  constexpr auto kMost = static_cast<std::size_t>(std::numeric_limits<Index>::max());
+  require(n_rows <= kMost && n_columns <= kMost, "a matrix may have 2^31 - 1 rows and columns");
+  if (is_sparse()) {
+    require(offsets[0] >= 0, "a sparse matrix has a negative row offset");
+    for (std::size_t row = 0; row < n_rows; ++row) {
+      require(offsets[row] <= offsets[row + 1], "the row offsets of a sparse matrix decrease");
+    }
+    require(columns != nullptr || n_stored() == 0, "a sparse matrix has no column indices");
+    for (std::size_t row = 0; row < n_rows; ++row) {
+      Index last = -1;
+      for (auto at = offsets[row]; at < offsets[row + 1]; last = columns[at++]) {
+        require(columns[at] > last, "the column indices of a sparse row must increase from 0");
+      }
+      require(last < static_cast<Index>(n_columns), "a sparse column index is out of range");
+    }
+  }
+  if (n_stored() == 0) return;
+  require(values != nullptr, "a matrix has no values");
+  require(simd::loops<double>().all_finite(values + (is_sparse() ? offsets[0] : 0), n_stored()),
+          "a matrix contains NaN or infinity");
+}
+
+void Kernel::check() const {
+  require(std::isfinite(gamma) && gamma >= 0, "gamma must be finite and not negative");
+  require(degree >= 0, "degree must not be negative");
+  require(std::isfinite(coef0), "coef0 must be finite");
+}
+
+void Settings::check() const {
+  require(std::isfinite(tol) && tol > 0, "tol must be positive and finite");
+  require(max_iter >= -1, "max_iter must be -1 or more");
+  require(cache_size > 0, "cache_size must be positive");
+  require(execution.n_threads > 0, "n_threads must be positive");
+}
+
+void QP::check() const {
+  require(!p.empty(), "the problem has no variables");
+  require(lower.size() == p.size() && upper.size() == p.size() && diagonal.size() == p.size(),
+          "p, lower, upper and diagonal must have the same length");
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  double least_sum = 0;
+  double most_sum = 0;
+  for (std::size_t i = 0; i < p.size(); ++i) {
+    require(std::isfinite(p[i]), "p contains NaN or infinity");
+    require(std::isfinite(diagonal[i]) && diagonal[i] >= 0,
+            "the diagonal must be finite and not negative");
+    require(lower[i] <= upper[i] && lower[i] < kInfinity && upper[i] > -kInfinity,
+            "each lower bound must be a number no greater than its upper bound");
+    least_sum += lower[i];
+    most_sum += upper[i];
+  }
+  require(!has_bias || (least_sum <= 0 && most_sum >= 0),
+          "the problem is infeasible: no multipliers within the bounds sum to zero");
+}
+
+}  // namespace pytsvm

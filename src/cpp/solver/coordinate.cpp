@@ -1,0 +1,168 @@
+#include "solver/coordinate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/knob.hpp"
+#include "runtime/require.hpp"
+
+namespace pytsvm {
+namespace {
+
+// The work after which SMO takes over, in passes over all rows.
+constexpr double kMostPasses = 2000;
+constexpr std::size_t kStepsBetweenChecks = 1024;
+
+class Descent {
+ public:
+  Descent(const Rows& rows, const std::vector<Index>& subset, Iterate& iterate, Team& team)
+      : rows_(rows),
+        subset_(subset),
+        iterate_(iterate),
+        problem_(iterate.problem),
+        team_(team),
+        w_(rows.n_columns, 0.0),
+        curvature_(problem_.diagonal),
+        active_(iterate.all) {
+    double total = 0;
+    for (const Index i : iterate.all) {
+      double norm = 0;
+      rows.for_each(subset[i], [&](std::size_t, double x) { norm += x * x; });
+      curvature_[i] += norm;
+      total += norm;
+      if (iterate.beta[i] != 0) add_row(i, iterate.beta[i]);
+    }
+    require(std::isfinite(total), kOverflow);
+    if (problem_.has_bias)
+      penalty_ = total > 0 ? KNOB("RHO", 0.05) * total / static_cast<double>(iterate.size()) : 1;
+    for (double& curvature : curvature_) curvature += penalty_;
+  }
+
+  bool run(double tol) {
+    double goal = tol * 0.8;
+    double last_full = kInfinity;
+    double work = 0;
+    while (work < kMostPasses * static_cast<double>(iterate_.size()) && !iterate_.exhausted()) {
+      work += static_cast<double>(active_.size() + 1);
+      ++iterate_.n_iter;
+      const bool whole = active_.size() == iterate_.size();
+      const double violation = pass();
+      if (KNOB("LOG", 0) > 1)
+        fprintf(stderr, " cd %ld active=%zu viol=%g sum=%g\n", iterate_.n_iter, active_.size(),
+                violation, sum_);
+      if (whole) last_full = violation;
+      if (violation > std::max(goal, KNOB("CDWAKE", 0.05) * last_full)) continue;
+      if (violation <= goal) {
+        if (check(tol)) {
+          if (KNOB("LOG", 0))
+            fprintf(stderr, "cd iters=%ld passes=%g\n", iterate_.n_iter, work / iterate_.size());
+          return true;
+        }
+        if (whole) goal *= 0.7;
+      }
+      active_ = iterate_.all;
+    }
+    iterate_.restore_sum();
+    return false;
+  }
+
+ private:
+  double dot_row(Index i) const {
+    double sum = 0;
+    if (!rows_.is_sparse()) {
+      rows_.for_each(subset_[i], [&](std::size_t column, double x) { sum += w_[column] * x; });
+      return sum;
+    }
+    // Two sums, since each addition would otherwise wait for the last.
+    double other = 0;
+    auto at = rows_.offsets[subset_[i]];
+    const auto end = rows_.offsets[subset_[i] + 1];
+    for (; at + 1 < end; at += 2) {
+      sum += w_[rows_.columns[at]] * rows_.values[at];
+      other += w_[rows_.columns[at + 1]] * rows_.values[at + 1];
+    }
+    if (at < end) sum += w_[rows_.columns[at]] * rows_.values[at];
+    return sum + other;
+  }
+
+  void add_row(Index i, double change) {
+    double* w = w_.data();
+    rows_.for_each(subset_[i], [=](std::size_t column, double x) { w[column] += change * x; });
+    sum_ += change;
+  }
+
+  void shuffle() {
+    for (std::size_t k = active_.size(); k > 1; --k) {
+      random_ = random_ * 6364136223846793005u + 1442695040888963407u;  // Knuth's MMIX generator
+      std::swap(active_[k - 1], active_[((random_ >> 32) * k) >> 32]);
+    }
+  }
+
+  // One step on each active row. Returns the violation that the steps met.
+  double pass() {
+    shuffle();
+    double top = 0;
+    double bottom = 0;
+    std::size_t n_kept = 0;
+    for (std::size_t k = 0; k < active_.size(); ++k) {
+      if (k % kStepsBetweenChecks == 0) team_.check();
+      const Index i = active_[k];
+      double& beta = iterate_.beta[i];
+      const double residual =
+          problem_.p[i] - problem_.diagonal[i] * beta - dot_row(i) - (bias_ + penalty_ * sum_);
+      if (!(residual > 0 ? iterate_.can_rise(i) : iterate_.can_fall(i))) {
+        if (std::abs(residual) <= rest_margin_) active_[n_kept++] = i;
+        continue;
+      }
+      active_[n_kept++] = i;
+      top = std::max(top, residual);
+      bottom = std::min(bottom, residual);
+      const double moved = std::clamp(beta + residual / std::max(curvature_[i], 1e-100),
+                                      problem_.lower[i], problem_.upper[i]);
+      add_row(i, moved - beta);
+      beta = moved;
+    }
+    active_.resize(n_kept);
+    bias_ += penalty_ * sum_;
+    rest_margin_ = KNOB("REST", 0.5) * (top - bottom);
+    return std::max(top - bottom, std::abs(penalty_ * sum_));
+  }
+
+  // Makes the sum exactly zero, and measures every row.
+  bool check(double tol) {
+    const std::vector<double> before = iterate_.beta;
+    iterate_.restore_sum();
+    for (const Index i : iterate_.all) {
+      if (iterate_.beta[i] != before[i]) add_row(i, iterate_.beta[i] - before[i]);
+    }
+    std::vector<double> products(iterate_.size());
+    for (const Index i : iterate_.all) products[i] = dot_row(i);
+    iterate_.set_residual(iterate_.all, products);
+    return iterate_.extremes().violation() <= tol;
+  }
+
+  const Rows& rows_;
+  const std::vector<Index>& subset_;
+  Iterate& iterate_;
+  const QP& problem_;
+  Team& team_;
+  std::vector<double> w_;
+  std::vector<double> curvature_;
+  std::vector<Index> active_;
+  double sum_ = 0;
+  double bias_ = 0;
+  double penalty_ = 0;
+  // A row at a bound whose residual is further than this on the safe side is set aside.
+  double rest_margin_ = kInfinity;
+  std::uint64_t random_ = 0;
+};
+
+}  // namespace
+
+bool run_coordinate_descent(const Rows& rows, const std::vector<Index>& subset, Iterate& iterate,
+                            double tol, Team& team) {
+  return Descent(rows, subset, iterate, team).run(tol);
+}
+
+}  // namespace pytsvm

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/buffer.hpp"
+#include "runtime/span.hpp"
+#include "solver/dense.hpp"
+
+namespace pytsvm {
+
+// Products with the matrix whose rows are (x − centre, 1), or x alone where there is no bias.
+// Centring changes only the bias, and keeps a large offset from ruining the normal equations.
+// Sums are taken in an order that does not depend on the number of threads.
+class Features {
+ public:
+  Features(const Rows& rows, const std::vector<Index>& subset, bool has_bias, const Blas& blas,
+           Team& team);
+
+  std::size_t size() const { return size_; }
+  // The bias on the rows as given, for the unknowns z.
+  double bias(const std::vector<double>& z) const;
+  double mean_squared_norm() const;
+
+  // out[k] = (row k)·z
+  void multiply(Indices rows, const double* z, double* out);
+  // out += Σ coef[k]·(row k)
+  void add(Indices rows, const double* coef, double* out);
+  // The lower triangle of `out` gains sign·Σ weights[k]·(row k)(row k)ᵀ.
+  void add_gram(Indices rows, const double* weights, double sign, double* out);
+
+ private:
+  void copy_row(Index row, double scale, double* out) const;
+
+  Rows rows_;
+  const std::vector<Index>& subset_;
+  bool has_bias_;
+  std::size_t size_;
+  std::vector<double> centre_;
+  const Blas& blas_;
+  Team& team_;
+};
+
+}  // namespace pytsvm

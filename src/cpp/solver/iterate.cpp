@@ -1,0 +1,133 @@
+#include "solver/iterate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "kernel/simd/loops.hpp"
+#include "runtime/require.hpp"
+
+namespace pytsvm {
+
+double Extremes::middle() const {
+  if (top == -kInfinity) return bottom == kInfinity ? 0 : bottom;
+  return bottom == kInfinity ? top : top / 2 + bottom / 2;
+}
+
+Iterate::Iterate(const QP& problem_, std::vector<double> start, std::int64_t max_iter_)
+    : problem(problem_),
+      all(index_range(0, problem_.p.size())),
+      beta(std::move(start)),
+      residual(problem_.p),
+      max_iter(max_iter_) {
+  beta.resize(all.size(), 0.0);
+  for (const Index i : all) beta[i] = std::clamp(beta[i], problem.lower[i], problem.upper[i]);
+  restore_sum();
+}
+
+NonZeros Iterate::support() const {
+  NonZeros terms;
+  for (const Index i : all) terms.add(i, beta[i]);
+  return terms;
+}
+
+Extremes Iterate::extremes(Indices rows) const {
+  // With no constraint on the sum, the bias is held at zero.
+  Extremes found = problem.has_bias ? Extremes{} : Extremes{0, 0};
+  // Tables in place of branches, which the bounds would make unpredictable.
+  constexpr double kUnlessRising[] = {-kInfinity, 0};
+  constexpr double kUnlessFalling[] = {kInfinity, 0};
+  for (const Index i : rows) {
+    found.top = std::max(found.top, residual[i] + kUnlessRising[can_rise(i)]);
+    found.bottom = std::min(found.bottom, residual[i] + kUnlessFalling[can_fall(i)]);
+  }
+  return found;
+}
+
+double Iterate::bias() const {
+  if (!problem.has_bias) return 0;
+  double sum = 0;
+  std::size_t count = 0;
+  for (const Index i : all) {
+    if (!is_inside(i)) continue;
+    sum += residual[i];
+    ++count;
+  }
+  return count > 0 ? sum / static_cast<double>(count) : extremes().middle();
+}
+
+void Iterate::restore_sum() {
+  if (!problem.has_bias) return;
+  // Rows inside their range take equal shares, so that rows at a bound stay there if they can.
+  double excess = 0;
+  double magnitude = 0;
+  std::size_t n_inside = 0;
+  for (const Index i : all) {
+    excess += beta[i];
+    magnitude += std::abs(beta[i]);
+    n_inside += is_inside(i);
+  }
+  const auto shift = [&](Index i, double amount) {
+    const double moved = std::clamp(beta[i] - amount, problem.lower[i], problem.upper[i]);
+    excess -= beta[i] - moved;
+    beta[i] = moved;
+  };
+  const double rounding = 1e-14 * magnitude;
+  for (const Index i : all) {
+    if (std::abs(excess) <= rounding) return;
+    if (is_inside(i)) shift(i, excess / static_cast<double>(n_inside--));
+  }
+  for (const bool zeros_too : {false, true}) {
+    for (const Index i : all) {
+      if (std::abs(excess) <= rounding) return;
+      if (zeros_too || beta[i] != 0) shift(i, excess);
+    }
+  }
+}
+
+void Iterate::rescale() {
+  double slope = 0;
+  double curvature = 0;
+  double most = kInfinity;
+  for (const Index i : all) {
+    if (beta[i] == 0) continue;
+    slope += problem.p[i] * beta[i];
+    curvature += (problem.p[i] - residual[i]) * beta[i];
+    most = std::min(most, (beta[i] > 0 ? problem.upper[i] : problem.lower[i]) / beta[i]);
+  }
+  const double factor = std::min(slope / curvature, most);
+  // A smaller gain does not pay for moving every multiplier off its bound.
+  if (!(factor > 1.1 && factor < kInfinity)) return;
+  for (const Index i : all) {
+    const double bound = beta[i] > 0 ? problem.upper[i] : problem.lower[i];
+    beta[i] *= factor;
+    if (beta[i] / bound > 1 - 1e-14) beta[i] = bound;
+    residual[i] = problem.p[i] - factor * (problem.p[i] - residual[i]);
+  }
+}
+
+void Iterate::set_residual(Indices rows, const std::vector<double>& products) {
+  require(simd::loops<double>().all_finite(products.data(), products.size()), kOverflow);
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    const Index i = rows[k];
+    residual[i] = problem.p[i] - problem.diagonal[i] * beta[i] - products[k];
+  }
+}
+
+QPResult Iterate::result(Status status) const {
+  QPResult out;
+  out.beta = beta;
+  out.bias = bias();
+  out.values.resize(size());
+  for (const Index i : all) {
+    out.values[i] = problem.p[i] - residual[i] - problem.diagonal[i] * beta[i] + out.bias;
+    out.objective -= beta[i] * (problem.p[i] + residual[i]) / 2;
+  }
+  require(std::isfinite(out.objective) && std::isfinite(out.bias), kOverflow);
+  out.kkt_violation = extremes().violation();
+  out.n_iter = n_iter;
+  out.status = status;
+  return out;
+}
+
+}  // namespace pytsvm

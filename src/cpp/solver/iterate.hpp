@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "pytsvm/qp.hpp"
+#include "runtime/span.hpp"
+
+namespace pytsvm {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// At the optimum the bias lies between these two, so `top` is at most `bottom`.
+struct Extremes {
+  double top = -kInfinity;    // the largest residual among multipliers that can rise
+  double bottom = kInfinity;  // the smallest among those that can fall
+
+  double violation() const { return top > bottom ? top - bottom : 0; }
+  double middle() const;
+};
+
+// The non-zero entries of a vector.
+struct NonZeros {
+  std::vector<Index> rows;
+  std::vector<double> values;
+
+  void add(Index row, double value) {
+    if (value == 0) return;
+    rows.push_back(row);
+    values.push_back(value);
+  }
+};
+
+// A feasible point of a QP, on its way to the optimum.
+struct Iterate {
+  // Starts from the feasible point that `start`, or zero if that is empty, is moved to.
+  // The residual is that of β = 0 until a solver computes it.
+  Iterate(const QP& problem, std::vector<double> start, std::int64_t max_iter);
+
+  std::size_t size() const { return beta.size(); }
+  bool can_rise(std::size_t i) const { return beta[i] < problem.upper[i]; }
+  bool can_fall(std::size_t i) const { return beta[i] > problem.lower[i]; }
+  bool is_inside(std::size_t i) const { return can_rise(i) && can_fall(i); }
+  bool exhausted() const { return n_iter >= max_iter; }
+  NonZeros support() const;
+
+  Extremes extremes(Indices rows) const;
+  Extremes extremes() const { return extremes(all); }
+  // The mean residual of the rows strictly inside their range, or else the interval's midpoint.
+  double bias() const;
+
+  // Moves multipliers within their bounds until they sum to zero.
+  void restore_sum();
+  // Multiplies β by the feasible factor that lowers the objective most. This turns the solution
+  // for one C into a good start for another.
+  void rescale();
+
+  // Sets the residual of `rows` from `products`, their entries of Kβ.
+  void set_residual(Indices rows, const std::vector<double>& products);
+
+  QPResult result(Status status) const;
+
+  const QP& problem;
+  std::vector<Index> all;
+  std::vector<double> beta;
+  std::vector<double> residual;  // p − (K + D)β
+  std::int64_t n_iter = 0;
+  std::int64_t max_iter;
+};
+
+// Whether a row has no bounds and some curvature of its own, so that it is a linear equation.
+inline bool is_linear_row(const QP& problem, std::size_t i) {
+  return problem.diagonal[i] > 0 && problem.lower[i] == -kInfinity && problem.upper[i] == kInfinity;
+}
+
+}  // namespace pytsvm

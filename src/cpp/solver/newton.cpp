@@ -1,0 +1,317 @@
+#include "solver/newton.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernel/simd/loops.hpp"
+#include "runtime/knob.hpp"
+#include "runtime/require.hpp"
+
+namespace pytsvm {
+namespace {
+
+constexpr int kMostProximalSteps = 100;
+constexpr int kMostNewtonSteps = 200;
+constexpr int kMostSearchSteps = 60;
+
+double dot(const std::vector<double>& x, const std::vector<double>& y) {
+  return simd::loops<double>().dot(x.data(), y.data(), x.size());
+}
+
+double largest_magnitude(const std::vector<double>& x) {
+  double largest = 0;
+  for (const double value : x) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+}  // namespace
+
+// One solve. Its vectors have an entry for each bounded row, or for each unknown.
+class Newton::Run {
+ public:
+  Run(Newton& owner, Iterate& iterate)
+      : owner_(owner),
+        iterate_(iterate),
+        rows_(owner.bounded_),
+        m_(owner.features_.size()),
+        p_(gather(iterate.problem.p, rows_)),
+        lower_(gather(iterate.problem.lower, rows_)),
+        upper_(gather(iterate.problem.upper, rows_)),
+        anchor_(gather(iterate.beta, rows_)),
+        beta_(rows_.size(), 0.0),
+        range_(rows_.size()),
+        values_(rows_.size(), 0.0),
+        moves_(rows_.size()),
+        unclipped_(rows_.size(), 0),
+        z_(m_, 0.0),
+        pull_(m_, 0.0),
+        gram_(m_ * m_, 0.0),
+        hessian_(m_ * m_) {
+    for (std::size_t k = 0; k < rows_.size(); ++k) range_[k] = upper_[k] - lower_[k];
+  }
+
+  QPResult solve(double tol) {
+    mean_range_ = std::accumulate(range_.begin(), range_.end(), 0.0) /
+                  std::max(1.0, static_cast<double>(range_.size()));
+    // The first step is gentle enough for Newton's method to settle the clipped rows quickly.
+    sigma_ = std::min(KNOB("SIG0", 0.5),
+                      KNOB("SIGK", 100) / (mean_range_ * owner_.features_.mean_squared_norm()));
+    require(sigma_ > 0, kOverflow);
+    if (!owner_.last_solution_.empty()) {
+      z_ = owner_.last_solution_;
+      owner_.features_.multiply(rows_, z_.data(), values_.data());
+    }
+    double first = 0;
+    double violation = kInfinity;
+    for (int round = 0; round < kMostProximalSteps && !iterate_.exhausted(); ++round) {
+      const std::int64_t before = iterate_.n_iter;
+      minimise(tol);
+      violation = distance_moved();
+      if (KNOB("LOG", 0))
+        fprintf(stderr, "newton sigma=%g steps=%ld viol=%g J=%zu gram=%g err=%g\n", sigma_,
+                iterate_.n_iter, violation, n_unclipped_, w_gram, error_);
+      if (violation <= tol / 2) break;
+      if (round == 0) first = violation;
+      owner_.team_.report(std::log(first / violation) / std::log(first / tol));
+      anchor_ = beta_;
+      sigma_ =
+          std::min(sigma_ * (iterate_.n_iter - before <= KNOB("EASY", 4) ? 10 : KNOB("SIGG", 4)),
+                   std::max(sigma_, 10 / tol));
+    }
+    owner_.last_solution_ = z_;
+    return result(tol);
+  }
+
+ private:
+  double w_gram = 0;
+  double multiplier(std::size_t k, double value) const {
+    return anchor_[k] + sigma_ * range_[k] * (p_[k] - value);
+  }
+
+  // The violation of the rows' conditions, were z the exact minimiser.
+  double distance_moved() const {
+    double largest = 0;
+    for (std::size_t k = 0; k < rows_.size(); ++k) {
+      if (range_[k] > 0) largest = std::max(largest, std::abs(beta_[k] - anchor_[k]) / range_[k]);
+    }
+    return largest / sigma_;
+  }
+
+  void minimise(double tol) {
+    update_multipliers();
+    error_ = kInfinity;
+    for (int count = 0; count < kMostNewtonSteps && !iterate_.exhausted(); ++count) {
+      ++iterate_.n_iter;
+      update_gram();
+      const std::vector<double> gradient = this->gradient();
+      const std::vector<double> direction = newton_direction(gradient);
+      owner_.features_.multiply(rows_, direction.data(), moves_.data());
+      const double slope = dot(gradient, direction);
+      require(std::isfinite(slope), kOverflow);
+      const double curvature = dot(direction, times_quadratic(direction));
+      const double length = slope < 0 ? line_search(slope, curvature) : 0;
+      simd::loops<double>().axpy(length, direction.data(), z_.data(), m_);
+      simd::loops<double>().axpy(length, moves_.data(), values_.data(), rows_.size());
+      const bool same_piece = update_multipliers();
+      // How far g may still be from this step's minimiser. On one piece a whole step is exact.
+      error_ =
+          std::max(largest_magnitude(moves_), std::sqrt(std::abs(curvature) * largest_diagonal()));
+      if (same_piece) error_ *= std::abs(1 - length);
+      const double moved = distance_moved();
+      // The last step must be precise in β, which magnifies errors in g by σ.
+      const double enough =
+          moved > tol / 2 ? KNOB("LOOSE", 0.2) * moved : std::min(1e-3 * tol, 1e-8 / sigma_);
+      if (error_ <= enough || length == 0 || (same_piece && error_ <= 1e-12)) return;
+    }
+  }
+
+  // A move's effect on a linear row's g, squared, is at most this times its curvature.
+  double largest_diagonal() {
+    if (largest_diagonal_ < 0) largest_diagonal_ = largest_magnitude(iterate_.problem.diagonal);
+    return largest_diagonal_;
+  }
+
+  // Brings β and Σβx up to date. True if no row has moved onto or off a bound.
+  bool update_multipliers() {
+    NonZeros changes;
+    bool same_piece = true;
+    const auto piece = [&](std::size_t k, double beta) {
+      return (beta > lower_[k]) + (beta >= upper_[k]);
+    };
+    for (std::size_t k = 0; k < rows_.size(); ++k) {
+      const double beta = std::clamp(multiplier(k, values_[k]), lower_[k], upper_[k]);
+      same_piece &= piece(k, beta) == piece(k, beta_[k]);
+      changes.add(rows_[k], beta - beta_[k]);
+      beta_[k] = beta;
+    }
+    owner_.features_.add(changes.rows, changes.values.data(), pull_.data());
+    return same_piece;
+  }
+
+  // Keeps Σ range·xxᵀ over the rows that are not clipped, by their changes or afresh.
+  void update_gram() {
+    NonZeros entering, leaving, all;
+    for (std::size_t k = 0; k < rows_.size(); ++k) {
+      const bool unclipped = lower_[k] < beta_[k] && beta_[k] < upper_[k];
+      if (unclipped) all.add(rows_[k], range_[k]);
+      if (unclipped != (unclipped_[k] != 0))
+        (unclipped ? entering : leaving).add(rows_[k], range_[k]);
+      unclipped_[k] = unclipped;
+    }
+    n_unclipped_ = all.rows.size();
+    if (all.rows.size() <= entering.rows.size() + leaving.rows.size()) {
+      std::fill(gram_.begin(), gram_.end(), 0.0);
+      entering = std::move(all);
+      leaving = {};
+    }
+    w_gram += entering.rows.size() + leaving.rows.size();
+    owner_.features_.add_gram(entering.rows, entering.values.data(), 1, gram_.data());
+    owner_.features_.add_gram(leaving.rows, leaving.values.data(), -1, gram_.data());
+  }
+
+  std::vector<double> times_quadratic(const std::vector<double>& x) const {
+    std::vector<double> product(m_);
+    for (std::size_t i = 0; i < m_; ++i) {
+      product[i] = simd::loops<double>().dot(&owner_.quadratic_[i * m_], x.data(), m_);
+    }
+    return product;
+  }
+
+  std::vector<double> gradient() const {
+    std::vector<double> gradient = times_quadratic(z_);
+    for (std::size_t i = 0; i < m_; ++i) gradient[i] -= owner_.linear_term_[i] + pull_[i];
+    return gradient;
+  }
+
+  std::vector<double> newton_direction(const std::vector<double>& gradient) {
+    const View<double> hessian{hessian_.data(), m_, m_, m_};
+    // Rounding can cost the Hessian its definiteness. A larger diagonal still gives a descent.
+    for (double damping = 0;; damping = std::max(1e-14, 100 * damping)) {
+      require(damping < 1e6, kOverflow);
+      for (std::size_t i = 0; i < m_; ++i) {
+        for (std::size_t j = i * m_; j <= i * m_ + i; ++j) {
+          hessian_[j] = owner_.quadratic_[j] + sigma_ * gram_[j];
+        }
+        hessian.row(i)[i] = std::abs(hessian.row(i)[i]) * (1 + damping);
+      }
+      // With every row clipped, nothing curves along the bias. The line search sets the length.
+      if (iterate_.problem.has_bias && n_unclipped_ == 0 && owner_.linear_.empty()) {
+        hessian.row(m_ - 1)[m_ - 1] = mean_range_ > 0 ? sigma_ * mean_range_ : 1;
+      }
+      if (owner_.dense_.factor(hessian)) break;
+    }
+    std::vector<double> direction(m_);
+    for (std::size_t i = 0; i < m_; ++i) direction[i] = -gradient[i];
+    owner_.dense_.forward(hessian, direction.data());
+    owner_.dense_.backward(hessian, direction.data());
+    return direction;
+  }
+
+  // The root of the objective's slope along the direction, which is piecewise linear and rising.
+  double line_search(double first_slope, double curvature) const {
+    double low = 0;
+    double high = kInfinity;
+    double length = 1;
+    for (int count = 0; count < kMostSearchSteps; ++count) {
+      double slope = first_slope + length * curvature;
+      double rise = curvature;
+      for (std::size_t k = 0; k < rows_.size(); ++k) {
+        const double move = moves_[k];
+        const double unclipped = multiplier(k, values_[k] + length * move);
+        const double beta = std::min(std::max(unclipped, lower_[k]), upper_[k]);
+        slope -= (beta - beta_[k]) * move;
+        rise += (beta == unclipped) * sigma_ * range_[k] * move * move;
+      }
+      if (std::abs(slope) <= -1e-3 * first_slope) return length;
+      (slope < 0 ? low : high) = length;
+      const double guess = length - slope / rise;
+      length = low < guess && guess < high ? guess
+               : high < kInfinity          ? (low + high) / 2
+                                           : 4 * length;
+      owner_.team_.check();
+    }
+    return low;
+  }
+
+  QPResult result(double tol) {
+    const QP& problem = iterate_.problem;
+    std::vector<double> values(iterate_.size());
+    owner_.features_.multiply(iterate_.all, z_.data(), values.data());
+    if (iterate_.n_iter > 0) {
+      for (std::size_t k = 0; k < rows_.size(); ++k) iterate_.beta[rows_[k]] = beta_[k];
+    }
+    for (const Index i : owner_.linear_) {
+      iterate_.beta[i] = (problem.p[i] - values[i]) / problem.diagonal[i];
+    }
+    if (error_ <= tol) iterate_.restore_sum();
+    iterate_.set_residual(iterate_.all, values);
+    // The residuals were taken against g, so the bias that they give is a correction to g's.
+    QPResult result = iterate_.result(Status::converged);
+    const double shift = owner_.features_.bias(z_);
+    result.bias += shift;
+    result.weights.assign(z_.begin(), z_.end() - (problem.has_bias ? 1 : 0));
+    // g comes from z, which equals Σβx only once Newton's method has converged.
+    result.kkt_violation = std::max(result.kkt_violation, iterate_.n_iter > 0 ? error_ : 1.0);
+    if (result.kkt_violation > tol) {
+      result.status = iterate_.exhausted() ? Status::iteration_limit : Status::stalled;
+    }
+    return result;
+  }
+
+  Newton& owner_;
+  Iterate& iterate_;
+  const std::vector<Index>& rows_;
+  std::size_t m_;
+  std::vector<double> p_, lower_, upper_;
+  std::vector<double> anchor_;  // β⁰
+  std::vector<double> beta_;
+  std::vector<double> range_;
+  std::vector<double> values_;  // g
+  std::vector<double> moves_;   // the change in g along the direction
+  std::vector<char> unclipped_;
+  std::vector<double> z_;
+  std::vector<double> pull_;  // Σβx over the bounded rows
+  std::vector<double> gram_;
+  std::vector<double> hessian_;
+  std::size_t n_unclipped_ = 0;
+  double sigma_ = 0;
+  double mean_range_ = 0;
+  double largest_diagonal_ = -1;
+  double error_ = kInfinity;
+};
+
+bool Newton::applies(const QP& problem) {
+  for (std::size_t i = 0; i < problem.p.size(); ++i) {
+    const bool boxed =
+        problem.diagonal[i] == 0 && std::isfinite(problem.upper[i] - problem.lower[i]);
+    if (!boxed && !is_linear_row(problem, i)) return false;
+  }
+  return true;
+}
+
+Newton::Newton(const Rows& rows, const std::vector<Index>& subset, const QP& problem,
+               const Blas& blas, Team& team)
+    : team_(team), dense_(blas, team), features_(rows, subset, problem.has_bias, blas, team) {
+  std::vector<double> weights;
+  NonZeros targets;
+  for (const Index i : index_range(0, subset.size())) {
+    const bool is_linear = is_linear_row(problem, i);
+    (is_linear ? linear_ : bounded_).push_back(i);
+    if (!is_linear) continue;
+    weights.push_back(1 / problem.diagonal[i]);
+    targets.add(i, problem.p[i] / problem.diagonal[i]);
+  }
+  const std::size_t m = features_.size();
+  quadratic_.assign(m * m, 0.0);
+  linear_term_.assign(m, 0.0);
+  features_.add_gram(linear_, weights.data(), 1, quadratic_.data());
+  features_.add(targets.rows, targets.values.data(), linear_term_.data());
+  for (std::size_t i = 0; i < m; ++i) {
+    for (std::size_t j = 0; j < i; ++j) quadratic_[j * m + i] = quadratic_[i * m + j];
+    if (i < rows.n_columns) quadratic_[i * m + i] += 1;
+  }
+}
+
+QPResult Newton::solve(Iterate& iterate, double tol) { return Run(*this, iterate).solve(tol); }
+
+}  // namespace pytsvm

@@ -1,0 +1,110 @@
+#include "solver/route.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/knob.hpp"
+#include "solver/elimination.hpp"
+#include "solver/newton.hpp"
+
+namespace pytsvm {
+namespace {
+
+constexpr double kMegabyte = 1 << 20;
+// Below this many rows, checking single precision costs what it saves.
+constexpr std::size_t kFewRows = 200;
+
+Route::Method linear_method(const Source& source, const QP& problem, const Settings& settings) {
+  const Rows& rows = source.rows();
+  const auto n = static_cast<double>(problem.p.size());
+  const auto d = static_cast<double>(rows.n_columns);
+  // By the values, not by the storage, so that dense and sparse input give the same model.
+  const double non_zeros = source.frame().non_zeros;
+  const bool sparse = non_zeros < 0.1 * d;
+  const bool narrow = d <= 64 || (d <= n / 2 && d <= (sparse ? 256 : 4096));
+  if (narrow && settings.blas != nullptr && Newton::applies(problem)) return Route::Method::newton;
+  return sparse || d <= n / 2 ? Route::Method::coordinate : Route::Method::smo;
+}
+
+}  // namespace
+
+double largest_bound(const QP& problem) {
+  double largest = 0;
+  for (const auto* bounds : {&problem.lower, &problem.upper}) {
+    for (const double bound : *bounds) {
+      if (std::isfinite(bound)) largest = std::max(largest, std::abs(bound));
+    }
+  }
+  return largest;
+}
+
+double memory_budget(const Source& source, const Settings& settings) {
+  const double budget = settings.cache_size * kMegabyte;
+  if (source.kernel().type != KernelType::linear) return budget;
+  // The linear kernel's memory grows with the input, not with the square of the rows.
+  const double input = sizeof(double) * static_cast<double>(source.rows().n_stored());
+  return std::min(budget, std::max(64 * kMegabyte, 2 * input));
+}
+
+Route choose_route(const Source& source, const QP& problem, const Settings& settings,
+                   std::size_t n_uses) {
+  Route route;
+  const std::size_t n_rows = problem.p.size();
+  const auto n = static_cast<double>(n_rows);
+  const KernelType type = source.kernel().type;
+  if (type == KernelType::linear) route.method = linear_method(source, problem, settings);
+
+  std::size_t n_linear = 0;
+  double log_diagonal = 0;
+  double least_diagonal = kInfinity;
+  for (std::size_t i = 0; i < n_rows; ++i) {
+    if (!is_linear_row(problem, i)) continue;
+    ++n_linear;
+    log_diagonal += std::log(problem.diagonal[i]);
+    least_diagonal = std::min(least_diagonal, problem.diagonal[i]);
+  }
+  // Single precision is tried where its error in a residual is near `tol` at worst. Each result is
+  // then checked in double precision, and corrected if need be.
+  const double largest = std::max({1.0, largest_bound(problem), 1 / least_diagonal});
+  route.single = type == KernelType::rbf && n_rows > kFewRows &&
+                 1e-6 * largest <= settings.tol * KNOB("SINGLE", 2);
+
+  const double budget = memory_budget(source, settings);
+  const double precision = route.single ? 1 : 2;
+  const double stored = 2 * kCyclesPerByte * sizeof(float);
+  const bool is_stored = type == KernelType::precomputed ||
+                         (source.worth_caching() && 4 * precision * n * n <= budget);
+  const double pass = precision * n * n * (is_stored ? stored : source.frame().cycles_per_value);
+  route.cycles = 2 * pass;
+  if (!route.uses_kernel()) {
+    route.cycles = 100 * n * (10 + source.frame().non_zeros);
+  }
+  if (n_linear == 0 || settings.blas == nullptr || route.method == Route::Method::newton)
+    return route;
+
+  // SMO's passes over the matrix grow about as the root of the linear rows' condition number.
+  // Elimination costs a Cholesky factor, and a solve and a product for each row that enters.
+  const auto f = static_cast<double>(n_linear);
+  const double entering = 0.6 * (n - f);
+  const double stiffness = source.scale() / std::exp(log_diagonal / f);
+  const double n_passes =
+      std::log(1 / std::min(settings.tol, 0.1)) * (0.5 + KNOB("PASSES", 2) * std::sqrt(stiffness));
+  const double share = (f + entering) / n;
+  const double smo = n_passes * share * share * pass;
+  const double n_products = f * f * f / 6 + entering * f * (f + entering) / 2;
+  const double elimination =
+      precision * n_products / 12 / static_cast<double>(n_uses) + 5 * share * pass;
+  const double single_bytes = Elimination<float>::bytes(n_linear, n_rows - n_linear);
+  const double double_bytes = Elimination<double>::bytes(n_linear, n_rows - n_linear);
+  route.double_factor = double_bytes <= budget;
+  if (route.method == Route::Method::coordinate) return route;
+  route.cycles = smo;
+  if (elimination * KNOB("ELIM", 1) > smo || (route.single ? single_bytes : double_bytes) > budget)
+    return route;
+  route.method = Route::Method::elimination;
+  route.cycles = elimination;
+  route.bytes = route.double_factor ? double_bytes : single_bytes;
+  return route;
+}
+
+}  // namespace pytsvm

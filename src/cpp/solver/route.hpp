@@ -1,0 +1,36 @@
+#pragma once
+
+#include "kernel/gram.hpp"
+#include "pytsvm/qp.hpp"
+
+namespace pytsvm {
+
+// How a QP is to be solved. It depends on the problem and the settings, never on the number of
+// threads or on timing, so that fits repeat.
+struct Route {
+  enum class Method {
+    smo,
+    elimination,  // Cholesky on the linear rows, and SMO on the rest
+    newton,       // the linear kernel with few columns
+    coordinate,   // the linear kernel with many sparse columns
+  };
+  Method method = Method::smo;
+  bool single = false;         // start in single precision
+  bool double_factor = false;  // a double-precision factor would fit too
+  double bytes = 0;            // for factors
+  double cycles = 0;           // a rough cost
+
+  bool uses_kernel() const { return method == Method::smo || method == Method::elimination; }
+};
+
+// `n_uses` is the number of problems that would share a factor with this one, itself included.
+Route choose_route(const Source& source, const QP& problem, const Settings& settings,
+                   std::size_t n_uses);
+
+// The bytes that kernel values and factors may take.
+double memory_budget(const Source& source, const Settings& settings);
+
+// The largest finite bound of any multiplier.
+double largest_bound(const QP& problem);
+
+}  // namespace pytsvm

@@ -1,0 +1,213 @@
+#include "solver/solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+#include <utility>
+
+#include "runtime/knob.hpp"
+#include "runtime/require.hpp"
+#include "solver/coordinate.hpp"
+#include "solver/smo.hpp"
+
+namespace pytsvm {
+namespace {
+
+// Single precision stops a little short of `tol`, which leaves room for its own error.
+constexpr double kSingleGoal = 0.9;
+// Each check leaves exact residuals, so a further round has only a small correction to make.
+constexpr int kMostRounds = 4;
+
+std::int64_t iteration_cap(const Settings& settings, std::size_t n_rows) {
+  if (settings.max_iter >= 0) return settings.max_iter;
+  return 30'000'000 + 2000 * static_cast<std::int64_t>(n_rows);
+}
+
+}  // namespace
+
+QPResult Solver::solve(const QP& problem, const Route& route, std::vector<double> start) {
+  Iterate iterate(problem, std::move(start), iteration_cap(settings_, problem.p.size()));
+  std::vector<double> diagonal(iterate.size());
+  for (const Index i : iterate.all)
+    diagonal[i] = is_linear_row(problem, i) ? problem.diagonal[i] : 0;
+  if (diagonal != factored_diagonal_) {
+    std::get<0>(eliminations_).reset();
+    std::get<1>(eliminations_).reset();
+    newton_.reset();
+    factored_diagonal_ = std::move(diagonal);
+  }
+  const Rows& rows = gram_.source().rows();
+  if (route.method == Route::Method::newton) {
+    if (!newton_) newton_.emplace(rows, gram_.rows(), problem, *settings_.blas, team_);
+    return newton_->solve(iterate, settings_.tol);
+  }
+  QPResult result;
+  if (route.method == Route::Method::coordinate &&
+      run_coordinate_descent(rows, gram_.rows(), iterate, settings_.tol, team_)) {
+    result = iterate.result(Status::converged);
+  } else {
+    result = solve_by_kernel(iterate, route);
+  }
+  if (gram_.source().kernel().type == KernelType::linear) {
+    result.weights.assign(rows.n_columns, 0.0);
+    const NonZeros support = iterate.support();
+    for (std::size_t k = 0; k < support.rows.size(); ++k) {
+      rows.for_each(gram_.rows()[support.rows[k]], [&](std::size_t column, double x) {
+        result.weights[column] += support.values[k] * x;
+      });
+    }
+  }
+  return result;
+}
+
+// Each method that fails hands its iterate to a more careful one.
+QPResult Solver::solve_by_kernel(Iterate& iterate, const Route& route) {
+  const bool eliminates = route.method == Route::Method::elimination;
+  const bool is_warm = !iterate.support().rows.empty();
+  const double scale = std::max(1.0, largest_bound(iterate.problem));
+  if (route.single && gram_.single_error() * scale < 100 * settings_.tol) {
+    compute_residuals<float>(iterate);
+    if (is_warm) iterate.rescale();
+    const Status status =
+        eliminates ? solve_by_elimination<float>(iterate) : solve_by_smo<float>(iterate);
+    if (status == Status::converged) return iterate.result(status);
+    std::get<0>(eliminations_).reset();
+    compute_residuals<double>(iterate);
+  } else {
+    compute_residuals<double>(iterate);
+    if (is_warm) iterate.rescale();
+  }
+  if (route.double_factor && route.method != Route::Method::smo && !iterate.exhausted()) {
+    const Status status = solve_by_elimination<double>(iterate);
+    if (status == Status::converged) return iterate.result(status);
+    // SMO cannot do better than a factor, unless there is none.
+    if (std::get<1>(eliminations_)->is_factored()) return iterate.result(status);
+  }
+  return iterate.result(solve_by_smo<double>(iterate));
+}
+
+template <class T>
+void Solver::compute_residuals(Iterate& iterate) {
+  const NonZeros support = iterate.support();
+  std::vector<double> products(iterate.size(), 0.0);
+  gram_.matrix<T>().add(support.rows, support.values.data(), iterate.all, products.data());
+  iterate.set_residual(iterate.all, products);
+}
+
+void Solver::compute_exact_residuals(Iterate& iterate, Indices rows) {
+  const NonZeros support = iterate.support();
+  std::vector<double> products(rows.size(), 0.0);
+  gram_.add_exact(support.rows, support.values.data(), rows, products.data());
+  iterate.set_residual(rows, products);
+}
+
+// Recomputes in double precision every residual that rounding could have put on the wrong side of
+// the bias, and says whether the conditions hold.
+bool Solver::check_single(Iterate& iterate) {
+  const auto& diagonal = iterate.problem.diagonal;
+  const double norm = std::sqrt(
+      std::inner_product(iterate.beta.begin(), iterate.beta.end(), iterate.beta.begin(), 0.0));
+  // Independent errors add in squares, and this counts every kernel value as 1. Where D > 0 nearly
+  // every row is at the bias, and callers take norms from the values, so all rows are checked.
+  const bool everywhere = *std::max_element(diagonal.begin(), diagonal.end()) > 0;
+  const double doubt = everywhere ? kInfinity : 2 * gram_.single_error() * norm;
+  const Extremes extremes = iterate.extremes();
+  const double least = std::min(extremes.top, extremes.bottom) - doubt - settings_.tol;
+  const double most = std::max(extremes.top, extremes.bottom) + doubt + settings_.tol;
+  std::vector<Index> doubtful, others;
+  for (const Index i : iterate.all) {
+    const double residual = iterate.residual[i];
+    const bool near =
+        (iterate.can_rise(i) && residual >= least) || (iterate.can_fall(i) && residual <= most);
+    (near || everywhere ? doubtful : others).push_back(i);
+  }
+  const auto rounded = gather(iterate.residual, doubtful);
+  compute_exact_residuals(iterate, doubtful);
+  double error = 0;
+  for (std::size_t k = 0; k < doubtful.size(); ++k) {
+    error = std::max(error, std::abs(rounded[k] - iterate.residual[doubtful[k]]));
+  }
+  if (KNOB("LOG", 0))
+    fprintf(stderr, "check %zu rows doubt=%g error=%g viol=%g\n", doubtful.size(), doubt, error,
+            iterate.extremes().violation());
+  // The errors just measured test the estimate.
+  if (error > doubt / 4) compute_exact_residuals(iterate, others);
+  return iterate.extremes().violation() <= settings_.tol;
+}
+
+template <class T>
+Status Solver::solve_by_smo(Iterate& iterate) {
+  constexpr bool is_single = std::is_same_v<T, float>;
+  double goal = settings_.tol * (is_single ? kSingleGoal : 1);
+  for (int round = 0; round < kMostRounds; ++round, goal *= 0.7) {
+    const Status status = run_smo(gram_.matrix<T>(), iterate, goal, settings_.shrinking, team_);
+    if (status != Status::converged) return status;
+    if constexpr (is_single) {
+      if (check_single(iterate)) return status;
+    } else {
+      // Updates drift by the rounding of each term of Kβ, which matters only at extreme scales.
+      double magnitude = 0;
+      for (const double beta : iterate.beta) magnitude += std::abs(beta);
+      if (1e-13 * magnitude * gram_.source().scale() < settings_.tol) return status;
+      compute_residuals<double>(iterate);
+      if (iterate.extremes().violation() <= settings_.tol) return status;
+    }
+  }
+  return Status::stalled;
+}
+
+template <class T>
+Status Solver::solve_by_elimination(Iterate& iterate) {
+  constexpr bool is_single = std::is_same_v<T, float>;
+  auto& elimination = std::get<std::optional<Elimination<T>>>(eliminations_);
+  const double tol = settings_.tol;
+  if (!elimination) elimination.emplace(gram_.matrix<T>(), iterate.problem, *settings_.blas, team_);
+  if (!elimination->is_factored()) return Status::stalled;
+  double least = kInfinity;
+  for (int n_idle = 0; n_idle < kMostRounds;) {
+    if (iterate.extremes().violation() <= tol * (is_single ? kSingleGoal : 1)) {
+      if (!is_single || check_single(iterate)) return Status::converged;
+      ++n_idle;
+    }
+    if (iterate.exhausted()) return Status::iteration_limit;
+    const double violation = iterate.extremes().violation();
+    const auto [n_admitted, n_refused] = elimination->admit_violators(iterate, tol);
+    if (KNOB("LOG", 0))
+      fprintf(stderr, "elim%d viol=%g admitted=%zu refused=%zu\n", (int)sizeof(T), violation,
+              n_admitted, n_refused);
+    if (n_admitted > 0) {
+      least = kInfinity;
+    } else if (violation > least / 2) {
+      ++n_idle;
+    }
+    least = std::min(least, violation);
+    // While rows are still entering, a precise solution would be wasted.
+    const double goal = std::max(tol / 3, n_refused > 0    ? violation * 0.03
+                                          : n_admitted > 0 ? violation * 1e-3
+                                                           : 0);
+    const NonZeros changes = elimination->step(iterate, goal);
+    if constexpr (is_single) {
+      subtract_changes(gram_.matrix<T>(), changes, iterate.all, iterate);
+    } else {
+      compute_residuals<double>(iterate);
+    }
+  }
+  return Status::stalled;
+}
+
+QPResult solve_qp(const Kernel& kernel, const Rows& rows, const QP& problem,
+                  const Settings& settings) {
+  kernel.check();
+  rows.check();
+  problem.check();
+  settings.check();
+  require(rows.n_rows == problem.p.size(), "the problem must have one variable for each row");
+  Team team(settings.execution);
+  Source source(kernel, rows, index_range(0, rows.n_rows));
+  const Route route = choose_route(source, problem, settings, 1);
+  if (source.worth_caching()) source.enable_cache(memory_budget(source, settings) - route.bytes);
+  Gram gram(source, {{0, static_cast<Index>(rows.n_rows)}}, team);
+  return Solver(gram, settings, team).solve(problem, route, {});
+}
+
+}  // namespace pytsvm

@@ -1,0 +1,101 @@
+#include "solver/subproblem.hpp"
+
+#include <algorithm>
+
+#include "kernel/simd/loops.hpp"
+#include "runtime/require.hpp"
+
+namespace pytsvm {
+namespace {
+
+// A few milliseconds, between looks at Ctrl-C.
+constexpr std::int64_t kStepsPerCall = 8192;
+
+}  // namespace
+
+// A problem with no constraint on the sum gets one more variable, which has no bounds and no
+// effect on the objective. It takes up the sum, so that the same pairwise steps apply.
+template <class T>
+void Subproblem<T>::load_block(const std::vector<Index>& rows) {
+  rows_ = rows;
+  const std::size_t n = rows.size();
+  const std::size_t n_lines = n + (iterate_.problem.has_bias ? 0 : 1);
+  stride_ = round_up(n_lines, simd::kNarrow<T>);
+  // Lines a power of two apart would compete for the same cache sets.
+  if (stride_ % (4 * simd::kWide<T>) == 0) stride_ += simd::kNarrow<T>;
+  T* block = block_.reserve(n_lines * stride_);
+  matrix_.fill(rows, rows, block, stride_);
+  for (std::size_t k = 0; k < n_lines; ++k) {
+    T* line = block + k * stride_;
+    std::fill(line + (k < n ? n : 0), line + stride_, T(0));
+    if (k < n) line[k] += static_cast<T>(iterate_.problem.diagonal[rows[k]]);
+  }
+  if constexpr (sizeof(T) == sizeof(double)) {
+    require(simd::loops<T>().all_finite(block, n_lines * stride_), kOverflow);
+  }
+}
+
+template <class T>
+typename Subproblem<T>::Outcome Subproblem<T>::solve(const std::vector<Index>& rows, double tol,
+                                                     std::int64_t most_steps) {
+  if (rows != rows_) load_block(rows);
+  const QP& problem = iterate_.problem;
+  const std::size_t n = rows.size();
+  auto beta = gather(iterate_.beta, rows);
+  auto lower = gather(problem.lower, rows);
+  auto upper = gather(problem.upper, rows);
+  beta.resize(stride_, 0.0);
+  lower.resize(stride_, 0.0);
+  upper.resize(stride_, 0.0);
+  if (!problem.has_bias) {
+    lower[n] = -kInfinity;
+    upper[n] = kInfinity;
+  }
+  T* diagonal = vectors_.reserve(4 * stride_);
+  const simd::Block<T> block{
+      block_.data(),          stride_,     diagonal,     diagonal + stride_, diagonal + 2 * stride_,
+      diagonal + 3 * stride_, beta.data(), lower.data(), upper.data()};
+  // Only differences of residuals matter, and centred ones lose the least to rounding.
+  const double middle = iterate_.extremes(rows).middle();
+  for (std::size_t k = 0; k < stride_; ++k) {
+    diagonal[k] = k < n ? block.matrix[k * stride_ + k] : 0;
+    block.residual[k] = static_cast<T>((k < n ? iterate_.residual[rows[k]] : 0) - middle);
+    block.cannot_rise[k] = static_cast<T>(beta[k] < upper[k] ? 0 : -kInfinity);
+    block.cannot_fall[k] = static_cast<T>(beta[k] > lower[k] ? 0 : kInfinity);
+  }
+
+  simd::Steps steps{};
+  std::int64_t left = std::min(most_steps, iterate_.max_iter - iterate_.n_iter);
+  do {
+    team_.check();
+    steps = simd::loops<T>().smo(block, static_cast<T>(tol), std::min(left, kStepsPerCall));
+    iterate_.n_iter += steps.count;
+    left -= steps.count;
+  } while (left > 0 && !steps.solved && !steps.unbounded);
+
+  Outcome outcome{{}, steps.unbounded};
+  for (std::size_t k = 0; k < n; ++k) {
+    outcome.changes.add(rows[k], beta[k] - iterate_.beta[rows[k]]);
+    iterate_.beta[rows[k]] = beta[k];
+  }
+  return outcome;
+}
+
+template <class T>
+void Subproblem<T>::update_residuals(const NonZeros& changes) {
+  std::vector<const T*> lines;
+  std::size_t k = 0;
+  for (const Index row : changes.rows) {
+    while (rows_[k] != row) ++k;
+    lines.push_back(block_.data() + k * stride_);
+  }
+  std::vector<double> products(rows_.size(), 0.0);
+  simd::loops<T>().add_rows(lines.data(), changes.values.data(), lines.size(), 0, rows_.size(),
+                            products.data());
+  for (k = 0; k < rows_.size(); ++k) iterate_.residual[rows_[k]] -= products[k];
+}
+
+template class Subproblem<float>;
+template class Subproblem<double>;
+
+}  // namespace pytsvm

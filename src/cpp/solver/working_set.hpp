@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "solver/iterate.hpp"
+
+namespace pytsvm {
+
+// Chooses the rows whose multipliers most want to move.
+class Selector {
+ public:
+  explicit Selector(std::size_t n_rows) : taken_(n_rows, 0) {}
+
+  // `kept`, and then the worst of `candidates` from both ends, up to `size` rows in increasing
+  // order. Rows that are more than `slack` from violating anything are left out.
+  std::vector<Index> select(const Iterate& iterate, Indices candidates, const Extremes& extremes,
+                            std::vector<Index> kept, std::size_t size, double slack);
+
+ private:
+  std::vector<char> taken_;
+  std::vector<std::uint64_t> rising_;
+  std::vector<std::uint64_t> falling_;
+};
+
+}  // namespace pytsvm
