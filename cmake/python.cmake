@@ -9,4 +9,10 @@ target_include_directories(_core PRIVATE src/cpp)
 target_link_libraries(_core PRIVATE pytsvm_core)
 pytsvm_warnings(_core)
 
-install(TARGETS _core DESTINATION pytsvm)
+find_package(Cython MODULE REQUIRED)
+include(UseCython)
+cython_transpile(src/pytsvm/cython_api.pyx LANGUAGE CXX OUTPUT_VARIABLE cython_source)
+Python_add_library(cython_api MODULE WITH_SOABI ${cython_source})
+target_link_libraries(cython_api PRIVATE pytsvm_core pybind11::headers)
+
+install(TARGETS _core cython_api DESTINATION pytsvm)

@@ -43,7 +43,6 @@ check_cxx_source_compiles("
   #endif
   int main() {}" PYTSVM_TARGET_IS_X86_64)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cpp/kernel/simd/loops.cpp)
 pytsvm_simd_path(baseline)  # SSE2 on x86-64, NEON on Arm
 if(PYTSVM_TARGET_IS_X86_64)
   target_compile_definitions(pytsvm_core PRIVATE PYTSVM_X86_PATHS)
@@ -54,5 +53,4 @@ if(PYTSVM_TARGET_IS_X86_64)
     pytsvm_simd_path(avx2 -mavx2 -mfma)
     pytsvm_simd_path(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
   endif()
-endif()
 endif()

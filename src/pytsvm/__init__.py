@@ -1,5 +1,6 @@
 """Fast SVMs and twin SVMs that come with a proven bound on their error."""
 
+from pytsvm._include import get_include
 from pytsvm.certificates import Certificate, CertifiedClassifier, certify, kl_inverse
 from pytsvm.estimators import SVC, LeastSquaresTwinSVC, NonSymmetricSVC, QPResult, TwinSVC, solve_qp
 from pytsvm.io import load, read_data, save
@@ -17,6 +18,7 @@ __all__ = [
     "TwinSVC",
     "WarmGridSearchCV",
     "certify",
+    "get_include",
     "kl_inverse",
     "load",
     "read_data",

@@ -1,0 +1,6 @@
+from typing import Any
+
+class DecisionFunction:
+    @property
+    def n_features(self) -> int: ...
+    def __init__(self, fitted: Any) -> None: ...

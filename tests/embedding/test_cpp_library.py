@@ -1,0 +1,50 @@
+"""Builds examples/cpp against an installed library, and compares its results with Python's.
+
+The library is the one under PYTSVM_PREFIX, or else the copy in the installed package.
+"""
+
+import os
+import re
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pytsvm
+
+
+@pytest.fixture(scope="module")
+def program(examples, run, tmp_path_factory):
+    if not any(metadata.distributions(name="pytsvm")):
+        pytest.skip("pytsvm is not installed, so it has no headers or library")
+    prefix = os.environ.get("PYTSVM_PREFIX") or Path(pytsvm.get_include()).parent
+    build = tmp_path_factory.mktemp("cpp")
+    run(
+        *("cmake", "-S", examples / "cpp", "-B", build),
+        *([] if os.name == "nt" else ["-G", "Ninja"]),
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={build}/$<0:>",  # no folder per configuration
+    )
+    run("cmake", "--build", build, "--config", "Release")
+    return build / "train_and_bound"
+
+
+def test_cpp_program_agrees_with_python(program, run, cancer, tmp_path):
+    X, y = cancer
+    np.savetxt(tmp_path / "rows.txt", np.column_stack([y, X]), fmt="%.17g")
+    printed = {
+        line.split()[0]: [float(number) for number in re.findall(r"-?\d+\.\d+", line)]
+        for line in run(program, tmp_path / "rows.txt").splitlines()
+    }
+
+    half = len(y) // 2
+    m = len(y) - half
+    shared = {"gamma": "auto", "tol": 1e-6}
+    models = {"svm": pytsvm.SVC(C=10, **shared), "twin": pytsvm.TwinSVC(C1=2, C2=0.5, **shared)}
+    for name, model in models.items():
+        error = 1 - model.fit(X[:half], y[:half]).score(X[half:], y[half:])
+        bound = pytsvm.kl_inverse(error, np.log(100) / m)
+        assert printed[name] == pytest.approx(
+            [error, bound, model.decision_function(X[half:])[0]], abs=2e-5
+        )

@@ -1,0 +1,100 @@
+"""Compiles examples/cython, as plain C, against the installed package."""
+
+import importlib.util
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib.machinery import EXTENSION_SUFFIXES
+
+import numpy as np
+import pytest
+import sklearn.svm
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import pytsvm
+from pytsvm.cython_api import DecisionFunction
+
+
+@pytest.fixture(scope="module")
+def score(examples, run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cython")
+    shutil.copy(examples / "cython" / "holdout.pyx", folder)
+    run(sys.executable, "-m", "Cython.Build.Cythonize", "-i", "holdout.pyx", cwd=folder)
+    spec = importlib.util.spec_from_file_location(
+        "holdout", folder / f"holdout{EXTENSION_SUFFIXES[0]}"
+    )
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+
+    def scores_and_bound(fitted, X, y, delta=0.01):
+        scores = np.empty(len(y))
+        bound = module.score_and_bound(
+            fitted, np.ascontiguousarray(X), y.astype(np.uint8), scores, delta
+        )
+        return scores, bound
+
+    return scores_and_bound
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        pytsvm.SVC(),
+        pytsvm.SVC(kernel="linear"),
+        pytsvm.SVC(kernel="sigmoid", gamma=0.01),
+        pytsvm.NonSymmetricSVC(kernel="poly", coef0=1),
+        pytsvm.TwinSVC(distance="perpendicular"),
+        pytsvm.TwinSVC(rank=40, random_state=0),
+        pytsvm.LeastSquaresTwinSVC(penalty="coef"),
+        sklearn.svm.SVC(),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_matrix])
+def test_loop_agrees_with_python(score, cancer, model, storage):
+    X, y = cancer
+    model.fit(storage(X[:300]), y[:300])
+    scores, bound = score(model, X[300:], y[300:])
+    rounding = 1e-12 if isinstance(model, sklearn.svm.SVC) else 0
+    np.testing.assert_allclose(scores, model.decision_function(X[300:]), rtol=0, atol=rounding)
+    m = len(scores)
+    expected = pytsvm.kl_inverse(1 - model.score(X[300:], y[300:]), np.log(100) / m)
+    assert bound == pytest.approx(expected, abs=1e-12)
+
+
+def test_loops_on_several_threads(score, cancer):
+    X, y = cancer
+    model = pytsvm.TwinSVC().fit(X, y)
+    with ThreadPoolExecutor(4) as pool:
+        for scores, _ in pool.map(lambda _: score(model, X, y), range(8)):
+            np.testing.assert_array_equal(scores, model.decision_function(X))
+
+
+def test_bad_input_raises_from_a_loop_without_the_gil(score, cancer):
+    X, y = cancer
+    model = pytsvm.SVC().fit(X, y)
+    with pytest.raises(ValueError, match=r"features|columns"):
+        score(model, X[:, :5], y)
+    with pytest.raises(ValueError, match=r"NaN|finite"):
+        score(model, X * np.nan, y)
+    with pytest.raises(ValueError, match="c "):
+        score(model, X, y, delta=2)
+
+
+@pytest.mark.parametrize(
+    ("fit", "cause"),
+    [
+        (lambda X, y: pytsvm.SVC(), "not fitted"),
+        (lambda X, y: pytsvm.SVC().fit(X, np.arange(len(y)) % 3), "two classes"),
+        (lambda X, y: pytsvm.SVC(kernel="precomputed").fit(X @ X.T, y), "precomputed"),
+        (lambda X, y: pytsvm.SVC(kernel=lambda A, B: A @ B.T).fit(X, y), "callable"),
+        (lambda X, y: make_pipeline(StandardScaler(), pytsvm.SVC()).fit(X, y), "Pipeline"),
+    ],
+)
+def test_models_that_need_python_are_refused(cancer, fit, cause):
+    X, y = cancer
+    model = fit(X[:60], y[:60])
+    with pytest.raises(ValueError, match=cause):
+        DecisionFunction(model)
