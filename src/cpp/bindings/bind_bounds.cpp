@@ -4,8 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "bindings/bindings.hpp"
+#include "bindings/matrix.hpp"
 #include "bounds/gaussian.hpp"
+#include "kernel/frame.hpp"
 #include "pytsvm/bounds.hpp"
 
 namespace pytsvm::bindings {
@@ -57,6 +58,16 @@ std::vector<std::pair<std::vector<double>, double>> best_scales(
   return results;
 }
 
+// The point about which an RBF expansion over these rows is evaluated. The rounding errors that a
+// certificate has to allow for grow with the distance from it.
+std::pair<std::vector<Index>, std::vector<double>> rbf_centre(const py::object& matrix) {
+  const HeldRows held(matrix);
+  const py::gil_scoped_release released;
+  held.rows().check();
+  const Centre centre(held.rows(), index_range(0, held.rows().n_rows));
+  return {centre.columns, centre.values};
+}
+
 }  // namespace
 
 void bind_bounds(py::module_& module) {
@@ -64,6 +75,7 @@ void bind_bounds(py::module_& module) {
   module.def("kl_inverse", &invert_kl, "q"_a, "c"_a, "n_threads"_a = 1);
   module.def("gaussian_loss", &mean_loss, "margins"_a, "scales"_a, "threshold"_a,
              "n_threads"_a = 1);
+  module.def("rbf_centre", &rbf_centre, "rows"_a);
   module.def("search_scales", &best_scales, "margins"_a, "divergences"_a, "confidence"_a,
              "thresholds"_a);
 }
