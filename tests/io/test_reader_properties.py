@@ -103,7 +103,8 @@ def samples():
         table.replace(b",", b" "),
         gzip.compress(table, mtime=0),
         b"1 1:0.5 3:2\n-1 2:1e3\n1 4:1\n",
-        b"@relation r\n@attribute a real\n@attribute c {p,'q r'}\n@outputs c\n@data\n1,p\n{1 'q r'}",
+        b"@relation r\n@attribute a real\n@attribute c {p,'q r'}\n"
+        b"@outputs c\n@data\n1,p\n{1 'q r'}",
         arrays.getvalue(),
     ]
 

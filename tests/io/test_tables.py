@@ -146,23 +146,73 @@ def test_what_is_left_out_is_reported(write, form, capsys):
 AMBIGUOUS = {
     "point": ("a;y\n1.234;p\n12;q\n", r"line 2: '1.234'.*--decimal", {"decimal": ","}, [1234, 12]),
     "comma": ('a,y\n12,p\n"1,234",q\n', r"line 3.*--decimal", {"decimal": ","}, [12, 1.234]),
-    "word": ("a,y\n1,p\n2,q\nten,p\n4,q\n", r"line 4: 'ten'.*--missing", {"missing": "ten"}, [1, 2, np.nan, 4]),
+    "word": (
+        "a,y\n1,p\n2,q\nten,p\n4,q\n",
+        r"line 4: 'ten'.*--missing",
+        {"missing": "ten"},
+        [1, 2, np.nan, 4],
+    ),
     "code": ("a,y\n1,p\n2,q\n3b,p\n", r"line 4.*--text 'a'", {"text": "a"}, ["1", "2", "3b"]),
     "infinity": ("a,y\n7,p\n-inf,q\n", r"line 3.*infinite", {"missing": "-inf"}, [7, np.nan]),
     "units": ("a,y\n5 kg,p\n6 kg,q\n7 lb,p\n", r"line 4.*unit", {"skip_lines": [4]}, [5, 6]),
-    "short row": ("a,b,y\n5,2,p\n3,q\n6,4,q\n", r"line 3 has 2.*--skip-lines 3", {"skip_lines": 3}, [5, 6]),
+    "short row": (
+        "a,b,y\n5,2,p\n3,q\n6,4,q\n",
+        r"line 3 has 2.*--skip-lines 3",
+        {"skip_lines": 3},
+        [5, 6],
+    ),
     "long row": ("a,b,y\n5,2,p\n3,1,5,q\n6,4,q\n", r"line 3 has 4", {"skip_lines": 3}, [5, 6]),
     "cut short": ("a,b,y\n5,2,p\n6,4,q\n7,", r"line 4 has 2", {"skip_lines": 4}, [5, 6]),
-    "open quote": ('a,y\n5,p\n6,"q\n7,q\n8,p\n', r"line 3.*quotation", {"skip_lines": 3}, [5, 7, 8]),
-    "years as names": ("2019,2020,y\n5,2,0\n6,4,1\n7,1,0\n", r"--header 1 or --no-header", {"header": 1}, [5, 6, 7]),
-    "wavelengths": ("400,410,kind\n" + "5,2,p\n6,4,q\n" * 2, r"--header 1", {"header": 1}, [5, 6, 5, 6]),
-    "two headers": ("aa,bb,cc\ndd,ee,ff\n5,2,p\n6,4,q\n", r"lines 1 and 2.*--header", {"header": 2}, [5, 6]),
-    "two targets": ("class,a,won\n1,5,0\n2,6,1\n2,7,0\n1,8,0\n", r"'class'.*'won'.*--target", {"target": "class"}, [5, 6, 7, 8]),
-    "measured target": ("k,a\np,0.5\nq,0.7\np,0.1\nq,0.2\n", r"'a'.*measurements.*--target.*'k'", {"target": 0}, [0.5, 0.7, 0.1, 0.2]),
+    "open quote": (
+        'a,y\n5,p\n6,"q\n7,q\n8,p\n',
+        r"line 3.*quotation",
+        {"skip_lines": 3},
+        [5, 7, 8],
+    ),
+    "years as names": (
+        "2019,2020,y\n5,2,0\n6,4,1\n7,1,0\n",
+        r"--header 1 or --no-header",
+        {"header": 1},
+        [5, 6, 7],
+    ),
+    "wavelengths": (
+        "400,410,kind\n" + "5,2,p\n6,4,q\n" * 2,
+        r"--header 1",
+        {"header": 1},
+        [5, 6, 5, 6],
+    ),
+    "two headers": (
+        "aa,bb,cc\ndd,ee,ff\n5,2,p\n6,4,q\n",
+        r"lines 1 and 2.*--header",
+        {"header": 2},
+        [5, 6],
+    ),
+    "two targets": (
+        "class,a,won\n1,5,0\n2,6,1\n2,7,0\n1,8,0\n",
+        r"'class'.*'won'.*--target",
+        {"target": "class"},
+        [5, 6, 7, 8],
+    ),
+    "measured target": (
+        "k,a\np,0.5\nq,0.7\np,0.1\nq,0.2\n",
+        r"'a'.*measurements.*--target.*'k'",
+        {"target": 0},
+        [0.5, 0.7, 0.1, 0.2],
+    ),
     "other separator": ("a~y\n5~p\n6~q\n", r"--separator", {"separator": "~"}, [5, 6]),
-    "other script": ("a,y\n5,нет\n6,нет\n7,да\n".encode("cp1251"), r"line 2.*--encoding", {"encoding": "cp1251"}, [5, 6, 7]),
-    "dates": ("a,y\n01/02/2024,p\n03/02/2024,q\n", r"line 2.*--dates", {"dates": "dmy"}, pd.to_datetime(["2024-02-01", "2024-02-03"]).tolist()),
-}  # fmt: skip
+    "other script": (
+        "a,y\n5,нет\n6,нет\n7,да\n".encode("cp1251"),
+        r"line 2.*--encoding",
+        {"encoding": "cp1251"},
+        [5, 6, 7],
+    ),
+    "dates": (
+        "a,y\n01/02/2024,p\n03/02/2024,q\n",
+        r"line 2.*--dates",
+        {"dates": "dmy"},
+        pd.to_datetime(["2024-02-01", "2024-02-03"]).tolist(),
+    ),
+}
 
 
 @pytest.mark.parametrize("case", AMBIGUOUS)

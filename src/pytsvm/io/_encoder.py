@@ -81,7 +81,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: object = None) -> "TableEncoder":
         """Learn the medians, scales and categories of `X`."""
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         self.kinds_: list[Kind] | None = None
         if _is_frame(X):
             if 0 in X.shape:

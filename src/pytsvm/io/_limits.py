@@ -5,7 +5,6 @@ MAX_CELLS = 100_000_000  # of a text table or a sheet; each takes some 60 bytes 
 MAX_COLUMNS = 100_000
 MAX_SPARSE_COLUMNS = 2**24  # the solver keeps dense vectors of this length
 MAX_CATEGORIES = 10_000  # in one text column
-MAX_CLASSES = 1_000
 
 
 def check_bytes(n_bytes: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from pytsvm.io._columns import Column, build_frame
+from pytsvm.io._encoder import kind_of
 from pytsvm.io._formats import parse_file
 from pytsvm.io._layout import positional_name
 from pytsvm.io._limits import check_table
@@ -26,6 +27,13 @@ class Schema:
     names: Sequence[str] | None = None
     kinds: Sequence[Kind] | None = None
     source: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def like(cls, data: Dataset) -> "Schema":
+        X = data.X
+        if not hasattr(X, "columns"):
+            return cls(X.shape[1], source=data.source)
+        return cls(X.shape[1], list(X), [kind_of(X[name]) for name in X], data.source)
 
 
 def read_new_rows(
@@ -120,7 +128,8 @@ def _from_table(
 def _match_by_name(names: Sequence[str], present: list[str]) -> list[int]:
     exact = {name: j for j, name in enumerate(present)}
     taken = {exact[name] for name in names if name in exact}
-    positions, lacking = [], []
+    positions = []
+    lacking: list[str] = []
     for name in names:
         j = exact.get(name)
         if j is None and len(lacking) < 100 and (j := match_name(name, present)) in taken:

@@ -126,5 +126,4 @@ def read_data(
         warnings.warn(f"{os.fspath(path)}: {caution}", stacklevel=2)
     if hasattr(data.X, "attrs"):
         data.X.attrs["notes"] = data.notes.remarks + data.notes.cautions
-    assert data.y is not None
     return data.X, data.y

@@ -92,7 +92,7 @@ class Dataset:
 
     format: str
     X: Any
-    y: NDArray[Any] | None
+    y: Any  # None where a file of new rows has no labels
     notes: Notes
     source: dict[str, Any] = dataclasses.field(default_factory=dict)
     copied: dict[str, list[str]] = dataclasses.field(default_factory=dict)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pytsvm.estimators._inputs import MOST_CLASSES
 from pytsvm.io._columns import Column
 from pytsvm.io._layout import positional_name
-from pytsvm.io._limits import MAX_CLASSES
 from pytsvm.io._numbers import parse_number
 from pytsvm.io._records import Notes
 from pytsvm.io._text import listed, name_key, quoted, text_key
@@ -51,7 +51,7 @@ def find_column(wanted: str | int, names: Sequence[str], flag: str) -> int:
 
 def _n_distinct(column: Column) -> int:
     present = np.flatnonzero(~column.missing)
-    if len(present) > 10 * MAX_CLASSES:
+    if len(present) > 10 * MOST_CLASSES:
         return len(present)
     return len({text_key(column.texts[i]) for i in present})
 
@@ -90,7 +90,7 @@ def _is_classes(column: Column) -> bool:
     is_fractional = not column.words.any() and (values > np.floor(values)).any()
     if is_fractional and (n_classes > _FEW_CLASSES or n_classes > max(2, n_rows / 2)):
         return False
-    return n_classes <= MAX_CLASSES and (n_rows < _ENOUGH_ROWS or n_classes <= n_rows / 2)
+    return n_classes <= MOST_CLASSES and (n_rows < _ENOUGH_ROWS or n_classes <= n_rows / 2)
 
 
 def check_target(target: Column, others: Sequence[Column]) -> None:
@@ -99,7 +99,7 @@ def check_target(target: Column, others: Sequence[Column]) -> None:
     elif not _is_classes(target):
         problem = (
             f"has {_n_distinct(target):,} distinct values in {len(target.codes):,} rows, so it "
-            f"holds measurements or names and not classes (of which {MAX_CLASSES:,} is the limit)"
+            f"holds measurements or names and not classes (of which {MOST_CLASSES:,} is the limit)"
         )
     else:
         return

@@ -10,7 +10,7 @@ from pytsvm.io._text import counted, listed, quoted
 
 
 def describe(data: Dataset, name: str) -> list[str]:
-    """Lines on the rows, features, target and classes, and on all that was left out or decided."""
+    """Lines on the rows, features, target and classes, and the remarks on what was decided."""
     X = data.X
     n_rows, n_features = X.shape
     no_header = ", no header" if data.source.get("has_header") is False else ""
@@ -40,5 +40,5 @@ def describe(data: Dataset, name: str) -> list[str]:
             lines.append(f"Missing values, to be imputed: {listed(gaps)}")
     elif not scipy.sparse.issparse(X) and (n_gaps := int(np.isnan(X).sum())):
         lines.append(f"Missing values, to be imputed: {n_gaps:,}")
-    lines += data.notes.remarks + data.notes.cautions
+    lines += data.notes.remarks
     return lines[:1] + [f"  {line}" for line in lines[1:]]

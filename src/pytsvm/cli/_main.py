@@ -1,0 +1,92 @@
+"""Choosing the subcommand, and turning every expected failure into one message."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import pytsvm
+from pytsvm.cli._console import warn
+
+# Each module has `add_arguments(parser)` and `run(args)`, and is imported only when it is wanted.
+_COMMANDS = {
+    "certify": ("pytsvm.cli._certify", "tune models on a file and prove limits on their error"),
+    "train": ("pytsvm.cli._train", "tune and save a model of all rows, with no certificate"),
+    "predict": ("pytsvm.cli._predict", "predict the class of each row with a saved model"),
+    "reproduce": ("pytsvm.papers._command", "rerun the experiments of a paper"),
+}
+_BAD_INPUT = 2
+# What a shell reports for a program that SIGINT or SIGPIPE has ended.
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="pytsvm", description=pytsvm.__doc__)
+    parser.add_argument("--version", action="version", version=f"pytsvm {pytsvm.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module_name, summary) in _COMMANDS.items():
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=description)
+        if name in argv[:1]:
+            module = importlib.import_module(module_name)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    if not argv:
+        parser.print_help(sys.stderr)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the ``pytsvm`` command.
+
+    Parameters
+    ----------
+    argv : sequence of str, optional
+        The arguments; by default those of the process.
+
+    Returns
+    -------
+    int
+        The exit status: 0, or 2 for bad input.
+
+    Examples
+    --------
+    >>> from pytsvm.cli import main
+    >>> main(["certify", "--model", "svm", "--method", "holdout"])
+    Read ... 569 rows, 30 features
+    ...
+    0
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            status = args.run(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except KeyboardInterrupt:
+        print("pytsvm: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except MemoryError as error:
+        message = f"There is not enough memory. {error}".strip()
+    except ValueError as error:
+        message = str(error)
+    print(f"pytsvm: error: {message}", file=sys.stderr)
+    return _BAD_INPUT

@@ -1,0 +1,127 @@
+"""The `predict` command."""
+
+import argparse
+import csv
+import io
+import re
+import sys
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
+
+from pytsvm._files import replacing
+from pytsvm._progress import progress_bar
+from pytsvm.certificates import CertifiedClassifier
+from pytsvm.certificates._rows import take
+from pytsvm.cli import _files
+from pytsvm.cli._console import shows_progress, tell, warn
+from pytsvm.io import TableEncoder, load
+from pytsvm.io._new_rows import Schema, read_new_rows
+from pytsvm.io._records import Dataset
+from pytsvm.io._text import counted, listed, quoted, text_key
+
+_ROWS_PER_STEP = 20_000
+# A spreadsheet runs a cell that starts like this, unless it is a plain number.
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+@＝＋－＠-]")
+_NUMBER = re.compile(r"\s*[+-]?[0-9.,]*[0-9](?:[eE][+-]?[0-9]+)?\s*")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file written by --save or by pytsvm.save")
+    add("file", metavar="FILE", help=_files.FILE_HELP)
+    add("--output", "-o", metavar="FILE.csv", help="where to write (default: standard output)")
+    add(
+        "--copy",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="copy a column, such as an identifier, beside the predictions; may be repeated",
+    )
+    _files.add_reading_arguments(parser, for_training=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    _files.check_outputs({"--output": args.output}, [args.model, args.file])
+    model = load(args.model)
+    if not is_classifier(model):
+        raise ValueError(f"{args.model} holds a {type(model).__name__}, which does not predict.")
+    encoder = _first_step(model)
+    data = read_new_rows(args.file, _files.read_options(args), _schema(model, encoder), args.copy)
+    _files.announce(data, args.file, sys.stderr)
+    if hasattr(encoder, "categories_") and (unseen := encoder.count_unseen(data.X)):
+        columns = [f"{quoted(name)} ({counted(count, 'row')})" for name, count in unseen.items()]
+        tell(f"  Categories that the model has not learnt, and ignores: {listed(columns)}")
+
+    n_rows, parts = data.X.shape[0], []
+    with progress_bar("Predicting", n_rows, shows_progress() and n_rows > _ROWS_PER_STEP) as bar:
+        for start in range(0, n_rows, _ROWS_PER_STEP):
+            rows = np.arange(start, min(start + _ROWS_PER_STEP, n_rows))
+            parts.append(model.predict(take(data.X, rows)))
+            bar.advance(len(rows))
+    predicted = [str(label) for label in np.concatenate(parts)]
+    _write_csv([*data.copied, "prediction"], [*data.copied.values(), predicted], args.output)
+
+    if data.y is not None:
+        _compare_with_labels(predicted, data, [str(label) for label in model.classes_])
+    if isinstance(model, CertifiedClassifier):
+        tell(model.certificate_.sentence)
+    return 0
+
+
+def _first_step(model: Any) -> Any:
+    """What receives the rows. Where a constant stands in for a certified model, it is unfitted."""
+    if isinstance(model, CertifiedClassifier):
+        return _first_step(model.estimator if model._is_stand_in() else model.estimator_)
+    return _first_step(model[0]) if isinstance(model, Pipeline) else model
+
+
+def _schema(model: Any, first_step: Any) -> Schema:
+    holder = first_step if hasattr(first_step, "n_features_in_") else model
+    if not hasattr(holder, "n_features_in_"):
+        raise ValueError("The model does not record how many columns it takes.")
+    names = getattr(holder, "feature_names_in_", None)
+    names = None if names is None else names.tolist()
+    if not isinstance(first_step, TableEncoder):
+        return Schema(holder.n_features_in_, names)
+    # A constant model needs no values, and any cell can be read as text.
+    kinds = getattr(first_step, "kinds_", names and ["text"] * len(names))
+    return Schema(holder.n_features_in_, names, kinds, first_step.source or {})
+
+
+def _as_plain_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def _write_csv(names: list[str], columns: list[list[str]], path: str | None) -> None:
+    text = io.StringIO()
+    rows = [names, *zip(*columns, strict=True)]
+    # Where semicolons separate fields, a spreadsheet would start a new cell after an unquoted one.
+    has_separators = any(re.search("[;\t]", "".join(cells)) for cells in (names, *columns))
+    quoting: Any = csv.QUOTE_ALL if has_separators else csv.QUOTE_MINIMAL
+    csv.writer(text, lineterminator="\n", quoting=quoting).writerows(
+        map(_as_plain_text, row) for row in rows
+    )
+    if path is not None:
+        with replacing(path) as file:
+            file.write(text.getvalue().encode())
+        tell(f"Wrote {counted(len(rows) - 1, 'prediction')} to {path}")
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
+    print(text.getvalue(), end="", flush=True)
+
+
+def _compare_with_labels(predicted: list[str], data: Dataset, classes: list[str]) -> None:
+    spellings = {text_key(label): label for label in classes}
+    given = {label for label in data.y if label is not None}
+    meant = {t: t if t in classes else spellings.get(text_key(t)) for t in given}
+    pairs = [(meant[t], p) for t, p in zip(data.y, predicted, strict=True) if t is not None]
+    if unknown := sorted(quoted(label) for label in given if meant[label] is None):
+        warn(f"The file has labels that are not among the model's classes: {listed(unknown, 5)}")
+    if pairs:
+        n_wrong = sum(label != prediction for label, prediction in pairs)
+        share = n_wrong / len(pairs)
+        tell(f"Wrong on {n_wrong:,} of {counted(len(pairs), 'labelled row')} ({share:.1%}).")

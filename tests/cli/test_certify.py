@@ -1,0 +1,277 @@
+import contextlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import beta
+from sklearn.datasets import make_blobs
+
+from pytsvm import SVC, TwinSVC, load, read_data
+from pytsvm.cli import _certify, _models
+
+QUICK = ("--model", "svm", "--method", "holdout")
+
+
+@pytest.fixture
+def loans(run, make_loans):
+    make_loans().to_csv("loans.csv", index=False)
+    return "loans.csv"
+
+
+def cells(document):
+    return [(result["model"], result["method"]) for result in document["results"]]
+
+
+def assert_gibbs_bounds_beat_a_coin(document):
+    bounds = {
+        (result["model"], result["method"]): result["gibbs_bound"]
+        for result in document["results"]
+        if result["gibbs_bound"] is not None
+    }
+    assert {model for model, _ in bounds} == {"svm", "twin"}
+    assert max(bounds.values()) < 0.5, bounds
+
+
+def test_the_default_data(run):
+    document = json.loads(run("certify", "--json").out)
+    assert (document["n_samples"], document["n_features"]) == (569, 30)
+    assert len(cells(document)) == 9
+    assert cells(document)[document["kept"]] == ("twin", "pick-to-learn")
+    assert_gibbs_bounds_beat_a_coin(document)
+
+
+def test_diabetes(run, data_dir):
+    path = data_dir / "formats" / "diabetes.csv"
+    methods = ("--method", "pac-bayes", "--method", "prior-pac-bayes")
+    assert_gibbs_bounds_beat_a_coin(json.loads(run("certify", path, "--json", *methods).out))
+
+
+def test_heart_scale_with_every_method(run, data_dir):
+    document = json.loads(run("certify", data_dir / "formats" / "heart_scale", "--json").out)
+    assert (document["n_samples"], document["n_features"], len(cells(document))) == (270, 13, 9)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cmc.data",
+        "credit-g.arff",
+        "diabetes.arff",
+        "diabetes.csv",
+        "german.data",
+        "heart_scale",
+        "saheart.dat",
+    ],
+)
+def test_real_files_go_through_certify_save_and_predict(run, data_dir, name):
+    path = data_dir / "formats" / name
+    options = ("--model", "twin", "--method", "pick-to-learn", "--json", "--save", "m.tsvm")
+    (result,) = json.loads(run("certify", path, *options).out)["results"]
+    predicted = np.array(run("predict", "m.tsvm", path).out.splitlines()[1:])
+    # The training error was measured on the model before it was saved.
+    assert np.mean(predicted != read_data(path)[1].astype(str)) == result["training_error"]
+    assert load("m.tsvm").certificate_.risk_bound == result["risk_bound"] < 1
+
+
+def test_the_text_says_what_was_read_and_ends_with_the_saved_models_sentence(run, loans):
+    out, err = run("certify", loans, "--save", "m.tsvm")
+    model = load("m.tsvm")
+    assert out.startswith("Read loans.csv (comma-separated text): 120 rows, 3 features\n")
+    assert "Target 'repaid', 2 classes" in out
+    assert out.splitlines()[-1] == model.certificate_.sentence
+    assert (type(model.estimator_[-1]), model.method) == (TwinSVC, "pick-to-learn")
+    assert "Best of these 9, with the 99% confidence shared" in out
+    (row,) = [line for line in out.splitlines() if line.startswith("  pick-to-learn")]
+    printed = float(row.removesuffix("% *").split()[-1]) / 100
+    assert 0 <= printed - model.certificate_.risk_bound < 0.001
+    assert "\x1b" not in out + err
+
+
+def test_the_best_of_the_table_shares_delta(run, loans):
+    document = json.loads(run("certify", loans, "--json", "--method=holdout", "--delta=0.1").out)
+    details = [result["details"] for result in document["results"]]
+    errors, m = min(each["n_errors"] for each in details), details[0]["n_certifying"]
+    assert document["best"]["risk_bound"] == pytest.approx(beta.ppf(0.95, errors + 1, m - errors))
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        ("--method support-count", ("SVC", "support-count")),
+        ("--method holdout", ("TwinSVC", "holdout")),
+        ("--model non-symmetric", ("NonSymmetricSVC", "pick-to-learn")),
+        ("--model ls-twin --model svm --method pac-bayes", ("LeastSquaresTwinSVC", "pac-bayes")),
+    ],
+)
+def test_the_options_name_the_kept_model(run, loans, options, kept):
+    run("certify", loans, "--save", "m.tsvm", *options.split())
+    model = load("m.tsvm")
+    assert (type(model.estimator_[-1]).__name__, model.certificate_.method) == kept
+
+
+def test_the_result_depends_on_the_values_and_the_seed_alone(run, loans, make_loans):
+    rows = make_loans()
+    rows.loc[::7, "repaid"] = rows["repaid"].str.upper() + " "
+    text = "Loans\r\n\r\n" + rows.to_csv(sep=";", decimal=",", lineterminator="\r\n")
+    Path("saved.txt").write_bytes(text.encode("utf-16"))
+    options = ("--json", "--model", "twin", "--method", "pick-to-learn", "--method", "pac-bayes")
+    first = run("certify", loans, *options).out
+    assert run("certify", "saved.txt", *options).out == first
+    assert run("certify", loans, *options, "--seed", 1).out != first
+
+
+@pytest.mark.parametrize("method", ["pac-bayes", "pick-to-learn"])
+def test_scales_fills_and_categories_come_from_the_prior_rows(run, loans, make_loans, method):
+    options = ("--model", "svm", "--method", method, "--save", "m.tsvm")
+    run("certify", loans, *options)
+    before = load("m.tsvm")
+    rows = make_loans()
+    certifying = rows.index.difference(before.prior_indices_)
+    rows.loc[certifying, ["income", "debt ratio"]] *= 3
+    rows.loc[certifying[::2], "home"] = "boat"
+    rows.to_csv(loans, index=False)
+    run("certify", loans, *options)
+    after = load("m.tsvm")
+    np.testing.assert_equal(after.estimator_[0]._get_state(), before.estimator_[0]._get_state())
+    assert any("parse the file" in text for text in after.certificate_.assumptions)
+
+
+def test_rows_without_a_label_are_a_warning_and_an_assumption(run, loans):
+    with open(loans, "a") as file:
+        file.write("31000,own,0.5,\n")
+    out, err = run("certify", loans, "--json", *QUICK)
+    assert "warning: Left out 1 row with no label (line 122)" in err
+    assert "without a label" in json.loads(out)["results"][0]["assumptions"][-1]
+
+
+def test_unlabelled_rows_add_the_disagreement_method(run, loans, make_loans):
+    make_loans(300, seed=1)[["debt ratio", "home", "income"]].to_csv("more.csv", index=False)
+    document = json.loads(
+        run("certify", loans, "--json", "--model=svm", "--unlabeled=more.csv").out
+    )
+    assert cells(document)[-1] == ("svm", "disagreement")
+    assert document["results"][-1]["details"]["n_unlabeled"] == 300
+
+
+def test_three_classes_get_the_methods_that_apply(run):
+    X, y = make_blobs(90, random_state=0)
+    np.savez("blobs.npz", X=X, y=y)
+    document = json.loads(run("certify", "blobs.npz", "--json").out)
+    assert {method for _, method in cells(document)} == {"pick-to-learn", "holdout"}
+    err = run("certify", "blobs.npz", "--method", "pac-bayes", status=2).err
+    assert "two classes, not 3. pick-to-learn" in err
+
+
+def test_a_model_that_predicts_one_class_is_marked_and_can_still_be_used(run):
+    Path("flat.csv").write_text("a,b,y\n" + "5,x,p\n" * 29 + "5,x,q\n")
+    for seed in range(4):  # the one row of class q falls on either side of the split
+        out, err = run("certify", "flat.csv", *QUICK, "--save", "m.tsvm", "--seed", seed)
+        assert "% * !" in out
+        assert "warning: svm, holdout: The certified" in err
+        assert run("predict", "m.tsvm", "flat.csv").out.split()[1:] == ["p"] * 30
+
+
+def test_shortcuts_on_a_large_file_are_stated(run, loans, monkeypatch):
+    monkeypatch.setattr(_models, "MOST_TUNING_ROWS", 40)
+    monkeypatch.setattr(_models, "_MOST_ROWS_FOR_EXACT_TWIN", 100)
+    monkeypatch.setattr(_models, "_RANK", 10)
+    options = ("certify", loans, "--method", "holdout", "--save", "m.tsvm")
+    assert "tuned on 40 of 60 rows; twin models use rank=10" in run(*options).out
+    model = load("m.tsvm")
+    assert (model.estimator_[-1].rank, model.certificate_.details["n_tuning"]) == (10, 40)
+    assert "To stay quick" not in run(*options, "--no-shortcuts").out
+    model = load("m.tsvm")
+    assert (model.estimator_[-1].rank, model.certificate_.details["n_tuning"]) == (None, 60)
+
+
+def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_loans):
+    pytest.importorskip("matplotlib")
+    make_loans().replace("yes", "<script>yes</script>").to_csv("loans.csv", index=False)
+    out = run("certify", "loans.csv", *QUICK, "--report", "page.html").out
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert out.splitlines()[-1] in page
+    assert "<script>yes" not in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("certify nothing.csv", "nothing.csv: No such file"),
+        ("certify loans.csv --target income", "measurements"),
+        ("certify loans.csv --delta 5", "--delta: '5' is not a number between 0 and 1"),
+        ("certify loans.csv --seed -1", "--seed"),
+        ("certify loans.csv --skip-lines 3-x", "such as 1-3,250"),
+        ("certify loans.csv --method disagreement", "--unlabeled"),
+        ("certify loans.csv --model twin --method support-count", "needs an SVC"),
+        ("certify loans.csv --save loans.csv", "would overwrite"),
+        ("certify loans.csv --save no/m.tsvm", "folder does not exist"),
+        ("certify loans.csv --report .", "is a folder"),
+        ("certify --target x", "need a FILE"),
+        ("certify one.csv", "has one class"),
+        ("train loans.csv", "--save"),
+        ("train loans.csv --save m --set C=1", "the parameters of twin are C1"),
+        ("train loans.csv --save m --set ridge=-1", "ridge"),
+        ("predict loans.csv loans.csv", "not a pytsvm model file"),
+        ("reproduce nobody", "invalid choice"),
+        ("tune", "invalid choice"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(run, loans, arguments, message):
+    Path("one.csv").write_text("a,y\n5,p\n7,p\n")
+    (line,) = run(*arguments.split(), status=2).err.splitlines()
+    assert line.startswith("pytsvm: error: ")
+    assert message in line
+    assert sorted(os.listdir()) == ["loans.csv", "one.csv"]
+
+
+def test_the_results_are_shown_even_if_saving_fails(run, loans, monkeypatch):
+    def fail(model, path):
+        raise OSError(28, "No space left on device", path)
+
+    monkeypatch.setattr(_certify, "save", fail)
+    out, err = run("certify", loans, *QUICK, "--save", "m.tsvm", status=2)
+    assert "With 99% confidence" in out
+    assert "m.tsvm: No space left" in err
+
+
+def test_an_interruption_ends_quietly(run, loans, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(SVC, "_objectives", interrupt)
+    assert run("certify", loans, *QUICK, status=130).err == "pytsvm: interrupted\n"
+
+
+COMMAND = [sys.executable, "-m", "pytsvm", "certify", *QUICK]
+
+
+def test_through_pipes_and_in_an_ascii_locale(make_loans):
+    done = subprocess.run(
+        [*COMMAND, "-"],
+        input=make_loans().replace("yes", "sí").to_csv(index=False).encode(),
+        capture_output=True,
+        check=True,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert b"'s\\xed'" in done.stdout
+    assert done.stderr == b""
+
+
+def test_progress_is_shown_in_a_terminal_and_stays_out_of_the_results():
+    screen, terminal = pytest.importorskip("pty").openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    shown = b""
+    with subprocess.Popen(
+        [*COMMAND, "--json"], stdout=subprocess.PIPE, stderr=terminal, env=environment
+    ) as process:
+        os.close(terminal)
+        with contextlib.suppress(OSError):  # how Linux says that the terminal was closed
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+        os.close(screen)
+        assert json.load(process.stdout)["n_samples"] == 569
+    assert b"Certifying" in shown
