@@ -22,7 +22,8 @@ class Smo {
         team_(team),
         selector_(iterate.size()),
         subproblem_(matrix, iterate, team),
-        active_(iterate.all) {}
+        active_(iterate.all),
+        age_(iterate.size(), 0) {}
 
   Status run(double tol, bool shrinking) {
     const Status status = improve(tol, shrinking);
@@ -101,7 +102,6 @@ class Smo {
                        [&](Index a, Index b) { return age_[a] < age_[b]; });
       inside.resize(most);
     }
-    age_.resize(iterate_.size());
     std::vector<unsigned> ages = gather(age_, inside);
     auto set = selector_.select(iterate_, active_, extremes, inside, set_size(), 0);
     for (const Index i : set) age_[i] = 0;
