@@ -53,6 +53,9 @@ LAYOUTS = {
     ),
     "no header": lambda rows: rows.to_csv(header=False, index=False),
     "no header, numbered": lambda rows: rows.to_csv(header=False),
+    "no header or target, identifiers": lambda rows: (
+        rows.iloc[:, :3].set_index(rows.index * 7 + 3).to_csv(header=False)
+    ),
     "no header or target": lambda rows: rows.iloc[:, :3].to_csv(header=False, index=False),
     "no header or target, numbered": lambda rows: rows.iloc[:, :3].to_csv(header=False),
 }
@@ -78,6 +81,7 @@ def test_one_row_with_an_unseen_category_and_a_gap(run, model, header):
     [
         ("income,home\n5,own\n", "lacks the model's column 'debt ratio'"),
         ("5,own\n6,rent\n", "cannot be matched by position"),
+        ("7,5,own,1,2\n9,6,rent,3,4\n", "cannot be matched by position"),
         ("income,home,debt ratio\n5,own,1\nlots,own,2\n", "line 3: 'lots' in column 'income'"),
         ("income,home,debt ratio\n5,own,1\nlots,own,high\n", "line 3: 'lots'"),
         ("1 1:5\n", "needs columns of text"),

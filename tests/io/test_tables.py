@@ -332,6 +332,11 @@ def test_a_scale_that_ends_in_a_word_is_categories(write):
         assert read_data(write(content))[0]["doors"].tolist() == ["2", "3", "4", "5more"] * 3
 
 
+def test_a_last_row_whose_category_sounds_like_a_summary_is_kept(write):
+    X, _ = read_data(write("grade,a,y\ngood,5,0\nbad,7,1\ngood,6,1\naverage,8,0\n"))
+    assert X["grade"].tolist() == ["good", "bad", "good", "average"]
+
+
 def test_percentages_are_fractions_as_in_a_spreadsheet(write):
     assert read_data(write("a,y\n50%,p\n12.5 %,q\n"))[0]["a"].tolist() == [0.5, 0.125]
 

@@ -85,10 +85,10 @@ def _schema(model: Any, first_step: Any) -> Schema:
     names = getattr(holder, "feature_names_in_", None)
     names = None if names is None else names.tolist()
     if not isinstance(first_step, TableEncoder):
-        return Schema(holder.n_features_in_, names)
+        return Schema(holder.n_features_in_, names, classes=model.classes_)
     # A constant model needs no values, and any cell can be read as text.
     kinds = getattr(first_step, "kinds_", names and ["text"] * len(names))
-    return Schema(holder.n_features_in_, names, kinds, first_step.source or {})
+    return Schema(holder.n_features_in_, names, kinds, first_step.source or {}, model.classes_)
 
 
 def _as_plain_text(cell: str) -> str:

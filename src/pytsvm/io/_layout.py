@@ -11,7 +11,8 @@ from pytsvm.io._header import Profile, find_header, is_value
 from pytsvm.io._records import Notes, ReadOptions, Row, Table
 from pytsvm.io._text import clean, counted, on_lines, quoted, text_key
 
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|average|mean|count):?", re.I)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_STATISTIC = re.compile(r"(average|mean|median|count|min|max):?", re.IGNORECASE)
 _RULE = re.compile(r"[-=+|: ]*---[-=+|: ]*|={3,}|```\w*")
 
 
@@ -74,7 +75,9 @@ def build_table(
     # A separator at the end of each line, or a margin in a sheet, makes a column of nothing.
     used = [j for j in range(width) if names[j] or any(map(str.strip, cells[:, j]))]
     if header is None:
-        used = list(range(used[0] if separator in (None, "|") else 0, used[-1] + 1))
+        # In rows for a model, an empty last column may be a feature.
+        last = used[-1] if expected is None else width - 1
+        used = list(range(used[0] if separator in (None, "|") else 0, last + 1))
         if used[-1] + 1 < width:
             notes.remarks.append(f"Left out what follows {positional_name(used[-1])}: it is empty")
     return Table(
@@ -164,12 +167,14 @@ def _is_footer(row: Row, profile: Profile) -> bool:
     j, first = texts[0]
     if profile.counts.get(j, Counter())[text_key(first)] > 1 or is_value(first):
         return False
-    if _SUMMARY.fullmatch(first):
-        return True
-    is_short = len(row.cells) < profile.width
-    return not profile.votes(row).for_data and (
-        (is_short and len(texts) <= 2) or (profile.votes(row).words > 0 and len(texts) == 1)
-    )
+    votes = profile.votes(row)
+    # "average" is also a category, unless it stands in a column of numbers or has no label.
+    is_out_of_place = j in profile.of_values or len(texts) < len(profile.filled)
+    if _TOTAL.fullmatch(first) or (_STATISTIC.fullmatch(first) and is_out_of_place):
+        return not votes.known
+    is_short = len(row.cells) < profile.width and len(texts) <= 2
+    stands_alone = len(texts) == 1 and len(profile.filled) > 1 and votes.words > 0
+    return not votes.for_data and (is_short or stands_alone)
 
 
 def _wrong_width(row: Row, width: int, separator: str | None) -> ValueError:

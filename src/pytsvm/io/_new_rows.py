@@ -15,7 +15,7 @@ from pytsvm.io._layout import positional_name
 from pytsvm.io._limits import check_table
 from pytsvm.io._records import Dataset, Kind, Matrix, Notes, ReadOptions, Table
 from pytsvm.io._roles import counts_rows, find_column, match_name, read_labels
-from pytsvm.io._text import counted, listed, quoted
+from pytsvm.io._text import counted, listed, quoted, text_key
 from pytsvm.io._training_rows import naming_the_file, refuse_table_options
 
 
@@ -27,13 +27,14 @@ class Schema:
     names: Sequence[str] | None = None
     kinds: Sequence[Kind] | None = None
     source: dict[str, Any] = dataclasses.field(default_factory=dict)
+    classes: Sequence[Any] = ()
 
     @classmethod
     def like(cls, data: Dataset) -> "Schema":
-        X = data.X
+        X, classes = data.X, np.unique(data.y).tolist()
         if not hasattr(X, "columns"):
-            return cls(X.shape[1], source=data.source)
-        return cls(X.shape[1], list(X), [kind_of(X[name]) for name in X], data.source)
+            return cls(X.shape[1], None, None, data.source, classes)
+        return cls(X.shape[1], list(X), [kind_of(X[name]) for name in X], data.source, classes)
 
 
 def read_new_rows(
@@ -114,8 +115,8 @@ def _from_table(
         if extra := [quoted(table.names[j]) for j in sorted({*available} - {*positions, target})]:
             notes.remarks.append(f"The model does not use {listed(extra)}")
     else:
-        is_numbered = counts_rows(column(0, table.names[0]))
-        positions, target = _match_by_position(names, available, target, is_numbered, schema.source)
+        candidates = {j: column(j, table.names[j]) for j in available}
+        positions, target = _match_by_position(names, candidates, target, schema)
         notes.remarks.append("Matched the columns by position, for want of names")
     columns = [column(j, name) for j, name in zip(positions, names, strict=True)]
     for empty in (c for c in columns if c.missing.all()):
@@ -147,33 +148,50 @@ def _match_by_name(names: Sequence[str], present: list[str]) -> list[int]:
     return positions
 
 
+def _layouts(
+    names: list[str], source: dict[str, Any], is_numbered: bool
+) -> tuple[list[list[Any]], str | None]:
+    """The orders that columns may have, with the target in each, and the target's name."""
+    label = source.get("target") if "columns" in source else None
+    whole = source.get("columns") or [*names, label]
+    needed = {*names, label}
+    used = [name for name in whole if name in needed]
+    if not is_numbered:
+        return [whole, used], label
+    return [["", *whole] if whole[0] in needed else whole, ["", *used]], label
+
+
 def _match_by_position(
-    names: list[str],
-    available: list[int],
-    target: int | None,
-    is_numbered: bool,
-    source: dict[str, Any],
+    names: list[str], columns: dict[int, Column], target: int | None, schema: Schema
 ) -> tuple[list[int], int | None]:
-    """Find the one layout of this width: the training file's, less its target or unused columns."""
-    label = source.get("target", "label") if "columns" in source else None
-    whole: list[str | None] = source.get("columns") or [*names, label]
-    features = set(names)
-    used = [name for name in whole if name in features or name == label]
-    if is_numbered and available[0] == 0 and len(available) > len(names):
-        layouts = [whole, ["", *used]] if whole[0] not in used else [["", *whole], ["", *used]]
-    else:
-        layouts = [whole, used]
-    unlabelled = [[name for name in layout if name != label] for layout in layouts]
-    if target is not None:
-        available, layouts = [j for j in available if j != target], []
+    """Find the one layout that fits: the training file's, less its target or unused columns."""
+    available = [j for j in columns if j != target]
+    is_numbered = 0 in available and len(available) > len(names) and counts_rows(columns[0])
+    labelled, label = _layouts(names, schema.source, is_numbered)
+    while len(available) > len(labelled[0]) and columns[available[-1]].missing.all():
+        available.pop()
+    unlabelled = [[name for name in layout if name != label] for layout in labelled]
+    classes = {text_key(str(name)) for name in schema.classes}
+
+    def holds_classes(column: Column) -> bool:
+        is_class = np.array([text_key(text) in classes for text in column.texts]) | column.missing
+        return column.counts[is_class].sum() > len(column.codes) / 2
+
+    def has_right_kinds(positions: Sequence[int]) -> bool:
+        kinds = zip(positions, schema.kinds or ["number"] * len(names), strict=True)
+        return not any(kind == "number" and columns[j].words.any() for j, kind in kinds)
+
     readings = set()
-    for layout in layouts + unlabelled:
+    for layout in unlabelled + labelled * (target is None):
         if len(layout) == len(available):
             place = dict(zip(layout, available, strict=True))
-            readings.add((tuple(place[name] for name in names), place.get(label, target)))
+            if label not in place or holds_classes(columns[place[label]]):
+                readings.add((tuple(place[name] for name in names), place.get(label, target)))
+    if len(readings) > 1:
+        readings = {reading for reading in readings if has_right_kinds(reading[0])}
     if len(readings) != 1:
         raise ValueError(
-            f"its {counted(len(available), 'column')} cannot be matched by position to the model's "
+            f"its {counted(len(columns), 'column')} cannot be matched by position to the model's "
             f"{counted(len(names), 'feature')} ({listed([*map(quoted, names)], 4)}). Give it a "
             "header with those names, or point out other columns with --target and --drop"
         )

@@ -52,6 +52,15 @@ def _set_scaler_state(scaler: StandardScaler, state: Fields) -> None:
         setattr(scaler, f"{name}_", value)
 
 
+def _check_steps(pipeline: Pipeline, state: Fields) -> None:
+    """All that a Pipeline learns is in its steps, so it has no state to set."""
+    steps = [step for name, step in pipeline.steps if isinstance(name, str)]
+    if not 0 < len(steps) == len(pipeline.steps) or not all(
+        step is None or step == "passthrough" or hasattr(step, "fit") for step in steps
+    ):
+        raise ValueError("a Pipeline's steps are not named models")
+
+
 def _named(*names: str) -> Callable[[Any], Fields]:
     """A fixed list of parameters, since scikit-learn's classes gain more over time."""
     return lambda model: {name: getattr(model, name) for name in names}
@@ -67,6 +76,5 @@ STORED_MODELS = {
     "StandardScaler": StoredModel(
         StandardScaler, _named("copy", "with_mean", "with_std"), _scaler_state, _set_scaler_state
     ),
-    # All that a Pipeline learns is in its steps.
-    "Pipeline": StoredModel(Pipeline, _named("steps"), lambda _: {}, lambda *_: None),
+    "Pipeline": StoredModel(Pipeline, _named("steps"), lambda _: {}, _check_steps),
 }

@@ -121,6 +121,8 @@ def decode(node: Any, read_array: Callable[[str], NDArray[Any]]) -> Any:
             model = STORED_MODELS[name].cls(**fields(node["params"]))
             if node["state"] is not None:
                 STORED_MODELS[name].set_state(model, fields(node["state"]))
+                if not is_fitted(model):
+                    raise ValueError(f"a step of a fitted {name} is not fitted")
             return model
     raise ValueError(f"the type {node['type']!r} is unknown")
 
