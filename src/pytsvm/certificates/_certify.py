@@ -14,10 +14,10 @@ from pytsvm.certificates._assemble import Tally, assemble
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._geometry import Geometry
 from pytsvm.certificates._methods import obstacle
-from pytsvm.certificates._models import has_gamma, is_kernel_model, model_name
+from pytsvm.certificates._models import has_gamma, is_kernel_model, is_twin, model_name
 from pytsvm.certificates._options import CERTIFY_RULES
 from pytsvm.certificates._pac_bayes import pac_bayes_terms
-from pytsvm.certificates._rows import check_labelled, take
+from pytsvm.certificates._rows import check_labelled, fingerprints, take
 from pytsvm.certificates._selection import kernel_assumptions
 from pytsvm.certificates._support_count import DualSolution
 from pytsvm.estimators._inputs import check_new_rows
@@ -87,7 +87,7 @@ def certify(
     n_stated = 1 if n_candidates is None else int(n_candidates)
     _check_labels(fitted, y, method)
     if method == "holdout":
-        if _holds_support_vectors(fitted, X):
+        if _holds_support_vectors(fitted, X) or _are_rows_of_planes(fitted, X):
             raise ValueError(
                 "method='holdout' needs rows that the model has not seen, and these are its "
                 "training rows. method='pac-bayes' or CertifiedClassifier can use those."
@@ -166,6 +166,14 @@ def _holds_support_vectors(fitted: Any, X: Any) -> bool:
         fitted.support_vectors_
     )
     return bool(differences.nnz == 0)
+
+
+def _are_rows_of_planes(fitted: Any, X: Any) -> bool:
+    """Whether X holds just the rows that a kernel twin model keeps: all that it was fitted on."""
+    if not is_twin(fitted) or fitted._planes.kernel.name not in ("rbf", "poly"):
+        return False
+    rows, kept = check_new_rows(fitted, X), fitted._planes.rows
+    return rows.shape == kept.shape and sorted(fingerprints(rows)) == sorted(fingerprints(kept))
 
 
 def _checked_solution(fitted: Any, X: Any, y: np.ndarray, n_candidates: int | None) -> DualSolution:

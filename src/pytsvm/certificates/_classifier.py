@@ -22,6 +22,8 @@ from pytsvm.certificates._pick_to_learn import pick_to_learn
 from pytsvm.certificates._planning import plan
 from pytsvm.certificates._rows import as_rows, check_labelled, take
 from pytsvm.certificates._selection import select_by_bound
+from pytsvm.estimators._arrays import is_dask_array
+from pytsvm.estimators._inputs import in_memory
 from pytsvm.estimators._parameters import check_parameters
 from pytsvm.estimators._twin import TwinSVC
 
@@ -171,10 +173,8 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             The fitted classifier.
         """
         self._check_parameters()
-        X, y = check_labelled(X, y)
-        job = plan(self, self._given_estimator(), X, y, X_unlabeled)
-        outcome = _RUNNERS[job.method](job)
-        predicted = outcome.model.predict(job.rows(np.arange(len(y)), outcome.trained_on))
+        job, outcome, tally = self._run(X, y, X_unlabeled)
+        X, y = job.X, job.y
         terms = {
             "seed": job.seed,
             "params": outcome.search.params,
@@ -184,7 +184,7 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             "n_certifying": len(job.split.certifying),
             **outcome.terms,
         }
-        name, tally = model_name(outcome.model), Tally.of(y, predicted)
+        name = model_name(outcome.model)
         certificate = assemble(job.method, job.delta, name, tally, terms, outcome.assumptions)
 
         validate_data(self, X, skip_check_array=True)
@@ -260,6 +260,19 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def _check_parameters(self) -> None:
         check_parameters(type(self).__name__, CLASSIFIER_RULES, vars(self))
+
+    def _run(self, X: Any, y: Any, X_unlabeled: Any) -> tuple[Job, Outcome, Tally]:
+        estimator = self._given_estimator()
+        if is_dask_array(X):
+            from pytsvm.certificates import _chunked
+
+            if _chunked.works_in_chunks(self, estimator):
+                return _chunked.holdout_in_chunks(self, estimator, X, y)
+        X, y = check_labelled(in_memory(X), y)
+        job = plan(self, estimator, X, y, in_memory(X_unlabeled))
+        outcome = _RUNNERS[job.method](job)
+        predicted = outcome.model.predict(job.rows(np.arange(len(y)), outcome.trained_on))
+        return job, outcome, Tally.of(y, predicted)
 
     def _given_estimator(self) -> Any:
         return TwinSVC() if self.estimator is None else self.estimator

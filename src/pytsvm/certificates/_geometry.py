@@ -5,19 +5,16 @@ Norms are rounded up and cosines down, each by a worst-case limit on its roundin
 matters when large coefficients, or the two planes of a twin model, nearly cancel.
 """
 
+import dataclasses
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from pytsvm.certificates._models import is_twin
-from pytsvm.estimators._arrays import count_rows, squared_norms
-from pytsvm.estimators._base import KernelClassifier
+from pytsvm.certificates._rounding import Rounding
 from pytsvm.estimators._convert import expansion_of
 from pytsvm.estimators._inputs import check_new_rows
-from pytsvm.estimators._kernel import Kernel
 
-_EPS = float(np.finfo(float).eps)
 _NOT_DEFINITE = (
     "The kernel is not positive semi-definite on these rows, so PAC-Bayes does not apply. "
     "method='pick-to-learn' and method='holdout' take any kernel."
@@ -46,38 +43,22 @@ class HalfSpaces:
             self.mixing = model._plane_scales[:, None] * np.array([[1.0, 1.0], [-1.0, 1.0]])
         self.intercepts = self.planes.intercept @ self.mixing
         self.squared_norms = self.inner(self)
-
-        rows, coef = self.planes.rows, self.planes.coef
-        if self.planes.kernel.name == "linear" and not isinstance(model, KernelClassifier):
-            # scikit-learn predicts by the dual form, whose terms can be far larger than w's.
-            rows, coef = model.support_vectors_, model.dual_coef_.T
-        lengths = np.sqrt(_diagonal(self.planes.kernel, rows))
-        errors, self._unit = _relative_errors(self.planes.kernel, rows)
-        sizes = np.abs(self.mixing)
-        self._value_errors = (abs(coef).T @ (lengths * errors)) @ sizes
-        self._norm_errors = (abs(coef).T @ (lengths * np.sqrt(errors))) @ sizes
-        self._intercept_sizes = np.abs(self.planes.intercept) @ sizes
-        if np.any(self.squared_norms < -(self._norm_errors**2)):
+        self.rounding = Rounding.of(model, self.planes, self.mixing)
+        if np.any(self.squared_norms < -self.rounding.of_product(self.rounding, np.inf)):
             raise ValueError(_NOT_DEFINITE)
 
     def inner(self, other: "HalfSpaces") -> np.ndarray:
         """⟨w, w′⟩ of each side with the same side of the other model."""
-        products = self.planes.inner(other.planes, getattr(self.model, "n_threads", None))
+        # Cloning an estimator copies a callable kernel, and the copies need not compare equal.
+        planes = dataclasses.replace(other.planes, kernel=self.planes.kernel)
+        products = self.planes.inner(planes, getattr(self.model, "n_threads", None))
         return np.diag(self.mixing.T @ products @ other.mixing)
 
     def norms(self, rho: float) -> np.ndarray:
         """‖w̃‖ rounded up, or 0 where it is lost in rounding."""
         squares = self.squared_norms + (self.intercepts / rho) ** 2
-        slack = self.norm_errors(rho) ** 2
+        slack = self.rounding.of_product(self.rounding, rho)
         return np.sqrt(np.where(squares > slack, squares + slack, 0.0))
-
-    def norm_errors(self, rho: float) -> np.ndarray:
-        """The product of two models' entries limits the rounding of ⟨w̃, w̃′⟩."""
-        return np.hypot(self._norm_errors, np.sqrt(self._unit) * self._intercept_sizes / rho)
-
-    def value_errors(self, rho: float) -> np.ndarray:
-        """Limits on the rounding of g(x)/‖φ̃(x)‖."""
-        return self._value_errors + self._unit * self._intercept_sizes / rho
 
 
 class Geometry:
@@ -89,7 +70,9 @@ class Geometry:
         self._products = None if self._prior is None else own.inner(self._prior)
         rows = check_new_rows(model, X)
         self.kernel = own.planes.kernel
-        self._diagonal = _diagonal(self.kernel, rows)
+        self._diagonal = self.kernel.diagonal(rows)
+        if np.any(self._diagonal < 0):
+            raise ValueError(_NOT_DEFINITE)
         self._values = own.planes(rows, getattr(model, "n_threads", None)) @ own.mixing
         self._values[:, 0] *= np.where(y == model.classes_[1], 1.0, -1.0)
         self.n_rows, self.n_sides = self._values.shape
@@ -101,7 +84,7 @@ class Geometry:
         if not (np.all(norms > 0) and np.all(np.isfinite(norms))):
             return None
         margins = self._values / np.outer(np.sqrt(self._diagonal + rho**2), norms)
-        errors = self._own.value_errors(rho) / norms
+        errors = self._own.rounding.of_value(rho) / norms
         largest = np.abs(margins).max()
         if not np.isfinite(largest):
             return None
@@ -114,35 +97,9 @@ class Geometry:
         if prior is None:
             return None
         products = self._products + own.intercepts * prior.intercepts / rho**2
-        products -= own.norm_errors(rho) * prior.norm_errors(rho)
+        products -= own.rounding.of_product(prior.rounding, rho)
         lengths = norms * prior.norms(rho)
         # A prior side without a direction is the zero vector, whose cosine is 0.
         usable = (lengths > 0) & np.isfinite(lengths)
         cosines = np.divide(products, lengths, out=np.zeros(self.n_sides), where=usable)
         return np.clip(cosines, -1, 1)
-
-
-def _diagonal(kernel: Kernel, rows: Any) -> np.ndarray:
-    diagonal = kernel.diagonal(rows)
-    if np.any(diagonal < 0):
-        raise ValueError(_NOT_DEFINITE)
-    return diagonal
-
-
-def _relative_errors(kernel: Kernel, rows: Any) -> tuple[np.ndarray, float]:
-    """For each row z, a limit on the rounding of k(z, x) and of a sum that it enters.
-
-    The limit is relative to √(k(z,z)·k(x,x)) and holds for every x. The part that all rows share
-    is returned as well.
-    """
-    n_rows, n_features = count_rows(rows), rows.shape[1] if kernel.is_native else 0
-    power = max(kernel.degree, 1) if kernel.name == "poly" else 1
-    shared = _EPS * (2 * n_rows + power * (n_features + 4) + 16)
-    errors = np.full(n_rows, shared)
-    if kernel.name == "rbf" and n_rows:
-        # ‖x − z‖² is formed from ‖x‖², ‖z‖² and x·z. With ‖x‖² ≤ 2‖z‖² + 2‖x − z‖², and since
-        # t·exp(−t) < 1, the error that this leaves in k does not grow with x.
-        centred = rows if sparse.issparse(rows) else rows - rows.mean(axis=0)
-        spread = kernel.gamma * squared_norms(centred)
-        errors += np.minimum(1.0, _EPS * (n_features + 4) * (3 * spread + 1))
-    return errors, shared

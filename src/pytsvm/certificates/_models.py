@@ -39,12 +39,12 @@ def model_name(estimator: Any) -> str:
 
 
 def is_kernel_model(model: Any) -> bool:
-    """Whether it predicts by the planes of an SVM or a twin SVM, and by nothing else."""
+    """Whether it is an SVM or a twin SVM, and no subclass fits or predicts in its own way."""
     if not isinstance(model, KernelClassifier | svm.SVC):
         return False
     authors = {
         getattr(type(model), name).__module__.partition(".")[0]
-        for name in ("predict", "decision_function")
+        for name in ("fit", "predict", "decision_function")
     }
     return authors <= {"pytsvm", "sklearn"}
 

@@ -16,7 +16,8 @@ from pytsvm.certificates._candidates import FeatureSpace
 from pytsvm.certificates._job import Job, Outcome
 from pytsvm.certificates._rows import fingerprints, take
 from pytsvm.certificates._tuning import fit_or_constant, freeze, tune
-from pytsvm.estimators._base import KernelClassifier, fit_together
+from pytsvm.estimators._base import fit_together
+from pytsvm.search._candidates import can_share
 
 MAX_ROUNDS = 25
 
@@ -67,7 +68,7 @@ def run_rounds(
 
 
 def _refit(final: Any, last: Any, features: Any, y: np.ndarray) -> Any:
-    if isinstance(last, KernelClassifier) and len(last.classes_) == len(np.unique(y)):
+    if can_share(last) and len(last.classes_) == len(np.unique(y)):
         model = clone(final)
         fit_together([model], features, y, starts=[last])
         return model

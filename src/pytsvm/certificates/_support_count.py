@@ -29,6 +29,8 @@ class DualSolution:
         multipliers[model.support_] = to_dense(model.dual_coef_)[0] * signs[model.support_]
         limits = model.C * np.asarray(model.class_weight_)[is_positive.astype(int)]
         shares = np.divide(multipliers, limits, out=np.ones(len(y)), where=limits > 0)
+        if np.isinf(model.C):  # every multiplier that is not zero is then inside its range
+            shares = np.sign(multipliers) / 2
         values = expansion_of(model)(check_new_rows(model, X), getattr(model, "n_threads", None))
         return cls(signs * values[:, 0], shares, float(model.tol))
 

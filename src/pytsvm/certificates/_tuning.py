@@ -1,5 +1,6 @@
 """Cross-validation inside the prior part, which costs a certificate nothing."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from pytsvm.certificates._models import final_step
 from pytsvm.search import WarmGridSearchCV
 
 _N_FOLDS = 5
+_Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
-def _folds(y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+def stratified_folds(y: np.ndarray) -> _Folds:
     """Stratified folds. A class of one row is never held out, so every fit sees every class."""
     _, classes, counts = np.unique(y, return_inverse=True, return_counts=True)
     by_class = np.argsort(classes, kind="stable")
@@ -30,11 +32,29 @@ def tune(job: Job, needs_error: bool = False) -> Search:
 
     If the prior rows cannot be cross-validated, the estimator keeps the parameters it was given.
     """
-    rows, only = job.tuning_rows, len(job.candidates) == 1
-    folds = _folds(job.y[rows])
-    if not folds or (only and not needs_error):
-        params = job.candidates[0] if only else {}
+    rows, is_alone = job.tuning_rows, len(job.candidates) == 1
+    folds, errors = stratified_folds(job.y[rows]), None
+    if folds and not is_alone:
+        errors = _cross_validate(job, folds, error_score=np.nan)
+    elif folds and needs_error:
+        # The model may need more rows than a fold has. Any other fault shows in the fit to come.
+        with contextlib.suppress(ValueError):
+            errors = _cross_validate(job, folds, error_score="raise")
+    if errors is None:
+        params = job.candidates[0] if is_alone else {}
         return Search(params, [{"params": params, "cv_error": None}], {"n_tuning": 0})
+    if np.isnan(errors).all():
+        raise ValueError(f"No candidate could be cross-validated on the {len(rows)} prior rows.")
+    best = int(np.nanargmin(errors))
+    results = [
+        {"params": params, "cv_error": None if np.isnan(error) else float(error)}
+        for params, error in zip(job.candidates, errors, strict=True)
+    ]
+    terms = {"n_tuning": len(rows), "cv_error": float(errors[best])}
+    return Search(job.candidates[best], results, terms)
+
+
+def _cross_validate(job: Job, folds: _Folds, error_score: float | str) -> np.ndarray:
     grid = [
         {name: [value] for name, value in _seeded(job, params).items()} for params in job.candidates
     ]
@@ -46,17 +66,9 @@ def tune(job: Job, needs_error: bool = False) -> Search:
         refit=False,
         n_jobs=job.n_jobs,
         verbose=job.verbose,
-    ).fit(job.rows(rows), job.y[rows])
-    errors = 1 - search.cv_results_["mean_test_score"]
-    if np.isnan(errors).all():
-        raise ValueError(f"No candidate could be cross-validated on the {len(rows)} prior rows.")
-    best = int(np.nanargmin(errors))
-    results = [
-        {"params": params, "cv_error": None if np.isnan(error) else float(error)}
-        for params, error in zip(job.candidates, errors, strict=True)
-    ]
-    terms = {"n_tuning": len(rows), "cv_error": float(errors[best])}
-    return Search(job.candidates[best], results, terms)
+        error_score=error_score,
+    ).fit(job.rows(job.tuning_rows), job.y[job.tuning_rows])
+    return 1 - search.cv_results_["mean_test_score"]
 
 
 def _seeded(job: Job, params: dict[str, Any]) -> dict[str, Any]:
