@@ -27,6 +27,10 @@ def take_rows(X: Matrix, rows: Indices | slice) -> Matrix:
     return _safe_indexing(X, rows)
 
 
+def stack_rows(parts: list[Matrix]) -> Matrix:
+    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+
+
 def row_chunks(n_rows: int, values_per_row: int) -> Iterator[slice]:
     """Consecutive ranges of rows, each with a bounded number of values."""
     step = max(1, _CHUNK_VALUES // max(1, values_per_row))

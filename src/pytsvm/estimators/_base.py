@@ -324,13 +324,9 @@ def warn_unless_converged(name: str, planes: Iterable[Plane]) -> None:
     if not unfinished:
         return
     worst = max(unfinished, key=lambda plane: plane.kkt_violation)
-    cause = (
-        "rounding errors stalled it"
-        if worst.status == "stalled"
-        else f"it reached the limit on iterations (max_iter) after {worst.n_iter:,}"
-    )
+    cause = "stalled by rounding" if worst.status == "stalled" else f"max_iter={worst.n_iter}"
     warnings.warn(
-        f"Solver terminated early for {name}: {cause}, with the optimality conditions violated by "
+        f"Solver terminated early ({cause}). {name} violates the optimality conditions by "
         f"{worst.kkt_violation:.3g}. Try scaling the features, for example with StandardScaler, "
         "or stronger regularisation.",
         ConvergenceWarning,

@@ -189,8 +189,8 @@ def _check_solution(plane: Plane) -> None:
             "The problem has no minimum: either C is infinite and the classes overlap, or the "
             "kernel is not positive semi-definite. Use a finite C and such a kernel."
         )
-    weights_are_finite = plane.weights is None or all_finite(plane.weights)
-    if not (np.isfinite(plane.bias) and all_finite(plane.beta) and weights_are_finite):
+    arrays = [plane.beta, plane.values] + ([] if plane.weights is None else [plane.weights])
+    if not (np.isfinite(plane.bias) and all(map(all_finite, arrays))):
         raise ValueError(
             "The dual coefficients or intercepts are not finite: X or a parameter has very large "
             "values. Scale the features, for example with StandardScaler."

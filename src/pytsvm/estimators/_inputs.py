@@ -126,6 +126,18 @@ def check_weights(sample_weight: Any, n_rows: int) -> Floats:
     return weights
 
 
+def in_memory(X: Any) -> Any:
+    """Loads a Dask array, if there is room for it."""
+    if not is_dask_array(X):
+        return X
+    require_memory(
+        8 * X.size,
+        "Loading this Dask array",
+        "LeastSquaresTwinSVC, with the linear kernel or a rank, fits it chunk by chunk.",
+    )
+    return X.compute()
+
+
 def canonical_csr(X: Any, name: str) -> Matrix:
     """A sparse matrix as CSR with sorted, distinct indices. It shares X's arrays if it can."""
     if X.ndim != 2 or max(X.shape) > _LARGEST_SIDE:
@@ -186,13 +198,7 @@ def _check_objects(X: Any) -> Any:
 
 
 def _prepare(estimator: Any, X: Any) -> Any:
-    if is_dask_array(X):
-        require_memory(
-            8 * X.size,
-            "Loading this Dask array",
-            "LeastSquaresTwinSVC, with the linear kernel or a rank, fits it chunk by chunk.",
-        )
-        X = X.compute()
+    X = in_memory(X)
     if not sp.issparse(X):
         return X
     if estimator.kernel == "precomputed":

@@ -42,6 +42,14 @@ def draw_landmarks(class_sizes: Indices, rank: int, seed: int) -> list[Indices]:
     ]
 
 
+def landmark_rows(labels: Indices, row_weights: Floats, rank: int, seed: int) -> Indices:
+    rows = np.flatnonzero(row_weights)
+    sizes = np.bincount(labels[rows])
+    by_class = np.split(rows[np.argsort(labels[rows], kind="stable")], np.cumsum(sizes)[:-1])
+    drawn = draw_landmarks(sizes, rank, seed)
+    return np.concatenate([members[at] for members, at in zip(by_class, drawn, strict=True)])
+
+
 @dataclass(frozen=True, eq=False)
 class LandmarkFeatures:
     """x ↦ k(x, Z)·whitening, or (k(x, Z), 1) where there is no whitening."""

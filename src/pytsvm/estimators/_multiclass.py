@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from pytsvm.estimators._arrays import Floats
 
@@ -13,17 +14,20 @@ def count_pairs(n_classes: int) -> int:
     return n_classes * (n_classes - 1) // 2
 
 
-def count_votes(preferences: Floats, n_classes: int) -> Floats:
-    """The pairs that each class wins. A preference of 0 or more goes to the earlier class."""
-    wins = np.ascontiguousarray(preferences.T >= 0, dtype=np.int16)
+def count_votes(earlier_wins: NDArray[np.bool_], n_classes: int) -> Floats:
+    """From rows × pairs to how many pairs each class wins, rows × classes."""
+    wins = np.ascontiguousarray(earlier_wins.T, dtype=np.int16)
     # Class c is the later one in c pairs, and wins each of them unless the earlier class does.
     return (_sides(n_classes) @ wins).T + np.arange(n_classes, dtype=np.float64)
 
 
 def score_classes(preferences: Floats, n_classes: int) -> Floats:
-    """Votes, plus the summed preferences squeezed into (−⅓, ⅓), where they can only break ties."""
+    """Votes, plus the summed preferences squeezed into (−⅓, ⅓), where they can only break ties.
+
+    A preference is positive for the earlier class of its pair.
+    """
     strength = (_sides(n_classes) @ preferences.T).T
-    scores = count_votes(preferences, n_classes) + strength / (3 * (np.abs(strength) + 1))
+    scores = count_votes(preferences >= 0, n_classes) + strength / (3 * (np.abs(strength) + 1))
     return np.ascontiguousarray(scores)
 
 

@@ -7,14 +7,13 @@ moments. The result is the model that the same rows give in memory.
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from pytsvm._progress import progress_bar
 from pytsvm._threads import single_threaded_blas, usable_threads
-from pytsvm.estimators._arrays import Floats, Indices, Matrix, row_chunks, to_dense
+from pytsvm.estimators._arrays import Floats, Indices, Matrix, row_chunks, stack_rows, to_dense
 from pytsvm.estimators._batches import Batch, constant_plane
-from pytsvm.estimators._dask import compute, lazily, row_blocks, share
+from pytsvm.estimators._dask import compute, lazily, row_blocks, share, with_whole_rows
 from pytsvm.estimators._inputs import (
     TrainingData,
     check_class_count,
@@ -44,18 +43,34 @@ class _Census(NamedTuple):
     has_row_weights: bool
 
 
+def can_fit_in_chunks(estimator: Any) -> bool:
+    return getattr(estimator, "_loss", None) == "least_squares_twin" and (
+        estimator.kernel == "linear"
+        or (estimator.kernel != "precomputed" and estimator.rank is not None)
+    )
+
+
 def fit_in_chunks(estimator: Any, X: Any, y: Any, sample_weight: Any) -> None:
     estimator._check_parameters()
-    form = estimator._form()
-    if estimator.kernel == "precomputed" or (estimator.kernel != "linear" and form.rank is None):
+    if not can_fit_in_chunks(estimator):
         raise ValueError(
             "A Dask array is fitted chunk by chunk, which needs kernel='linear', or a kernel on "
             "rows with a rank such as rank=1000. For an exact fit in memory, pass X.compute()."
         )
     if y is None:
         raise ValueError("LeastSquaresTwinSVC requires y to be passed, but the target y is None.")
-    blocks = row_blocks(X, y=y, sample_weight=sample_weight)
-    template = share(type(estimator)(kernel="linear"))
+    X = with_whole_rows(X)
+    fit_blocks(estimator, row_blocks(X, y=y, sample_weight=sample_weight), int(X.shape[1]))
+
+
+def fit_blocks(
+    estimator: Any, blocks: list[Any], n_features: int, landmarks: Matrix = None
+) -> None:
+    """Each block is a lazy (X, y, weights or None). Landmarks are drawn unless they are given."""
+    form = estimator._form()
+    # The workers check their chunks for a stand-in, which is light to send.
+    plain = type(estimator)(kernel="linear")
+    template = share(plain)
 
     with progress_bar(f"Fitting {type(estimator).__name__}", 3, estimator.verbose) as bar:
         censuses = compute([lazily(_take_census, template, *block) for block in blocks])
@@ -65,13 +80,14 @@ def fit_in_chunks(estimator: Any, X: Any, y: Any, sample_weight: Any) -> None:
         takes_part = classes_taking_part(weighted_sizes.sum(axis=0))
         bar.advance()
 
-        n_features = int(X.shape[1])
         no_rows = np.empty((0, n_features))
         if form.rank is None:
             space = LinearSpace(no_rows, has_bias=form.penalty == "rkhs")
         else:
-            drawn = draw_landmarks(weighted_sizes.sum(axis=0), form.rank, form.seed)
-            landmarks = _fetch_rows(template, blocks, classes, weighted_sizes, drawn)
+            if landmarks is None:
+                drawn = draw_landmarks(weighted_sizes.sum(axis=0), form.rank, form.seed)
+                landmarks = _fetch_landmarks(template, blocks, classes, weighted_sizes, drawn)
+            landmarks = check_training_rows(plain, landmarks)[0]
             kernel = _resolve_kernel(estimator, censuses, no_rows)
             threads = usable_threads(estimator.n_threads)
             everyone = np.arange(landmarks.shape[0])
@@ -138,7 +154,7 @@ def _resolve_kernel(estimator: Any, censuses: list[_Census], no_rows: Floats) ->
     return Kernel.resolve(estimator.kernel, gamma, estimator.degree, estimator.coef0, no_rows)
 
 
-def _fetch_rows(
+def _fetch_landmarks(
     template: Any, blocks: list[Any], classes: Any, weighted_sizes: Indices, drawn: list[Indices]
 ) -> Matrix:
     """The rows at the drawn positions among each class's rows of weight, by class."""
@@ -151,8 +167,7 @@ def _fetch_rows(
         ]
         if any(map(len, wanted)):
             tasks.append(lazily(_pick_rows, template, classes, share(wanted), *block))
-    parts = [rows for of_class in zip(*compute(tasks), strict=True) for rows in of_class]
-    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+    return stack_rows([rows for of_class in zip(*compute(tasks), strict=True) for rows in of_class])
 
 
 def _pick_rows(template: Any, classes: Any, wanted: list[Indices], *block: Any) -> list[Matrix]:

@@ -10,7 +10,7 @@ from pytsvm.estimators._arrays import Floats, Indices, Matrix, count_rows
 from pytsvm.estimators._expansion import KernelExpansion
 from pytsvm.estimators._inputs import TrainingData
 from pytsvm.estimators._kernel import Kernel
-from pytsvm.estimators._landmarks import LandmarkFeatures, draw_landmarks
+from pytsvm.estimators._landmarks import LandmarkFeatures, landmark_rows
 from pytsvm.estimators._memory import require_memory
 from pytsvm.estimators._planes import Plane, Support
 
@@ -53,6 +53,10 @@ class KernelSpace:
         self, planes: Sequence[Plane], intercept: Floats, support: Support | None = None
     ) -> KernelExpansion:
         support = support or Support.of(planes, self._data.labels)
+        if self.kernel.name == "callable":
+            # As in scikit-learn, the function is always given the whole training set.
+            everyone = np.arange(len(self._data.labels))
+            support = support._replace(rows=everyone, position=support.rows[support.position])
         # The twin models of a grid all use every row, and share one copy of them.
         key = support.rows.tobytes()
         if key not in self._bases:
@@ -143,7 +147,7 @@ def choose_space(
     if kernel.name == "linear":
         return LinearSpace(data.X, has_bias=in_kernel_norm)
     if form.rank is not None and form.rank < np.count_nonzero(row_weights):
-        rows = _landmark_rows(data.labels, row_weights, form.rank, form.seed)
+        rows = landmark_rows(data.labels, row_weights, form.rank, form.seed)
     elif in_kernel_norm:
         return KernelSpace(kernel, data)
     else:
@@ -160,11 +164,3 @@ def gram_matrix(kernel: Kernel, X: Matrix) -> Floats:
         "Use a built-in kernel, which needs no such matrix, or a twin model with rank=1000.",
     )
     return kernel.matrix(X, X)
-
-
-def _landmark_rows(labels: Indices, row_weights: Floats, rank: int, seed: int) -> Indices:
-    rows = np.flatnonzero(row_weights)
-    sizes = np.bincount(labels[rows])
-    by_class = np.split(rows[np.argsort(labels[rows], kind="stable")], np.cumsum(sizes)[:-1])
-    drawn = draw_landmarks(sizes, rank, seed)
-    return np.concatenate([members[at] for members, at in zip(by_class, drawn, strict=True)])

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
 from pytsvm.estimators._arrays import Floats, Indices
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._multiclass import count_votes
@@ -120,6 +122,9 @@ class SVC(OnePlaneClassifier):
     def _choose(self, values: Floats) -> Indices:
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'.")
-        if self.break_ties or len(self.classes_) == 2:
+        # As in scikit-learn, a row exactly on a plane counts for the later class of the pair.
+        if len(self.classes_) == 2:
+            return (values[:, 0] >= 0).astype(np.intp)
+        if self.break_ties:
             return super()._choose(values)
-        return count_votes(values, len(self.classes_)).argmax(axis=1)
+        return count_votes(values > 0, len(self.classes_)).argmax(axis=1)

@@ -41,5 +41,8 @@ def classes_taking_part(total_weights: NDArray[Any]) -> NDArray[np.bool_]:
     if not takes_part.any():
         raise ValueError("All weights are zero: rows of two classes need a weight above zero.")
     if takes_part.sum() == 1:
-        raise ValueError("Only one class has rows with a weight above zero; two are needed.")
+        raise ValueError(
+            "With this sample_weight and class_weight, only one class has rows with a weight above "
+            "zero; two are needed."
+        )
     return takes_part
