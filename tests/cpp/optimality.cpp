@@ -133,6 +133,24 @@ void Optimality::check(const PlaneSpec& spec, const PlaneFit& fit, double tol) c
   check_weights(fit.rows, fit.solution, tol);
 }
 
+void Optimality::check_honest(const PlaneSpec& spec, const PlaneFit& fit, double tol) const {
+  const QPResult& result = fit.solution;
+  const double found = violation(fit.rows, dual(spec, sample_, fit.rows), result);
+  CHECK(std::isfinite(found));
+  CHECK(result.status != Status::unbounded);
+  if (result.status != Status::converged) return;
+
+  double size = std::abs(result.bias);
+  for (std::size_t j = 0; j < fit.rows.size(); ++j) {
+    const double* column = &matrix_[fit.rows[j] * sample_.shape.n_rows];
+    double largest = 1;
+    for (const Index row : fit.rows) largest = std::max(largest, std::abs(column[row]));
+    size += std::abs(result.beta[j]) * largest;
+  }
+  CHECK(result.kkt_violation <= tol);
+  CHECK(found <= tol + 0x1p-50 * size);
+}
+
 PlaneSpec plane(Loss loss, std::vector<Index> first, std::vector<Index> second, double C,
                 double ridge) {
   return {loss, std::move(first), std::move(second), C, ridge, true, {}, {}};

@@ -22,6 +22,10 @@ class Optimality {
              double tol) const;
   void check(const PlaneSpec& spec, const PlaneFit& fit, double tol) const;
 
+  // For a problem that may be too ill-conditioned to solve: checks that the result is finite and
+  // feasible, and optimal within `tol` and the rounding of its sums if it claims to be.
+  void check_honest(const PlaneSpec& spec, const PlaneFit& fit, double tol) const;
+
   // With the linear kernel, checks that the weight vector belongs to the multipliers.
   void check_weights(const std::vector<Index>& rows, const QPResult& result, double tol) const;
 

@@ -47,9 +47,20 @@ Sample::Sample(const Shape& asked, std::uint64_t seed) : shape(asked) {
       const bool is_stored = random.uniform() < shape.density;
       const double shift = column < 8 && column % shape.n_classes == label ? 1 : 0;
       values.push_back(is_stored ? scale * (random.uniform(-1, 1) + shift) : 0);
-      if (is_stored) {
-        stored.push_back(values.back());
-        columns.push_back(column);
+    }
+  }
+  store_non_zeros();
+}
+
+void Sample::store_non_zeros() {
+  stored.clear();
+  columns.clear();
+  offsets.assign(1, 0);
+  for (std::size_t row = 0; row < shape.n_rows; ++row) {
+    for (std::size_t column = 0; column < shape.n_columns; ++column) {
+      if (const double value = values[row * shape.n_columns + column]; value != 0) {
+        stored.push_back(value);
+        columns.push_back(static_cast<Index>(column));
       }
     }
     offsets.push_back(static_cast<std::int64_t>(stored.size()));

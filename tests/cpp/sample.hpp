@@ -32,6 +32,9 @@ struct Shape {
 struct Sample {
   explicit Sample(const Shape& shape, std::uint64_t seed = 0);
 
+  // Brings the sparse copy up to date with `values`.
+  void store_non_zeros();
+
   Rows dense() const;
   Rows sparse() const;
   Rows rows() const { return shape.density < 1 ? sparse() : dense(); }
@@ -42,7 +45,7 @@ struct Sample {
   std::vector<double> weights;  // a few are 0
   std::vector<double> values;
   std::vector<double> stored;
-  std::vector<std::int64_t> offsets{0};
+  std::vector<std::int64_t> offsets;
   std::vector<Index> columns;
 };
 
