@@ -1,0 +1,122 @@
+"""The pictures of the HTML report, each with its heading and caption."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from pytsvm.certificates._candidates import transform_for
+from pytsvm.certificates._methods import PAC_BAYES
+from pytsvm.certificates._models import final_step
+from pytsvm.plot._axes import load, new_figure
+from pytsvm.plot._bound_curves import BoundCurveDisplay, TrainingSizeDisplay, certify_sizes
+from pytsvm.plot._boundary import BoundaryDisplay
+from pytsvm.plot._grid_search import GridSearchDisplay
+from pytsvm.plot._methods import MethodsDisplay
+from pytsvm.plot._plane_values import PlaneValuesDisplay
+from pytsvm.plot._rows import some_rows
+
+Results = Sequence[tuple[str, Any]]
+
+# The smaller fits behind the picture of the training size stay cheap on any data.
+_LARGEST_REFIT = 2000
+_SMALLEST_REFIT = 30
+
+# Text stays text, for the browser's fonts to draw, and the same run gives the same bytes.
+_SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "pytsvm", "svg.image_inline": True}
+_NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+
+
+class Picture(NamedTuple):
+    heading: str
+    caption: str
+    svg: bytes | None  # None if it cannot be drawn; the caption then says why
+
+
+def draw_pictures(results: Results, X: Any, y: Any, kept: int) -> Iterator[Picture]:
+    model = results[kept][1]
+    yield _render("The methods side by side", 1.5 + 0.32 * len(results), _methods, results)
+    yield _render("The boundary", 4.2, _boundary, model, X, y)
+    yield _render("The bound against the number of rows", 3.6, _training_size, model, X, y)
+    yield _render("The search", 3.4, _search, model)
+    yield _render("The PAC-Bayes bound against u", 3.6, _against_u, results, kept, X, y)
+
+
+def _render(heading: str, height: float, draw: Callable[..., str], *arguments: Any) -> Picture:
+    # Warnings about small refits or missing glyphs say nothing about the reported models.
+    with warnings.catch_warnings(), load("style").context(["default", _SVG_SETTINGS]):
+        warnings.simplefilter("ignore")
+        figure = new_figure(7.6, height)
+        try:
+            caption = draw(figure.subplots(), *arguments)
+        except ValueError as error:
+            return Picture(heading, f"Not drawn. {error}", None)
+        file = io.BytesIO()
+        figure.savefig(file, format="svg", dpi=160, metadata=_NO_METADATA)
+    return Picture(heading, caption, file.getvalue())
+
+
+def _methods(ax: Any, results: Results) -> str:
+    certificates = {
+        f"{name}, {model.certificate_.method}": model.certificate_ for name, model in results
+    }
+    errors = [
+        each.details["n_errors"] / each.n_certifying if each.method == "holdout" else np.nan
+        for each in certificates.values()
+    ]
+    MethodsDisplay(certificates, errors).plot(ax)
+    return (
+        "A bar is a bound on the error of the model's predictions. Only the hold-out method keeps "
+        "rows that the model never saw, so it alone has a test error."
+    )
+
+
+def _boundary(ax: Any, model: Any, X: Any, y: Any) -> str:
+    X_shown, y_shown = some_rows(X, y)
+    features = transform_for(model.estimator_, X_shown)
+    rows = "the given rows" if len(y_shown) == len(y) else f"{len(y_shown):,} of the given rows"
+    caution = "The model has learnt from some or all of them, so new rows will look worse."
+    final = final_step(model.estimator_)
+    if np.shape(features)[1:] == (2,):
+        BoundaryDisplay.from_estimator(final, features, y_shown, grid_resolution=150, ax=ax)
+        return f"The model's regions over {rows}, in its two prepared features. {caution}"
+    PlaneValuesDisplay.from_estimator(final, features, y_shown, ax=ax)
+    return f"The values that the model gives to {rows}. {caution}"
+
+
+def _training_size(ax: Any, model: Any, X: Any, y: Any) -> str:
+    largest = min(len(y) // 2, _LARGEST_REFIT)
+    sizes = [size for size in (largest // 4, largest // 2, largest) if size >= _SMALLEST_REFIT]
+    if not sizes:
+        raise ValueError("There are too few rows to certify a part of them.")
+    certificates, errors = certify_sizes(clone(model).set_params(verbose=False), X, y, sizes)
+    TrainingSizeDisplay([*certificates, model.certificate_], [*errors, np.nan]).plot(ax)
+    return (
+        "The last point is the certificate above. The others repeat its method on random parts of "
+        "the data, and are tested on the rows left out."
+    )
+
+
+def _search(ax: Any, model: Any) -> str:
+    GridSearchDisplay.from_search(model, ax=ax)
+    return "The candidates for the certified model, with the chosen one outlined."
+
+
+def _against_u(ax: Any, results: Results, kept: int, X: Any, y: Any) -> str:
+    """The kept model's curve, or else that of a PAC-Bayes certificate, if possible of its kind."""
+
+    def preference(index: int) -> tuple[bool, ...]:
+        name, model = results[index]
+        return model.certificate_.method in PAC_BAYES, index == kept, name == results[kept][0]
+
+    name, model = results[max(range(len(results)), key=preference)]
+    BoundCurveDisplay.from_estimator(model, X, y, ax=ax)
+    method = model.certificate_.method
+    subject = f"{name}, {method}" if method in PAC_BAYES else f"{name}, with a zero-mean prior"
+    return (
+        f"For {subject}. The bound is about a randomised version of the model, and u sets how "
+        "close that stays to the model itself. Every u holds at once, so the lowest point counts."
+    )
