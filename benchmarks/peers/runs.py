@@ -1,0 +1,128 @@
+"""Single measurements. Each takes names and numbers, so that it can run in a new process."""
+
+import importlib
+import resource
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+from cases import CASES, generate, load
+from objectives import dual_objective, primal_objective
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from timing import best_time
+
+import pytsvm
+
+# A time counts only if the solver reached its tolerance.
+warnings.simplefilter("error", ConvergenceWarning)
+
+MODULES = {"pytsvm": "pytsvm", "sklearn": "sklearn.svm", "intelex": "sklearnex.svm"}
+N_PREDICTED = 10_000
+
+
+def _svc(library: str, name: str) -> Any:
+    case = CASES[name]
+    svc = importlib.import_module(MODULES[library]).SVC
+    return svc(C=case.C, gamma=case.gamma, tol=1e-3, cache_size=2000)
+
+
+def svc(library: str, name: str, n_rows: int, predicts: bool = False) -> dict[str, float]:
+    X, y = load(name, n_rows)
+    model = _svc(library, name)
+    given = X.astype(np.float32) if library == "intelex" else X
+    found = {"fit": best_time(lambda: model.fit(given, y), n_calls=20 if n_rows < 1000 else 1)}
+    found["objective"] = dual_objective(model, X, y, CASES[name].gamma)
+    if predicts:
+        if library == "intelex":
+            model.fit(X, y)
+        found["predict"] = best_time(lambda: model.decision_function(X[:N_PREDICTED]))
+        found["one row"] = best_time(lambda: model.predict(X[:1]), n_calls=100)
+    return found
+
+
+def twin(name: str, n_rows: int, ridge: float) -> float:
+    X, y = load(name, n_rows)
+    model = pytsvm.TwinSVC(gamma=CASES[name].gamma, ridge=ridge)
+    return best_time(lambda: model.fit(X, y))
+
+
+def linear(kind: str, name: str) -> dict[str, float]:
+    X, y = load(name, None)
+    if kind == "LinearSVC":
+        model = LinearSVC(loss="hinge", tol=1e-3, max_iter=10**8, random_state=0)
+    else:
+        model = getattr(pytsvm, kind)(kernel="linear")
+    found = {"fit": best_time(lambda: model.fit(X, y))}
+    if kind != "TwinSVC":
+        found["objective"] = primal_objective(model, X, y)
+    return found
+
+
+def low_rank(kind: str) -> dict[str, float]:
+    """Fits on nine tenths of covtype, and tests on the rest."""
+    X, y = load("covtype", None)
+    n_train = len(y) * 9 // 10
+    gamma = CASES["covtype"].gamma
+    if kind == "TwinSVC":
+        model = pytsvm.TwinSVC(gamma=gamma, rank=1000)
+    else:
+        model = make_pipeline(Nystroem(gamma=gamma, n_components=1000, random_state=0), LinearSVC())
+    seconds = best_time(lambda: model.fit(X[:n_train], y[:n_train]))
+    return {"fit": seconds, "error": 1 - model.score(X[n_train:], y[n_train:])}
+
+
+def search(kind: str, name: str, n_rows: int) -> dict[str, Any]:
+    X, y = load(name, n_rows)
+    steps = np.arange(-3.0, 4.0)
+    grid = {"C1": 2**steps, "C2": 2**steps, "gamma": CASES[name].gamma * 2**steps}
+    searcher = pytsvm.WarmGridSearchCV if kind == "warm" else GridSearchCV
+    model = searcher(pytsvm.TwinSVC(), grid, cv=5)
+    seconds = best_time(lambda: model.fit(X, y))
+    return {"fit": seconds, "scores": model.cv_results_["mean_test_score"]}
+
+
+def generated(kind: str, parameters: dict[str, Any], n_rows: int) -> float:
+    X, y = generate(n_rows)
+    model = getattr(pytsvm, kind)(**parameters)
+    return best_time(lambda: model.fit(X, y))
+
+
+def memory(n_rows: int, n_features: int, cache_size: float) -> dict[str, float]:
+    """The input's size and what a fit adds to the process's peak, in MB."""
+    X, y = generate(n_rows, n_features)
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    model = pytsvm.SVC(cache_size=cache_size).fit(X, y)
+    added = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / unit
+    return {
+        "input": X.nbytes / 2**20,
+        "added": added,
+        "kept": model.support_vectors_.nbytes / 2**20,
+    }
+
+
+def product_rate(dtype: str) -> float:
+    """BLAS's rate on a large matrix product, in GFLOP/s."""
+    square = np.ones((4000, 4000), dtype)
+    return 2 * len(square) ** 3 / best_time(lambda: square @ square) / 1e9
+
+
+def kernel_rate(n_features: int, tol: float) -> float:
+    """The solver's rate in its kernel loop, in GFLOP/s, counting the dot products alone.
+
+    Every multiplier is held at ±1, so the solver computes each kernel value once, and stops.
+    """
+    X, _ = generate(20_000, n_features)
+    held = np.resize([1.0, -1.0], len(X))
+
+    def solve() -> None:
+        pytsvm.solve_qp(
+            X, held, held, held, kernel="rbf", gamma=0.5 / n_features, tol=tol, cache_size=1
+        )
+
+    return 2 * n_features * len(X) ** 2 / best_time(solve) / 1e9

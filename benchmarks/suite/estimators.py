@@ -1,0 +1,52 @@
+"""Fitting and predicting."""
+
+from pytsvm import TwinSVC, WarmGridSearchCV
+
+from .problems import ModelOnProblem, dense_rows
+
+
+class Fit(ModelOnProblem):
+    def time_fit(self, *_):
+        self.model.fit(self.X, self.y)
+
+    peakmem_fit = time_fit
+
+
+class Predict(ModelOnProblem):
+    params = (["svm", "twin"], ["short-rows", "long-rows", "sparse", "ten-classes"])
+
+    def setup(self, model, problem):
+        super().setup(model, problem)
+        # A small fit, so that the peak of memory is the prediction's.
+        self.model.fit(self.X[:1000], self.y[:1000])
+        self.row = self.X[:1]
+        self.model.predict(self.row)
+
+    def time_predict(self, *_):
+        self.model.predict(self.X)
+
+    peakmem_predict = time_predict
+
+    def time_predict_one_row(self, *_):
+        self.model.predict(self.row)
+
+
+class FixedRank:
+    def setup(self):
+        self.X, self.y = dense_rows(30_000)
+
+    def time_fit(self):
+        TwinSVC(rank=200, random_state=0).fit(self.X, self.y)
+
+    peakmem_fit = time_fit
+
+
+class Search:
+    def setup(self):
+        self.X, self.y = dense_rows(1000)
+
+    def time_twin_grid(self):
+        grid = {"C1": [0.1, 1, 10], "C2": [0.1, 1, 10], "gamma": [0.02, 0.1]}
+        WarmGridSearchCV(TwinSVC(), grid, cv=3).fit(self.X, self.y)
+
+    peakmem_twin_grid = time_twin_grid
