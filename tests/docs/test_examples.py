@@ -1,0 +1,26 @@
+"""The scripts in examples/ run, and show what they say."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+from sklearn.metrics import log_loss
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+CLAIMS = {
+    "certify_and_save.py": lambda model, X_new, y_new, **_: (
+        1 - model.score(X_new, y_new) < model.certificate_.risk_bound < 0.1
+    ),
+    "tune_and_calibrate.py": lambda model, X_new, y_new, **_: (
+        log_loss(y_new, model.predict_proba(X_new)) < 0.3
+    ),
+    "draw_twin_planes.py": lambda models, X, y, **_: (
+        models[0].score(X, y) < 0.8 < models[1].score(X, y) and Path("twin_planes.png").exists()
+    ),
+}
+
+
+@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
+def test_example(script):
+    assert CLAIMS[script.name](**runpy.run_path(str(script), run_name="__main__"))
