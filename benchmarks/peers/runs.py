@@ -106,13 +106,13 @@ def memory(n_rows: int, n_features: int, cache_size: float) -> dict[str, float]:
     }
 
 
-def product_rate(dtype: str) -> float:
+def product_rate() -> float:
     """BLAS's rate on a large matrix product, in GFLOP/s."""
-    square = np.ones((4000, 4000), dtype)
+    square = np.ones((4000, 4000), np.float32)
     return 2 * len(square) ** 3 / best_time(lambda: square @ square) / 1e9
 
 
-def kernel_rate(n_features: int, tol: float) -> float:
+def kernel_rate(n_features: int) -> float:
     """The solver's rate in its kernel loop, in GFLOP/s, counting the dot products alone.
 
     Every multiplier is held at ±1, so the solver computes each kernel value once, and stops.
@@ -121,8 +121,6 @@ def kernel_rate(n_features: int, tol: float) -> float:
     held = np.resize([1.0, -1.0], len(X))
 
     def solve() -> None:
-        pytsvm.solve_qp(
-            X, held, held, held, kernel="rbf", gamma=0.5 / n_features, tol=tol, cache_size=1
-        )
+        pytsvm.solve_qp(X, held, held, held, kernel="rbf", gamma=0.5 / n_features, cache_size=1)
 
     return 2 * n_features * len(X) ** 2 / best_time(solve) / 1e9

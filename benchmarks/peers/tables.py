@@ -1,0 +1,171 @@
+"""The tables of docs/performance.md. Each yields its header, and then its rows as they are timed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from statistics import geometric_mean
+from typing import Any
+
+import numpy as np
+import runs
+from cases import DENSE, MOST_ROWS, TEXT
+from timing import apart
+
+Rows = Iterator[list[str]]
+TWIN_ROWS = 10_000
+
+
+def _seconds(value: float) -> str:
+    return f"{value:.3g} s" if value >= 0.01 else f"{1000 * value:.3g} ms"
+
+
+def _with_means(rows: Iterable[list[Any]]) -> Rows:
+    """Formats the ratios, which are the cells that are not text, and adds their means."""
+    seen = []
+    for row in rows:
+        seen.append(row)
+        yield [cell if isinstance(cell, str) else f"{cell:.3g}" for cell in row]
+    columns = list(zip(*seen, strict=True))[1:]
+    means = ["" if isinstance(c[0], str) else f"**{geometric_mean(c):.3g}**" for c in columns]
+    yield ["geometric mean", *means]
+
+
+@cache
+def _svc(library: str, name: str, n_rows: int = MOST_ROWS, simd: str | None = None) -> Any:
+    predicts = name in DENSE and n_rows == MOST_ROWS
+    return apart(runs.svc, library, name, n_rows, predicts, simd=simd)
+
+
+def _ratios(name: str, work: str, simd: str | None = None) -> list[float]:
+    ours = _svc("pytsvm", name, MOST_ROWS, simd)[work]
+    return [_svc(peer, name, MOST_ROWS, None)[work] / ours for peer in ("sklearn", "intelex")]
+
+
+def fit() -> Rows:
+    """SVC.fit: how many times as fast as each peer, and the dual objectives"""
+    yield ["Set", "pytsvm", "× scikit-learn", "× intelex", "Objective", "scikit-learn", "intelex"]
+
+    def row(name: str) -> list[Any]:
+        found = [_svc(library, name, MOST_ROWS, None) for library in runs.MODULES]
+        objectives = [f"{each['objective']:.2f}" for each in found]
+        return [name, _seconds(found[0]["fit"]), *_ratios(name, "fit"), *objectives]
+
+    yield from _with_means(map(row, DENSE))
+
+
+def predict() -> Rows:
+    """SVC.decision_function in float64, and predict on one row"""
+    yield ["Set", "pytsvm", "× scikit-learn", "× intelex", "One row", "× scikit-learn"]
+
+    def row(name: str) -> list[Any]:
+        ours = _svc("pytsvm", name, MOST_ROWS, None)
+        one_row = [_seconds(ours["one row"]), _ratios(name, "one row")[0]]
+        return [name, _seconds(ours["predict"]), *_ratios(name, "predict"), *one_row]
+
+    yield from _with_means(map(row, DENSE))
+
+
+def avx2() -> Rows:
+    """pytsvm held to AVX2, beside peers that use all that the CPU has"""
+    yield ["Set", "Fit × scikit-learn", "× intelex", "Decision × scikit-learn", "× intelex"]
+    yield from _with_means(
+        [name, *_ratios(name, "fit", "avx2"), *_ratios(name, "predict", "avx2")] for name in DENSE
+    )
+
+
+def small() -> Rows:
+    """SVC.fit on few rows"""
+    yield ["Set", "100 rows", "× scikit-learn", "500 rows", "× scikit-learn"]
+
+    def cells(name: str, n_rows: int) -> list[Any]:
+        ours = _svc("pytsvm", name, n_rows)["fit"]
+        return [_seconds(ours), _svc("sklearn", name, n_rows)["fit"] / ours]
+
+    yield from _with_means([name, *cells(name, 100), *cells(name, 500)] for name in DENSE)
+
+
+def other() -> Rows:
+    """SVC.fit on sparse text, and on 26 classes"""
+    yield ["Set", "pytsvm", "× scikit-learn", "Objective", "scikit-learn"]
+    for name in [*TEXT, "letter-26"]:
+        ours, theirs = _svc("pytsvm", name), _svc("sklearn", name)
+        objectives = [f"{each['objective']:.2f}" for each in (ours, theirs)]
+        yield [name, _seconds(ours["fit"]), f"{theirs['fit'] / ours['fit']:.3g}", *objectives]
+
+
+def twin() -> Rows:
+    """Exact TwinSVC.fit on 10,000 rows"""
+    yield ["Set", "Ridge 1", "× scikit-learn's SVC", "Time ÷ our SVC's", "Ridge 0.01 ÷ ridge 1"]
+
+    def row(name: str) -> list[Any]:
+        usual, stiff = (apart(runs.twin, name, TWIN_ROWS, ridge) for ridge in (1.0, 0.01))
+        ours, theirs = (_svc(library, name, TWIN_ROWS)["fit"] for library in ("pytsvm", "sklearn"))
+        return [name, _seconds(usual), theirs / usual, usual / ours, stiff / usual]
+
+    yield from _with_means(map(row, DENSE))
+
+
+def linear() -> Rows:
+    """The linear kernel beside LinearSVC(loss="hinge"), and the primal objectives"""
+    yield ["Set", "LinearSVC", "SVC × as fast", "TwinSVC × as fast", "Objective", "LinearSVC"]
+    for name in ["covtype", *TEXT]:
+        theirs, *ours = (apart(runs.linear, kind, name) for kind in ("LinearSVC", "SVC", "TwinSVC"))
+        ratios = [f"{theirs['fit'] / each['fit']:.3g}" for each in ours]
+        objectives = [f"{each['objective']:.2f}" for each in (ours[0], theirs)]
+        yield [name, _seconds(theirs["fit"]), *ratios, *objectives]
+
+
+def rank() -> Rows:
+    """Rank 1000 on covtype"""
+    yield ["Model", "Time", "× as fast", "Test error"]
+    found = {kind: apart(runs.low_rank, kind) for kind in ("Nystroem with LinearSVC", "TwinSVC")}
+    theirs = next(iter(found.values()))["fit"]
+    for kind, each in found.items():
+        yield [kind, _seconds(each["fit"]), f"{theirs / each['fit']:.3g}", f"{each['error']:.2%}"]
+
+
+def search() -> Rows:
+    """WarmGridSearchCV on a 7 × 7 × 7 twin grid, with 1,000 rows and five folds"""
+    yield ["Set", "Time", "× GridSearchCV", "Largest difference in a mean score"]
+
+    def row(name: str) -> list[Any]:
+        ours, theirs = (apart(runs.search, kind, name, 1000) for kind in ("warm", "plain"))
+        difference = np.abs(ours["scores"] - theirs["scores"]).max()
+        return [name, _seconds(ours["fit"]), theirs["fit"] / ours["fit"], f"{difference:.2g}"]
+
+    yield from _with_means(map(row, DENSE))
+
+
+def scaling() -> Rows:
+    """Generated rows of 20 columns"""
+    yield ["Model", "10,000 rows", "100,000", "1,000,000", "Largest growth"]
+    for kind, key, value in [
+        ("SVC", "kernel", "linear"),
+        ("TwinSVC", "kernel", "linear"),
+        ("LeastSquaresTwinSVC", "kernel", "linear"),
+        ("TwinSVC", "rank", 200),
+    ]:
+        times = np.array([apart(runs.generated, kind, {key: value}, 10**k) for k in (4, 5, 6)])
+        growth = (times[1:] / times[:-1]).max()
+        yield [f"`{kind}({key}={value!r})`", *map(_seconds, times), f"{growth:.3g}"]
+
+
+def memory() -> Rows:
+    """What SVC.fit adds to the peak memory, in MB"""
+    yield ["Rows × columns", "Input", "`cache_size`", "Support vectors", "Added"]
+    for n_rows, n_features, cache_size in [(100_000, 20, 200), (20_000, 500, 200)]:
+        found = apart(runs.memory, n_rows, n_features, cache_size)
+        sizes = [found["input"], cache_size, found["kept"], found["added"]]
+        yield [f"{n_rows:,} × {n_features}", *(f"{size:.0f}" for size in sizes)]
+
+
+def rate() -> Rows:
+    """The RBF loop in float32, counting its dot products alone, beside BLAS's SGEMM"""
+    yield ["Columns", "GFLOP/s", "SGEMM", "Share"]
+    peak = apart(runs.product_rate)
+    for n_features in (16, 64, 256, 784):
+        ours = apart(runs.kernel_rate, n_features)
+        yield [str(n_features), f"{ours:.0f}", f"{peak:.0f}", f"{ours / peak:.0%}"]
+
+
+_ALL = [fit, predict, avx2, small, other, twin, linear, rank, search, scaling, memory, rate]
+TABLES: dict[str, Callable[[], Rows]] = {table.__name__: table for table in _ALL}
