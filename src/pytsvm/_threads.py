@@ -53,6 +53,7 @@ class _SingleThreadedBlas:
                 self._controller = ThreadpoolController().select(user_api="blas")
             if self._limit is None:
                 self._limit = self._controller.limit(limits=1)
+                self._release_control()
             self._holders.append(threading.get_ident())
 
     def __exit__(self, *exception: object) -> None:
@@ -64,6 +65,16 @@ class _SingleThreadedBlas:
         if not self._holders and self._limit is not None:
             limit, self._limit = self._limit, None
             limit.restore_original_limits()
+            self._release_control()
+
+    def _release_control(self) -> None:
+        """Lets another thread set the limit.
+
+        Once a thread has set OpenBLAS's limit, threadpoolctl 3.8 ignores all other threads until
+        that one leaves a `with` block. This block controls no library, so it does nothing else.
+        """
+        with self._controller.select(user_api=[]).limit():
+            pass
 
     def forget_other_threads(self) -> None:
         """Only the thread that forked lives on in a child process."""

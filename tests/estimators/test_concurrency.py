@@ -139,6 +139,18 @@ def test_the_last_to_leave_restores_blas():
         assert blas_threads() == before
 
 
+def test_one_thread_may_limit_blas_and_another_restore_it():
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as other:
+        for _ in range(2):
+            other.submit(single_threaded_blas.__enter__).result()
+            assert blas_threads() <= {1}
+            with single_threaded_blas:
+                other.submit(single_threaded_blas.__exit__).result()
+                assert blas_threads() <= {1}
+            assert blas_threads() == before
+
+
 def test_usable_threads(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     cores = usable_threads(None)
