@@ -7,6 +7,8 @@ import pytest
 from certificates.samples import METHODS, blobs, certifying_rows
 from sklearn import svm
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.gaussian_process.kernels import RBF
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler, scale
 
@@ -89,6 +91,7 @@ def test_the_split_and_the_grid_ignore_the_certifying_rows(method):
         ({"scale": [MinMaxScaler(), StandardScaler(), "passthrough"], "svc__C": [1, 2]}, 3, 6),
         ({"svc": [SVC(), TwinSVC()]}, 2, 2),
         ({"svc": [TwinSVC()], "svc__ridge": [1, 10], "svc__rank": [None, 20]}, 1, 4),
+        ({"svc__kernel": [RBF()], "svc__kernel__length_scale": [1, 2, 4], "svc__C": [1, 2]}, 3, 6),
         ("auto", 5, 15),
     ],
 )
@@ -144,3 +147,40 @@ def test_a_transformer_that_learns_from_each_batch_is_refused(method):
     pipeline = make_pipeline(FunctionTransformer(scale), SVC())
     with pytest.raises(ValueError, match="differently in different batches"):
         CertifiedClassifier(pipeline, method=method).fit(X, y, X + 1)
+
+
+@pytest.mark.parametrize("kind", [SVC, svm.SVC, TwinSVC])
+@pytest.mark.parametrize("method", ["pac-bayes", "prior-pac-bayes"])
+def test_each_setting_of_a_kernel_object_is_paid_for_and_used(kind, method):
+    X, y = blobs(100)
+    scales, kernel = [0.5, 4.0], RBF()
+    grids = [{"kernel__length_scale": scales}, {"kernel": [RBF(scale) for scale in scales]}]
+    grids.append({"kernel": [kernel], "kernel__length_scale": scales})
+    models = [
+        CertifiedClassifier(kind(kernel=kernel), method=method, param_grid=grid).fit(X, y)
+        for grid in grids
+    ]
+    bounds = [[result["gibbs_bound"] for result in model.search_results_] for model in models]
+    assert bounds[0] == bounds[1] == bounds[2]
+    assert len(set(bounds[0])) == models[0].certificate_.details["n_candidates"] == 2
+    assert kernel.length_scale == 1
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_frozen_transformer_is_a_stated_assumption(method):
+    X, y = blobs(60)
+    scaler = StandardScaler().fit(blobs(seed=1)[0])
+    for step, is_stated in [(scaler, False), (FrozenEstimator(scaler), True)]:
+        pipeline = Pipeline([("scale", "passthrough"), ("svc", SVC())])
+        model = CertifiedClassifier(pipeline, method=method, param_grid={"scale": [step, None]})
+        assumptions = " ".join(model.fit(X, y, X + 1).certificate_.assumptions)
+        assert ("frozen" in assumptions) == is_stated
+        assert "depends on that row alone" in assumptions or model.best_params_["scale"] is None
+
+
+def test_a_frozen_classifier_is_refused():
+    X, y = blobs(60)
+    frozen = FrozenEstimator(SVC().fit(X, y))
+    for estimator in (frozen, make_pipeline(StandardScaler(), frozen)):
+        with pytest.raises(ValueError, match=r"frozen.*certify"):
+            CertifiedClassifier(estimator).fit(X, y)

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import check_array, get_tags
 
@@ -33,13 +34,20 @@ _GRIDS_FOR_ERROR = {"C": (0.1, 1.0, 10.0), "ridge": (10.0, 1.0, 0.1)}
 
 def configure(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
     """An unfitted copy with these parameters, and with `seed` for every random state left open."""
-    model = clone(estimator).set_params(**clone(dict(params), safe=False))
+    model = clone(estimator)
+    model.set_params(**clone(dict(params), safe=False))
+    if isinstance(final_step(model), FrozenEstimator) and is_classifier(model):
+        raise ValueError(
+            "CertifiedClassifier has to fit the classifier itself, and this one is frozen. Use "
+            "certify with method='holdout', on rows that it has not seen."
+        )
     open_states = [
         name
         for name, value in model.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return model.set_params(**dict.fromkeys(open_states, seed))
+    model.set_params(**dict.fromkeys(open_states, seed))
+    return model  # not what set_params returns, which for a FrozenEstimator is None
 
 
 def is_pairwise(estimator: Any) -> bool:

@@ -11,12 +11,13 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pytsvm.certificates import _state
+from pytsvm.certificates import _state, _wording
 from pytsvm.certificates._assemble import Tally, assemble
+from pytsvm.certificates._candidates import configure
 from pytsvm.certificates._holdout import disagreement, holdout
 from pytsvm.certificates._job import Job, Outcome
 from pytsvm.certificates._methods import SEARCH_BY_BOUND
-from pytsvm.certificates._models import final_step, model_name
+from pytsvm.certificates._models import final_step, has_frozen_part, model_name
 from pytsvm.certificates._options import CLASSIFIER_RULES
 from pytsvm.certificates._pick_to_learn import pick_to_learn
 from pytsvm.certificates._planning import plan
@@ -185,7 +186,12 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             **outcome.terms,
         }
         name = model_name(outcome.model)
-        certificate = assemble(job.method, job.delta, name, tally, terms, outcome.assumptions)
+        assumptions = outcome.assumptions
+        if any(
+            has_frozen_part(configure(job.estimator, each, job.seed)) for each in job.candidates
+        ):
+            assumptions += (_wording.FROZEN,)
+        certificate = assemble(job.method, job.delta, name, tally, terms, assumptions)
 
         validate_data(self, X, skip_check_array=True)
         self.classes_ = np.unique(y)
@@ -302,7 +308,7 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def _set_state(self, state: Mapping[str, Any]) -> None:
         self._check_parameters()
-        vars(self).update(_state.read_state(state))
+        self.__dict__.update(_state.read_state(state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

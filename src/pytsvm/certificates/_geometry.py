@@ -94,7 +94,7 @@ class Geometry:
 
     def _cosines(self, rho: float, norms: np.ndarray) -> np.ndarray | None:
         own, prior = self._own, self._prior
-        if prior is None:
+        if prior is None or self._products is None:
             return None
         products = self._products + own.intercepts * prior.intercepts / rho**2
         products -= own.rounding.of_product(prior.rounding, rho)

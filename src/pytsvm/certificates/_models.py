@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn import svm
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from pytsvm.estimators._base import KernelClassifier
@@ -32,6 +33,11 @@ def final_prefix(estimator: Any) -> str:
 def transformers(estimator: Any) -> list[Any]:
     steps = [step for level in pipelines(estimator) for _, step in level.steps[:-1]]
     return [step for step in steps if step is not None and step != "passthrough"]
+
+
+def has_frozen_part(estimator: Any) -> bool:
+    """Whether some part of it, at any depth, was fitted elsewhere and ignores `fit`."""
+    return any(isinstance(part, FrozenEstimator) for part in estimator.get_params().values())
 
 
 def model_name(estimator: Any) -> str:

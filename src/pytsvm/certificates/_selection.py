@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from pytsvm._progress import progress_bar
 from pytsvm.certificates import _wording
-from pytsvm.certificates._candidates import FeatureSpace, Group, group_candidates, identity
+from pytsvm.certificates._candidates import (
+    FeatureSpace,
+    Group,
+    configure,
+    group_candidates,
+    identity,
+)
 from pytsvm.certificates._formulas import bounds_of
 from pytsvm.certificates._geometry import Geometry
 from pytsvm.certificates._job import Job, Outcome, Search
-from pytsvm.certificates._models import final_step, has_gamma, is_twin
+from pytsvm.certificates._models import final_step, has_gamma, is_twin, transformers
 from pytsvm.certificates._pac_bayes import pac_bayes_terms
 from pytsvm.certificates._rows import Split, take
 from pytsvm.certificates._support_count import DualSolution
@@ -30,21 +35,24 @@ class _FrozenGroup:
         self.members = {}
         self.feature_maps = set()
         for number, params in group.members.items():
-            model = clone(self.final).set_params(**params)
-            self.members[number] = params | self.space.frozen_params(model)
-            model.set_params(**self.members[number])
-            self.feature_maps.add(_feature_map(model, params.get("kernel", self.final.kernel)))
+            model = configure(self.final, params, job.seed)
+            frozen = self.space.frozen_params(model)
+            self.members[number] = params | frozen
+            model.set_params(**frozen)
+            self.feature_maps.add(_feature_map(model, {"kernel": self.final.kernel} | params))
 
     def fit(self, job: Job, features: Any, y: np.ndarray) -> list[Any]:
         return fit_candidates(self.final, list(self.members.values()), features, y, job.n_jobs)
 
 
-def _feature_map(model: Any, kernel: Any) -> tuple[Any, ...]:
+def _feature_map(model: Any, given: dict[str, Any]) -> tuple[Any, ...]:
     """What the posterior's space depends on, given the transformers."""
+    # A kernel object can have parameters of its own, such as "kernel__length_scale".
+    kernel = [(name, identity(given[name])) for name in sorted(given) if name.startswith("kernel")]
     params = [model.gamma] if has_gamma(model) else []
     if model.kernel == "poly":
         params += [model.degree, model.coef0]
-    return (is_twin(model), identity(kernel), *params)
+    return (is_twin(model), *kernel, *params)
 
 
 def select_by_bound(job: Job) -> Outcome:
@@ -76,6 +84,8 @@ def select_by_bound(job: Job) -> Outcome:
     _, number, model, terms = best
     search = Search(job.candidates[number], [results[key] for key in sorted(results)], {})
     assumptions = kernel_assumptions(job.method, final_step(model))
+    if transformers(model):
+        assumptions += (_wording.ROW_BY_ROW,)
     return Outcome(model, np.arange(len(job.y)), search, terms, assumptions)
 
 

@@ -62,7 +62,7 @@ def _read_model(reader: StateReader, state: Mapping[str, Any], classes: np.ndarr
         if position >= len(classes):
             reader.refuse("constant_class", "is not one of the classes")
         return DummyClassifier().fit([None], classes[[position]])
-    model = state.get("estimator_")
+    model: Any = state.get("estimator_")
     if not (hasattr(model, "predict") and hasattr(model, "classes_")):
         reader.refuse("estimator_", "is not a fitted classifier")
     if not set(model.classes_.tolist()) <= set(classes.tolist()):

@@ -16,6 +16,7 @@ NOT_PREPARED = (
     "Outside the certified model, X was not scaled, encoded, filtered or selected using these rows."
 )
 ROW_BY_ROW = "The prediction for a row depends on that row alone, not on others in its batch."
+FROZEN = "The frozen parts of the model were not fitted on any of the given rows."
 TWO_CLASSES = "The source has no class other than the two that were seen."
 CALLABLE_KERNEL = (
     "The kernel function is positive semi-definite, accurate to double precision, and was not "
