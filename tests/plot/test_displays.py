@@ -108,6 +108,8 @@ def test_a_model_of_one_class_is_marked():
     assert "Predicts one class" in legend(
         plot.TrainingSizeDisplay([model.certificate_], [0.1]).plot()
     )
+    (note,) = plot.BoundCurveDisplay.from_estimator(model, X, y).ax_.texts
+    assert "predicts one class" in note.get_text()
 
 
 @pytest.mark.parametrize("method", ["pac-bayes", "prior-pac-bayes"])
@@ -117,6 +119,7 @@ def test_the_curves_against_u_bottom_out_at_the_certificate(method):
     lowest = [line(display, name).get_ydata().min() for name in ("Risk bound", "Gibbs bound")]
     certificate = model.certificate_
     assert_allclose(lowest, [certificate.risk_bound, certificate.gibbs_bound], atol=1e-4)
+    assert not display.ax_.texts
 
 
 def test_training_sizes_refit_copies():

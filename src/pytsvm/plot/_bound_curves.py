@@ -33,6 +33,8 @@ class BoundCurveDisplay(Display):
         The randomised model's error on the certifying rows.
     gibbs_bound, risk_bound : ndarray of shape (n_points,)
         The bounds on the randomised model's error and on that of `predict`.
+    predicts_one_class : bool, default=False
+        Whether the model gives every row the same class, which the picture then says.
 
     Examples
     --------
@@ -50,6 +52,7 @@ class BoundCurveDisplay(Display):
     empirical_loss: np.ndarray
     gibbs_bound: np.ndarray
     risk_bound: np.ndarray
+    predicts_one_class: bool = False
 
     @classmethod
     def from_estimator(
@@ -78,12 +81,15 @@ class BoundCurveDisplay(Display):
         if delta is None:
             delta = estimator.certificate_.delta if hasattr(estimator, "certificate_") else 0.01
         curve = bound_against_u(estimator, X, y, delta)
-        return cls(curve.u, curve.empirical_loss, curve.gibbs_bound, curve.risk_bound).plot(ax)
+        values = curve.u, curve.empirical_loss, curve.gibbs_bound, curve.risk_bound
+        return cls(*values, len(np.unique(estimator.predict(X))) == 1).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         for bound, style in [(self.risk_bound, RISK), (self.gibbs_bound, GIBBS)]:
             ax.plot(self.u, bound, marker="o", markevery=[int(np.argmin(bound))], **style)
         ax.plot(self.u, self.empirical_loss, "--", color="0.4", label="Gibbs error on the rows")
+        if self.predicts_one_class:
+            ax.text(0.02, 0.03, "The model predicts one class", color="C3", transform=ax.transAxes)
         ax.set(xlabel="u", ylabel="Error rate", ylim=(0, 1.02))
         use_log_scale(ax)
         show_as_percent(ax.yaxis)

@@ -51,7 +51,7 @@ def _remark(certificate: Certificate) -> str:
     if certificate.details["predicts_one_class"]:
         return "predicts one class"
     is_useless = certificate.risk_bound >= certificate.details["majority_error"]
-    return "no better than the commonest class" if is_useless else ""
+    return "bound no better than the commonest class" if is_useless else ""
 
 
 def _results_table(results: Results, kept: int) -> str:
@@ -112,6 +112,7 @@ def write_report(
     Each result is a name and a `CertifiedClassifier` that was fitted on X and y.
     """
     certificate = results[kept][1].certificate_
+    title = f"Certificate for {title}"
     parts = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',

@@ -117,6 +117,7 @@ def _against_u(ax: Any, results: Results, kept: int, X: Any, y: Any) -> str:
     method = model.certificate_.method
     subject = f"{name}, {method}" if method in PAC_BAYES else f"{name}, with a zero-mean prior"
     return (
-        f"For {subject}. The bound is about a randomised version of the model, and u sets how "
-        "close that stays to the model itself. Every u holds at once, so the lowest point counts."
+        f"For {subject}. The Gibbs bound is about a randomised version of the model, and u sets "
+        "how close that stays to the model itself. Every u holds at once, so each curve's lowest "
+        "point counts."
     )
