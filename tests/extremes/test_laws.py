@@ -145,6 +145,23 @@ def test_density_quantiles_and_distribution_function_are_one_law(rule, exact):
     assert pickle.loads(pickle.dumps(law)).mean() == law.mean()
 
 
+@pytest.mark.parametrize(
+    "problem",
+    [(10**12, 3, "sqrt", True), (20, 1e-6, "pitman", False), (3, 0.05, "oracle", True)],
+)
+def test_expectations_find_all_of_the_mass(problem):
+    law = error_distribution(*problem)
+    assert_allclose(law.expect(), law.mean(), rtol=1e-5)
+    assert_allclose(law.expect(lambda error: 1, lb=law.median()), 0.5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_entropy_and_conditional_mean_of_the_svm_are_those_of_an_exponential(exact):
+    law, mean = error_distribution(10**9, exact=exact), 1 / 4e9
+    assert_allclose(law.entropy(), stats.expon(scale=mean).entropy(), rtol=1e-7)
+    assert_allclose(law.expect(lb=2 * mean, conditional=True), 3 * mean, rtol=1e-6)
+
+
 def test_oracle_below_the_whole_negative_class_errs_on_half_of_the_rows():
     law = error_distribution(3, 0.05, "oracle", exact=True)
     share = np.mean(errors_from_whole_samples(3, 0.05, "oracle", 100_000) == 0.5)

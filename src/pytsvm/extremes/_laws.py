@@ -1,14 +1,18 @@
 """The distribution of the generalisation error."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import integrate, special, stats
 
 from pytsvm.extremes._checks import check_count, check_width
 from pytsvm.extremes._overshoot import NearestRow, Overshoot
 from pytsvm.extremes._rules import Floats, Rule, make_rule
+
+# Integrals are cut where the survival function takes these values, and end at the last.
+_LEVELS = np.r_[1 - np.logspace(-4, -1, 4), 0.5, np.logspace(-1, -30, 30)]
 
 
 class _ExponentialOvershoot(Overshoot):
@@ -78,6 +82,40 @@ class ErrorLaw(stats.rv_continuous):
         if k == 0:
             return 1.0
         return sum(side.moment(int(k), self._factor, self._cap) for side in self._sides)
+
+    def _integral(
+        self, integrand: Callable[[float], Any], low: float, high: float, **options: Any
+    ) -> float:
+        """SciPy's own quadrature misses mass that fills a tiny part of the support."""
+        cuts = self._isf(_LEVELS)
+        low, high = max(low, 0), min(high, cuts[-1])
+        if low >= high:
+            return 0.0
+        options = {"points": cuts, "limit": 500, "epsabs": 0, "epsrel": 1e-7, **options}
+        return integrate.quad(integrand, low, high, **options)[0]
+
+    def _entropy(self) -> float:
+        return self._integral(lambda z: special.entr(self._pdf(z)), 0, math.inf)
+
+    def expect(
+        self,
+        func: Any = None,
+        args: Any = (),
+        loc: float = 0,
+        scale: float = 1,
+        lb: float | None = None,
+        ub: float | None = None,
+        conditional: bool = False,
+        **options: Any,
+    ) -> float:
+        """The mean of `func` of the error, as in SciPy."""
+        func = func or (lambda error: error)
+        low = -math.inf if lb is None else (lb - loc) / scale
+        high = math.inf if ub is None else (ub - loc) / scale
+        total = self._integral(lambda z: func(loc + scale * z) * self._pdf(z), low, high, **options)
+        if low < self._cap <= high and self._cap < math.inf:
+            total += func(loc + scale * self._cap) * float(self._sf(np.asarray(self._cap)))
+        return total / (self.sf(low) - self.sf(high)) if conditional else total
 
     def _rvs(self, size: Any = None, random_state: Any = None) -> Floats:
         L = self._problem["L"]
