@@ -148,6 +148,15 @@ def test_rows_without_a_label_are_a_warning_and_an_assumption(run, loans):
     assert "without a label" in json.loads(out)["results"][0]["assumptions"][-1]
 
 
+def test_copied_rows_are_a_warning(run, make_loans):
+    rows = make_loans()
+    for n_copies, is_warned in ((0, False), (60, True)):
+        rows.iloc[[*range(120), *range(n_copies)]].to_csv("rows.csv", index=False)
+        said = run("certify", "rows.csv", "--model", "svm", "--method", "holdout").err
+        assert ("60 of the 180 rows repeat an earlier row" in said) == is_warned
+        assert bool(said) == is_warned
+
+
 def test_unlabelled_rows_add_the_disagreement_method(run, loans, make_loans):
     make_loans(300, seed=1)[["debt ratio", "home", "income"]].to_csv("more.csv", index=False)
     document = json.loads(

@@ -13,6 +13,7 @@ from pytsvm._progress import progress_bar
 from pytsvm.certificates import CertifiedClassifier
 from pytsvm.certificates._compare import applicable_methods
 from pytsvm.certificates._methods import METHODS, obstacle
+from pytsvm.certificates._rows import fingerprints
 from pytsvm.cli import _files, _models
 from pytsvm.cli._console import shows_progress, tell, warn
 from pytsvm.cli._results import Result, as_json, as_text
@@ -93,6 +94,7 @@ def run(args: argparse.Namespace) -> int:
     options = _files.read_options(args)
     data = _default_data(options) if args.file is None else read_training_rows(args.file, options)
     _files.announce(data, args.file or _DEFAULT_DATA, stream)
+    _warn_of_copies(data)
     unlabeled = None
     if args.unlabeled is not None:
         unlabeled = _read_unlabeled(args.unlabeled, options, data)
@@ -123,6 +125,17 @@ def _default_data(options: ReadOptions) -> Dataset:
     bunch = load_breast_cancer(as_frame=True)
     y = bunch.target_names[bunch.target.to_numpy()].astype(object)
     return Dataset("bundled with scikit-learn", bunch.data, y, Notes(), {"target": "diagnosis"})
+
+
+def _warn_of_copies(data: Dataset) -> None:
+    """Oversampling puts copies of the certifying rows among the prior rows."""
+    n_rows = data.X.shape[0]
+    n_repeats = n_rows - len(set(zip(fingerprints(data.X), data.y.tolist(), strict=True)))
+    if n_repeats > n_rows / 5:
+        warn(
+            f"{n_repeats:,} of the {n_rows:,} rows repeat an earlier row. If they are copies, "
+            "and not separate observations that happen to agree, the bounds do not hold."
+        )
 
 
 def _read_unlabeled(path: str, options: ReadOptions, data: Dataset) -> Dataset:

@@ -15,7 +15,7 @@ from pytsvm.io._records import Kind, Notes, ReadOptions
 from pytsvm.io._text import clean, is_missing, listed, quoted, text_key
 
 # Up to this many distinct numbers beside a recurring word are a scale such as 2, 3, 4, "more".
-_MOST_LEVELS = 12
+MOST_LEVELS = 12
 
 
 class Column:
@@ -93,18 +93,21 @@ class Column:
             return "date"
         if not n_numbers:
             return "text"
-        is_scale = found.sum() <= min(_MOST_LEVELS, n_numbers / 2)
+        is_scale = found.sum() <= min(MOST_LEVELS, n_numbers / 2)
+        # A few recurring values with a minus behind are marks such as 2 and 2-, not amounts.
+        if is_scale and any(self.texts[i].endswith("-") for i in np.flatnonzero(found)):
+            return "text"
         has_units = (self.numbers.units[found] != "").all()
         if not n_words and not (is_scale and len(set(self.numbers.units[found])) > 1):
             return "text" if has_units and len(set(self.numbers.units[found])) > 3 else "number"
         recurring = self.counts[self.words | (self.numbers.units != "")].min() > 1
-        are_codes = self.words.sum() > _MOST_LEVELS and n_words > n_numbers / 5
+        are_codes = self.words.sum() > MOST_LEVELS and n_words > n_numbers / 5
         if (is_scale and (recurring or n_words >= n_numbers)) or are_codes or has_units:
             if n_numbers > n_words and not has_units:
                 example = self.first(self.words if n_words else self.numbers.units != "")
                 notes.cautions.append(f"Read numbers as categories because of {example}")
             return "text"
-        return "number" if n_numbers >= n_words or found.sum() > _MOST_LEVELS else "text"
+        return "number" if n_numbers >= n_words or found.sum() > MOST_LEVELS else "text"
 
     def evident_marks(self) -> set[str]:
         return {mark for mark in DECIMAL_MARKS if self.numbers.needing(mark).any()}
@@ -202,6 +205,17 @@ def check_categories(column: Column) -> None:
         )
 
 
+def _remark_on_thousands(column: Column, values: NDArray[np.float64], notes: Notes) -> None:
+    """Say so where 1.234 or 1,234 is over a thousand on the word of another column alone."""
+    unclear = column.numbers.ambiguous
+    if unclear.any() and not (column.evident_marks() or column.options.decimal):
+        value = values[unclear[column.codes].argmax()]
+        if abs(value) >= 1000:
+            notes.remarks.append(
+                f"On {column.first(unclear)} is read as {value:.0f} (see --decimal)"
+            )
+
+
 def build_frame(
     columns: Sequence[Column], kinds: Sequence[Kind], separator: str | None, notes: Notes
 ) -> pd.DataFrame:
@@ -214,7 +228,8 @@ def build_frame(
     data: dict[str, Any] = {}
     for column, kind in typed:
         if kind == "number":
-            data[column.name] = column.as_numbers(marks, separator)
+            values = data[column.name] = column.as_numbers(marks, separator)
+            _remark_on_thousands(column, values, notes)
         elif kind == "date":
             data[column.name] = column.as_dates(orders)
         else:

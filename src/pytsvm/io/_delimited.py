@@ -14,6 +14,7 @@ from pytsvm.io._records import Row
 SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _SPACED_FIELD = re.compile(r""""((?:[^"]|"")*)"(?![^ \t])|'([^']*)'(?![^ \t])|([^ \t]+)""")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_QUOTED_LINE = re.compile(r'"[^"]*(?:""[^"]*)*"')
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 1_000_000
 
 
@@ -21,6 +22,7 @@ def split_rows(lines: list[str], separator: str | None) -> tuple[list[Row], str]
     """The fields of each line, and the separator, which is worked out unless it is given."""
     if hint := _EXCEL_HINT.fullmatch(lines[0]):
         lines, separator = ["", *lines[1:]], separator or hint[1]
+    lines = _without_outer_quotes(lines)
     by_name = {name: mark for mark, name in SEPARATOR_NAMES.items()} | {"\\t": "\t"}
     separator = by_name.get(separator, separator) if separator else _find_separator(lines)
     if len(separator) != 1 or separator in '"\r\n':
@@ -35,6 +37,16 @@ def split_rows(lines: list[str], separator: str | None) -> tuple[list[Row], str]
         if any("\n" in cell for row in rows for cell in row.cells):
             raise
     return rows, separator
+
+
+def _without_outer_quotes(lines: list[str]) -> list[str]:
+    """A spreadsheet that took each line for one cell puts the whole line in quotes on saving."""
+    if not all(_QUOTED_LINE.fullmatch(line) for line in lines if line):
+        return lines
+    inner = [line[1:-1].replace('""', '"') for line in lines]
+    # One separator may be part of a single value, such as "1,5".
+    has_fields = len(re.findall("[,;\t]", next(filter(None, inner), ""))) > 1
+    return inner if has_fields else lines
 
 
 def _within_limits(rows: Iterator[Row]) -> list[Row]:

@@ -69,6 +69,8 @@ def build_table(
     for row in body:
         if len(row.cells) != width:
             raise _wrong_width(row, width, separator)
+    if separator is not None:
+        _doubt_line_breaks(body, separator, notes)
     cells = np.empty((len(body), width), dtype=object)
     cells[:] = [row.cells for row in body]
     names = _names(header, cells, separator) if header else [""] * width
@@ -175,6 +177,19 @@ def _is_footer(row: Row, profile: Profile) -> bool:
     is_short = len(row.cells) < profile.width and len(texts) <= 2
     stands_alone = len(texts) == 1 and len(profile.filled) > 1 and votes.words > 0
     return not votes.for_data and (is_short or stands_alone)
+
+
+def _doubt_line_breaks(rows: list[Row], separator: str, notes: Notes) -> None:
+    """Two stray quotation marks make one field of all the rows between them."""
+    for row in rows:
+        if "\n" in (text := separator.join(row.cells)):
+            lines = text.split("\n")
+            if all(line.count(separator) == len(row.cells) - 1 for line in lines):
+                notes.cautions.append(
+                    f"Read lines {row.line} to {row.line + len(lines) - 1} as one row, since a "
+                    "quotation runs across them. If they are several, take out its marks"
+                )
+                return
 
 
 def _wrong_width(row: Row, width: int, separator: str | None) -> ValueError:

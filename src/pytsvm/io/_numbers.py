@@ -22,8 +22,10 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _PARTS = re.compile(
     r"(?P<sign>[+-]?) ?(?P<currency>[$€£¥₹]?) ?(?P<inner_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][+-]?\d+)?)(?P<last_sign>-?)"
-    r"(?P<unit> ?[%$€£¥₹]| ?°[CF]?| [^\W\d][\w/]{0,9})?"
+    r"(?P<unit> ?[%$€£¥₹]| ?°[CF]?|[km]g|lbs?|[kcm]m|m[ls]|min| [^\W\d][\w/]{0,9})?"
 )
+_AS_EXCEL_TEXT = re.compile(r"""^(?:="(.*)"|'(.*))$""")
+_FORTRAN = re.compile(r"(\.\d+)[dD](?=[+-]\d+$)")
 _NOT_PLAIN = re.compile(r"[^0-9eE+.\n-]")
 # 1.234 is a little over one, or over a thousand.
 TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
@@ -40,6 +42,7 @@ def parse_number(text: str) -> tuple[float, float, str]:
         # NFKC turns full-width digits into plain ones, and would turn 10² into 102.
         text = "".join(c if c in "²³¹" else unicodedata.normalize("NFKC", c) for c in text)
         text = text.replace("−", "-").replace("–", "-")
+    text = _FORTRAN.sub(r"\1e", _AS_EXCEL_TEXT.sub(r"\1\2", text))
     if text.lstrip("+-").casefold() in ("inf", "infinity", "∞"):
         return math.inf, math.inf, ""
     if text.startswith("(") and text.endswith(")"):

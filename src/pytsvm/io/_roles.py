@@ -17,12 +17,14 @@ from pytsvm.io._text import listed, name_key, quoted, text_key
 # A feature is hardly ever called "label", but may well be called "class".
 _SURE_TARGET_NAMES = {"target", "label", "labels"}
 _TARGET_NAMES = _SURE_TARGET_NAMES | {"class", "outcome", "y"}
+_LIKELY_TARGET_NAMES = {"survived", "diagnosis", "churn", "species", "result", "response"}
+_ANNOTATION_NAME = re.compile(r"(note|remark|comment)s?|split|fold|unnamed:\d+")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:id|index|row[ _]?(id|no|number|names?)?|no\.?|nr\.?|#|Unnamed: 0)"
     r"|.*([ _.](?i:id)|[a-z]I[dD])"
 )
 _FEW_CLASSES = 10
-_ENOUGH_ROWS = 20  # to tell from their number alone that distinct values are not categories
+ENOUGH_ROWS = 20  # to tell from their number alone that distinct values are not categories
 
 
 def match_name(name: str, names: Sequence[str]) -> int | None:
@@ -60,6 +62,29 @@ def _has_few_classes(column: Column) -> bool:
     return 2 <= _n_distinct(column) <= min(_FEW_CLASSES, max(2, len(column.codes) / 2))
 
 
+def is_named_like_an_identifier(name: str) -> bool:
+    return _IDENTIFIER_NAME.fullmatch(name) is not None
+
+
+def annotations(columns: Sequence[Column], notes: Notes) -> list[Column]:
+    """The remarks, folds or identifiers that people add to the right of the classes."""
+    end = len(columns)
+    while end > 2:
+        last = columns[end - 1]
+        is_identifier = is_named_like_an_identifier(last.name) and last.counts.max() == 1
+        if not (is_identifier or _ANNOTATION_NAME.fullmatch(name_key(last.name))):
+            break
+        end -= 1
+    if end == len(columns) or not _is_classes(columns[end - 1]):
+        return []
+    for column in filter(_has_few_classes, columns[end:]):
+        notes.cautions.append(
+            f"Did not take {quoted(column.name)} as the target, for its name. "
+            f"If it is, say --target {quoted(column.name)}"
+        )
+    return list(columns[end:])
+
+
 def default_target(columns: Sequence[Column], notes: Notes) -> Column:
     """The last column, unless the name of another says that it holds the classes."""
     last = columns[-1]
@@ -67,12 +92,10 @@ def default_target(columns: Sequence[Column], notes: Notes) -> Column:
     usual = _TARGET_NAMES - {"y"} if "x" in keys else _TARGET_NAMES
     named = [c for c, key in zip(columns, keys, strict=True) if key in usual and _is_classes(c)]
     if keys[-1] in usual or len(named) != 1:
-        first = columns[0]
-        is_only_text = first.words.all() and not any(c.words.any() for c in columns[1:])
-        if is_only_text and keys[-1] not in usual and _is_classes(first) and _n_distinct(last) > 2:
+        if keys[-1] not in usual | _LIKELY_TARGET_NAMES and (rival := _rival(columns, usual)):
             notes.cautions.append(
-                f"Took the last column as the target. If it is {quoted(first.name)}, "
-                "the only column of text, say --target 1"
+                f"Took the last column, {quoted(last.name)}, as the target. "
+                f"If it is {quoted(rival.name)}, say --target {quoted(rival.name)}"
             )
         return last
     if name_key(named[0].name) not in _SURE_TARGET_NAMES and _has_few_classes(last):
@@ -84,13 +107,23 @@ def default_target(columns: Sequence[Column], notes: Notes) -> Column:
     return named[0]
 
 
+def _rival(columns: Sequence[Column], usual: set[str]) -> Column | None:
+    """A column that looks more like the classes than the last one does."""
+    first, last = columns[0], columns[-1]
+    names = usual | _LIKELY_TARGET_NAMES
+    rivals = [column for column in columns[:-1] if name_key(column.name) in names]
+    if first.words.all() and not any(c.words.any() for c in columns[1:]) and _n_distinct(last) > 2:
+        rivals.append(first)
+    return next(filter(_is_classes, rivals), None)
+
+
 def _is_classes(column: Column) -> bool:
     n_classes, n_rows = _n_distinct(column), int(column.counts[~column.missing].sum())
     values = np.fmin(*column.numbers.values.values())
     is_fractional = not column.words.any() and (values > np.floor(values)).any()
     if is_fractional and (n_classes > _FEW_CLASSES or n_classes > max(2, n_rows / 2)):
         return False
-    return n_classes <= MOST_CLASSES and (n_rows < _ENOUGH_ROWS or n_classes <= n_rows / 2)
+    return n_classes <= MOST_CLASSES and (n_rows < ENOUGH_ROWS or n_classes <= n_rows / 2)
 
 
 def check_target(target: Column, others: Sequence[Column]) -> None:
@@ -135,11 +168,11 @@ def read_labels(target: Column, notes: Notes) -> tuple[NDArray[Any], NDArray[np.
 
 
 def counts_rows(column: Column) -> bool:
-    """Whether the column runs 0, 1, 2, ... or 1, 2, 3, ..."""
+    """Whether the column counts up by one: from 0 or 1, or for many rows from anywhere."""
     values = column.numbers.values["."][column.codes]
     return (
         len(values) > 2
-        and values[0] in (0, 1)
+        and (values[0] in (0, 1) or len(values) >= ENOUGH_ROWS)
         and bool((values == values[0] + np.arange(len(values))).all())
     )
 
@@ -153,11 +186,10 @@ def why_not_a_feature(column: Column, position: int, has_header: bool) -> str | 
     if len(column.texts) < len(column.codes):
         return None
     is_unnamed = has_header and position == 0 and column.name == positional_name(0)
-    has_fractions = any("." in text or "," in text for text in column.texts)
-    if (is_unnamed or _IDENTIFIER_NAME.fullmatch(column.name)) and (
-        column.words.any() or not has_fractions
+    if (is_unnamed or is_named_like_an_identifier(column.name)) and (
+        column.words.any() or not any(re.search(r"[.,]0*[1-9]", text) for text in column.texts)
     ):
         return "which identifies the rows"
-    if len(column.codes) >= _ENOUGH_ROWS and column.words.all() and not column.dates.any():
+    if len(column.codes) >= ENOUGH_ROWS and column.words.all() and not column.dates.any():
         return "a text that differs in every row"
     return None

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from pytsvm.io._columns import Column, build_frame, check_categories
+from pytsvm.io._doubts import doubts_about_classes, doubts_about_feature
 from pytsvm.io._formats import parse_file
 from pytsvm.io._records import Dataset, Kind, Matrix, Notes, ReadOptions, Table
 from pytsvm.io._roles import (
+    annotations,
     check_target,
     default_target,
     find_column,
@@ -53,7 +55,12 @@ def read_training_rows(path: str | os.PathLike[str], options: ReadOptions) -> Da
     if counts.max() >= 10:
         lines = parsed.lines[labelled]
         for label, row in list(zip(classes[counts == 1], first_rows[counts == 1], strict=True))[:5]:
-            notes.remarks.append(f"Class {quoted(label)} has a single row, on line {lines[row]}")
+            said = f"Class {quoted(label)} has a single row, on line {lines[row]}"
+            if row == len(y) - 1 and isinstance(parsed, Table):
+                notes.cautions.append(f"{said}. If that is a total, say --skip-lines {lines[row]}")
+            else:
+                notes.remarks.append(said)
+    notes.cautions += doubts_about_classes(classes.tolist())
     source |= {
         "target": target.name,
         "missing": list(options.missing),
@@ -107,9 +114,11 @@ def _from_table(
     elif table.declared_target is not None:
         target = columns[table.declared_target]
     else:
-        target = default_target(
-            [c for j, c in enumerate(columns) if j not in dropped] or columns, notes
-        )
+        usable = [c for j, c in enumerate(columns) if j not in dropped] or columns
+        added = annotations(usable, notes)
+        target = default_target(usable[: len(usable) - len(added)], notes)
+        for j in {columns.index(column) for column in added} - kept:
+            reasons[j] = "which follows the classes and annotates them (see --keep and --target)"
     check_target(target, [column for column in columns if column is not target])
 
     candidates = [j for j, c in enumerate(columns) if c is not target and j not in reasons]
@@ -130,5 +139,7 @@ def _from_table(
         kinds.append(kind or columns[j].infer_kind(notes))
         if kinds[-1] == "text":
             check_categories(columns[j])
+        if j not in kept | as_text:
+            notes.cautions += doubts_about_feature(columns[j], kinds[-1], j)
     X = build_frame([columns[j] for j in features], kinds, table.separator, notes)
     return X, target, {"columns": names, "has_header": table.has_header}
