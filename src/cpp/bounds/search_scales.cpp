@@ -96,20 +96,28 @@ Cells merge_rows(const Margins& margins) {
   return cells;
 }
 
+double divergence(const Divergences::value_type& k, double u) {
+  return k[0] + u * (k[1] + u * k[2]);
+}
+
 double least_divergence(const Divergences& priors, double u) {
   double least = std::numeric_limits<double>::infinity();
-  for (const auto& k : priors) least = std::min(least, k[0] + u * (k[1] + u * k[2]));
+  for (const auto& k : priors) least = std::min(least, divergence(k, u));
   return std::max(least, 0.0);
 }
 
-// Octaves, and the scale at which each prior is cheapest, since that dip can be narrow.
+// Octaves, and the local minima of the least divergence, since those dips can be narrow.
 std::vector<double> coarse_scales(const Divergences& priors, double n_rows) {
   std::vector<double> scales = {kSmallestScale};
   for (double u = 2 * kSmallestScale; u <= kLargestScale; u *= 2) {
     if (least_divergence(priors, u) <= kMostNatsPerRow * n_rows) scales.push_back(u);
   }
   for (const auto& k : priors) {
-    if (k[1] < 0) scales.push_back(std::clamp(-k[1] / (2 * k[2]), kSmallestScale, kLargestScale));
+    if (k[1] >= 0) continue;
+    const double u = std::clamp(-k[1] / (2 * k[2]), kSmallestScale, kLargestScale);
+    if (divergence(k, u) <= std::min(least_divergence(priors, u), kMostNatsPerRow * n_rows)) {
+      scales.push_back(u);
+    }
   }
   std::sort(scales.begin(), scales.end());
   return scales;
@@ -183,12 +191,15 @@ class Landscape {
     tabulate(1, grid[1]);
     std::vector<ScaleChoice> points;
     points.reserve(grid[0].size() * grid[1].size());
+    std::vector<double> second(grid[1].size(), 0.0);
+    for (std::size_t j = 0; has_two_sides() && j < second.size(); ++j) {
+      second[j] = least_divergence(divergences_[1], grid[1][j]);
+    }
     for (std::size_t i = 0; i < grid[0].size(); ++i) {
       const double first = confidence_ + least_divergence(divergences_[0], grid[0][i]);
       for (std::size_t j = 0; j < grid[1].size(); ++j) {
-        const double second = has_two_sides() ? least_divergence(divergences_[1], grid[1][j]) : 0;
         points.push_back(
-            {{grid[0][i], grid[1][j]}, kl_inverse(loss(i, j), (first + second) / n_rows_)});
+            {{grid[0][i], grid[1][j]}, kl_inverse(loss(i, j), (first + second[j]) / n_rows_)});
       }
     }
     return points;
