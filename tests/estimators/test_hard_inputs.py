@@ -287,6 +287,32 @@ def test_a_faulty_kernel_function(function, cause):
 
 
 @each_classifier
+def test_a_kernel_function_gets_the_rows_as_given(Classifier):
+    X, y = blobs()
+    K, numbers = X @ X.T, np.arange(len(X))[:, None]
+    frame = pd.DataFrame(X, columns=list("abc")).assign(unused=np.nan)
+    expected = Classifier(kernel="precomputed").fit(K, y).decision_function(K)
+    for rows, function in [
+        (numbers, lambda A, B: K[np.ix_(A[:, 0], B[:, 0])]),
+        (frame, lambda A, B: A[list("abc")] @ B[list("abc")].T),
+    ]:
+        model = Classifier(kernel=function).fit(rows, y)
+        assert_allclose(model.decision_function(rows), expected, atol=1e-2)
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame[list("abc")])
+
+
+@each_classifier
+def test_a_kernel_matrix_that_is_not_symmetric(Classifier):
+    X, y = blobs(200)
+    K, noise = X @ X.T, np.random.RandomState(0).uniform(size=(200, 200))
+    with pytest.warns(UserWarning, match="not symmetric"):
+        model = Classifier(kernel="precomputed", tol=1e-8).fit(K + noise - noise.T, y)
+    expected = Classifier(kernel="precomputed", tol=1e-8).fit(K, y).decision_function(K)
+    assert_allclose(model.decision_function(K), expected, atol=1e-5)
+
+
+@each_classifier
 def test_a_kernel_on_strings(Classifier):
     def shared_letters(words, others):
         return np.array([[len(set(word) & set(other)) for other in others] for word in words])

@@ -16,6 +16,9 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 # 16 MB of doubles: long enough to hide a call's overhead, and no burden on memory.
 _CHUNK_VALUES = 1 << 21
 
+# Relative to the largest entry. It lets through a matrix that was computed in single precision.
+_ASYMMETRY = 1e-5
+
 
 def count_rows(X: Matrix) -> int:
     return X.shape[0] if hasattr(X, "shape") else len(X)
@@ -63,6 +66,17 @@ def all_finite(values: Floats) -> bool:
         if np.isfinite(values.sum()):
             return True
     return bool(np.isfinite(values.min()) and np.isfinite(values.max()))
+
+
+def is_symmetric(K: Floats, stride: int = 1) -> bool:
+    """Whether every `stride`-th row of a square matrix equals its column."""
+    rows, columns = K[::stride], K.T[::stride]
+    allowed = _ASYMMETRY * max(rows.max(), -rows.min())
+    with np.errstate(over="ignore"):
+        return all(
+            np.abs(rows[chunk] - columns[chunk]).max() <= allowed
+            for chunk in row_chunks(len(rows), len(K))
+        )
 
 
 def is_dask_array(X: object) -> bool:

@@ -20,6 +20,10 @@ MOST_CLASSES = 1000
 _LARGEST_SIDE = 2**31 - 1
 
 
+class SparseKernelError(ValueError, TypeError):
+    """A ValueError like all bad input, and the TypeError that scikit-learn's SVC raises."""
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingData:
     X: Matrix
@@ -202,7 +206,7 @@ def _prepare(estimator: Any, X: Any) -> Any:
     if not sp.issparse(X):
         return X
     if estimator.kernel == "precomputed":
-        raise ValueError("Sparse precomputed kernels are not supported: pass a dense matrix.")
+        raise SparseKernelError("Sparse precomputed kernels are not supported: pass a dense array.")
     return canonical_csr(X, "X")
 
 
@@ -221,6 +225,10 @@ def _is_ready(X: Any) -> bool:
 
 
 def _convert(estimator: Any, X: Any, reset: bool) -> Matrix:
+    is_table = type(X) is np.ndarray or hasattr(X, "columns")
+    if callable(estimator.kernel) and is_table and len(X.shape) == 2 and 0 not in X.shape:
+        # As in scikit-learn, the function may index by integers, name columns or allow for NaN.
+        return validate_data(estimator, X, reset=reset, skip_check_array=True)
     if isinstance(X, np.matrix):
         X = np.asarray(X)
     if np.ma.is_masked(X):

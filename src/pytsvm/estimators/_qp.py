@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from pytsvm import _core
 from pytsvm._progress import progress_bar
 from pytsvm._threads import single_threaded_blas
-from pytsvm.estimators._arrays import Floats, Matrix, row_chunks
+from pytsvm.estimators._arrays import Floats, Matrix, is_symmetric
 from pytsvm.estimators._batches import solver_settings
 from pytsvm.estimators._inputs import canonical_csr
 from pytsvm.estimators._kernel import Kernel
@@ -19,9 +19,6 @@ from pytsvm.estimators._parameters import BOOLEAN, KERNEL_RULES, SOLVER_RULES, c
 from pytsvm.estimators._spaces import gram_matrix
 
 _RULES = {**KERNEL_RULES, **SOLVER_RULES, "has_bias": BOOLEAN, "shrinking": BOOLEAN}
-
-# Relative to the largest entry. It lets through a matrix that was computed in single precision.
-_ASYMMETRY = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +138,8 @@ def solve_qp(
     resolved = Kernel.resolve(kernel, gamma, degree, coef0, X)
     if resolved.name == "callable":
         X = gram_matrix(resolved, X)
-    if not resolved.is_native:
-        _check_symmetry(X)
+    if not resolved.is_native and not is_symmetric(X):
+        raise ValueError("K must be symmetric. (K + K.T) / 2 states the same objective.")
 
     with progress_bar("Solving", 1.0, verbose) as bar, single_threaded_blas:
         settings = solver_settings(options, bar.update)
@@ -172,13 +169,6 @@ def _check_matrix(K: Any, is_square: bool) -> Matrix:
             f"K must be square, but its shape is {K.shape}. To give rows, name their `kernel`."
         )
     return K
-
-
-def _check_symmetry(K: Floats) -> None:
-    allowed = _ASYMMETRY * max(K.max(), -K.min())
-    for chunk in row_chunks(len(K), len(K)):
-        if np.abs(K[chunk] - K[:, chunk].T).max() > allowed:
-            raise ValueError("K must be symmetric. (K + K.T) / 2 states the same objective.")
 
 
 def _vector(name: str, values: Any, n: int) -> Floats:

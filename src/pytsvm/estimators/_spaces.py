@@ -1,12 +1,13 @@
 """The spaces in which planes are fitted: what the solver sees, and the way back to a model."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from pytsvm.estimators._arrays import Floats, Indices, Matrix, count_rows
+from pytsvm.estimators._arrays import Floats, Indices, Matrix, count_rows, is_symmetric
 from pytsvm.estimators._expansion import KernelExpansion
 from pytsvm.estimators._inputs import TrainingData
 from pytsvm.estimators._kernel import Kernel
@@ -16,6 +17,9 @@ from pytsvm.estimators._planes import Plane, Support
 
 # Sparse rows with more columns than this, and than entries, lose their empty columns for the fit.
 _WIDE = 1 << 16
+
+# Comparing every row of a kernel matrix with its column would take longer than most fits.
+_ROWS_COMPARED = 64
 
 
 class Form(NamedTuple):
@@ -41,7 +45,9 @@ class KernelSpace:
         X = self._data.X
         if self._gram is not None:
             return Kernel("precomputed"), self._gram
-        return self.kernel, gram_matrix(self.kernel, X) if self.kernel.function else X
+        if self.kernel.is_native:
+            return self.kernel, X
+        return self.kernel, _symmetric(gram_matrix(self.kernel, X) if self.kernel.function else X)
 
     def finish(self, plane: Plane) -> None:
         if plane.objective.loss != "svm":
@@ -164,3 +170,15 @@ def gram_matrix(kernel: Kernel, X: Matrix) -> Floats:
         "Use a built-in kernel, which needs no such matrix, or a twin model with rank=1000.",
     )
     return kernel.matrix(X, X)
+
+
+def _symmetric(K: Floats) -> Floats:
+    """On a matrix that is not symmetric, the solver would circle until its limit of steps."""
+    if is_symmetric(K, stride=max(1, len(K) // _ROWS_COMPARED)):
+        return K
+    warnings.warn(
+        "The kernel matrix of the training rows is not symmetric, so (K + K.T) / 2 is fitted.",
+        stacklevel=2,
+    )
+    halves = K / 2
+    return np.ascontiguousarray(halves + halves.T)
