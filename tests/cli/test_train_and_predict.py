@@ -106,6 +106,21 @@ def test_what_a_spreadsheet_would_run_is_written_as_text(run):
     ]
 
 
+def test_a_column_in_another_unit_is_a_warning(run, model, make_loans):
+    rows = make_loans(20, seed=5)
+    rows.to_csv("rows.csv", index=False)
+    assert "warning" not in run("predict", model, "rows.csv").err
+    rows.assign(income=rows["income"] * 100).to_csv("rows.csv", index=False)
+    assert "The values in 'income' lie far" in run("predict", model, "rows.csv").err
+
+
+def test_a_setting_that_fails_in_every_fit_gets_one_message(run, make_loans):
+    make_loans().to_csv("rows.csv", index=False)
+    said = run("train", "rows.csv", "--save", "m", "--set", "kernel=precomputed", status=2).err
+    (line,) = said.splitlines()
+    assert "square matrix" in line
+
+
 def test_a_missing_code_is_remembered(run):
     Path("f.csv").write_text("x,y\n" + "0,low\n10,high\n11,high\n-99,high\n" * 3)
     run("train", "f.csv", "--missing=-99", "--save", "m.tsvm", *FIXED, "--kernel", "linear")

@@ -23,6 +23,7 @@ from pytsvm.io._records import Dataset
 from pytsvm.io._text import counted, listed, quoted, text_key
 
 _ROWS_PER_STEP = 20_000
+_DISTANT = 10  # standard deviations, for at least half of the rows
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+@＝＋－＠-]")
 _NUMBER = re.compile(r"\s*[+-]?[0-9.,]*[0-9](?:[eE][+-]?[0-9]+)?\s*")
@@ -54,6 +55,8 @@ def run(args: argparse.Namespace) -> int:
     if hasattr(encoder, "categories_") and (unseen := encoder.count_unseen(data.X)):
         columns = [f"{quoted(name)} ({counted(count, 'row')})" for name, count in unseen.items()]
         tell(f"  Categories that the model has not learnt, and ignores: {listed(columns)}")
+    if getattr(encoder, "kinds_", None):
+        _warn_of_distant_columns(encoder, data.X)
 
     n_rows, parts = data.X.shape[0], []
     with progress_bar("Predicting", n_rows, shows_progress() and n_rows > _ROWS_PER_STEP) as bar:
@@ -89,6 +92,16 @@ def _schema(model: Any, first_step: Any) -> Schema:
     # A constant model needs no values, and any cell can be read as text.
     kinds = getattr(first_step, "kinds_", names and ["text"] * len(names))
     return Schema(holder.n_features_in_, names, kinds, first_step.source or {}, model.classes_)
+
+
+def _warn_of_distant_columns(encoder: TableEncoder, X: Any) -> None:
+    """Another unit, another decimal mark or swapped columns would otherwise pass unseen."""
+    medians = encoder._typical_distances(X)
+    if distant := [quoted(name) for name, distance in medians.items() if distance > _DISTANT]:
+        warn(
+            f"The values in {listed(distant)} lie far from those that the model learnt from. "
+            "Check their unit, their decimal mark and the order of the columns."
+        )
 
 
 def _as_plain_text(cell: str) -> str:

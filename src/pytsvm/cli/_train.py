@@ -95,6 +95,7 @@ def _tune(
         {name: list(values) for name, values in grid.items()},
         cv=folds,
         refit=False,
+        error_score="raise",
         verbose=shows_progress(),
     ).fit(X, y)
     return search.best_params_, 1 - search.best_score_

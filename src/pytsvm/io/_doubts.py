@@ -34,7 +34,7 @@ def doubts_about_feature(column: Column, kind: Kind, position: int) -> Iterator[
     is_code = np.isin(values, _CODES_FOR_A_GAP)
     if is_code.any() and not (values[~is_code] < values[is_code].max() / 2).any():
         code = int(values[is_code].min())
-        yield f"On {column.first(is_code)} is read as a number. If it is a gap, say --missing={code}"
+        yield f"On {column.first(is_code)} is read as a number. For a gap, say --missing={code}"
     # In a file sorted by class, row numbers give the class away, and the bound looks excellent.
     is_rising = n_distinct == n_rows >= ENOUGH_ROWS and (np.diff(values) > 0).all()
     if position == 0 and is_rising and (values == np.floor(values)).all():

@@ -142,6 +142,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if (count := len(X) - _indicators(*column, known).nnz)
         }
 
+    def _typical_distances(self, X: Any) -> dict[str, float]:
+        """For each column of a frame that is not text, the median size of its standard scores."""
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        numeric = [str(n) for n, k in zip(names, self.kinds_ or (), strict=True) if k != "text"]
+        # A sample of the rows is enough, and bounds what a sparse matrix takes when made dense.
+        sample = X[:: X.shape[0] // 1000 + 1]
+        scores = np.abs(_dense(self._split(sample)[0]) - self.center_) / self.scale_
+        return dict(zip(numeric, np.median(np.nan_to_num(scores), axis=0).tolist(), strict=True))
+
     def _split(self, X: Any) -> tuple[Any, list[tuple[NDArray[np.intp], list[str]]]]:
         """The numbers as a matrix, and each column of text as codes and distinct texts."""
         if _is_frame(X) and hasattr(self, "feature_names_in_"):
