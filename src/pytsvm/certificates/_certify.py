@@ -20,7 +20,8 @@ from pytsvm.certificates._pac_bayes import pac_bayes_terms
 from pytsvm.certificates._rows import check_labelled, fingerprints, take
 from pytsvm.certificates._selection import kernel_assumptions
 from pytsvm.certificates._support_count import DualSolution
-from pytsvm.estimators._inputs import check_new_rows
+from pytsvm.estimators._arrays import is_dask_array
+from pytsvm.estimators._inputs import check_new_rows, in_memory
 from pytsvm.estimators._parameters import check_parameters
 
 _POSITIVE_DOUBLES = 2**63
@@ -83,19 +84,14 @@ def certify(
     options = {"fitted": fitted, "method": method, "delta": delta, "n_candidates": n_candidates}
     check_parameters("certify", CERTIFY_RULES, options)
     _check_model(fitted, method)
-    X, y = check_labelled(X, y)
     n_stated = 1 if n_candidates is None else int(n_candidates)
-    _check_labels(fitted, y, method)
     if method == "holdout":
-        if _holds_support_vectors(fitted, X) or _are_rows_of_planes(fitted, X):
-            raise ValueError(
-                "method='holdout' needs rows that the model has not seen, and these are its "
-                "training rows. method='pac-bayes' or CertifiedClassifier can use those."
-            )
-        tally = _tally(fitted, X, y)
+        tally = _tally_unseen(fitted, X, y)
         terms = {"n_candidates": n_stated, "n_choices": n_stated, "n_errors": tally.n_errors}
         assumptions = [_unseen(n_stated), _wording.ROW_BY_ROW]
     else:
+        X, y = check_labelled(in_memory(X), y)
+        _check_labels(fitted, y, method)
         pays_for_gamma = has_gamma(fitted) and (
             n_candidates is None or isinstance(fitted.gamma, str)
         )
@@ -109,8 +105,26 @@ def certify(
             terms = {"n_candidates": n_paid, "n_choices": n_paid, **counts}
             assumptions.append(_wording.TRAINING_ROWS)
         tally = _tally(fitted, X, y)
-    terms = {"n_certifying": len(y), **terms}
+    terms = {"n_certifying": tally.n_samples, **terms}
     return assemble(method, delta, model_name(fitted), tally, terms, assumptions)
+
+
+def _tally_unseen(fitted: Any, X: Any, y: Any) -> Tally:
+    if is_dask_array(X):
+        from pytsvm.certificates._chunked import count_in_chunks
+
+        tally, labels, _ = count_in_chunks(fitted, X, y)
+    else:
+        X, labels = check_labelled(X, y)
+        tally = _tally(fitted, X, labels)
+    _check_labels(fitted, labels, "holdout")
+    n_rows = tally.n_samples
+    if _holds_support_vectors(fitted, X, n_rows) or _are_rows_of_planes(fitted, X, n_rows):
+        raise ValueError(
+            "method='holdout' needs rows that the model has not seen, and these are its "
+            "training rows. method='pac-bayes' or CertifiedClassifier can use those."
+        )
+    return tally
 
 
 def _tally(fitted: Any, X: Any, y: np.ndarray) -> Tally:
@@ -153,27 +167,27 @@ def _check_labels(fitted: Any, y: np.ndarray, method: str) -> None:
         )
 
 
-def _holds_support_vectors(fitted: Any, X: Any) -> bool:
+def _holds_support_vectors(fitted: Any, X: Any, n_rows: int) -> bool:
     """Whether X has the shape of the training rows, and each support vector in its place."""
     if not (is_kernel_model(fitted) and hasattr(fitted, "support_vectors_")):
         return False
-    if 0 in fitted.support_vectors_.shape:
+    if 0 in fitted.support_vectors_.shape or n_rows != fitted.shape_fit_[0]:
         return False
     rows = check_new_rows(fitted, X)
-    if rows.shape != tuple(fitted.shape_fit_):
-        return False
     differences = sparse.csr_matrix(rows[fitted.support_]) != sparse.csr_matrix(
         fitted.support_vectors_
     )
     return bool(differences.nnz == 0)
 
 
-def _are_rows_of_planes(fitted: Any, X: Any) -> bool:
+def _are_rows_of_planes(fitted: Any, X: Any, n_rows: int) -> bool:
     """Whether X holds just the rows that a kernel twin model keeps: all that it was fitted on."""
     if not is_twin(fitted) or fitted._planes.kernel.name not in ("rbf", "poly"):
         return False
-    rows, kept = check_new_rows(fitted, X), fitted._planes.rows
-    return rows.shape == kept.shape and sorted(fingerprints(rows)) == sorted(fingerprints(kept))
+    kept = fitted._planes.rows
+    if n_rows != kept.shape[0]:
+        return False
+    return sorted(fingerprints(check_new_rows(fitted, X))) == sorted(fingerprints(kept))
 
 
 def _checked_solution(fitted: Any, X: Any, y: np.ndarray, n_candidates: int | None) -> DualSolution:
@@ -196,7 +210,7 @@ def _checked_solution(fitted: Any, X: Any, y: np.ndarray, n_candidates: int | No
     in_place = (
         len(y) == fitted.shape_fit_[0]
         if callable(fitted.kernel)
-        else _holds_support_vectors(fitted, X)
+        else _holds_support_vectors(fitted, X, len(y))
     )
     if not in_place:
         raise refuse("these are not the model's training rows, in their order")
