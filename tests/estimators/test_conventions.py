@@ -1,8 +1,9 @@
 """scikit-learn's checks of the conventions that estimators follow."""
 
 import pytest
+import sklearn.svm
 from estimators.samples import CLASSIFIERS, planes_may_collapse
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils import estimator_checks
 
 from pytsvm import SVC, LeastSquaresTwinSVC, TwinSVC
 
@@ -13,7 +14,7 @@ pytestmark = [
 
 
 def expected_failures(estimator):
-    """scikit-learn's own SVC fails both. test_weights.py shows the equivalence at a fixed gamma."""
+    """test_weights.py shows the equivalence at a fixed gamma."""
     reason = "gamma='scale' and the landmarks come from the rows as given, whatever their weights"
     if estimator.gamma != "scale":
         return {}
@@ -22,7 +23,7 @@ def expected_failures(estimator):
     }
 
 
-@parametrize_with_checks(
+@estimator_checks.parametrize_with_checks(
     [
         *(Classifier() for Classifier in CLASSIFIERS),
         SVC(kernel="precomputed", gamma=1.0, tol=1e-9),
@@ -33,3 +34,9 @@ def expected_failures(estimator):
 )
 def test_check(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("name", expected_failures(SVC()))
+def test_their_own_svc_fails_the_expected_failures_too(name):
+    with pytest.raises(AssertionError, match="not equivalent"):
+        getattr(estimator_checks, name)("SVC", sklearn.svm.SVC())

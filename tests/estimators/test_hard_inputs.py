@@ -31,8 +31,9 @@ def test_a_badly_scaled_problem_ends_and_says_how(Classifier, recwarn):
 @pytest.mark.parametrize("Classifier", [SVC, TwinSVC])
 @each_kernel
 def test_the_iteration_limit_is_reported(Classifier, kernel):
-    with pytest.warns(ConvergenceWarning, match="max_iter.*scaling"):
+    with pytest.warns(ConvergenceWarning, match="max_iter.*scaling") as caught:
         model = Classifier(kernel=kernel, max_iter=1).fit(*blobs(200, apart=0.5))
+    assert caught[0].filename == __file__
     assert not model.converged_
     assert model.kkt_violation_ > model.tol
 
@@ -261,6 +262,11 @@ def test_too_large_for_memory(Twin, options, n_classes, way_out, monkeypatch):
     monkeypatch.setattr(_memory, "total_memory", lambda: 2**29)
     with pytest.raises(ValueError, match=rf"would take [\d.,]+ GB.*has 0.5 GB.*{way_out}"):
         Twin(**options).fit(*blobs(100_000, 10, n_classes))
+
+
+def test_the_budget_stays_within_the_machine(monkeypatch):
+    monkeypatch.setattr(_memory, "total_memory", lambda: 1000 * 2**20)
+    assert list(map(_memory.cache_megabytes, ["auto", 500, 1e9])) == [250, 500, 800]
 
 
 def test_memory_limits_of_both_cgroup_layouts(tmp_path):

@@ -1,6 +1,5 @@
 """What all the classifiers share: fitting, predicting from planes, and the fitted state."""
 
-import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -30,6 +29,7 @@ from pytsvm.estimators._parameters import Rule, check_parameters
 from pytsvm.estimators._planes import Objective, Plane
 from pytsvm.estimators._spaces import Form
 from pytsvm.estimators._state import StateReader, expansion_state
+from pytsvm.estimators._warnings import warn_caller
 
 _Self = TypeVar("_Self", bound="KernelClassifier")
 
@@ -325,10 +325,9 @@ def warn_unless_converged(name: str, planes: Iterable[Plane]) -> None:
         return
     worst = max(unfinished, key=lambda plane: plane.kkt_violation)
     cause = "stalled by rounding" if worst.status == "stalled" else f"max_iter={worst.n_iter}"
-    warnings.warn(
+    warn_caller(
         f"Solver terminated early ({cause}). {name} violates the optimality conditions by "
         f"{worst.kkt_violation:.3g}. Try scaling the features, for example with StandardScaler, "
         "or stronger regularisation.",
         ConvergenceWarning,
-        stacklevel=5,
     )

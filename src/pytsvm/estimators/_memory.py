@@ -11,6 +11,9 @@ MEGABYTE = 1 << 20
 # Leaves room for the data, and for a few fits side by side.
 _AUTOMATIC_SHARE = 0.25
 
+# A budget that the machine cannot meet would get the process killed.
+_LARGEST_SHARE = 0.8
+
 
 @cache
 def total_memory() -> int:
@@ -21,7 +24,7 @@ def total_memory() -> int:
 def cache_megabytes(cache_size: float | str) -> float:
     if isinstance(cache_size, str):
         return _AUTOMATIC_SHARE * total_memory() / MEGABYTE
-    return float(cache_size)
+    return min(float(cache_size), _LARGEST_SHARE * total_memory() / MEGABYTE)
 
 
 def require_memory(n_bytes: float, what: str, way_out: str) -> None:

@@ -1,6 +1,5 @@
 """The spaces in which planes are fitted: what the solver sees, and the way back to a model."""
 
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from pytsvm.estimators._kernel import Kernel
 from pytsvm.estimators._landmarks import LandmarkFeatures, landmark_rows
 from pytsvm.estimators._memory import require_memory
 from pytsvm.estimators._planes import Plane, Support
+from pytsvm.estimators._warnings import warn_caller
 
 # Sparse rows with more columns than this, and than entries, lose their empty columns for the fit.
 _WIDE = 1 << 16
@@ -176,9 +176,8 @@ def _symmetric(K: Floats) -> Floats:
     """On a matrix that is not symmetric, the solver would circle until its limit of steps."""
     if is_symmetric(K, stride=max(1, len(K) // _ROWS_COMPARED)):
         return K
-    warnings.warn(
+    warn_caller(
         "The kernel matrix of the training rows is not symmetric, so (K + K.T) / 2 is fitted.",
-        stacklevel=2,
     )
     halves = K / 2
     return np.ascontiguousarray(halves + halves.T)

@@ -1,6 +1,5 @@
 """Twin support vector machines."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, ClassVar
@@ -19,6 +18,7 @@ from pytsvm.estimators._parameters import COUNT, NONE, POSITIVE, SHARED_RULES, R
 from pytsvm.estimators._planes import Objective, Plane
 from pytsvm.estimators._spaces import Form
 from pytsvm.estimators._state import StateReader
+from pytsvm.estimators._warnings import warn_caller
 
 # A solver that stops at `tol` leaves a constant plane with a spread of a few times `tol`.
 _SPREAD_IN_TOLS = 10
@@ -180,12 +180,11 @@ class TwinClassifier(KernelClassifier):
         )
         if n_collapsed:
             fallback = " Raw values replace its distances." if self.distance != "raw" else ""
-            warnings.warn(
+            warn_caller(
                 f"A twin plane collapsed to a constant ({n_collapsed} of {len(planes)} did), so it "
                 f"says nothing about a row.{fallback} Try a smaller C1 and C2, a smaller ridge, "
                 "class_weight='balanced' or another kernel.",
                 CollapsedPlaneWarning,
-                stacklevel=4,
             )
 
     def _two_values(self, values: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """The grid search."""
 
-import warnings
 from collections import Counter
 from time import perf_counter
 from typing import Any
@@ -15,6 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from pytsvm._progress import progress_bar
 from pytsvm.estimators._arrays import count_rows
+from pytsvm.estimators._warnings import warn_caller
 from pytsvm.search._candidates import divide, is_sound, last_step_name, sort_into_families
 from pytsvm.search._fold import Outcome, Task, evaluate_fold
 from pytsvm.search._scoring import Scoring
@@ -215,11 +215,10 @@ def _report_failures(outcomes: list[Outcome], error_score: float | str) -> None:
     details = "\n".join(f"{count} failed with:\n{error}" for error, count in errors.items())
     if errors.total() == len(outcomes):
         raise ValueError(f"All the {len(outcomes)} fits failed. {details}")
-    warnings.warn(
+    warn_caller(
         f"{errors.total()} fits failed out of a total of {len(outcomes)}, and score {error_score}. "
         f"error_score='raise' stops at the first.\n{details}",
         FitFailedWarning,
-        stacklevel=3,
     )
 
 

@@ -1,7 +1,6 @@
 """Scores candidates, from their planes' values wherever the metric needs no more."""
 
 import traceback
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 
 from pytsvm.estimators._arrays import Floats
+from pytsvm.estimators._warnings import warn_caller
 
 Score = float | dict[str, float]
 
@@ -71,10 +71,9 @@ class Scoring:
         except Exception:
             if self.error_score == "raise":
                 raise
-            warnings.warn(
+            warn_caller(
                 f"Scoring failed, so this candidate scores {self.error_score} on this fold:\n"
                 f"{traceback.format_exc()}",
-                stacklevel=2,
             )
             return self.error_score
         for value in score.values() if isinstance(score, dict) else [score]:
