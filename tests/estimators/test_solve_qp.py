@@ -4,6 +4,7 @@ import scipy.sparse as sp
 from estimators import primal
 from estimators.samples import blobs
 from numpy.testing import assert_allclose
+from scipy.special import huber
 
 from pytsvm import solve_qp
 
@@ -76,3 +77,23 @@ def test_statuses():
 def test_bad_problems(changes, cause):
     with pytest.raises(ValueError, match=cause):
         solve_qp(**{"K": K, "p": 1.0, "lower": -1, "upper": 1, **changes})
+
+
+@pytest.mark.parametrize(
+    ("diagonal", "lower", "upper", "loss"),
+    [
+        (0, 0, 2, lambda u: 2 * np.maximum(0, u)),
+        (0, -2, 0, lambda u: 2 * np.maximum(0, -u)),
+        (0.5, -np.inf, np.inf, lambda u: u**2),
+        (0.5, 0, np.inf, lambda u: np.maximum(0, u) ** 2),
+        (0, -0.6, 2, lambda u: 2 * np.maximum(u, -0.3 * u)),
+        (0.5, -0.8, 0.8, lambda u: 2 * huber(0.4, u)),
+    ],
+    ids=["hinge", "other hinge", "squared", "squared hinge", "pinball", "huber"],
+)
+def test_the_documented_losses_leave_no_duality_gap(diagonal, lower, upper, loss):
+    targets = np.random.RandomState(0).normal(size=N)
+    result = solve_qp(K, targets, lower, upper, diagonal, 1e-9, has_bias=False)
+    primal_value = result.beta @ K @ result.beta / 2 + loss(targets - K @ result.beta).sum()
+    assert primal_value > 1
+    assert primal_value == pytest.approx(-result.objective, abs=1e-6)
