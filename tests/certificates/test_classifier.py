@@ -166,6 +166,7 @@ def test_a_prior_part_of_one_class(method):
     assert np.array_equal(model.prior_indices_, prior)
     assert np.array_equal(model.decision_function(X) > 0, model.predict(X))
     assert details["predicts_one_class"] == (method == "holdout")
+    assert details["model"] == ("constant model" if method == "holdout" else "SVC")
     assert details.get("prior", "zero-mean") == "zero-mean"
     if method in FOR_ANY_CLASSIFIER:
         assert model.best_params_ == {}

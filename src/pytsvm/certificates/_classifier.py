@@ -17,7 +17,7 @@ from pytsvm.certificates._candidates import configure
 from pytsvm.certificates._holdout import disagreement, holdout
 from pytsvm.certificates._job import Job, Outcome
 from pytsvm.certificates._methods import SEARCH_BY_BOUND
-from pytsvm.certificates._models import final_step, has_frozen_part, model_name
+from pytsvm.certificates._models import final_step, has_frozen_part, is_stand_in, model_name
 from pytsvm.certificates._options import CLASSIFIER_RULES
 from pytsvm.certificates._pick_to_learn import pick_to_learn
 from pytsvm.certificates._planning import plan
@@ -284,9 +284,7 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return TwinSVC() if self.estimator is None else self.estimator
 
     def _is_stand_in(self) -> bool:
-        """Whether a constant took the model's place, as its training rows held one class."""
-        final = final_step(self.estimator_)
-        return isinstance(final, DummyClassifier) and len(final.classes_) == 1
+        return is_stand_in(self.estimator_)
 
     def _model_input(self, X: Any) -> Any:
         """The model checks X itself, except where it does not see all of it."""

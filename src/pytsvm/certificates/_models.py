@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn import svm
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
@@ -40,8 +41,14 @@ def has_frozen_part(estimator: Any) -> bool:
     return any(isinstance(part, FrozenEstimator) for part in estimator.get_params().values())
 
 
+def is_stand_in(estimator: Any) -> bool:
+    """Whether a constant took the model's place, as its training rows held one class."""
+    final = final_step(estimator)
+    return isinstance(final, DummyClassifier) and len(getattr(final, "classes_", ())) == 1
+
+
 def model_name(estimator: Any) -> str:
-    return type(final_step(estimator)).__name__
+    return "constant model" if is_stand_in(estimator) else type(final_step(estimator)).__name__
 
 
 def is_kernel_model(model: Any) -> bool:
