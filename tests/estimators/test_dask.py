@@ -70,6 +70,7 @@ def test_a_fit_on_the_cluster(on_cluster, options):
     predicted = chunked.predict(only_on_workers(X))
     assert isinstance(predicted, da.Array)
     assert_array_equal(predicted.compute(), model.predict(X))
+    assert chunked.score(only_on_workers(X), y) == model.score(X, y)
 
 
 def test_a_search_on_the_cluster(client):
@@ -79,6 +80,15 @@ def test_a_search_on_the_cluster(client):
         assert_array_equal(search.fit(X, y).cv_results_["mean_test_score"], expected)
         search.set_params(scoring=lambda model, X, y: os.getpid(), verbose=True).fit(X, y)
     assert set(search.cv_results_["split0_test_score"]) <= set(client.run(os.getpid).values())
+
+
+@pytest.mark.parametrize("method", ["holdout", "pac-bayes"])
+def test_tuning_for_a_certificate_on_the_cluster(client, method):
+    model = CertifiedClassifier(TwinSVC(), method=method, param_grid={"gamma": [0.1, 1]})
+    expected = clone(model).fit(X, y).certificate_.risk_bound
+    with distributed.get_task_stream(client) as tasks, parallel_config("dask", client=client):
+        assert model.fit(X, y).certificate_.risk_bound == pytest.approx(expected)
+    assert tasks.data
 
 
 @pytest.mark.parametrize(

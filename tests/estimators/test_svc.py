@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
 
-from pytsvm import SVC
+from pytsvm import SVC, CertifiedClassifier
 
 ATTRIBUTES = ["dual_coef_", "intercept_", "support_vectors_", "class_weight_"]
 
@@ -94,6 +94,14 @@ def test_calibrated_probabilities_beat_the_base_rate(Classifier, n_classes):
     probabilities = model.predict_proba(new)
     assert_allclose(probabilities.sum(axis=1), 1)
     assert log_loss(labels, probabilities) < 0.6 * np.log(n_classes)
+
+
+def test_a_calibrated_model_can_be_certified():
+    X, y = blobs(300)
+    model = CertifiedClassifier(CalibratedClassifierCV(SVC(), ensemble=False), method="holdout")
+    unseen = np.setdiff1d(np.arange(len(y)), model.fit(X, y).prior_indices_)
+    likeliest = model.estimator_.predict_proba(X[unseen]).argmax(axis=1)
+    assert model.certificate_.details["n_errors"] == np.sum(likeliest != y[unseen])
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
