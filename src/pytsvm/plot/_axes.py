@@ -40,6 +40,16 @@ def literal(value: Any) -> str:
     return text.replace("$", r"\$")
 
 
+def legend_above(ax: Any) -> None:
+    """Narrow enough for one of two panels."""
+    spacing = {"columnspacing": 1, "handletextpad": 0.4, "borderaxespad": 0}
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, **spacing)
+
+
+def legend_beside(ax: Any) -> None:
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
 def show_as_percent(axis: Any) -> None:
     axis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
 

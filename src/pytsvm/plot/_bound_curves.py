@@ -12,7 +12,15 @@ from sklearn.utils.parallel import Parallel, delayed
 from pytsvm.certificates import Certificate
 from pytsvm.certificates._curve import bound_against_u
 from pytsvm.certificates._rows import check_labelled, take
-from pytsvm.plot._axes import GIBBS, RISK, TEST_ERROR, Display, show_as_percent, use_log_scale
+from pytsvm.plot._axes import (
+    GIBBS,
+    RISK,
+    TEST_ERROR,
+    Display,
+    legend_above,
+    show_as_percent,
+    use_log_scale,
+)
 from pytsvm.plot._methods import check_certified, error_on
 
 _MOST_SPARE_ROWS = 5000
@@ -93,7 +101,7 @@ class BoundCurveDisplay(Display):
         ax.set(xlabel="u", ylabel="Error rate", ylim=(0, 1.02))
         use_log_scale(ax)
         show_as_percent(ax.yaxis)
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
+        legend_above(ax)
 
 
 def _certify_on(
@@ -221,4 +229,4 @@ class TrainingSizeDisplay(Display):
         ax.set_ylim(0, 1.08 * ax.dataLim.ymax)
         use_log_scale(ax)
         show_as_percent(ax.yaxis)
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
+        legend_above(ax)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
 
-from pytsvm.plot._axes import Display, literal, load
+from pytsvm.plot._axes import Display, legend_beside, literal, load
 from pytsvm.plot._rows import (
     check_known,
     class_colors,
@@ -125,7 +125,7 @@ class BoundaryDisplay(Display):
                 self._line(ax, plane, [0], name, load("colors").to_hex(0.8 * color[:3]), "dashed")
         ax.set(xlabel=literal(self.feature_names[0]), ylabel=literal(self.feature_names[1]))
         if ax.get_legend_handles_labels()[0]:
-            ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            legend_beside(ax)
 
     def _line(
         self, ax: Any, values: np.ndarray, levels: list[int], name: str, color: str, style: str

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from pytsvm.extremes import error_distribution, simulate
 from pytsvm.extremes._rules import RULES
-from pytsvm.plot._axes import Display, use_log_scale
+from pytsvm.plot._axes import Display, legend_beside, use_log_scale
 
 Rule = str | float
 
@@ -198,4 +198,4 @@ class MeanErrorDisplay(Display):
         ax.set(xlabel="L", ylabel="t × mean error", title=self.title)
         ax.set_ylim(0, 1.08 * ax.dataLim.ymax)
         use_log_scale(ax)
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        legend_beside(ax)

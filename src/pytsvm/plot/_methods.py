@@ -10,7 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from pytsvm.certificates import Certificate, CertifiedClassifier
 from pytsvm.certificates._wording import percent_up
-from pytsvm.plot._axes import GIBBS, RISK, TEST_ERROR, Display, literal, show_as_percent
+from pytsvm.plot._axes import (
+    GIBBS,
+    RISK,
+    TEST_ERROR,
+    Display,
+    legend_above,
+    literal,
+    show_as_percent,
+)
 
 
 def error_on(model: Any, X_test: Any, y_test: ArrayLike | None) -> float:
@@ -111,4 +119,4 @@ class MethodsDisplay(Display):
         ax.set_yticks(places, map(literal, self.certificates))
         ax.set(ylim=(len(places) - 0.4, -0.6), xlabel="Error rate")
         show_as_percent(ax.xaxis)
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+        legend_above(ax)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pytsvm.plot._axes import Display, literal
+from pytsvm.plot._axes import Display, legend_beside, literal
 from pytsvm.plot._rows import check_known, class_label, planes_of, scatter_classes, some_rows
 
 
@@ -73,7 +73,7 @@ class PlaneValuesDisplay(Display):
             self._draw_histogram(ax)
         else:
             self._draw_twin(ax)
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        legend_beside(ax)
 
     def _draw_histogram(self, ax: Any) -> None:
         values = self.values[:, 0]
