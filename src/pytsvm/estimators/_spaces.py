@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from pytsvm.estimators._arrays import Floats, Indices, Matrix, count_rows, is_symmetric
+from pytsvm.estimators._arrays import Floats, Indices, Matrix, all_finite, count_rows, is_symmetric
 from pytsvm.estimators._expansion import KernelExpansion
 from pytsvm.estimators._inputs import TrainingData
 from pytsvm.estimators._kernel import Kernel
@@ -152,6 +152,8 @@ def choose_space(
     in_kernel_norm = form.penalty == "rkhs"
     if kernel.name == "linear":
         return LinearSpace(data.X, has_bias=in_kernel_norm)
+    if kernel.name == "poly":
+        _check_powers(kernel, data.X, row_weights)
     if form.rank is not None and form.rank < np.count_nonzero(row_weights):
         rows = landmark_rows(data.labels, row_weights, form.rank, form.seed)
     elif in_kernel_norm:
@@ -160,6 +162,16 @@ def choose_space(
         rows = np.flatnonzero(row_weights)
     mapping = LandmarkFeatures.of(kernel, data.X, rows, in_kernel_norm, n_threads)
     return LandmarkSpace(data.X, mapping)
+
+
+def _check_powers(kernel: Kernel, X: Matrix, row_weights: Floats) -> None:
+    with np.errstate(over="ignore", invalid="ignore"):
+        diagonal = kernel.diagonal(X)[row_weights > 0]
+    if not all_finite(diagonal):
+        raise ValueError(
+            f"The polynomial kernel of degree {kernel.degree} overflows on the large values of X. "
+            "Scale the features, or lower gamma or degree."
+        )
 
 
 def gram_matrix(kernel: Kernel, X: Matrix) -> Floats:
