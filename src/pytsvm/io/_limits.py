@@ -1,7 +1,7 @@
 """How much a data file may hold. Past these, reading stops before memory runs out."""
 
 MAX_BYTES = 2 * 1024**3  # after unpacking
-MAX_CELLS = 100_000_000  # of a text table or a sheet; each takes some 60 bytes while it is read
+MAX_CELLS = 100_000_000  # of a text table or a sheet; each takes 60 to 160 bytes while read
 MAX_COLUMNS = 100_000
 MAX_SPARSE_COLUMNS = 2**24  # the solver keeps dense vectors of this length
 MAX_CATEGORIES = 10_000  # in one text column
