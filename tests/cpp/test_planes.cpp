@@ -84,6 +84,12 @@ TEST_CASE("problems larger than one working set") {
   }
 }
 
+TEST_CASE("a small ridge, with no room for a factor") {
+  auto specs = std::vector(2, plane(Loss::twin, {0}, {1}, 0.1, 0.02));
+  specs[1].has_bias = false;
+  check_planes(kRbf, Sample({2300, 6}), specs, {settings_with(1e-3, 1)});
+}
+
 TEST_CASE("several classes, by pairs and each against the rest") {
   const Sample sample({160, 8, 1, 4});
   for (const Loss loss : kLosses) {

@@ -5,12 +5,10 @@ import inspect
 import itertools
 import re
 import warnings
-from functools import partial
 from unittest import mock
 
 import pytest
 import sklearn.svm
-from numpy.testing import assert_allclose
 
 import pytsvm
 
@@ -34,23 +32,12 @@ DIFFERENCES = {
     "test_sparse.test_timeout": _FEWER_STEPS,
 }
 
-# These expect the linear kernel to take the very steps that its matrix takes. It has a solver of
-# its own, so both are run to the optimum, and equal numbers may differ by rounding.
-AT_THE_OPTIMUM = {
-    "test_libsvm_parameters",
-    "test_precomputed",
-    "test_svc_clone_with_callable_kernel",
-    "test_custom_kernel_not_array_input",
-}
-
 
 class SVC(pytsvm.SVC):
     """Many tests ask for probabilities only to compare two fits, for which scores serve as well."""
 
-    tolerance = None
-
     def fit(self, X, y, sample_weight=None):
-        self.probability, self.tol = False, self.tolerance or self.tol
+        self.probability = False
         return super().fit(X, y, sample_weight)
 
     def predict_proba(self, X):
@@ -110,10 +97,7 @@ def ours_for(value):
 
 @pytest.mark.parametrize(("module", "test", "cases"), list(collect()))
 @pytest.mark.filterwarnings("ignore")
-def test_their_test(module, test, cases, monkeypatch):
-    if test.__name__ in AT_THE_OPTIMUM:
-        monkeypatch.setattr(SVC, "tolerance", 1e-10)
-        monkeypatch.setattr(module, "assert_array_equal", partial(assert_allclose, atol=1e-9))
+def test_their_test(module, test, cases):
     needs_seed = "global_random_seed" in inspect.signature(test).parameters
     with (
         mock.patch.object(sklearn.svm, "SVC", SVC),

@@ -114,3 +114,12 @@ def test_hard_margin(kernel):
 def test_hard_margin_on_equal_rows_is_refused():
     with pytest.raises(ValueError, match="C is infinite"):
         SVC(C=np.inf).fit([[0.0], [0.0], [1.0]], [0, 1, 1])
+
+
+@pytest.mark.parametrize("n_rows", [200, 600])
+@pytest.mark.parametrize("seed", range(6))
+def test_with_no_free_multiplier_the_intercept_is_the_middle_of_its_interval(n_rows, seed):
+    y = np.arange(n_rows) % 2
+    X = np.random.default_rng(seed).normal(size=(n_rows, 3)) + y[:, None]
+    ours, theirs = (kind(kernel="linear", C=1e-4).fit(X, y) for kind in (SVC, sklearn.svm.SVC))
+    assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-6)

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/knob.hpp"
 #include "runtime/require.hpp"
+#include "solver/momentum.hpp"
+#include "solver/shuffler.hpp"
 
 namespace pytsvm {
 namespace {
@@ -13,6 +14,10 @@ namespace {
 // The work after which SMO takes over, in passes over all rows.
 constexpr double kMostPasses = 2000;
 constexpr std::size_t kStepsBetweenChecks = 1024;
+// The weight of (Σβ)², beside a mean squared row. More would shorten every step.
+constexpr double kPenalty = 0.05;
+// Rows that were set aside come back once the violation has fallen to this share.
+constexpr double kWakeRatio = 0.05;
 
 class Descent {
  public:
@@ -26,16 +31,21 @@ class Descent {
         curvature_(problem_.diagonal),
         active_(iterate.all) {
     double total = 0;
+    std::size_t n_non_zeros = 0;
     for (const Index i : iterate.all) {
       double norm = 0;
-      rows.for_each(subset[i], [&](std::size_t, double x) { norm += x * x; });
+      rows.for_each(subset[i], [&](std::size_t, double x) {
+        norm += x * x;
+        n_non_zeros += x != 0;
+      });
       curvature_[i] += norm;
       total += norm;
       if (iterate.beta[i] != 0) add_row(i, iterate.beta[i]);
     }
     require(std::isfinite(total), kOverflow);
+    non_zeros_ = static_cast<double>(n_non_zeros) / static_cast<double>(iterate.size());
     if (problem_.has_bias)
-      penalty_ = total > 0 ? KNOB("RHO", 0.05) * total / static_cast<double>(iterate.size()) : 1;
+      penalty_ = total > 0 ? kPenalty * total / static_cast<double>(iterate.size()) : 1;
     for (double& curvature : curvature_) curvature += penalty_;
   }
 
@@ -47,18 +57,12 @@ class Descent {
       work += static_cast<double>(active_.size() + 1);
       ++iterate_.n_iter;
       const bool whole = active_.size() == iterate_.size();
+      push_on();
       const double violation = pass();
-      if (KNOB("LOG", 0) > 1)
-        fprintf(stderr, " cd %ld active=%zu viol=%g sum=%g\n", iterate_.n_iter, active_.size(),
-                violation, sum_);
       if (whole) last_full = violation;
-      if (violation > std::max(goal, KNOB("CDWAKE", 0.05) * last_full)) continue;
+      if (violation > std::max(goal, kWakeRatio * last_full)) continue;
       if (violation <= goal) {
-        if (check(tol)) {
-          if (KNOB("LOG", 0))
-            fprintf(stderr, "cd iters=%ld passes=%g\n", iterate_.n_iter, work / iterate_.size());
-          return true;
-        }
+        if (check(tol)) return true;
         if (whole) goal *= 0.7;
       }
       active_ = iterate_.all;
@@ -92,16 +96,40 @@ class Descent {
     sum_ += change;
   }
 
-  void shuffle() {
-    for (std::size_t k = active_.size(); k > 1; --k) {
-      random_ = random_ * 6364136223846793005u + 1442695040888963407u;  // Knuth's MMIX generator
-      std::swap(active_[k - 1], active_[((random_ >> 32) * k) >> 32]);
+  // The augmented Lagrangian's change since the last push.
+  double rise_since_push() const {
+    double rise = (sum_ - last_sum_) * (bias_ + penalty_ * (sum_ + last_sum_) / 2);
+    for (std::size_t f = 0; f < w_.size(); ++f) {
+      rise += (w_[f] - last_w_[f]) * (w_[f] + last_w_[f]) / 2;
+    }
+    for (const Index i : iterate_.all) {
+      const double mean = (iterate_.beta[i] + last_beta_[i]) / 2;
+      rise += (iterate_.beta[i] - last_beta_[i]) * (problem_.diagonal[i] * mean - problem_.p[i]);
+    }
+    return rise;
+  }
+
+  void push_on() {
+    const double pass_cost = static_cast<double>(active_.size()) * non_zeros_;
+    if (pass_cost < static_cast<double>(iterate_.size() + w_.size())) return momentum_.restart();
+    if (momentum_.has_pushed() && rise_since_push() > 0) momentum_.back_off();
+    momentum_.advance();
+    last_w_.resize(w_.size());
+    last_beta_.resize(iterate_.size());
+    for (std::size_t f = 0; f < w_.size(); ++f) momentum_.push(w_[f], last_w_[f]);
+    momentum_.push(sum_, last_sum_);
+    for (const Index i : iterate_.all) {
+      double& beta = iterate_.beta[i];
+      momentum_.push(beta, last_beta_[i]);
+      const double feasible = std::clamp(beta, problem_.lower[i], problem_.upper[i]);
+      if (feasible != beta) add_row(i, feasible - beta);
+      beta = feasible;
     }
   }
 
   // One step on each active row. Returns the violation that the steps met.
   double pass() {
-    shuffle();
+    shuffler_.draw(active_, active_.size());
     double top = 0;
     double bottom = 0;
     std::size_t n_kept = 0;
@@ -125,7 +153,7 @@ class Descent {
     }
     active_.resize(n_kept);
     bias_ += penalty_ * sum_;
-    rest_margin_ = KNOB("REST", 0.5) * (top - bottom);
+    rest_margin_ = (top - bottom) / 2;
     return std::max(top - bottom, std::abs(penalty_ * sum_));
   }
 
@@ -150,12 +178,17 @@ class Descent {
   std::vector<double> w_;
   std::vector<double> curvature_;
   std::vector<Index> active_;
+  double non_zeros_ = 0;  // in a mean row
   double sum_ = 0;
   double bias_ = 0;
   double penalty_ = 0;
   // A row at a bound whose residual is further than this on the safe side is set aside.
   double rest_margin_ = kInfinity;
-  std::uint64_t random_ = 0;
+  Shuffler shuffler_;
+  Momentum momentum_;
+  // The point before the last push.
+  std::vector<double> last_beta_, last_w_;
+  double last_sum_ = 0;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <iterator>
 
 #include "kernel/simd/loops.hpp"
-#include "runtime/knob.hpp"
+#include "runtime/require.hpp"
 #include "solver/smo.hpp"
 #include "solver/working_set.hpp"
 
@@ -61,8 +61,10 @@ Elimination<T>::Elimination(Matrix<T>& matrix, const QP& problem, const Blas& bl
   for (std::size_t top = 0; top < n; top += kBand) {
     matrix.fill(rows.part(top, kBand), rows.part(0, top + kBand), factor().row(top), stride_);
   }
-  for (std::size_t k = 0; k < n; ++k)
+  for (std::size_t k = 0; k < n; ++k) {
+    require(std::isfinite(factor().row(k)[k]), kOverflow);
     factor().row(k)[k] += static_cast<T>(problem.diagonal[rows[k]]);
+  }
   factored_ = dense_.factor(factor());
   u_.assign(n, has_bias_ ? 1.0 : 0.0);
   if (!factored_ || !has_bias_) return;
@@ -88,7 +90,7 @@ std::pair<std::size_t, std::size_t> Elimination<T>::admit_violators(const Iterat
     if (can_move && std::abs(above) > tol / 8) rows.push_back(i);
   }
   const std::size_t n_violators = rows.size();
-  const std::size_t most = std::max<std::size_t>(kFirstBatch, entered_.size() * KNOB("GROW", 1));
+  const std::size_t most = std::max(kFirstBatch, entered_.size());
   if (n_violators > most) {
     rows = Selector(iterate.size()).select(iterate, rows, {bias, bias}, {}, most, 0);
   }

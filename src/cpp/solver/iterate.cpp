@@ -114,7 +114,21 @@ void Iterate::set_residual(Indices rows, const std::vector<double>& products) {
   }
 }
 
-QPResult Iterate::result(Status status) const {
+void Iterate::snap_to_bounds() {
+  if (!problem.has_bias) return;
+  double rounding = 0;
+  for (const Index i : all) rounding += 1e-13 * std::abs(beta[i]);
+  const auto nearest = [&](Index i) {
+    const bool is_low = beta[i] - problem.lower[i] < problem.upper[i] - beta[i];
+    return is_low ? problem.lower[i] : problem.upper[i];
+  };
+  const auto is_near = [&](Index i) { return std::abs(beta[i] - nearest(i)) <= rounding; };
+  if (!std::all_of(all.begin(), all.end(), is_near)) return;
+  for (const Index i : all) beta[i] = nearest(i);
+}
+
+QPResult Iterate::result(Status status) {
+  snap_to_bounds();
   QPResult out;
   out.beta = beta;
   out.bias = bias();

@@ -59,7 +59,11 @@ struct Iterate {
   // Sets the residual of `rows` from `products`, their entries of Kβ.
   void set_residual(Indices rows, const std::vector<double>& products);
 
-  QPResult result(Status status) const;
+  // Where rounding alone keeps multipliers inside their range, moves them to its ends. One such
+  // row would put the bias at an end of its interval.
+  void snap_to_bounds();
+
+  QPResult result(Status status);
 
   const QP& problem;
   std::vector<Index> all;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "kernel/simd/loops.hpp"
-#include "runtime/knob.hpp"
 #include "runtime/require.hpp"
 
 namespace pytsvm {
@@ -13,6 +12,8 @@ namespace {
 constexpr int kMostProximalSteps = 100;
 constexpr int kMostNewtonSteps = 200;
 constexpr int kMostSearchSteps = 60;
+// After a proximal step that took no more than these, the next can be much longer.
+constexpr int kFewNewtonSteps = 4;
 
 double dot(const std::vector<double>& x, const std::vector<double>& y) {
   return simd::loops<double>().dot(x.data(), y.data(), x.size());
@@ -54,12 +55,13 @@ class Newton::Run {
     mean_range_ = std::accumulate(range_.begin(), range_.end(), 0.0) /
                   std::max(1.0, static_cast<double>(range_.size()));
     // The first step is gentle enough for Newton's method to settle the clipped rows quickly.
-    sigma_ = std::min(KNOB("SIG0", 0.5),
-                      KNOB("SIGK", 100) / (mean_range_ * owner_.features_.mean_squared_norm()));
+    sigma_ = std::min(0.5, 100 / (mean_range_ * owner_.features_.mean_squared_norm()));
     require(sigma_ > 0, kOverflow);
     if (!owner_.last_solution_.empty()) {
       z_ = owner_.last_solution_;
       owner_.features_.multiply(rows_, z_.data(), values_.data());
+    } else if (!owner_.linear_.empty() && largest_magnitude(anchor_) > 0) {
+      start_from_anchor();
     }
     double first = 0;
     double violation = kInfinity;
@@ -67,23 +69,26 @@ class Newton::Run {
       const std::int64_t before = iterate_.n_iter;
       minimise(tol);
       violation = distance_moved();
-      if (KNOB("LOG", 0))
-        fprintf(stderr, "newton sigma=%g steps=%ld viol=%g J=%zu gram=%g err=%g\n", sigma_,
-                iterate_.n_iter, violation, n_unclipped_, w_gram, error_);
       if (violation <= tol / 2) break;
       if (round == 0) first = violation;
       owner_.team_.report(std::log(first / violation) / std::log(first / tol));
       anchor_ = beta_;
-      sigma_ =
-          std::min(sigma_ * (iterate_.n_iter - before <= KNOB("EASY", 4) ? 10 : KNOB("SIGG", 4)),
-                   std::max(sigma_, 10 / tol));
+      const bool was_easy = iterate_.n_iter - before <= kFewNewtonSteps;
+      sigma_ = std::min(sigma_ * (was_easy ? 10 : 4), std::max(sigma_, 10 / tol));
     }
     owner_.last_solution_ = z_;
     return result(tol);
   }
 
  private:
-  double w_gram = 0;
+  // The best z for the multipliers of a warm start.
+  void start_from_anchor() {
+    beta_ = anchor_;
+    owner_.features_.add(rows_, beta_.data(), pull_.data());
+    z_ = newton_direction(gradient());
+    owner_.features_.multiply(rows_, z_.data(), values_.data());
+  }
+
   double multiplier(std::size_t k, double value) const {
     return anchor_[k] + sigma_ * range_[k] * (p_[k] - value);
   }
@@ -119,8 +124,7 @@ class Newton::Run {
       if (same_piece) error_ *= std::abs(1 - length);
       const double moved = distance_moved();
       // The last step must be precise in β, which magnifies errors in g by σ.
-      const double enough =
-          moved > tol / 2 ? KNOB("LOOSE", 0.2) * moved : std::min(1e-3 * tol, 1e-8 / sigma_);
+      const double enough = moved > tol / 2 ? moved / 5 : std::min(1e-3 * tol, 1e-8 / sigma_);
       if (error_ <= enough || length == 0 || (same_piece && error_ <= 1e-12)) return;
     }
   }
@@ -164,7 +168,6 @@ class Newton::Run {
       entering = std::move(all);
       leaving = {};
     }
-    w_gram += entering.rows.size() + leaving.rows.size();
     owner_.features_.add_gram(entering.rows, entering.values.data(), 1, gram_.data());
     owner_.features_.add_gram(leaving.rows, leaving.values.data(), -1, gram_.data());
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/knob.hpp"
 #include "solver/elimination.hpp"
 #include "solver/newton.hpp"
 
@@ -13,6 +12,8 @@ namespace {
 constexpr double kMegabyte = 1 << 20;
 // Below this many rows, checking single precision costs what it saves.
 constexpr std::size_t kFewRows = 200;
+// What single precision typically adds to a residual, for each unit of the largest multiplier.
+constexpr double kSingleError = 5e-7;
 
 Route::Method linear_method(const Source& source, const QP& problem, const Settings& settings) {
   const Rows& rows = source.rows();
@@ -66,8 +67,8 @@ Route choose_route(const Source& source, const QP& problem, const Settings& sett
   // Single precision is tried where its error in a residual is near `tol` at worst. Each result is
   // then checked in double precision, and corrected if need be.
   const double largest = std::max({1.0, largest_bound(problem), 1 / least_diagonal});
-  route.single = type == KernelType::rbf && n_rows > kFewRows &&
-                 1e-6 * largest <= settings.tol * KNOB("SINGLE", 2);
+  route.single =
+      type == KernelType::rbf && n_rows > kFewRows && kSingleError * largest <= settings.tol;
 
   const double budget = memory_budget(source, settings);
   const double precision = route.single ? 1 : 2;
@@ -88,7 +89,7 @@ Route choose_route(const Source& source, const QP& problem, const Settings& sett
   const double entering = 0.6 * (n - f);
   const double stiffness = source.scale() / std::exp(log_diagonal / f);
   const double n_passes =
-      std::log(1 / std::min(settings.tol, 0.1)) * (0.5 + KNOB("PASSES", 2) * std::sqrt(stiffness));
+      std::log(1 / std::min(settings.tol, 0.1)) * (0.5 + 0.9 * std::sqrt(stiffness));
   const double share = (f + entering) / n;
   const double smo = n_passes * share * share * pass;
   const double n_products = f * f * f / 6 + entering * f * (f + entering) / 2;
@@ -99,8 +100,7 @@ Route choose_route(const Source& source, const QP& problem, const Settings& sett
   route.double_factor = double_bytes <= budget;
   if (route.method == Route::Method::coordinate) return route;
   route.cycles = smo;
-  if (elimination * KNOB("ELIM", 1) > smo || (route.single ? single_bytes : double_bytes) > budget)
-    return route;
+  if (elimination > smo || (route.single ? single_bytes : double_bytes) > budget) return route;
   route.method = Route::Method::elimination;
   route.cycles = elimination;
   route.bytes = route.double_factor ? double_bytes : single_bytes;

@@ -5,13 +5,23 @@
 #include <utility>
 
 #include "kernel/simd/loops.hpp"
-#include "runtime/knob.hpp"
 #include "runtime/require.hpp"
+#include "solver/momentum.hpp"
+#include "solver/shuffler.hpp"
 #include "solver/subproblem.hpp"
 #include "solver/working_set.hpp"
 
 namespace pytsvm {
 namespace {
+
+// A working set is solved until its violation is this share of the whole problem's. Linear rows
+// all move at every step, so precision in one set is undone sooner.
+constexpr double kInnerRatio = 0.1;
+constexpr double kLinearInnerRatio = 0.3;
+// A set that needs more steps than this for each of its rows is better replaced.
+constexpr std::size_t kStepsPerRow = 20;
+// Rows that were set aside come back once the violation has fallen to this share.
+constexpr double kWakeRatio = 0.01;
 
 template <class T>
 class Smo {
@@ -23,21 +33,19 @@ class Smo {
         selector_(iterate.size()),
         subproblem_(matrix, iterate, team),
         active_(iterate.all),
-        age_(iterate.size(), 0) {}
+        age_(iterate.size(), 0) {
+    for (const Index i : iterate.all) {
+      if (is_linear_row(iterate.problem, i)) linear_.push_back(i);
+    }
+  }
 
   Status run(double tol, bool shrinking) {
     const Status status = improve(tol, shrinking);
     wake_all();
-    if (KNOB("LOG", 0))
-      fprintf(stderr, "smo%d n=%zu outer=%d steps=%ld wakes=%d block=%.0fM add=%.0fM wake=%.0fM\n",
-              (int)sizeof(T), iterate_.size(), n_outer, iterate_.n_iter, n_wakes, w_block / 1e6,
-              w_add / 1e6, w_wake / 1e6);
     return status;
   }
 
  private:
-  int n_outer = 0, n_wakes = 0;
-  double w_block = 0, w_add = 0, w_wake = 0;
   // Rows that were set aside together. Their residuals miss the changes made since.
   struct Sleepers {
     std::vector<Index> rows;
@@ -50,16 +58,12 @@ class Smo {
     double last_full = first;
     while (true) {
       Extremes extremes = iterate_.extremes(active_);
-      if (!sleepers_.empty() &&
-          extremes.violation() <= std::max(tol, last_full * KNOB("WAKE", 0.01))) {
+      if (!sleepers_.empty() && extremes.violation() <= std::max(tol, last_full * kWakeRatio)) {
         last_full = extremes.violation();
         wake_all();
         extremes = iterate_.extremes(active_);
       }
       const double violation = extremes.violation();
-      if (KNOB("LOG", 0) > 1)
-        fprintf(stderr, "  it %d active=%zu viol=%g steps=%ld\n", n_outer, active_.size(),
-                violation, iterate_.n_iter);
       if (violation <= tol) return Status::converged;
       if (iterate_.exhausted()) return Status::iteration_limit;
       if (is_stalled(violation)) return Status::stalled;
@@ -68,23 +72,31 @@ class Smo {
 
       const bool whole = active_.size() <= set_size();
       working_set_ = whole ? active_ : next_working_set(extremes);
-      const double goal = std::max(violation * (whole ? 1e-3 : KNOB("INNER", 0.1)),
-                                   tol * (whole ? 0.9 : KNOB("FIN", 0.5)));
+      const double ratio = linear_.empty() ? kInnerRatio : kLinearInnerRatio;
+      // A set of all active rows is finished at once. Others end below `tol`, so that the next
+      // set's changes do not undo them.
+      const double goal =
+          whole ? std::max(violation * 1e-3, tol * 0.9) : std::max(violation * ratio, tol / 2);
       const auto most_steps =
-          static_cast<std::int64_t>((whole ? 1000 : KNOB("MOST", 20)) * working_set_.size());
+          static_cast<std::int64_t>((whole ? 1000 : kStepsPerRow) * working_set_.size());
       const auto outcome = subproblem_.solve(working_set_, goal, most_steps);
-      ++n_outer;
-      w_block += double(working_set_.size()) * working_set_.size();
-      if (!whole) w_add += double(outcome.changes.rows.size()) * active_.size();
       whole ? subproblem_.update_residuals(outcome.changes)
             : subtract_changes(matrix_, outcome.changes, active_, iterate_);
       if (outcome.unbounded) return Status::unbounded;
       if (outcome.changes.rows.empty()) return Status::stalled;
+      n_changed_ += outcome.changes.rows.size();
+      if (!whole && is_stiff() && n_changed_ >= next_push_) push_on();
     }
   }
 
+  // Whether many linear rows have each moved often already, so that they converge slowly.
+  bool is_stiff() const { return linear_.size() > 1024 && n_changed_ > 8 * linear_.size(); }
+
+  // A set's own block costs its size squared, which pays only beside long updates.
   std::size_t set_size() const {
-    return iterate_.size() < KNOB("SMALL", 3000) ? KNOB("QS", 256) : KNOB("Q", 1024);
+    if (iterate_.size() < 3000) return 256;
+    if (is_stiff()) return 1024;
+    return active_.size() < (linear_.empty() ? 16000 : 32000) ? 512 : 1024;
   }
 
   // The last set's rows that ended inside their range are kept, or they would zigzag against the
@@ -92,10 +104,9 @@ class Smo {
   std::vector<Index> next_working_set(const Extremes& extremes) {
     std::vector<Index> inside;
     for (const Index i : working_set_) {
-      if (iterate_.is_inside(i) && (KNOB("KEEPD", 0) || iterate_.problem.diagonal[i] == 0))
-        inside.push_back(i);
+      if (iterate_.is_inside(i) && iterate_.problem.diagonal[i] == 0) inside.push_back(i);
     }
-    const std::size_t most = set_size() * KNOB("KEEP", 0.5);
+    const std::size_t most = set_size() / (linear_.empty() ? 2 : 4);
     if (inside.size() > most) {
       // Those that came in last have had the fewest chances to settle.
       std::stable_sort(inside.begin(), inside.end(),
@@ -103,44 +114,88 @@ class Smo {
       inside.resize(most);
     }
     std::vector<unsigned> ages = gather(age_, inside);
-    auto set = selector_.select(iterate_, active_, extremes, inside, set_size(), 0);
+    std::vector<Index> kept = inside;
+    // The worst violators tend to be near copies of each other. A random part spans the kernel's
+    // main directions, along which the linear rows would otherwise converge slowly.
+    const std::size_t n_drawn = std::min(linear_.size(), set_size() * 2 / 5);
+    shuffler_.draw(linear_, n_drawn);
+    kept.insert(kept.end(), linear_.begin(),
+                linear_.begin() + static_cast<std::ptrdiff_t>(n_drawn));
+    auto set = selector_.select(iterate_, active_, extremes, kept, set_size(), 0);
     for (const Index i : set) age_[i] = 0;
     for (std::size_t k = 0; k < inside.size(); ++k) age_[inside[k]] = ages[k] + 1;
     return set;
   }
 
-  // Sets aside the rows that rest at a bound, well clear of violating anything.
+  // Repeats a share of the move since the last push. The residuals are linear in β, so this costs
+  // no kernel values but those of the rows that it takes past a bound.
+  void push_on() {
+    next_push_ = n_changed_ + linear_.size();
+    auto& beta = iterate_.beta;
+    auto& residual = iterate_.residual;
+    last_beta_.resize(iterate_.size());
+    last_residual_.resize(iterate_.size());
+    const double middle = iterate_.extremes(active_).middle();
+    double fall = 0;
+    for (const Index i : active_) {
+      fall += (beta[i] - last_beta_[i]) * ((residual[i] + last_residual_[i]) / 2 - middle);
+    }
+    if (momentum_.has_pushed() && fall < 0) momentum_.back_off();
+    momentum_.advance();
+    NonZeros changes;
+    double excess = 0;
+    for (const Index i : active_) {
+      momentum_.push(beta[i], last_beta_[i]);
+      momentum_.push(residual[i], last_residual_[i]);
+      const double feasible =
+          std::clamp(beta[i], iterate_.problem.lower[i], iterate_.problem.upper[i]);
+      changes.add(i, feasible - beta[i]);
+      excess += feasible - beta[i];
+      beta[i] = feasible;
+    }
+    if (iterate_.problem.has_bias) {
+      // As many linear rows take up what that added to the sum.
+      const std::size_t count = std::min(changes.rows.size(), linear_.size());
+      shuffler_.draw(linear_, count);
+      for (std::size_t k = 0; k < count; ++k) {
+        changes.add(linear_[k], -excess / static_cast<double>(count));
+        beta[linear_[k]] -= excess / static_cast<double>(count);
+      }
+    }
+    subtract_changes(matrix_, changes, active_, iterate_);
+  }
+
+  // Sets aside the rows that rest at a bound and violate nothing.
   void shrink(const Extremes& extremes) {
-    const double margin = KNOB("MARGIN", 0) * extremes.violation();
     const auto rests = [&](Index i) {
       const double residual = iterate_.residual[i];
-      return (!iterate_.can_rise(i) | (residual < extremes.bottom - margin)) &
-             (!iterate_.can_fall(i) | (residual > extremes.top + margin));
+      return (!iterate_.can_rise(i) | (residual < extremes.bottom)) &
+             (!iterate_.can_fall(i) | (residual > extremes.top));
     };
     const auto n_resting =
         static_cast<std::size_t>(std::count_if(active_.begin(), active_.end(), rests));
     // Waiting for a good share keeps the saved multipliers to a few vectors in all.
-    if (n_resting < KNOB("SHARE", 0.2) * active_.size()) return;
+    if (5 * n_resting < active_.size()) return;
     Sleepers group;
     for (const Index i : active_) (rests(i) ? group.rows : group.awake).push_back(i);
     group.awake_beta = gather(iterate_.beta, group.awake);
     active_ = group.awake;
     sleepers_.push_back(std::move(group));
+    momentum_.restart();
   }
 
   void wake_all() {
     if (sleepers_.empty()) return;
-    ++n_wakes;
     for (const Sleepers& group : sleepers_) {
       NonZeros changes;
       for (std::size_t k = 0; k < group.awake.size(); ++k) {
         changes.add(group.awake[k], iterate_.beta[group.awake[k]] - group.awake_beta[k]);
       }
-      w_wake += double(changes.rows.size()) * group.rows.size();
       subtract_changes(matrix_, changes, group.rows, iterate_);
     }
     sleepers_.clear();
     active_ = iterate_.all;
+    momentum_.restart();
   }
 
   // A long run of working sets that lower neither the violation nor the objective.
@@ -168,6 +223,12 @@ class Smo {
   std::vector<Sleepers> sleepers_;
   std::vector<Index> working_set_;
   std::vector<unsigned> age_;
+  std::vector<Index> linear_;  // these have no bound to rest at, so they are always active
+  Shuffler shuffler_;
+  Momentum momentum_;
+  std::size_t n_changed_ = 0;
+  std::size_t next_push_ = 0;
+  std::vector<double> last_beta_, last_residual_;  // the point before the last push
   double least_violation_ = kInfinity;
   double last_objective_ = kInfinity;
   int n_idle_ = 0;

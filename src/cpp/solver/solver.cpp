@@ -5,7 +5,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "runtime/knob.hpp"
 #include "runtime/require.hpp"
 #include "solver/coordinate.hpp"
 #include "solver/smo.hpp"
@@ -17,6 +16,13 @@ namespace {
 constexpr double kSingleGoal = 0.9;
 // Each check leaves exact residuals, so a further round has only a small correction to make.
 constexpr int kMostRounds = 4;
+// A trial of SMO within these limits costs less than Newton's method does.
+constexpr std::size_t kSmallRows = 256;
+constexpr std::int64_t kTrialStepsPerRow = 20;
+// These rows are always checked, to test the estimate of single precision's error.
+constexpr std::size_t kSampledRows = 64;
+// The relative error that single precision may leave in βᵀKβ.
+constexpr double kNormError = 1e-4;
 
 std::int64_t iteration_cap(const Settings& settings, std::size_t n_rows) {
   if (settings.max_iter >= 0) return settings.max_iter;
@@ -37,13 +43,14 @@ QPResult Solver::solve(const QP& problem, const Route& route, std::vector<double
     factored_diagonal_ = std::move(diagonal);
   }
   const Rows& rows = gram_.source().rows();
-  if (route.method == Route::Method::newton) {
+  QPResult result;
+  if (route.method == Route::Method::newton && !solves_quickly(iterate)) {
     if (!newton_) newton_.emplace(rows, gram_.rows(), problem, *settings_.blas, team_);
     return newton_->solve(iterate, settings_.tol);
   }
-  QPResult result;
-  if (route.method == Route::Method::coordinate &&
-      run_coordinate_descent(rows, gram_.rows(), iterate, settings_.tol, team_)) {
+  if (route.method == Route::Method::newton ||
+      (route.method == Route::Method::coordinate &&
+       run_coordinate_descent(rows, gram_.rows(), iterate, settings_.tol, team_))) {
     result = iterate.result(Status::converged);
   } else {
     result = solve_by_kernel(iterate, route);
@@ -58,6 +65,22 @@ QPResult Solver::solve(const QP& problem, const Route& route, std::vector<double
     }
   }
   return result;
+}
+
+// Tries a few steps of SMO on a small SVM problem. Where they suffice they beat Newton's method,
+// and give the model that the same kernel gives when it is precomputed.
+bool Solver::solves_quickly(Iterate& iterate) {
+  const auto& diagonal = iterate.problem.diagonal;
+  if (iterate.size() > kSmallRows || *std::max_element(diagonal.begin(), diagonal.end()) > 0)
+    return false;
+  const auto most_steps = kTrialStepsPerRow * static_cast<std::int64_t>(iterate.size());
+  Iterate trial(iterate.problem, iterate.beta, std::min(iterate.max_iter, most_steps));
+  compute_residuals<double>(trial);
+  if (solve_by_smo<double>(trial) != Status::converged) return false;
+  iterate.beta = std::move(trial.beta);
+  iterate.residual = std::move(trial.residual);
+  iterate.n_iter = trial.n_iter;
+  return true;
 }
 
 // Each method that fails hands its iterate to a more careful one.
@@ -101,25 +124,36 @@ void Solver::compute_exact_residuals(Iterate& iterate, Indices rows) {
   iterate.set_residual(rows, products);
 }
 
-// Recomputes in double precision every residual that rounding could have put on the wrong side of
-// the bias, and says whether the conditions hold.
+// Recomputes in double precision every residual that could be an extreme but for rounding, and
+// says whether the conditions hold.
 bool Solver::check_single(Iterate& iterate) {
-  const auto& diagonal = iterate.problem.diagonal;
-  const double norm = std::sqrt(
-      std::inner_product(iterate.beta.begin(), iterate.beta.end(), iterate.beta.begin(), 0.0));
-  // Independent errors add in squares, and this counts every kernel value as 1. Where D > 0 nearly
-  // every row is at the bias, and callers take norms from the values, so all rows are checked.
-  const bool everywhere = *std::max_element(diagonal.begin(), diagonal.end()) > 0;
-  const double doubt = everywhere ? kInfinity : 2 * gram_.single_error() * norm;
+  const QP& problem = iterate.problem;
+  double beta_squared = 0;
+  double w_squared = 0;  // βᵀKβ
+  bool has_diagonal = false;
+  for (const Index i : iterate.all) {
+    const double beta = iterate.beta[i];
+    beta_squared += beta * beta;
+    w_squared += beta * (problem.p[i] - iterate.residual[i] - problem.diagonal[i] * beta);
+    has_diagonal |= problem.diagonal[i] > 0;
+  }
+  // Independent errors add in squares, and this counts every kernel value as 1.
+  const double estimate = 2 * gram_.single_error() * std::sqrt(beta_squared);
+  // Discrete rows repeat their errors, so add what is cheap: where D = 0 few rows are near the
+  // bias.
+  const double doubt = estimate + settings_.tol * (has_diagonal ? 0.1 : 1);
+  // Where D > 0, callers take ‖w‖ from the values.
+  const bool everywhere =
+      has_diagonal && estimate * std::sqrt(beta_squared) > kNormError * w_squared;
   const Extremes extremes = iterate.extremes();
-  const double least = std::min(extremes.top, extremes.bottom) - doubt - settings_.tol;
-  const double most = std::max(extremes.top, extremes.bottom) + doubt + settings_.tol;
+  const std::size_t stride = n_pieces(iterate.size(), kSampledRows);
   std::vector<Index> doubtful, others;
   for (const Index i : iterate.all) {
     const double residual = iterate.residual[i];
-    const bool near =
-        (iterate.can_rise(i) && residual >= least) || (iterate.can_fall(i) && residual <= most);
-    (near || everywhere ? doubtful : others).push_back(i);
+    const bool near = (iterate.can_rise(i) && residual >= extremes.top - doubt) ||
+                      (iterate.can_fall(i) && residual <= extremes.bottom + doubt);
+    const bool sampled = static_cast<std::size_t>(i) % stride == 0;
+    (near || sampled || everywhere ? doubtful : others).push_back(i);
   }
   const auto rounded = gather(iterate.residual, doubtful);
   compute_exact_residuals(iterate, doubtful);
@@ -127,9 +161,6 @@ bool Solver::check_single(Iterate& iterate) {
   for (std::size_t k = 0; k < doubtful.size(); ++k) {
     error = std::max(error, std::abs(rounded[k] - iterate.residual[doubtful[k]]));
   }
-  if (KNOB("LOG", 0))
-    fprintf(stderr, "check %zu rows doubt=%g error=%g viol=%g\n", doubtful.size(), doubt, error,
-            iterate.extremes().violation());
   // The errors just measured test the estimate.
   if (error > doubt / 4) compute_exact_residuals(iterate, others);
   return iterate.extremes().violation() <= settings_.tol;
@@ -172,9 +203,6 @@ Status Solver::solve_by_elimination(Iterate& iterate) {
     if (iterate.exhausted()) return Status::iteration_limit;
     const double violation = iterate.extremes().violation();
     const auto [n_admitted, n_refused] = elimination->admit_violators(iterate, tol);
-    if (KNOB("LOG", 0))
-      fprintf(stderr, "elim%d viol=%g admitted=%zu refused=%zu\n", (int)sizeof(T), violation,
-              n_admitted, n_refused);
     if (n_admitted > 0) {
       least = kInfinity;
     } else if (violation > least / 2) {

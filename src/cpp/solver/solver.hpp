@@ -22,6 +22,7 @@ class Solver {
   QPResult solve(const QP& problem, const Route& route, std::vector<double> start);
 
  private:
+  bool solves_quickly(Iterate& iterate);
   QPResult solve_by_kernel(Iterate& iterate, const Route& route);
   template <class T>
   Status solve_by_smo(Iterate& iterate);

@@ -42,7 +42,7 @@ class QPResult:
     objective : float
         The objective's value at `beta`.
     values : ndarray of shape (n,)
-        ``g`` on each row. Without a diagonal, values far from ``p`` may be in single precision.
+        ``g`` on each row. With the RBF kernel and a loose `tol`, some are in single precision.
 
     Examples
     --------

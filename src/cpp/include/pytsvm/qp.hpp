@@ -24,7 +24,7 @@ struct QP {
 // The model is g(x) = Σ βⱼ k(xⱼ, x) + bias.
 struct QPResult {
   std::vector<double> beta;
-  std::vector<double> values;   // g on each row; single precision far from the margin if D = 0
+  std::vector<double> values;   // g on each row; with an RBF kernel, some in single precision
   std::vector<double> weights;  // Σ βⱼ xⱼ, for the linear kernel only
   double bias = 0;
   double objective = 0;

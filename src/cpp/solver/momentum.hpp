@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+
+namespace pytsvm {
+
+// The share of its last move that a descent repeats, growing as in Nesterov's method.
+class Momentum {
+ public:
+  // Whether the last push moved anything, and so may have done harm.
+  bool has_pushed() const { return n_pushes_ > 1; }
+  // The next share is zero.
+  void restart() { n_pushes_ = 0; }
+  // Each push that did harm lowers the largest share, so that at worst plain descent remains.
+  void back_off() {
+    restart();
+    most_share_ *= 0.9;
+  }
+
+  void advance() {
+    share_ = std::min(most_share_, n_pushes_ / (n_pushes_ + 3));
+    ++n_pushes_;
+  }
+
+  void push(double& now, double& last) const {
+    const double move = now - last;
+    last = now;
+    now += share_ * move;
+  }
+
+ private:
+  double n_pushes_ = 0;
+  double share_ = 0;
+  double most_share_ = 0.85;  // more overshoots on all but the stiffest problems
+};
+
+}  // namespace pytsvm
