@@ -14,6 +14,8 @@ namespace {
 // The work after which SMO takes over, in passes over all rows.
 constexpr double kMostPasses = 2000;
 constexpr std::size_t kStepsBetweenChecks = 1024;
+// Rows come in random order, so each is fetched from memory this many steps early.
+constexpr std::size_t kRowsAhead = 3;
 // The weight of (Σβ)², beside a mean squared row. More would shorten every step.
 constexpr double kPenalty = 0.05;
 // Rows that were set aside come back once the violation has fallen to this share.
@@ -90,6 +92,19 @@ class Descent {
     return sum + other;
   }
 
+  void prefetch_row([[maybe_unused]] Index i) const {
+#ifdef __GNUC__
+    if (!rows_.is_sparse()) return;
+    // A fixed number of cache lines, since a loop to the row's end would be mispredicted.
+    const auto first = rows_.offsets[subset_[i]];
+    const auto length = rows_.offsets[subset_[i] + 1] - first;
+    for (int part = 0; part < 6; ++part)
+      __builtin_prefetch(rows_.values + first + length * part / 6);
+    for (int part = 0; part < 3; ++part)
+      __builtin_prefetch(rows_.columns + first + length * part / 3);
+#endif
+  }
+
   void add_row(Index i, double change) {
     double* w = w_.data();
     rows_.for_each(subset_[i], [=](std::size_t column, double x) { w[column] += change * x; });
@@ -135,6 +150,7 @@ class Descent {
     std::size_t n_kept = 0;
     for (std::size_t k = 0; k < active_.size(); ++k) {
       if (k % kStepsBetweenChecks == 0) team_.check();
+      if (k + kRowsAhead < active_.size()) prefetch_row(active_[k + kRowsAhead]);
       const Index i = active_[k];
       double& beta = iterate_.beta[i];
       const double residual =
