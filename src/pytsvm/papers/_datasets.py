@@ -89,13 +89,13 @@ def _read(source: Source, path: Path) -> tuple[np.ndarray, np.ndarray]:
 def _fetch(source: Source) -> tuple[np.ndarray, np.ndarray]:
     if source.openml_id is None:
         raise ValueError(f"it is not on OpenML; give a --data-dir that holds {source.file}")
-    # liac-arff numbers the categories in their declared order, but is too slow for the images.
-    parser = "pandas" if source.images_per_class else "liac-arff"
+    # The faster "pandas" parser gives no codes for categories, and with some versions of pandas it
+    # fails on classes that are named by digits.
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A network error")
             X, names = fetch_openml(
-                data_id=source.openml_id, return_X_y=True, as_frame=False, parser=parser
+                data_id=source.openml_id, return_X_y=True, as_frame=False, parser="liac-arff"
             )
     except (OSError, ValueError, EOFError, HTTPException) as error:
         raise ValueError(f"OpenML did not deliver set {source.openml_id} ({error})") from error
