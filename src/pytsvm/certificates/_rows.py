@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import itertools
 import numbers
 from collections.abc import Iterator
 from typing import Any
@@ -64,16 +65,25 @@ def fingerprints(X: Any) -> Iterator[bytes]:
     """A digest of each row's content, the same however the rows are stored or batched."""
     if hasattr(X, "to_numpy"):
         X = X.to_numpy()
-    for row in X:
-        yield hashlib.blake2b(_content(row), digest_size=16).digest()
+    for content in _sparse_contents(X) if sparse.issparse(X) else map(_content, X):
+        yield hashlib.blake2b(content, digest_size=16).digest()
+
+
+def _sparse_contents(X: Any) -> Iterator[bytes]:
+    X = sparse.csr_matrix(X, dtype=float, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    for start, stop in itertools.pairwise(X.indptr.tolist()):
+        yield _entries(X.indices[start:stop], X.data[start:stop])
+
+
+def _entries(columns: np.ndarray, values: np.ndarray) -> bytes:
+    return columns.astype("<i8").tobytes() + values.astype("<f8").tobytes()
 
 
 def _content(row: Any) -> bytes:
     if sparse.issparse(row):
-        entries = sparse.coo_matrix(row.reshape(1, -1), dtype=float, copy=True)
-        entries.sum_duplicates()
-        entries.eliminate_zeros()
-        return entries.col.astype("<i8").tobytes() + entries.data.astype("<f8").tobytes()
+        return next(_sparse_contents(row.reshape(1, -1)))
     if not isinstance(row, np.ndarray | list | tuple):
         return repr(row).encode()
     if not (isinstance(row, np.ndarray) and row.dtype.kind in "biuf"):
@@ -81,4 +91,4 @@ def _content(row: Any) -> bytes:
             return repr([float(v) if isinstance(v, numbers.Real) else str(v) for v in row]).encode()
         row = np.array(row, dtype=float)
     columns = np.flatnonzero(row)
-    return columns.astype("<i8").tobytes() + row.ravel()[columns].astype("<f8").tobytes()
+    return _entries(columns, row.ravel()[columns])
