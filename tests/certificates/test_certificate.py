@@ -146,3 +146,21 @@ def test_printed_figures_are_rounded_to_the_safe_side():
 def test_from_dict_refuses_other_things(certificates, change):
     with pytest.raises(ValueError, match="not a certificate"):
         Certificate.from_dict(certificates[0].to_dict() | change)
+
+
+def test_the_sentence_names_the_conditions_of_its_method(certificates):
+    (X, y), by_method = blobs(), dict(zip(METHODS, certificates, strict=True))
+    model = SVC().fit(X, y)
+    for certificate, condition in [
+        (by_method["disagreement"], "500 unlabelled"),
+        (by_method["support-count"], "exact optimum"),
+        (certify(model, *blobs(seed=1), "holdout"), "neither fitted nor tuned"),
+        (certify(model, X, y), "paid for"),
+    ]:
+        assert condition in certificate.sentence
+        assert condition not in by_method["holdout"].sentence
+
+
+def test_parameters_that_come_from_the_rows_break_a_stated_assumption(certificates):
+    for certificate in [*certificates, best_of(certificates)]:
+        assert any("param_grid was computed" in text for text in certificate.assumptions)

@@ -1,3 +1,4 @@
+import functools
 import pickle
 
 import numpy as np
@@ -121,3 +122,57 @@ def test_bad_arguments():
             certify(*arguments)
     with pytest.raises(NotFittedError):
         certify(SVC(), X, y)
+
+
+@pytest.mark.parametrize("method", ["pac-bayes", "support-count"])
+@pytest.mark.parametrize(
+    ("kind", "fitted_with", "changed_to"),
+    [
+        (SVC, {}, {"gamma": 0.3}),
+        (svm.SVC, {}, {"gamma": 0.3}),
+        (SVC, {}, {"kernel": "linear"}),
+        (SVC, {"kernel": "poly", "coef0": -1e-3, "gamma": 0.1}, {"coef0": 0.0}),
+    ],
+)
+def test_a_kernel_that_was_changed_after_the_fit_is_refused(kind, fitted_with, changed_to, method):
+    model = kind(**fitted_with).fit(X, y).set_params(**changed_to)
+    with pytest.raises(ValueError, match="changed after it was fitted"):
+        certify(model, X, y, method, n_candidates=1)
+
+
+class Wrapped(svm.SVC):
+    @functools.wraps(svm.SVC.predict)
+    def predict(self, X):
+        return 1 - super().predict(X)
+
+
+class Flipped(TwinSVC):
+    def _scores(self, values):
+        return -super()._scores(values)
+
+
+def test_a_model_that_predicts_in_its_own_way_is_refused():
+    patched = SVC()
+    patched.predict = lambda rows: 1 - SVC.predict(patched, rows)
+    for model in (Wrapped(), Flipped(), patched):
+        with pytest.raises(ValueError, match=r"own methods.*holdout"):
+            certify(model.fit(X, y), X, y)
+
+
+def test_a_subclass_that_only_adds_methods_is_certified():
+    class Described(SVC):
+        def describe(self):
+            return "mine"
+
+    assert certify(Described().fit(X, y), X, y).risk_bound < 1
+
+
+def test_a_norm_that_underflows_never_lowers_the_bound():
+    rows = np.r_[X[y == 0][:80], X[y == 1][:80]]
+    labels = np.repeat([0, 1], 80)
+    # With every multiplier at its limit, C only scales the plane.
+    bounds = [
+        certify(SVC(kernel="linear", C=C).fit(rows, labels), rows, labels).risk_bound
+        for C in [1e-100, *np.geomspace(5e-164, 3e-165, 14)]
+    ]
+    assert 0.5 > min(bounds) == bounds[0]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from certificates.samples import FOR_ANY_CLASSIFIER, METHODS, blobs, certifying_rows
 from scipy import sparse
+from sklearn import svm
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier
@@ -13,7 +14,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -97,7 +98,7 @@ def test_a_frame_with_text_and_missing_values(method):
         (SimpleImputer(), ["size"]), (OneHotEncoder(handle_unknown="ignore"), ["kind"])
     )
     model = CertifiedClassifier(make_pipeline(encoder, SVC()), method=method)
-    model.fit(frame, labels, X_unlabeled=frame[::2])
+    model.fit(frame, labels, X_unlabeled=frame.assign(size=X[:, 2]))
     assert model.score(frame, labels) > 0.9
     assert model.feature_names_in_.tolist() == ["size", "kind"]
     pd.testing.assert_frame_equal(frame, before)
@@ -283,3 +284,63 @@ def test_bad_data_leaves_the_fitted_model_whole():
         with pytest.raises(ValueError, match=cause):
             model.fit(*arguments)
     assert (model.certificate_, model.n_features_in_) == (certificate, 3)
+
+
+@pytest.mark.parametrize("given", [SVC(kernel="sigmoid"), NonSymmetricSVC()], ids=str)
+def test_too_few_tuning_rows_never_keep_a_model_that_the_method_does_not_take(given):
+    grid = {"model": [SVC(), SVC(kernel="linear")]}
+    model = CertifiedClassifier(
+        Pipeline([("model", given)]), method="support-count", param_grid=grid, max_tuning_rows=1
+    ).fit(*blobs())
+    assert (type(model.estimator_[-1]), model.estimator_[-1].kernel) == (SVC, "rbf")
+
+
+def test_unlabelled_rows_that_include_labelled_ones_are_refused():
+    (X, y), others = blobs(300, gap=1), blobs(300, seed=1, gap=1)[0]
+    model = CertifiedClassifier(KNeighborsClassifier(1), method="disagreement")
+    for unlabeled in (X[::-1], X[:100], np.r_[others, X]):
+        with pytest.raises(ValueError, match="rows of X_unlabeled are in X"):
+            model.fit(X, y, unlabeled)
+    # Where rows repeat by chance, so do unlabelled ones.
+    for step in (0.3, 0.6, 3):
+        assert model.fit(np.round(X / step), y, np.round(others / step)).certificate_
+
+
+@pytest.mark.parametrize("method", FOR_ANY_CLASSIFIER)
+@pytest.mark.parametrize(
+    ("estimator", "grid"),
+    [
+        (SVC(class_weight={2: 5}), None),
+        (make_pipeline(StandardScaler(), SVC(class_weight={2: 5})), "auto"),
+        (LogisticRegression(), {"class_weight": [{2: 5}, {2: 6}]}),
+        (Pipeline([("model", SVC())]), {"model": [SVC(class_weight={2: 5})]}),
+    ],
+    ids=["as given", "auto", "weights in the grid", "model in the grid"],
+)
+def test_a_weight_for_a_class_that_the_prior_part_lacks(estimator, grid, method):
+    X, y = blobs(120, n_classes=3, gap=6)
+    prior = CertifiedClassifier(method="holdout").fit(X, y).prior_indices_
+    X[prior], y[prior] = blobs(60, seed=1, gap=6)
+    before = repr((estimator, grid))
+    model = CertifiedClassifier(estimator, method=method, param_grid=grid).fit(X, y, X + 1)
+    final = model.estimator_[-1] if isinstance(estimator, Pipeline) else model.estimator_
+    assert final.class_weight == {0: 1, 1: 1, 2: 5}
+    assert (2 in model.predict(X)) == (method != "holdout")
+    assert repr((estimator, grid)) == before
+    assert grid or model.best_params_ == {}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_weight_for_a_class_that_y_lacks_is_named(method):
+    X, y = blobs(60)
+    model = CertifiedClassifier(SVC(class_weight={"yes": 5}), method=method, param_grid="auto")
+    with pytest.raises(ValueError, match=r"^class_weight names 'yes', which is not a class"):
+        model.fit(X, y, X + 1)
+
+
+@pytest.mark.parametrize("kind", [SVC, svm.SVC])
+def test_balanced_weights_for_labels_that_are_digits(kind):
+    X, y = blobs(100)
+    model = CertifiedClassifier(kind(class_weight="balanced"), method="holdout")
+    expected = model.fit(X, y).estimator_.class_weight_
+    assert model.fit(X, y.astype(str)).estimator_.class_weight_.tolist() == expected.tolist()

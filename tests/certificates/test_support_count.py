@@ -85,10 +85,12 @@ def test_refusals(kind):
     relabelled[spare] ^= 1
     with pytest.warns(ConvergenceWarning):
         unfinished = kind(gamma=0.3, max_iter=2).fit(X, y)
+    balanced = kind(gamma=0.3, class_weight="balanced").fit(X, y)
     cases = [
         ((model, X, y, None), "n_candidates"),
         ((unfinished, X, y), "converge"),
         ((kind(gamma=0.3, class_weight="balanced").fit(X, y), X, y), "balanced"),
+        ((balanced.set_params(class_weight=None), X, y), "changed after"),
         ((clone(model).fit(X, y, sample_weight=np.full(len(y), 2.0)), X, y), "row weights"),
         ((clone(model).fit(X, y, sample_weight=np.linspace(0.1, 1, len(y))), X, y), "row weights"),
         ((model, *blobs(seed=1)), "training rows"),
@@ -98,3 +100,19 @@ def test_refusals(kind):
     for arguments, cause in cases:
         with pytest.raises(ValueError, match=f"{cause}.*pac-bayes"):
             count(*arguments)
+
+
+def test_a_solver_that_wrongly_reports_convergence_gets_no_bound():
+    X, y = blobs()
+    X += 1000  # scikit-learn's single-precision kernel loses the differences between the rows
+    with pytest.warns(ConvergenceWarning, match="optimality conditions"):
+        model = CertifiedClassifier(svm.SVC(kernel="linear"), method="support-count").fit(X, y)
+    assert model.estimator_.fit_status_ == 0
+    assert model.certificate_.risk_bound == 1
+
+
+def test_copies_count_where_the_solver_misses_its_tolerance():
+    X, y = blobs(100)
+    X, y = np.tile(X, (3, 1)), np.tile(y, 3)
+    model = svm.SVC(gamma=0.3, C=100, tol=1e-12).fit(X, y)
+    assert count(model, X, y).details["n_support"] >= 3 * len(set(model.support_ % 100))

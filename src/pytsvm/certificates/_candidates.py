@@ -12,6 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import check_array, get_tags
 
+from pytsvm.certificates._class_weights import weight_table
 from pytsvm.certificates._methods import SEARCH_BY_BOUND
 from pytsvm.certificates._models import (
     final_prefix,
@@ -112,8 +113,7 @@ class FeatureSpace:
             params["gamma"] = self.scale_gamma()
         if "class_weight" in names:
             classes, counts = np.unique(self._y_prior, return_counts=True)
-            weights = counts.mean() / counts
-            params["class_weight"] = dict(zip(classes.tolist(), weights.tolist(), strict=True))
+            params["class_weight"] = weight_table(classes, counts.mean() / counts)
         return params
 
     def model_with(self, final: Any) -> Any:

@@ -67,9 +67,9 @@ class Certificate:
         best = f", the best of {shared} with the confidence shared" if shared > 1 else ""
         guarantee = (
             f"With {_wording.confidence(self.delta)} confidence, this {self.details['model']} "
-            f"misclassifies at most {_wording.percent_up(self.risk_bound)} of new rows, provided "
-            f"that they and the {self.n_samples:,} given rows are independent draws from one "
-            f"source ({self.method} bound{best})."
+            f"misclassifies at most {_wording.percent_up(self.risk_bound)} of new rows, "
+            f"{_wording.provisos(self.method, self.details, self.n_samples)} "
+            f"({self.method} bound{best})."
         )
         return " ".join([guarantee, *self._cautions()])
 

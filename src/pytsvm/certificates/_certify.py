@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import is_regressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from pytsvm.certificates import _wording
@@ -21,12 +22,12 @@ from pytsvm.certificates._rows import check_labelled, fingerprints, take
 from pytsvm.certificates._selection import kernel_assumptions
 from pytsvm.certificates._support_count import DualSolution
 from pytsvm.estimators._arrays import is_dask_array
+from pytsvm.estimators._convert import expansion_of
 from pytsvm.estimators._inputs import check_new_rows, in_memory
+from pytsvm.estimators._kernel import Kernel
 from pytsvm.estimators._parameters import check_parameters
 
 _POSITIVE_DOUBLES = 2**63
-# scikit-learn keeps kernel values in single precision, and so can miss a small tolerance.
-_LEAST_TOL = 1e-3
 _WAY_OUT = (
     "Use certify with method='holdout' on rows that the model has not seen, or fit it inside "
     "CertifiedClassifier, whose method='pick-to-learn' takes any classifier."
@@ -152,6 +153,18 @@ def _check_model(fitted: Any, method: str) -> None:
         reason = obstacle(method, fitted, len(getattr(fitted, "classes_", ())))
     if reason is not None:
         raise ValueError(f"method={method!r} does not apply: {reason}. {_WAY_OUT}")
+    if _was_changed(fitted):
+        raise ValueError(
+            "The model's kernel parameters were changed after it was fitted, so they do not show "
+            "what the bound has to pay for. Fit it again."
+        )
+
+
+def _was_changed(fitted: Any) -> bool:
+    used = expansion_of(fitted).kernel
+    gamma = used.gamma if isinstance(fitted.gamma, str) else fitted.gamma
+    stated = Kernel.resolve(fitted.kernel, gamma, fitted.degree, fitted.coef0, None)
+    return stated.name != used.name or (used.is_native and stated != used)
 
 
 def _check_labels(fitted: Any, y: np.ndarray, method: str) -> None:
@@ -205,6 +218,9 @@ def _checked_solution(fitted: Any, X: Any, y: np.ndarray, n_candidates: int | No
         raise refuse("the model did not converge")
     if isinstance(fitted.class_weight, str):
         raise refuse("balanced class weights depend on every training row")
+    stated = compute_class_weight(fitted.class_weight, classes=fitted.classes_, y=fitted.classes_)
+    if not np.array_equal(stated, fitted.class_weight_):
+        raise refuse("class_weight was changed after the model was fitted")
     if getattr(fitted, "_has_row_weights", False):
         raise refuse("the model was fitted with row weights (sample_weight)")
     in_place = (
@@ -215,7 +231,7 @@ def _checked_solution(fitted: Any, X: Any, y: np.ndarray, n_candidates: int | No
     if not in_place:
         raise refuse("these are not the model's training rows, in their order")
     solution = DualSolution.of(fitted, X, y)
-    if not solution.violation <= 2 * max(solution.tol, _LEAST_TOL):
+    if not solution.is_optimal:
         raise refuse(
             "the model is not the optimum for these rows. It was fitted with row weights "
             "(sample_weight), or on other training rows or labels, or did not converge"

@@ -17,6 +17,7 @@ from pytsvm.certificates._candidates import (
     list_candidates,
     transform_for,
 )
+from pytsvm.certificates._class_weights import with_whole_tables
 from pytsvm.certificates._job import Job, Outcome
 from pytsvm.certificates._models import final_step
 from pytsvm.certificates._planning import _prior_fraction, _seed
@@ -74,14 +75,16 @@ def holdout_in_chunks(options: Any, estimator: Any, X: Any, y: Any) -> tuple[Job
     X = with_whole_rows(X)
     if len(y) != X.shape[0]:
         raise ValueError(f"y has {len(y)} labels, but X has {X.shape[0]} rows.")
-    check_class_count(encode_labels(y)[0])
+    classes = encode_labels(y)[0]
+    check_class_count(classes)
     seed = _seed(options.random_state)
     split = Split.draw(len(y), _prior_fraction(options, needs_prior=True), seed)
     sample = split.prior[: options.max_tuning_rows or _SAMPLE_ROWS]
     job = _tuning_job(options, estimator, fetch_rows(X, sample), y[sample], seed)
+    job = with_whole_tables(job, classes)
     search = tune(job)
 
-    chosen = configure(estimator, search.params, seed)
+    chosen = configure(job.estimator, search.params, seed)
     space = FeatureSpace(chosen, job.X, job.y)
     is_prior = np.zeros(len(y), dtype=bool)
     is_prior[split.prior] = True

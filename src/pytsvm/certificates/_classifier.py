@@ -101,7 +101,8 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         The chosen candidate.
     search_results_ : list of dict
         For each candidate, its "params" and either its "cv_error", or its "risk_bound" and
-        "gibbs_bound".
+        "gibbs_bound". Where `max_tuning_rows` applies, these two only rank models of the tuning
+        rows, and are no guarantees.
     prior_indices_ : ndarray of int
         The rows of the prior part. All others certify.
     training_indices_ : ndarray of int
@@ -186,10 +187,9 @@ class CertifiedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             **outcome.terms,
         }
         name = model_name(outcome.model)
-        assumptions = outcome.assumptions
-        if any(
-            has_frozen_part(configure(job.estimator, each, job.seed)) for each in job.candidates
-        ):
+        assumptions = (_wording.NOT_TUNED, *outcome.assumptions)
+        tried = [*job.candidates, outcome.search.params]
+        if any(has_frozen_part(configure(job.estimator, each, job.seed)) for each in tried):
             assumptions += (_wording.FROZEN,)
         certificate = assemble(job.method, job.delta, name, tally, terms, assumptions)
 

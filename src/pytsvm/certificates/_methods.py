@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pytsvm.certificates._models import final_step, is_kernel_model, is_svc
+from pytsvm.certificates._models import final_step, has_own_methods, is_kernel_model, is_svc
 from pytsvm.estimators._kernel import Kernel
 
 PAC_BAYES = ("pac-bayes", "prior-pac-bayes")
@@ -16,6 +16,8 @@ def obstacle(method: str, estimator: Any, n_classes: int) -> str | None:
     if method not in SEARCH_BY_BOUND:
         return None
     model = final_step(estimator)
+    if has_own_methods(model):
+        return f"this {type(model).__name__} has its own methods, so it may not be a plain SVM"
     if method == "support-count" and not is_svc(model):
         return f"it needs an SVC, not a {type(model).__name__}"
     if not is_kernel_model(model):

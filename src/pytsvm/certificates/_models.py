@@ -53,13 +53,24 @@ def model_name(estimator: Any) -> str:
 
 def is_kernel_model(model: Any) -> bool:
     """Whether it is an SVM or a twin SVM, and no subclass fits or predicts in its own way."""
+    return isinstance(model, KernelClassifier | svm.SVC) and not has_own_methods(model)
+
+
+def has_own_methods(model: Any) -> bool:
+    """Whether it is an SVM or a twin SVM in which a subclass, or the object, replaces a method."""
     if not isinstance(model, KernelClassifier | svm.SVC):
         return False
-    authors = {
-        getattr(type(model), name).__module__.partition(".")[0]
-        for name in ("fit", "predict", "decision_function")
-    }
-    return authors <= {"pytsvm", "sklearn"}
+    kinds = type(model).__mro__
+    known = [kind for kind in kinds if kind.__module__.partition(".")[0] in ("pytsvm", "sklearn")]
+    names = [name for name, value in vars(model).items() if callable(value)]
+    names += [name for kind in kinds if kind not in known for name in vars(kind)]
+    return any(
+        hasattr(vars(kind).get(name), "__get__")
+        for name in names
+        # scikit-learn gives every subclass its own set_fit_request and the like.
+        if not name.endswith(("__", "_request"))
+        for kind in known
+    )
 
 
 def is_svc(model: Any) -> bool:

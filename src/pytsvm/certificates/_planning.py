@@ -1,5 +1,6 @@
 """From the options of a `CertifiedClassifier` and its data to the job of one method."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pytsvm.certificates._candidates import (
     list_candidates,
     needs_prior_rows,
 )
+from pytsvm.certificates._class_weights import with_whole_tables
 from pytsvm.certificates._job import Job
 from pytsvm.certificates._methods import check_applies
 from pytsvm.certificates._models import (
@@ -31,6 +33,8 @@ from pytsvm.estimators._inputs import check_class_count, check_training_rows
 _SMALL_PRIOR_METHODS = ("pac-bayes", "support-count")
 _SMALL_FRACTION = 0.1
 _USUAL_FRACTION = 0.5
+# A generous allowance for luck in counting the rows that repeat.
+_CHANCE_REPEATS = 15
 
 
 def plan(options: Any, estimator: Any, X: Any, y: np.ndarray, X_unlabeled: Any) -> Job:
@@ -52,7 +56,7 @@ def plan(options: Any, estimator: Any, X: Any, y: np.ndarray, X_unlabeled: Any) 
     split = Split.draw(len(y), _prior_fraction(options, needs_prior), seed)
     if is_auto:
         candidates = auto_candidates(models[0], method, take(X, split.prior), y[split.prior])
-    return Job(
+    job = Job(
         method=method,
         estimator=estimator,
         candidates=candidates,
@@ -69,6 +73,7 @@ def plan(options: Any, estimator: Any, X: Any, y: np.ndarray, X_unlabeled: Any) 
         n_jobs=options.n_jobs,
         verbose=bool(options.verbose),
     )
+    return with_whole_tables(job, classes)
 
 
 def _is_auto(options: Any) -> bool:
@@ -130,10 +135,23 @@ def _check_unlabeled(X: Any, X_unlabeled: Any) -> Any:
             "method='disagreement' needs further rows without labels: fit(X, y, X_unlabeled=...). "
             "method='pick-to-learn' and method='holdout' need none."
         )
-    pairs = zip(fingerprints(X), fingerprints(X_unlabeled), strict=False)
-    if count_rows(X) == count_rows(X_unlabeled) and all(a == b for a, b in pairs):
+    if overlap := _overlap(list(fingerprints(X)), list(fingerprints(X_unlabeled))):
         raise ValueError(
-            "X_unlabeled is X itself. It must hold other rows, on which no model is fitted. "
+            f"{overlap}. It must hold other rows, on which no model is fitted. "
             "method='pick-to-learn' and method='holdout' need none."
         )
     return X_unlabeled
+
+
+def _overlap(labelled: list[bytes], unlabeled: list[bytes]) -> str | None:
+    """In words, how the two sets of rows have more in common than chance explains."""
+    if labelled == unlabeled:
+        return "X_unlabeled is X itself"
+    copies = Counter(labelled)
+    # A new row is about as likely to be in X as a row of X is to be among its other rows.
+    n_repeated = sum(count for count in copies.values() if count > 1)
+    by_chance = len(unlabeled) * (n_repeated + _CHANCE_REPEATS) / len(labelled)
+    n_shared = sum(row in copies for row in unlabeled)
+    if n_shared > 2 * by_chance + _CHANCE_REPEATS:
+        return f"{n_shared:,} rows of X_unlabeled are in X, which is too many to be chance"
+    return None

@@ -15,6 +15,8 @@ from pytsvm.estimators._kernel import Kernel
 _EPS = float(np.finfo(float).eps)
 # For the exponential, the square roots and the divisions.
 _FIXED_ULPS = 32
+# Products below 1e-308 lose digits that no relative error accounts for.
+_UNDERFLOW = 1e-290
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Rounding:
     def of_product(self, other: "Rounding", rho: float) -> np.ndarray:
         """A limit on the error of ⟨w̃, w̃′⟩, which is one side summed over the other's rows."""
         size, other_size = (each.size + each.intercept_size / rho for each in (self, other))
-        return size * other.of_value(rho) + other_size * self.of_value(rho)
+        return size * other.of_value(rho) + other_size * self.of_value(rho) + _UNDERFLOW
 
 
 def _kernel_errors(kernel: Kernel, rows: Any) -> np.ndarray | float:

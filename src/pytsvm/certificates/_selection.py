@@ -1,10 +1,12 @@
 """Model selection by the bound itself: every candidate learns from all rows, and δ is shared."""
 
 import dataclasses
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from pytsvm._progress import progress_bar
 from pytsvm.certificates import _wording
@@ -18,6 +20,7 @@ from pytsvm.certificates._candidates import (
 from pytsvm.certificates._formulas import bounds_of
 from pytsvm.certificates._geometry import Geometry
 from pytsvm.certificates._job import Job, Outcome, Search
+from pytsvm.certificates._methods import obstacle
 from pytsvm.certificates._models import final_step, has_gamma, is_twin, transformers
 from pytsvm.certificates._pac_bayes import pac_bayes_terms
 from pytsvm.certificates._rows import Split, take
@@ -103,6 +106,14 @@ def _bound_group(
         if job.method == "support-count":
             solution = DualSolution.of(model, features, job.y)
             terms = solution.terms(certifying, converged=model.fit_status_ == 0)
+            if model.fit_status_ == 0 and not solution.is_optimal:
+                warnings.warn(
+                    f"A candidate violates the optimality conditions by {solution.violation:.3g}, "
+                    "although its solver finished, so its support-count bound is 1. Scale the "
+                    "features, for example with a StandardScaler in the Pipeline.",
+                    ConvergenceWarning,
+                    stacklevel=2,
+                )
             yield number, model, {"n_candidates": n_paid, "n_choices": n_paid, **terms}
         else:
             geometry = Geometry(model, certifying_features, job.y[certifying], prior_model)
@@ -112,7 +123,9 @@ def _bound_group(
 def _select_on_few_rows(job: Job) -> Outcome:
     """Run the search on some prior rows alone. The choice is then free, and one model is fitted."""
     rows = job.tuning_rows
-    search = Search({}, [], {"n_tuning": 0})
+    # Rows of one class cannot choose. The given parameters then stay, if the method takes them.
+    takes_given = obstacle(job.method, job.estimator, n_classes=2) is None
+    search = Search({} if takes_given else job.candidates[0], [], {"n_tuning": 0})
     if len(np.unique(job.y[rows])) == 2:
         split = Split.draw(len(rows), len(job.split.prior) / len(job.y), job.seed)
         small = dataclasses.replace(job, X=job.rows(rows), y=job.y[rows], split=split)

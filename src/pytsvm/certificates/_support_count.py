@@ -11,6 +11,8 @@ from pytsvm.estimators._inputs import check_new_rows
 
 # A multiplier within this share of an end of its range counts as being at that end.
 _AT_END = 1e-9
+# scikit-learn keeps kernel values in single precision, and so can miss a small tolerance.
+_LEAST_TOL = 1e-3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,15 +45,22 @@ class DualSolution:
         too_near = 1 - self.margins[self.shares < 1 - _AT_END]
         return float(np.concatenate([too_far, too_near, [0.0]]).max())
 
+    @property
+    def is_optimal(self) -> bool:
+        """Judged in double precision, whatever the solver reported."""
+        return self.violation <= 2 * max(self.tol, _LEAST_TOL)
+
     def terms(self, certifying: np.ndarray, converged: bool = True) -> dict[str, Any]:
         """Without convergence the theorem says nothing, and every row counts."""
-        counts = (self.shares != 0) | ~(self.margins > 1 + self.tol) | (not converged)
+        converged = converged and self.is_optimal
+        tol = max(self.tol, self.violation) if converged else self.tol
+        counts = (self.shares != 0) | ~(self.margins - 1 > tol) | (not converged)
         n_support = int(counts[certifying].sum())
         has_free = np.any((self.shares > _AT_END) & (self.shares < 1 - _AT_END))
         n_pins = 0 if has_free else 2
         return {
             "converged": converged,
-            "tol": self.tol,
+            "tol": tol,
             "n_support": n_support,
             "n_pins": n_pins,
             "n_compression": min(n_support + n_pins, len(certifying)),

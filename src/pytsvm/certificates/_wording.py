@@ -15,6 +15,10 @@ CHOSEN_BEFORE = (
 NOT_PREPARED = (
     "Outside the certified model, X was not scaled, encoded, filtered or selected using these rows."
 )
+NOT_TUNED = (
+    "No value among the estimator's parameters or in param_grid was computed from these rows "
+    "beforehand."
+)
 ROW_BY_ROW = "The prediction for a row depends on that row alone, not on others in its batch."
 FROZEN = "The frozen parts of the model were not fitted on any of the given rows."
 TWO_CLASSES = "The source has no class other than the two that were seen."
@@ -23,8 +27,8 @@ CALLABLE_KERNEL = (
     "built from these rows."
 )
 EXACT_OPTIMUM = (
-    "The theorem is about the exact optimum of the SVM problem. The fitted model meets the "
-    "optimality conditions to the solver's tolerance, and is taken to be that optimum."
+    "The theorem is about the exact optimum of the SVM problem. The solver's result meets the "
+    "optimality conditions only to a tolerance, and is taken to be that optimum."
 )
 UNLABELED = (
     "The unlabelled rows are further independent draws from the same source, and none of them is "
@@ -54,6 +58,25 @@ _FORMULAS = {
 
 def formula(method: str) -> str:
     return f"{_FORMULAS[method]}; m = n_certifying; d = delta/(n_choices*n_compared)"
+
+
+def provisos(method: str, details: Mapping[str, Any], n_samples: int) -> str:
+    """The conditions without which the sentence, quoted alone, would claim too much."""
+    rows = f"they and the {n_samples:,} given rows"
+    if method == "disagreement":
+        rows = (
+            f"they, the {n_samples:,} given rows and the {details['n_unlabeled']:,} unlabelled rows"
+        )
+    conditions = [f"{rows} are independent draws from one source"]
+    if details["seed"] is None:  # the model came fitted
+        conditions.append(
+            "the model was neither fitted nor tuned on the given rows"
+            if method == "holdout"
+            else "the given rows decided no setting of the model that the bound has not paid for"
+        )
+    if method == "support-count":
+        conditions.append("the solver's result is taken as the exact optimum")
+    return "provided that " + ", and that ".join(conditions)
 
 
 def percent_up(bound: float) -> str:
