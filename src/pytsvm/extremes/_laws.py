@@ -84,7 +84,7 @@ class ErrorLaw(stats.rv_continuous):
         return sum(side.moment(int(k), self._factor, self._cap) for side in self._sides)
 
     def _integral(
-        self, integrand: Callable[[float], Any], low: float, high: float, **options: Any
+        self, integrand: Callable[[Any], Any], low: float, high: float, **options: Any
     ) -> float:
         """SciPy's own quadrature misses mass that fills a tiny part of the support."""
         cuts = self._isf(_LEVELS)
