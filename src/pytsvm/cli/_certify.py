@@ -27,10 +27,10 @@ _DEFAULT_METHOD = "pick-to-learn"
 _DEFAULT_DATA = "the breast-cancer set"
 
 _PARSING = (
-    "How to parse the file (its layout, the target, the unused columns, the type of each column "
-    "and which spellings mean the same) was worked out from all rows, and is taken to be what any "
-    "other sample from the source would give. Scales, imputed values and category codes come from "
-    "the prior rows alone."
+    "How to parse the file (its layout, the number of columns, the target, the unused columns, the "
+    "type of each column and which spellings mean the same) was worked out from all rows, and is "
+    "taken to be what any other sample from the source would give. Scales, imputed values and "
+    "category codes come from the prior rows alone."
 )
 _LABELLED_ONLY = "Rows without a label were left out, so the source is that of the rows with one."
 
