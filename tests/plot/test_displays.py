@@ -161,6 +161,14 @@ def test_the_heat_map_shows_what_a_certified_search_minimised(method, key):
     assert_allclose(display.values, [[result[key] for result in model.search_results_]])
 
 
+@pytest.mark.parametrize("max_tuning_rows", [None, 20])
+def test_the_heat_map_says_when_its_bounds_only_rank_the_candidates(max_tuning_rows):
+    model = CertifiedClassifier(SVC(), method="prior-pac-bayes", param_grid={"C": [1, 10]})
+    model.set_params(max_tuning_rows=max_tuning_rows).fit(X, Y)
+    name = plot.GridSearchDisplay.from_search(model).value_name
+    assert ("no guarantee" in name) == (max_tuning_rows is not None)
+
+
 def test_error_laws():
     display = plot.ErrorLawDisplay.from_rules(10**4, 5, ["svm", 0.9], n_trials=20_000)
     assert_allclose(display.lines_["svm"].get_ydata(), np.exp(-4 * display.z))
