@@ -27,7 +27,7 @@ def minimise(P, q, A, b, n_equalities=0):
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
     cones = [clarabel.ZeroConeT(n_equalities), clarabel.NonnegativeConeT(len(b) - n_equalities)]
     solver = clarabel.DefaultSolver(
-        sp.triu(P, format="csc"), q, sp.csc_matrix(A), b, cones, settings
+        sp.triu(sp.coo_matrix(P), format="csc"), q, sp.csc_matrix(A), b, cones, settings
     )
     solution = solver.solve()
     assert "Solved" in str(solution.status)

@@ -77,7 +77,7 @@ class Contrary(SVC):
         (TwinSVC(**TIGHT), {"C1": [0.1, 1], "C2": [0.1, 1], "distance": ["raw", "perpendicular"]}),
         (TwinSVC(**TIGHT), [{"rank": [10, 20]}, {"penalty": ["coef"]}, {"multi_class": ["ovr"]}]),
         (LeastSquaresTwinSVC(**TIGHT), {"ridge": [0.1, 1], "kernel": ["linear", "rbf"]}),
-        (LogisticRegression(), {"C": [0.01, 1]}),
+        (LogisticRegression(), {"fit_intercept": [False, True]}),
     ],
 )
 def test_same_results(estimator, grid, n_classes):
