@@ -33,6 +33,9 @@ function(pytsvm_warnings target)
   else()
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow
                            $<$<BOOL:${PYTSVM_WERROR}>:-Werror>)
+    # Hot loops join conditions with & and | on purpose, so as not to branch.
+    target_compile_options(${target} PRIVATE
+                           $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>)
   endif()
 endfunction()
 
