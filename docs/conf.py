@@ -15,3 +15,13 @@ default_role = "literal"
 templates_path = ["_templates"]
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+
+
+def as_plain_text(app, env, node, text):
+    """Inherited docstrings point into scikit-learn's manual, which the build does not fetch."""
+    if node["reftype"] in ("ref", "term") and node["refdoc"].startswith("generated/"):
+        return text
+
+
+def setup(app):
+    app.connect("missing-reference", as_plain_text)

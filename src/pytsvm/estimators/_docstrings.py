@@ -41,7 +41,7 @@ _SHARED = {
         The largest violation of the optimality conditions over all planes.
     n_features_in_ : int
         The number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if `X` had names that are all strings.
     """,
     "support_attributes": """
