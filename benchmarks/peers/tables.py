@@ -1,4 +1,4 @@
-"""The tables of docs/performance.md. Each yields its header, and then its rows as they are timed."""
+"""The tables of docs/performance.md. Each yields its header, then its rows as they are timed."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache

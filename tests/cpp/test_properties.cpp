@@ -99,7 +99,7 @@ class Problem {
 template <class Change>
 double check_many(const Change& change) {
   const char* asked = std::getenv("PYTSVM_SEEDS");
-  const int n_seeds = asked ? std::atoi(asked) : 100;
+  const int n_seeds = asked ? std::atoi(asked) : 300;
   double n_converged = 0;
   for (int seed = 0; seed < n_seeds; ++seed) {
     INFO("seed ", seed);

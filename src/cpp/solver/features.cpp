@@ -70,6 +70,10 @@ double Features::mean_squared_norm() const {
   return sum / static_cast<double>(n_pieces(subset_.size(), stride));
 }
 
+double Features::squared_centre() const {
+  return simd::loops<double>().dot(centre_.data(), centre_.data(), centre_.size());
+}
+
 void Features::multiply(Indices rows, const double* z, double* out) {
   const auto& loops = simd::loops<double>();
   const std::size_t d = rows_.n_columns;

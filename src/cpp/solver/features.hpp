@@ -20,6 +20,7 @@ class Features {
   // The bias on the rows as given, for the unknowns z.
   double bias(const std::vector<double>& z) const;
   double mean_squared_norm() const;
+  double squared_centre() const;
 
   // out[k] = (row k)·z
   void multiply(Indices rows, const double* z, double* out);

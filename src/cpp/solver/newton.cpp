@@ -12,6 +12,7 @@ namespace {
 constexpr int kMostProximalSteps = 100;
 constexpr int kMostNewtonSteps = 200;
 constexpr int kMostSearchSteps = 60;
+constexpr int kMostRefinements = 3;
 // After a proximal step that took no more than these, the next can be much longer.
 constexpr int kFewNewtonSteps = 4;
 
@@ -236,6 +237,50 @@ class Newton::Run {
     return low;
   }
 
+  // The gradient at the iterate's own multipliers: w − Σβx, and then −Σβ.
+  std::vector<double> mismatch() {
+    std::vector<double> sum(m_, 0.0);
+    const NonZeros support = iterate_.support();
+    owner_.features_.add(support.rows, support.values.data(), sum.data());
+    for (std::size_t i = 0; i < m_; ++i) sum[i] = (i < n_weights() ? z_[i] : 0) - sum[i];
+    return sum;
+  }
+
+  // Long rows magnify the rounding in β, so that Σβx can give other values than w does. Newton
+  // steps that change β directly remove it. Returns the difference left, beyond what β can resolve.
+  double reconcile(double tol, std::vector<double>& values) {
+    const QP& problem = iterate_.problem;
+    double resolution = 0;
+    for (const double beta : iterate_.beta) resolution += 0x1p-52 * std::abs(beta);
+    resolution *= owner_.features_.mean_squared_norm();
+    std::vector<double> moves(iterate_.size());
+    for (int count = 0;; ++count) {
+      const std::vector<double> gradient = mismatch();
+      owner_.features_.multiply(iterate_.all, gradient.data(), moves.data());
+      const double gap = largest_magnitude(moves);
+      // Rows far from the origin magnify Σβ too, though only for those who do not centre them.
+      const double drift = std::abs(gradient.back()) * owner_.features_.squared_centre();
+      if (gap + drift <= tol / 100 || count == kMostRefinements) {
+        return std::max(0.0, gap - resolution);
+      }
+      update_gram();
+      const std::vector<double> direction = newton_direction(gradient);
+      owner_.features_.multiply(iterate_.all, direction.data(), moves.data());
+      simd::loops<double>().axpy(1, direction.data(), z_.data(), m_);
+      simd::loops<double>().axpy(1, moves.data(), values.data(), values.size());
+      for (const Index i : owner_.linear_) iterate_.beta[i] -= moves[i] / problem.diagonal[i];
+      for (std::size_t k = 0; k < rows_.size(); ++k) {
+        if (unclipped_[k] == 0) continue;
+        double& beta = iterate_.beta[rows_[k]];
+        beta = std::clamp(beta - sigma_ * range_[k] * moves[rows_[k]], lower_[k], upper_[k]);
+        beta_[k] = beta;
+      }
+      iterate_.restore_sum();
+    }
+  }
+
+  std::size_t n_weights() const { return m_ - (iterate_.problem.has_bias ? 1 : 0); }
+
   QPResult result(double tol) {
     const QP& problem = iterate_.problem;
     std::vector<double> values(iterate_.size());
@@ -246,15 +291,19 @@ class Newton::Run {
     for (const Index i : owner_.linear_) {
       iterate_.beta[i] = (problem.p[i] - values[i]) / problem.diagonal[i];
     }
-    if (error_ <= tol) iterate_.restore_sum();
+    double gap = 0;
+    if (error_ <= tol) {
+      iterate_.restore_sum();
+      gap = reconcile(tol, values);
+    }
     iterate_.set_residual(iterate_.all, values);
     // The residuals were taken against g, so the bias that they give is a correction to g's.
     QPResult result = iterate_.result(Status::converged);
     const double shift = owner_.features_.bias(z_);
     result.bias += shift;
-    result.weights.assign(z_.begin(), z_.end() - (problem.has_bias ? 1 : 0));
+    result.weights.assign(z_.begin(), z_.begin() + static_cast<std::ptrdiff_t>(n_weights()));
     // g comes from z, which equals Σβx only once Newton's method has converged.
-    result.kkt_violation = std::max(result.kkt_violation, iterate_.n_iter > 0 ? error_ : 1.0);
+    result.kkt_violation = std::max(result.kkt_violation + gap, iterate_.n_iter > 0 ? error_ : 1.0);
     if (result.kkt_violation > tol) {
       result.status = iterate_.exhausted() ? Status::iteration_limit : Status::stalled;
     }

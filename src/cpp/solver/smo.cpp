@@ -82,11 +82,19 @@ class Smo {
       const auto outcome = subproblem_.solve(working_set_, goal, most_steps);
       whole ? subproblem_.update_residuals(outcome.changes)
             : subtract_changes(matrix_, outcome.changes, active_, iterate_);
-      if (outcome.unbounded) return Status::unbounded;
+      if (outcome.unbounded) return can_be_unbounded() ? Status::unbounded : Status::stalled;
       if (outcome.changes.rows.empty()) return Status::stalled;
       n_changed_ += outcome.changes.rows.size();
       if (!whole && is_stiff() && n_changed_ >= next_push_) push_on();
     }
+  }
+
+  // If every row has bounds or a curvature of its own, a flat direction is a rounding error.
+  bool can_be_unbounded() const {
+    const QP& problem = iterate_.problem;
+    return std::any_of(iterate_.all.begin(), iterate_.all.end(), [&](Index i) {
+      return problem.diagonal[i] == 0 && std::isinf(problem.upper[i] - problem.lower[i]);
+    });
   }
 
   // Whether many linear rows have each moved often already, so that they converge slowly.
