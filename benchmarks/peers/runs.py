@@ -54,7 +54,9 @@ def twin(name: str, n_rows: int, ridge: float) -> float:
 def linear(kind: str, name: str) -> dict[str, float]:
     X, y = load(name, None)
     if kind == "LinearSVC":
-        model = LinearSVC(loss="hinge", tol=1e-3, max_iter=10**8, random_state=0)
+        # On covtype it needs many minutes to reach 1e-3, so it gets LIBLINEAR's default.
+        tol = 0.1 if name == "covtype" else 1e-3
+        model = LinearSVC(loss="hinge", tol=tol, max_iter=10**8, random_state=0)
     else:
         model = getattr(pytsvm, kind)(kernel="linear")
     found = {"fit": best_time(lambda: model.fit(X, y))}

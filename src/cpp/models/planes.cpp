@@ -17,6 +17,8 @@ namespace {
 
 // Below this a problem's own steps are too short to share among threads well.
 constexpr double kSmallProblemCycles = 3e8;
+// With no more columns than this, much of a Newton step is work on vectors, by one thread.
+constexpr std::size_t kFewColumns = 32;
 
 // Planes that differ in C and the ridge alone, in the order in which they are solved.
 struct Chain {
@@ -89,9 +91,13 @@ class Fitter {
     }
     const double budget = memory_budget(source_, settings_);
     if (uses_kernel && source_.worth_caching()) source_.enable_cache(budget - most_bytes);
-    const bool shares_well = most_cycles < kSmallProblemCycles ||
-                             chains_.size() >= 4 * team_.size() ||
-                             chains_[0].routes[0].method == Route::Method::coordinate;
+    const Route::Method method = chains_[0].routes[0].method;
+    const bool is_mostly_serial =
+        method == Route::Method::coordinate ||
+        (method == Route::Method::newton && data_.rows.n_columns <= kFewColumns &&
+         chains_.size() >= team_.size());
+    const bool shares_well =
+        most_cycles < kSmallProblemCycles || chains_.size() >= 4 * team_.size() || is_mostly_serial;
     if (!source_.caches() && chains_.size() > 1 && shares_well &&
         most_bytes * static_cast<double>(std::min(team_.size(), chains_.size())) <= budget) {
       run_side_by_side(all_cycles);
