@@ -55,7 +55,7 @@ def linear(kind: str, name: str) -> dict[str, float]:
     X, y = load(name, None)
     if kind == "LinearSVC":
         # On covtype it takes minutes to converge. Stopping it early can only flatter it.
-        most = 10_000 if name == "covtype" else 10**8
+        most = 1000 if name == "covtype" else 10**8
         warnings.filterwarnings("ignore", "Liblinear failed to converge")
         model = LinearSVC(loss="hinge", tol=1e-3, max_iter=most, random_state=0)
     else:
