@@ -17,11 +17,20 @@ install_cpp_tools() {
   [[ -d build/xsimd ]] || python3 -m pip install --quiet --no-deps --target build/xsimd pythran
 }
 
-# Builds the library with no Python in the folder $1, and tests it. CMake gets the other arguments.
-test_cpp() {
+ADDRESS_FLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+THREAD_FLAGS="-O1 -g1 -fsanitize=thread"
+export ADDRESS_FLAGS THREAD_FLAGS
+
+# Builds the library with no Python in the folder $1. CMake gets the other arguments.
+build_cpp() {
   cmake -S . -B "$1" -G Ninja -DPYTSVM_TESTS=ON -DPYTSVM_WERROR=ON \
     -DPYTSVM_XSIMD_INCLUDE="$PWD/build/xsimd/pythran" "${@:2}"
   cmake --build "$1" --parallel "$(nproc)"
+}
+
+# The same, and tests it on each SIMD path.
+test_cpp() {
+  build_cpp "$@"
   OPENBLAS_NUM_THREADS=1 ctest --test-dir "$1" --output-on-failure --no-tests=error
 }
 

@@ -5,6 +5,8 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS src/cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+# As one unit, the bindings compile pybind11's templates once.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_include_directories(_core PRIVATE src/cpp)
 target_link_libraries(_core PRIVATE pytsvm_core)
 pytsvm_warnings(_core)

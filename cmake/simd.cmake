@@ -22,6 +22,9 @@ if(NOT EXISTS "${PYTSVM_XSIMD_INCLUDE}/xsimd/xsimd.hpp")
                       "PYTSVM_XSIMD_INCLUDE to the folder that holds xsimd/xsimd.hpp.")
 endif()
 
+set(PYTSVM_SIMD_FLAGS "" CACHE STRING "More compiler flags for the SIMD source alone")
+mark_as_advanced(PYTSVM_SIMD_FLAGS)
+
 function(pytsvm_simd_path name)
   set(target pytsvm_simd_${name})
   add_library(${target} OBJECT src/cpp/kernel/simd/loops.cpp)
@@ -30,7 +33,8 @@ function(pytsvm_simd_path name)
   target_compile_definitions(${target} PRIVATE PYTSVM_SIMD_PATH=${name})
   # A product is fused with a sum only where the source says so, so that loops of different
   # shapes give the same bits.
-  target_compile_options(${target} PRIVATE ${ARGN} $<$<NOT:$<BOOL:${MSVC}>>:-ffp-contract=off>)
+  target_compile_options(${target} PRIVATE ${ARGN} ${PYTSVM_SIMD_FLAGS}
+                         $<$<NOT:$<BOOL:${MSVC}>>:-ffp-contract=off>)
   pytsvm_warnings(${target})
   target_sources(pytsvm_core PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()

@@ -18,12 +18,12 @@ void look_up(Function& function, const py::object& table, const std::string& nam
 
 template <class T>
 BlasRoutines<T> routines(const std::string& prefix) {
-  const py::object blas = py::module_::import("scipy.linalg.cython_blas").attr("__pyx_capi__");
+  const py::object level3 = py::module_::import("scipy.linalg.cython_blas").attr("__pyx_capi__");
   const py::object lapack = py::module_::import("scipy.linalg.cython_lapack").attr("__pyx_capi__");
   BlasRoutines<T> found{};
-  look_up(found.gemm, blas, prefix + "gemm");
-  look_up(found.syrk, blas, prefix + "syrk");
-  look_up(found.trsm, blas, prefix + "trsm");
+  look_up(found.gemm, level3, prefix + "gemm");
+  look_up(found.syrk, level3, prefix + "syrk");
+  look_up(found.trsm, level3, prefix + "trsm");
   look_up(found.potrf, lapack, prefix + "potrf");
   return found;
 }
