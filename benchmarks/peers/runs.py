@@ -54,10 +54,11 @@ def twin(name: str, n_rows: int, ridge: float) -> float:
 def linear(kind: str, name: str) -> dict[str, float]:
     X, y = load(name, None)
     if kind == "LinearSVC":
-        # On covtype it takes minutes to converge. Stopping it early can only flatter it.
-        most = 1000 if name == "covtype" else 10**8
-        warnings.filterwarnings("ignore", "Liblinear failed to converge")
-        model = LinearSVC(loss="hinge", tol=1e-3, max_iter=most, random_state=0)
+        model = LinearSVC(loss="hinge", tol=1e-3, max_iter=10**8, random_state=0)
+        if name == "covtype":
+            # It takes minutes to converge here. Stopping it early can only flatter it.
+            model.set_params(max_iter=1000)
+            warnings.filterwarnings("ignore", "Liblinear failed to converge")
     else:
         model = getattr(pytsvm, kind)(kernel="linear")
     found = {"fit": best_time(lambda: model.fit(X, y))}
