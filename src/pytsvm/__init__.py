@@ -1,32 +1,68 @@
 """Fast SVMs and twin SVMs that come with a proven bound on their error."""
 
-from pytsvm import _command_start  # noqa: F401 (first, since the other imports take a second)
-from pytsvm._include import get_include
-from pytsvm.certificates import (
-    Bound,
-    Certificate,
-    CertifiedClassifier,
-    CertifiedRegressor,
-    certify,
-    kl_inverse,
-    rows_needed,
-)
-from pytsvm.estimators import (
-    GEPSVC,
-    SVC,
-    SVR,
-    LeastSquaresTwinSVC,
-    NonSymmetricSVC,
-    NuSVC,
-    NuSVR,
-    OneClassSVM,
-    QPResult,
-    TwinSVC,
-    TwinSVR,
-    solve_qp,
-)
-from pytsvm.io import export, load, read_data, save
-from pytsvm.search import WarmGridSearchCV
+from typing import TYPE_CHECKING
+
+from pytsvm._lazy import load_on_use
+
+if TYPE_CHECKING:
+    from pytsvm._include import get_include
+    from pytsvm.certificates import (
+        Bound,
+        Certificate,
+        CertifiedClassifier,
+        CertifiedRegressor,
+        certify,
+        kl_inverse,
+        rows_needed,
+    )
+    from pytsvm.estimators import (
+        GEPSVC,
+        SVC,
+        SVR,
+        LeastSquaresTwinSVC,
+        NonSymmetricSVC,
+        NuSVC,
+        NuSVR,
+        OneClassSVM,
+        QPResult,
+        TwinSVC,
+        TwinSVR,
+        solve_qp,
+    )
+    from pytsvm.io import export, load, read_data, save
+    from pytsvm.search import WarmGridSearchCV
+else:
+    __getattr__, __dir__ = load_on_use(
+        __name__,
+        {
+            "_include": ["get_include"],
+            "certificates": [
+                "Bound",
+                "Certificate",
+                "CertifiedClassifier",
+                "CertifiedRegressor",
+                "certify",
+                "kl_inverse",
+                "rows_needed",
+            ],
+            "estimators": [
+                "GEPSVC",
+                "SVC",
+                "SVR",
+                "LeastSquaresTwinSVC",
+                "NonSymmetricSVC",
+                "NuSVC",
+                "NuSVR",
+                "OneClassSVM",
+                "QPResult",
+                "TwinSVC",
+                "TwinSVR",
+                "solve_qp",
+            ],
+            "io": ["export", "load", "read_data", "save"],
+            "search": ["WarmGridSearchCV"],
+        },
+    )
 
 __version__ = "0.1.0"
 

@@ -1,6 +1,5 @@
 """The command as a process: its outputs, its streams, signals and warnings."""
 
-import gc
 import os
 import signal
 import subprocess
@@ -85,12 +84,3 @@ def test_a_warning_is_shown_once_and_without_advice_for_python(run, monkeypatch)
 
     monkeypatch.setattr(_train, "_tune", tune)
     assert run(*TRAIN).err == "pytsvm: warning: Off by 0.5.\n"
-
-
-def test_only_the_commands_own_process_stops_collecting_what_it_imported(run):
-    before = gc.get_freeze_count()
-    run(*TRAIN)
-    assert gc.get_freeze_count() <= before
-    script = "import gc, pytsvm.cli; pytsvm.cli.main(); print(gc.get_freeze_count() > 10_000)"
-    done = subprocess.run([sys.executable, "-c", script, *TRAIN], capture_output=True, text=True)
-    assert done.stdout.endswith("True\n")

@@ -1,69 +1,147 @@
 """Tools that know nothing of SVMs: arrays, checks, memory, threads, progress, Dask, Pipelines."""
 
-from pytsvm._support._arrays import (
-    Floats,
-    Indices,
-    Matrix,
-    all_finite,
-    count_rows,
-    is_dask_array,
-    is_symmetric,
-    row_chunks,
-    squared_norms,
-    stack_rows,
-    take_rows,
-    to_canonical,
-    to_dense,
-)
-from pytsvm._support._checksum import rows_checksum
-from pytsvm._support._dask import (
-    compute,
-    fetch_rows,
-    in_memory,
-    lazily,
-    map_row_chunks,
-    row_blocks,
-    row_sizes,
-    share,
-    with_whole_rows,
-)
-from pytsvm._support._files import replacing
-from pytsvm._support._labels import (
-    MOST_CLASSES,
-    check_class_count,
-    check_labels,
-    check_targets,
-    check_weights,
-    encode_labels,
-    label_positions,
-    weights_from_table,
-)
-from pytsvm._support._memory import MEGABYTE, cache_megabytes, require_memory
-from pytsvm._support._parameters import (
-    BOOLEAN,
-    COUNT,
-    NONE,
-    NOT_NEGATIVE,
-    POSITIVE,
-    POSITIVE_OR_INFINITE,
-    RANDOM_STATE,
-    VERBOSE,
-    Rule,
-    check_parameters,
-    integer_rule,
-    number_rule,
-    one_of,
-)
-from pytsvm._support._pickles import StatefulEstimator, public_in
-from pytsvm._support._pipelines import (
-    apply_transformers,
-    final_prefix,
-    final_step,
-    transformers,
-    with_final_step,
-)
-from pytsvm._support._progress import Bar, progress_bar
-from pytsvm._support._sparse import canonical_csr, check_compressed
-from pytsvm._support._state import FORMAT, StateReader
-from pytsvm._support._threads import single_threaded_blas, usable_threads
-from pytsvm._support._warnings import warn_caller
+from typing import TYPE_CHECKING
+
+from pytsvm._lazy import load_on_use
+
+if TYPE_CHECKING:
+    from pytsvm._support._arrays import (
+        Floats,
+        Indices,
+        Matrix,
+        all_finite,
+        count_rows,
+        is_dask_array,
+        is_symmetric,
+        row_chunks,
+        squared_norms,
+        stack_rows,
+        take_rows,
+        to_canonical,
+        to_dense,
+    )
+    from pytsvm._support._checksum import rows_checksum
+    from pytsvm._support._dask import (
+        compute,
+        fetch_rows,
+        in_memory,
+        lazily,
+        map_row_chunks,
+        row_blocks,
+        row_sizes,
+        share,
+        with_whole_rows,
+    )
+    from pytsvm._support._files import replacing
+    from pytsvm._support._labels import (
+        MOST_CLASSES,
+        check_class_count,
+        check_labels,
+        check_targets,
+        check_weights,
+        encode_labels,
+        label_positions,
+        weights_from_table,
+    )
+    from pytsvm._support._memory import MEGABYTE, cache_megabytes, require_memory
+    from pytsvm._support._parameters import (
+        BOOLEAN,
+        COUNT,
+        NONE,
+        NOT_NEGATIVE,
+        POSITIVE,
+        POSITIVE_OR_INFINITE,
+        RANDOM_STATE,
+        VERBOSE,
+        Rule,
+        check_parameters,
+        integer_rule,
+        number_rule,
+        one_of,
+    )
+    from pytsvm._support._pickles import StatefulEstimator, public_in
+    from pytsvm._support._pipelines import (
+        apply_transformers,
+        final_prefix,
+        final_step,
+        transformers,
+        with_final_step,
+    )
+    from pytsvm._support._progress import Bar, progress_bar
+    from pytsvm._support._sparse import canonical_csr, check_compressed
+    from pytsvm._support._state import FORMAT, StateReader
+    from pytsvm._support._threads import single_threaded_blas, usable_threads
+    from pytsvm._support._warnings import warn_caller
+else:
+    __getattr__, __dir__ = load_on_use(
+        __name__,
+        {
+            "_arrays": [
+                "Floats",
+                "Indices",
+                "Matrix",
+                "all_finite",
+                "count_rows",
+                "is_dask_array",
+                "is_symmetric",
+                "row_chunks",
+                "squared_norms",
+                "stack_rows",
+                "take_rows",
+                "to_canonical",
+                "to_dense",
+            ],
+            "_checksum": ["rows_checksum"],
+            "_dask": [
+                "compute",
+                "fetch_rows",
+                "in_memory",
+                "lazily",
+                "map_row_chunks",
+                "row_blocks",
+                "row_sizes",
+                "share",
+                "with_whole_rows",
+            ],
+            "_files": ["replacing"],
+            "_labels": [
+                "MOST_CLASSES",
+                "check_class_count",
+                "check_labels",
+                "check_targets",
+                "check_weights",
+                "encode_labels",
+                "label_positions",
+                "weights_from_table",
+            ],
+            "_memory": ["MEGABYTE", "cache_megabytes", "require_memory"],
+            "_parameters": [
+                "BOOLEAN",
+                "COUNT",
+                "NONE",
+                "NOT_NEGATIVE",
+                "POSITIVE",
+                "POSITIVE_OR_INFINITE",
+                "RANDOM_STATE",
+                "VERBOSE",
+                "Rule",
+                "check_parameters",
+                "integer_rule",
+                "number_rule",
+                "one_of",
+            ],
+            "_pickles": ["StatefulEstimator", "public_in"],
+            "_pipelines": [
+                "apply_transformers",
+                "final_prefix",
+                "final_step",
+                "transformers",
+                "with_final_step",
+            ],
+            "_progress": ["Bar", "progress_bar"],
+            "_sparse": ["canonical_csr", "check_compressed"],
+            "_state": ["FORMAT", "StateReader"],
+            "_threads": ["single_threaded_blas", "usable_threads"],
+            "_warnings": ["warn_caller"],
+        },
+    )

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import errno
-import gc
 import importlib
 import io
 import os
@@ -15,7 +14,6 @@ from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 import pytsvm
-from pytsvm._command_start import stop_at_once
 from pytsvm.cli._console import silence, tell, warning_once
 
 # Each module has `add_arguments(parser)` and `run(args)`, and is imported only when it is wanted.
@@ -71,7 +69,7 @@ def _unwinding_on_signals() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for number in numbers if threading.current_thread() is threading.main_thread() else ():
             # A signal that the caller handles or ignores, as nohup does, is left alone.
-            if signal.getsignal(number) in (signal.SIG_DFL, stop_at_once):
+            if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
                 stack.callback(signal.signal, number, signal.signal(number, end))
         yield
 
@@ -110,19 +108,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     ...
     0
     """
-    if argv is None:
-        # The process is the command's own, and what it has imported lasts to its end. Searching
-        # all that for cycles, during the run and at exit, would take as long as a fit.
-        gc.freeze()
-        gc.enable()
     with _usable_streams():
         return _run(sys.argv[1:] if argv is None else argv)
 
 
 def _run(argv: Sequence[str]) -> int:
     try:
-        args = _parse(argv)
         with _unwinding_on_signals(), warning_once():
+            args = _parse(argv)
             status = args.run(args)
         sys.stdout.flush()
         return status

@@ -1,8 +1,23 @@
 """Reading data files, and saving, loading and exporting models."""
 
-from pytsvm.io._encoder import TableEncoder, as_cells
-from pytsvm.io.exports import FORMATS, export
-from pytsvm.io.models import file_content, is_model, load, save
-from pytsvm.io.tables import read_data
+from typing import TYPE_CHECKING
+
+from pytsvm._lazy import load_on_use
+
+if TYPE_CHECKING:
+    from pytsvm.io._encoder import TableEncoder, as_cells
+    from pytsvm.io.exports import FORMATS, export
+    from pytsvm.io.models import file_content, is_model, load, save
+    from pytsvm.io.tables import read_data
+else:
+    __getattr__, __dir__ = load_on_use(
+        __name__,
+        {
+            "_encoder": ["TableEncoder", "as_cells"],
+            "exports": ["FORMATS", "export"],
+            "models": ["file_content", "is_model", "load", "save"],
+            "tables": ["read_data"],
+        },
+    )
 
 __all__ = ["TableEncoder", "export", "load", "read_data", "save"]
