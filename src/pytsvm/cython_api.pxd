@@ -2,13 +2,9 @@
 
 cdef class DecisionFunction:
     cdef readonly Py_ssize_t n_features
-    cdef object _reserved_object
     # Opaque, so that a module that cimports this one may be plain C.
     cdef const void* _model
     cdef readonly Py_ssize_t n_scores
-    # Modules that were compiled against an earlier release rely on the size of this object,
-    # and on its holding a Python object.
-    cdef double _reserved[2]
 
 # The largest p with kl(q‖p) <= c, never below the true value.
 # Raises ValueError unless 0 <= q <= 1 and c >= 0.

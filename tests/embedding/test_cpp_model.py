@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from released.cases import TIES
+from released.answers import FILES, FOLDER, RECORDS
+from released.rows import ROWS
 from scipy import sparse
 from shipped import CASES, FOUR, NUMBERS, TWO, blobs, encoded, predictions_of, scores_of, shipped
-from sklearn.base import is_regressor
+from sklearn.base import clone, is_regressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.preprocessing import StandardScaler
 
@@ -139,11 +140,35 @@ def test_a_file_of_format_1(path, ask):
         assert ("no better than" in sentence) == ("no better than" in certificate.sentence)
 
 
-@pytest.mark.parametrize("name", TIES)
-def test_ties_are_settled_as_in_python(name, ask, ask_about):
-    path, rows = TESTS / "released" / "stored" / f"{name}.model", TIES[name].rows.new
-    assert_agrees(ask("load", path, rows), pytsvm.load(path), rows)
-    for model in (pytsvm.load(path), TIES[name].fit()):
+NOT_FOR_CPP = ("/calibrated_", "/svc_precomputed")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name in FILES
+        if name != "format_2/encoder" and not any(map(name.count, NOT_FOR_CPP))
+    ],
+)
+def test_a_released_file_gives_the_answers_that_it_gave(name, ask):
+    record, path = RECORDS[name], FOLDER / f"{name}.model"
+    rows, outputs = ROWS[record["rows"]].new, record["outputs"]
+    answers = ask("load", path, rows)
+    assert_agrees(answers, pytsvm.load(path), rows)
+    scores = np.array(outputs.get("decision_function", outputs["predict"]), float)
+    assert_close(answers["score"], scores)
+    if "decision_function" in outputs:
+        assert answers["prediction"] == list(map(str, outputs["predict"]))
+    if "sentence" in record:
+        assert answers["sentence"] == [record["sentence"]]
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if "/tie_" in name])
+def test_ties_are_settled_as_in_python(name, ask_about):
+    X, y, rows, _ = ROWS[RECORDS[name]["rows"]]
+    released = pytsvm.load(FOLDER / f"{name}.model")
+    for model in (released, clone(released).fit(X, y)):
         assert_agrees(ask_about(model, rows), model, rows)
 
 

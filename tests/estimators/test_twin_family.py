@@ -31,7 +31,7 @@ from pytsvm.estimators import model_of
 X, y = blobs(80, n_classes=3)
 X6 = np.arange(6.0)[:, None]
 SPARSE = TwinSVC(epsilon=0.2, ridge2=0.5)
-STORED = Path(__file__).parents[1] / "released" / "stored"
+STORED = Path(__file__).parents[1] / "released" / "format_1"
 
 each_kernel = pytest.mark.parametrize("kernel", ["linear", "rbf"])
 

@@ -1,8 +1,9 @@
-"""What a user can read from an object, as plain values, and how that is compared with a record."""
+"""What a user can read from a model, as plain values, and how that is compared with a record."""
 
 import dataclasses
 import json
 import math
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,20 +11,28 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from pytsvm import Certificate, QPResult
+from pytsvm import Certificate
 
 FOLDER = Path(__file__).parent
-STORED = FOLDER / "stored"
-
-_METHODS = ("predict", "decision_function", "predict_proba", "transform")
-_CERTIFICATE_FIGURES = (
-    *("risk_bound", "gibbs_bound", "delta", "method"),
-    *("n_samples", "n_certifying", "training_error"),
+_METHODS = (
+    *("predict", "decision_function", "predict_proba"),
+    *("accepts", "predict_interval", "transform"),
 )
 
 
-def read_record(path):
-    return json.loads(path.read_text(encoding="utf-8"))
+def _read_records():
+    records = {}
+    for path in sorted(FOLDER.glob("format_*/answers.json")):
+        entries = json.loads(path.read_text(encoding="utf-8"))
+        versions = entries.pop("versions")
+        for name, record in entries.items():
+            records[f"{path.parent.name}/{name}"] = record | {"versions": versions}
+    return records
+
+
+# By names such as "format_2/svc", which are the paths of the files without their suffixes.
+RECORDS = _read_records()
+FILES = [name for name in RECORDS if (FOLDER / f"{name}.model").exists()]
 
 
 def plain(value):
@@ -41,7 +50,7 @@ def plain(value):
     if sparse.issparse(value):
         return {"sparse": plain(value.toarray())}
     if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
+        return plain((value.astype(str) if value.dtype.kind == "M" else value).tolist())
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -56,9 +65,11 @@ def plain(value):
 def outputs(model, rows):
     """What each method of a fitted model returns for the rows."""
     methods = [name for name in _METHODS if hasattr(model, name)]
-    if hasattr(model, "plane_values") and len(model.classes_) == 2:
+    if hasattr(model, "plane_values") and len(getattr(model, "classes_", [])) == 2:
         methods.append("plane_values")
-    return {name: plain(getattr(model, name)(rows)) for name in methods}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Skipping features")
+        return {name: plain(getattr(model, name)(rows)) for name in methods}
 
 
 def fitted_attributes(model):
@@ -66,38 +77,6 @@ def fitted_attributes(model):
     # The classes of a search's scorer and splitter are scikit-learn's affair.
     names = [name for name in names if name != "scorer_" and hasattr(model, name)]
     return {name: plain(getattr(model, name)) for name in names}
-
-
-def contents(result):
-    """What a function's result, or a display, holds."""
-    if hasattr(result, "ppf"):
-        errors = [0.01, 0.05, 0.2]
-        return plain({"sf": result.sf(errors), "mean": result.mean(), "median": result.ppf(0.5)})
-    if isinstance(result, QPResult):
-        names = [name for name in dir(result) if not name.startswith("_")]
-        return {name: plain(getattr(result, name)) for name in names}
-    return plain(vars(result) if hasattr(result, "plot") else result)
-
-
-def model_figures(model, rows):
-    """What any right solver must find for a model, to within its tolerance."""
-    figures = outputs(model, rows)
-    for name in ("best_params_", "best_score_", "prior_indices_"):
-        if hasattr(model, name):
-            figures[name] = plain(getattr(model, name))
-    if hasattr(model, "certificate_"):
-        figures["certificate_"] = result_figures(model.certificate_)
-    return figures
-
-
-def result_figures(result):
-    """The same for a function's result: no wording, and nothing about the solver's steps."""
-    figures = contents(result)
-    if isinstance(result, Certificate):
-        return {name: figures[name] for name in _CERTIFICATE_FIGURES}
-    if isinstance(result, QPResult):
-        return {name: figures[name] for name in ("beta", "bias", "status", "objective", "values")}
-    return figures
 
 
 def differences(found, recorded, tolerance=0.0, where=""):
