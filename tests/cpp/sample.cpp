@@ -25,6 +25,8 @@ UNSANITIZED double kernel_value(const Kernel& kernel, const double* x, const dou
   switch (kernel.type) {
     case KernelType::rbf:
       return std::exp(-kernel.gamma * squared_distance);
+    case KernelType::laplace:
+      return std::exp(-kernel.gamma * std::sqrt(squared_distance));
     case KernelType::poly:
       return std::pow(kernel.gamma * dot + kernel.coef0, kernel.degree);
     case KernelType::sigmoid:

@@ -51,6 +51,7 @@ struct Sample {
 
 const Kernel kLinear{KernelType::linear};
 const Kernel kRbf{KernelType::rbf, 0.7};
+const Kernel kLaplace{KernelType::laplace, 0.7};
 const Kernel kPoly{KernelType::poly, 0.5, 3, 1.0};
 const Kernel kSigmoid{KernelType::sigmoid, 0.2, 3, -0.5};
 

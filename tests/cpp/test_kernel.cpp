@@ -26,7 +26,7 @@ TEST_CASE("kernel_matrix equals the kernel's definition, however the rows are st
   for (const Shape& shape : kShapes) {
     const Sample x(shape, 1);
     const Sample z({shape.n_rows / 2 + 3, shape.n_columns, shape.density}, 2);
-    for (const Kernel& kernel : {kLinear, kRbf, kPoly, kSigmoid}) {
+    for (const Kernel& kernel : {kLinear, kRbf, kLaplace, kPoly, kSigmoid}) {
       INFO(shape.n_rows, " × ", shape.n_columns, ", kernel ", static_cast<int>(kernel.type));
       const auto expected = reference_kernel(kernel, x, z);
       for (const Rows& left : {x.dense(), x.sparse()}) {
@@ -49,7 +49,7 @@ TEST_CASE("an expansion equals its sum, and a value's bits depend on its row alo
       const Sample coef(outputs, 3);
       const std::size_t k = outputs.n_columns;
       const std::vector<double> intercept(k, 0.25);
-      for (const Kernel& kernel : {kLinear, kRbf, kPoly, kSigmoid}) {
+      for (const Kernel& kernel : {kLinear, kRbf, kLaplace, kPoly, kSigmoid}) {
         INFO(shape.n_rows, " × ", shape.n_columns, " → ", k, ", kernel ",
              static_cast<int>(kernel.type));
         const auto matrix = reference_kernel(kernel, x, z);

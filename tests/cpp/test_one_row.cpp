@@ -11,7 +11,8 @@ TEST_CASE("one row alone has the bits that it has in a batch") {
   // Terms that are packed, too sparse to pack, inverted, fewer than a panel, and more than a chunk.
   const Shape shapes[] = {{7, 3}, {401, 9}, {130, 40, 0.3}, {100, 300, 0.02}, {70, 3000, 0.004}};
   // Under the last, most terms are so far from the centre that differences are taken.
-  const Kernel kernels[] = {kLinear, kRbf, kPoly, kSigmoid, {KernelType::rbf, 900}};
+  const Kernel kernels[] = {
+      kLinear, kRbf, kPoly, kSigmoid, kLaplace, {KernelType::rbf, 900}, {KernelType::laplace, 30}};
   for (const Shape& shape : shapes) {
     const Sample z(shape);
     Sample x({5, shape.n_columns, shape.density}, 1);

@@ -80,7 +80,7 @@ QP family_problem(Family family, const Sample& sample) {
 TEST_CASE("solve_qp reaches the optimum of regression, one-class and ν problems") {
   for (const Shape& shape : {Shape{40, 3}, {300, 4}, {90, 150, 0.05}}) {
     const Sample sample(shape);
-    for (const Kernel& kernel : {kLinear, kRbf}) {
+    for (const Kernel& kernel : {kLinear, kRbf, kLaplace}) {
       const Optimality optimality(kernel, sample);
       for (int family = 0; family <= static_cast<int>(Family::mixed); ++family) {
         for (const Blas* blas : {system_blas(), static_cast<const Blas*>(nullptr)}) {
@@ -135,7 +135,7 @@ TEST_CASE("solve_qp reaches the optimum from rows or from a matrix") {
   for (const Shape& shape : {Shape{2, 1}, {90, 4}, {90, 150, 0.05}}) {
     const Sample sample(shape);
     const std::size_t n = shape.n_rows;
-    for (const Kernel& kernel : {kLinear, kRbf, kPoly}) {
+    for (const Kernel& kernel : {kLinear, kRbf, kLaplace, kPoly}) {
       const Optimality optimality(kernel, sample);
       for (const bool has_bias : {true, false}) {
         for (const Blas* blas : {system_blas(), static_cast<const Blas*>(nullptr)}) {

@@ -65,9 +65,11 @@ def test_inner_products_need_one_known_kernel():
 @each_storage
 def test_gamma(storage):
     rows = np.maximum(blobs(30_000, 5)[0], 0)
-    assert resolve_gamma("scale", storage(rows)) == pytest.approx(1 / (5 * rows.var()), rel=1e-12)
-    assert resolve_gamma("auto", storage(rows)) == 0.2
-    assert resolve_gamma("scale", storage(np.ones((3, 2)))) == 1.0
+    assert resolve_gamma("rbf", "scale", storage(rows)) == pytest.approx(
+        1 / (5 * rows.var()), rel=1e-12
+    )
+    assert resolve_gamma("rbf", "auto", storage(rows)) == 0.2
+    assert resolve_gamma("rbf", "scale", storage(np.ones((3, 2)))) == 1.0
 
 
 @each_classifier

@@ -58,9 +58,9 @@ std::vector<std::pair<std::vector<double>, double>> best_scales(
   return results;
 }
 
-// The point about which an RBF expansion over these rows is evaluated. The rounding errors that a
+// The point about which a radial kernel over these rows is evaluated. The rounding errors that a
 // certificate has to allow for grow with the distance from it.
-std::pair<std::vector<Index>, std::vector<double>> rbf_centre(const py::object& matrix) {
+std::pair<std::vector<Index>, std::vector<double>> radial_centre(const py::object& matrix) {
   const HeldRows held(matrix);
   const py::gil_scoped_release released;
   held.rows().check();
@@ -75,7 +75,7 @@ void bind_bounds(py::module_& module) {
   module.def("kl_inverse", &invert_kl, "q"_a, "c"_a, "n_threads"_a = 1);
   module.def("gaussian_loss", &mean_loss, "margins"_a, "scales"_a, "threshold"_a,
              "n_threads"_a = 1);
-  module.def("rbf_centre", &rbf_centre, "rows"_a);
+  module.def("radial_centre", &radial_centre, "rows"_a);
   module.def("search_scales", &best_scales, "margins"_a, "divergences"_a, "confidence"_a,
              "thresholds"_a);
 }

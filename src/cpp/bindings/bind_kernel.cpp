@@ -14,11 +14,9 @@ using namespace py::literals;
 
 Kernel make_kernel(const std::string& name, double gamma, int degree, double coef0) {
   static const std::map<std::string, KernelType> kTypes = {
-      {"linear", KernelType::linear},
-      {"rbf", KernelType::rbf},
-      {"poly", KernelType::poly},
-      {"sigmoid", KernelType::sigmoid},
-      {"precomputed", KernelType::precomputed}};
+      {"linear", KernelType::linear},   {"rbf", KernelType::rbf},
+      {"poly", KernelType::poly},       {"sigmoid", KernelType::sigmoid},
+      {"laplace", KernelType::laplace}, {"precomputed", KernelType::precomputed}};
   const auto type = kTypes.find(name);
   if (type == kTypes.end()) throw py::value_error("unknown kernel '" + name + "'");
   const Kernel kernel{type->second, gamma, degree, coef0};

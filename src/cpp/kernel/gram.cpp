@@ -36,7 +36,7 @@ class ComputedMatrix : public SymmetricMatrix<T> {
   }
 
   bool measures_nearness() const override {
-    return layout_.kernel.type == KernelType::rbf && !layout_.inverted;
+    return layout_.kernel.is_radial() && !layout_.inverted;
   }
 
   std::vector<T> nearness(Index centre, Indices rows) override {
@@ -162,13 +162,16 @@ Gram::Gram(SharedKernel& shared, std::vector<Range> ranges, Team& team)
 }
 
 // A value computed from dot products is wrong by a few roundings of ½‖x‖², and one computed from
-// differences by the rounding of the coordinates, which grows as ‖x‖ alone.
+// differences by the rounding of the coordinates, which grows as ‖x‖ alone. The Laplace
+// kernel's root turns the first error into one that grows as ‖x‖ too.
 double Gram::single_error() {
   const auto& points = shared_.points<float>(team_);
   double largest = 0;
   for (const Index point : points_) largest = std::max<double>(largest, -points[point].offset);
   const double near = std::min<double>(largest, Points<float>::kFar);
-  return std::numeric_limits<float>::epsilon() * (2 + 2 * near + std::sqrt(largest));
+  const bool has_root = shared_.kernel().type == KernelType::laplace;
+  const double of_products = has_root ? 4 * std::sqrt(near) : 2 * near;
+  return std::numeric_limits<float>::epsilon() * (2 + of_products + std::sqrt(largest));
 }
 
 template <class T>

@@ -19,8 +19,8 @@ class Gram {
   // The caller's row behind each of the problem's.
   const std::vector<Index>& rows() const { return rows_; }
 
-  // Single precision is for the RBF kernel alone, whose values are known to be at most 1.
-  bool has_single() const { return shared_.kernel().type == KernelType::rbf; }
+  // Single precision is for radial kernels alone, whose values are known to be at most 1.
+  bool has_single() const { return shared_.kernel().is_radial(); }
   // A bound on the usual error of one single-precision value.
   double single_error();
 

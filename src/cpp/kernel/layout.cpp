@@ -88,9 +88,11 @@ std::vector<double> Centre::dense(std::size_t n_columns) const {
 
 KernelLayout::KernelLayout(const Kernel& kernel_, const Rows& rows, Indices subset)
     : kernel(kernel_), n_columns(rows.n_columns) {
+  if (kernel.is_radial()) centre = Centre(rows, subset);
   if (kernel.type == KernelType::rbf) {
-    centre = Centre(rows, subset);
     scale = std::sqrt(kernel.gamma) * std::sqrt(2 / std::log(2.0));
+  } else if (kernel.type == KernelType::laplace) {
+    scale = kernel.gamma * (std::sqrt(2.0) / std::log(2.0));
   }
   non_zeros = mean_non_zeros(rows, even_sample(subset), centre);
   const auto length = static_cast<double>(n_columns);

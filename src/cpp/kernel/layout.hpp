@@ -19,7 +19,8 @@ struct Centre {
 
 // The coordinates in which kernel values are computed, and the layout that suits them.
 //
-// For the RBF kernel a row becomes (x − centre)·scale, so that k = 2^(x·z − ½‖x‖² − ½‖z‖²).
+// For a radial kernel a row becomes (x − centre)·scale. With t = x·z − ½‖x‖² − ½‖z‖², which is
+// −½‖x − z‖², the RBF kernel is then 2^t and the Laplace kernel 2^−√−t.
 // Centring keeps that sum from cancelling. Centring on medians also turns a column's commonest
 // value into zero, which makes indicator columns sparse even after they were standardised.
 struct KernelLayout {

@@ -136,6 +136,7 @@ void OneRowSums::sum_packed(const Packed& packed, Scratch& scratch) const {
                                   n_columns, kWide, products};
     const simd::Job<double> dots{sparse, 0};
     loops.sparse_dots(&dots, 1, panel);
+    if (layout_.kernel.type == KernelType::laplace) loops.redo_near(&dots, 1, panel);
     if (!packed.has_far_term[first / kWide]) return;
     double distances[kWide];
     panel.tile = distances;

@@ -118,6 +118,9 @@ void Panel<T>::dense_products(const QueryTile<T>& queries) {
   const simd::Job<T>* jobs = queries.jobs;
   if (queries.n_dense > 0) loops.dense_dots(jobs, queries.n_dense, view);
   if (queries.n_sparse > 0) loops.sparse_dots(jobs + queries.n_dense, queries.n_sparse, view);
+  if (layout_->kernel.type == KernelType::laplace) {
+    loops.redo_near(jobs, queries.n_dense + queries.n_sparse, view);
+  }
   for (std::size_t j = queries.n_dense + queries.n_sparse; j < queries.size;) {
     std::size_t end = j;
     while (end < queries.size && jobs[end].row.columns == nullptr) ++end;
@@ -147,6 +150,13 @@ void Panel<T>::inverted_products(const simd::Row<T>& query, T* out) const {
       if (entry->column == column) out[entry->lane] += value * entry->value;
     }
   }
+  if (layout_->kernel.type == KernelType::laplace) {
+    for (std::size_t lane = 0; lane < targets_.size(); ++lane) {
+      const bool is_apart = out[lane] <= simd::kNear<T> * (offsets[lane] + offset);
+      if (!is_apart) out[lane] = sparse_distance(query, *targets_[lane]);
+    }
+    return;
+  }
   if (!Points<T>::is_far(query)) return;
   // The sums above are wrong by a small share of the offsets. Take differences wherever that
   // leaves the kernel value above 2^−64.
@@ -163,6 +173,8 @@ void apply_kernel(const Kernel& kernel, T* tile, std::size_t count) {
   switch (kernel.type) {
     case KernelType::rbf:
       return simd::loops<T>().exp2(tile, count);
+    case KernelType::laplace:
+      return simd::loops<T>().exp2_of_root(tile, count);
     case KernelType::poly:
       return simd::loops<T>().power(tile, count, gamma, coef0, kernel.degree);
     case KernelType::sigmoid:

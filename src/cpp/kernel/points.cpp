@@ -64,7 +64,7 @@ std::size_t shift_dense(const KernelLayout& layout, const double* x, T* values, 
 
 // −½‖x‖², held above a floor at which no sum with a dot product overflows.
 template <class T>
-T rbf_offset(const T* values, std::size_t count) {
+T radial_offset(const T* values, std::size_t count) {
   constexpr double kLargest = std::numeric_limits<T>::max();
   double sums[4] = {};
   std::size_t k = 0;
@@ -132,7 +132,7 @@ void Points<T>::convert(const KernelLayout& layout, const Rows& rows, Indices su
       length = shift_dense(layout, row.values, values, columns);
     }
     out[i].length = static_cast<std::uint32_t>(length);
-    out[i].offset = layout.kernel.type == KernelType::rbf ? rbf_offset(values, length) : 0;
+    out[i].offset = layout.kernel.is_radial() ? radial_offset(values, length) : 0;
     n_values += length;
     if (is_sparse(length)) n_columns += length;
   }

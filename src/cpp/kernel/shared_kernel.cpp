@@ -18,7 +18,7 @@ SharedKernel::SharedKernel(const Kernel& kernel, const Rows& rows, std::vector<I
 }
 
 double SharedKernel::scale() const {
-  if (kernel_.type == KernelType::rbf || kernel_.type == KernelType::sigmoid) return 1;
+  if (kernel_.is_radial() || kernel_.type == KernelType::sigmoid) return 1;
   const std::size_t stride = n_pieces(order_.size(), 64);
   double sum = 0;
   for (std::size_t k = 0; k < order_.size(); k += stride) {

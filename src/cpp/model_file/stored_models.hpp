@@ -12,7 +12,7 @@
 namespace pytsvm::model_file {
 
 // In the order of KernelType.
-inline constexpr const char* kKernelNames[] = {"linear", "rbf", "poly", "sigmoid"};
+inline constexpr const char* kKernelNames[] = {"linear", "rbf", "poly", "sigmoid", "laplace"};
 
 // One estimator in the file, while it is being read.
 struct Stored {

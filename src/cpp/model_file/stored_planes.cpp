@@ -23,7 +23,7 @@ Kernel read_kernel(Fields& state) {
           static_cast<int>(state["degree"].count()), state["coef0"].number()};
 }
 
-// The RBF kernel subtracts the medians of a few rows from all of them, which fills in sparse rows.
+// A radial kernel subtracts the medians of a few rows from all of them, which fills in sparse rows.
 // If those few were made dense and the rest empty, a small file could ask for gigabytes.
 void check_fill_in(const Rows& rows, const Entry& source) {
   const std::size_t filled = Centre(rows, index_range(0, rows.n_rows)).columns.size() * rows.n_rows;
@@ -40,7 +40,7 @@ ModelParts read_planes(Stored& stored, const DecisionRule& rule) {
       state["rows"].matrix(holds_weights ? rule.n_planes : kAnyLength, stored.n_features());
   const OwnedRows coef = holds_weights ? OwnedRows::identity(rule.n_planes)
                                        : state["coef"].matrix(rows.n_rows, rule.n_planes);
-  if (kernel.type == KernelType::rbf) check_fill_in(rows.view(), state["rows"]);
+  if (kernel.is_radial()) check_fill_in(rows.view(), state["rows"]);
   ModelParts model({kernel, rows.view(), coef.view(), intercept.data()}, rule);
   model.feature_names = stored.feature_names();
   // These record the fit. The planes above are all that predicts.

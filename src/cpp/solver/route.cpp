@@ -16,7 +16,7 @@ constexpr std::size_t kFewRows = 200;
 // What single precision typically adds to a residual, for each unit of the largest multiplier.
 constexpr double kSingleError = 5e-7;
 // Working sets of neighbours, and symmetry where rows are stored, save the rest.
-constexpr double kShareOfPassesForRbf = 0.6;
+constexpr double kShareOfPassesIfRadial = 0.6;
 // Up to this many columns, a Newton step costs little more than reading the rows.
 constexpr double kFewColumns = 64;
 
@@ -76,7 +76,7 @@ Route route_for(Route::Method method, const SharedKernel& shared, const QP& prob
   // then checked in double precision, and corrected if need be.
   const double largest = std::max({1.0, largest_bound(problem), 1 / least_diagonal});
   route.single =
-      type == KernelType::rbf && n_rows > kFewRows && kSingleError * largest <= settings.tol;
+      shared.kernel().is_radial() && n_rows > kFewRows && kSingleError * largest <= settings.tol;
 
   const double budget = memory_budget(shared, settings);
   const double precision = route.single ? 1 : 2;
@@ -100,7 +100,7 @@ Route route_for(Route::Method method, const SharedKernel& shared, const QP& prob
       std::log(1 / std::min(settings.tol, 0.1)) * (0.5 + 0.9 * std::sqrt(stiffness));
   const double share = (f + entering) / n;
   const double saving =
-      type == KernelType::rbf && n_rows >= kRowsForLocalSets ? kShareOfPassesForRbf : 1;
+      shared.kernel().is_radial() && n_rows >= kRowsForLocalSets ? kShareOfPassesIfRadial : 1;
   const double smo = saving * n_passes * share * share * pass;
   const double n_products = f * f * f / 6 + entering * f * (f + entering) / 2;
   const double elimination =

@@ -25,8 +25,8 @@ from pytsvm._support import (
     usable_threads,
 )
 
-KERNEL_NAMES = ("linear", "rbf", "poly", "sigmoid", "precomputed")
-KERNELS_WITH_GAMMA = ("rbf", "poly", "sigmoid")
+KERNEL_NAMES = ("linear", "rbf", "laplace", "poly", "sigmoid", "precomputed")
+KERNELS_WITH_GAMMA = ("rbf", "laplace", "poly", "sigmoid")
 
 # A callable gives only whole blocks, so its diagonal costs this many values per row.
 _DIAGONAL_BLOCK = 64
@@ -55,15 +55,20 @@ class Kernel:
             return cls(str(kernel))
         return cls(
             str(kernel),
-            resolve_gamma(gamma, X),
+            resolve_gamma(kernel, gamma, X),
             int(degree) if kernel == "poly" else cls.degree,
-            float(coef0) if kernel != "rbf" else cls.coef0,
+            float(coef0) if kernel in ("poly", "sigmoid") else cls.coef0,
         )
 
     @property
     def is_positive_semidefinite(self) -> bool:
         """False where it is known not to be. A callable or a given matrix is taken on trust."""
         return self.name != "sigmoid" and not (self.name == "poly" and self.coef0 < 0)
+
+    @property
+    def is_radial(self) -> bool:
+        """Whether it is a function of the distance between two rows, with k(x, x) = 1."""
+        return self.name in ("rbf", "laplace")
 
     @property
     def is_native(self) -> bool:
@@ -116,7 +121,7 @@ class Kernel:
         n_rows = count_rows(X)
         if self.name == "precomputed":
             raise ValueError("A precomputed kernel does not give k(x, x) for new rows.")
-        if self.name == "rbf" or n_rows == 0:
+        if self.is_radial or n_rows == 0:
             return np.ones(n_rows)
         if self.name == "callable":
             starts = range(0, n_rows, _DIAGONAL_BLOCK)
@@ -128,18 +133,19 @@ class Kernel:
         return inner**self.degree if self.name == "poly" else np.tanh(inner)
 
 
-def resolve_gamma(gamma: float | str, X: Matrix) -> float:
+def resolve_gamma(kernel: Any, gamma: float | str, X: Matrix) -> float:
     """Return the number that "scale" or "auto" stands for, as in scikit-learn."""
     if not isinstance(gamma, str):
         return float(gamma)
     X = X if sp.issparse(X) else to_dense(X)
     if gamma == "auto":
-        return 1.0 / X.shape[1]
+        return scale_gamma(kernel, X.shape[1], 1.0)
     with np.errstate(over="ignore", invalid="ignore"):
-        return scale_gamma(X.shape[1], variance(X))
+        return scale_gamma(kernel, X.shape[1], variance(X))
 
 
-def scale_gamma(n_features: int, variance_of_entries: float) -> float:
+def scale_gamma(kernel: Any, n_features: int, variance_of_entries: float) -> float:
+    """Return the gamma that makes the kernel's values independent of the rows' unit."""
     spread = n_features * variance_of_entries
     if spread == 0:
         return 1.0
@@ -148,6 +154,9 @@ def scale_gamma(n_features: int, variance_of_entries: float) -> float:
             "gamma='scale' is not finite: X has very small or very large values. Scale the "
             "features, for example with StandardScaler."
         )
+    if kernel == "laplace":
+        # Its gamma multiplies a distance, where the others multiply a square.
+        return 1.0 / math.sqrt(spread)
     return 1.0 / spread
 
 

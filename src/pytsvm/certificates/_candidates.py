@@ -96,7 +96,8 @@ class FeatureSpace:
 
     def scale_gamma(self) -> float:
         X = check_array(self.prior_features, accept_sparse="csr", dtype=np.float64)
-        return float(resolve_gamma("scale", X))
+        kernel = getattr(final_step(self._model), "kernel", None)
+        return float(resolve_gamma(kernel, "scale", X))
 
     def frozen_params(self, final: BaseEstimator) -> Params:
         """Compute from the prior rows what the final step would take from its training rows."""

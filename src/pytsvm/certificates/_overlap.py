@@ -70,7 +70,7 @@ def _kept_rows(model: BaseEstimator) -> Rows:
     if has_planes(model) and hasattr(model, "support_vectors_"):
         return None if 0 in model.support_vectors_.shape else model.support_vectors_
     has_two_planes = is_twin(model) or isinstance(model, TwinSVR)
-    if has_two_planes and model_of(model).expansion.kernel.name in ("rbf", "poly"):
+    if has_two_planes and model_of(model).expansion.kernel.name in ("rbf", "laplace", "poly"):
         return model_of(model).expansion.rows
     return None
 

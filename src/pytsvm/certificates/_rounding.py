@@ -61,15 +61,22 @@ def _kernel_errors(kernel: Kernel, rows: Any) -> np.ndarray | float:
     if not kernel.is_native:
         return 0.0
     of_dot = _EPS * (rows.shape[1] + 4)
-    if kernel.name != "rbf":
+    if not kernel.is_radial:
         return of_dot * (max(kernel.degree, 1) if kernel.name == "poly" else 1)
+    if kernel.name == "laplace":
+        # Write a, b and r for gamma times ‖z‖, ‖x‖ and ‖x − z‖, about a centre. Dot products give
+        # r² to within 2·of_dot·(a² + b²), and the core keeps them only if they put r above
+        # √(a² + b²)/16 (kNear in loops.hpp). So r is right to 32·of_dot·(a + b), and far better if
+        # it comes from differences. The rounding of the coordinates adds 2 to that 32. As
+        # b ≤ a + r and r·exp(−r) < 1, the error that this leaves in k does not grow with x.
+        return 35 * of_dot * (2 * kernel.gamma * np.sqrt(_squared_distances_to_centre(rows)) + 1)
     # About a centre, ‖x − z‖² is formed from ‖x‖², ‖z‖² and x·z. As ‖x‖² ≤ 2‖z‖² + 2‖x − z‖² and
     # t·exp(−t) < ½, the error that this leaves in k does not grow with x.
     return of_dot * (3 * kernel.gamma * _squared_distances_to_centre(rows) + 1)
 
 
 def _squared_distances_to_centre(rows: Any) -> np.ndarray:
-    columns, centre = _core.rbf_centre(rows)
+    columns, centre = _core.radial_centre(rows)
     if not sparse.issparse(rows):
         shifted = rows.copy()
         shifted[:, columns] -= centre

@@ -226,7 +226,7 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
     def _read_state(self, reader: StateReader) -> dict[str, Any]:
         rule, columns = self._stored_rule(reader), reader.columns()
         expansion = read_expansion(reader, columns.get("n_features_in_"), rule.n_planes)
-        if expansion.kernel.name == "rbf" and not reader.is_pickle and _fills_in(expansion.rows):
+        if expansion.kernel.is_radial and not reader.is_pickle and _fills_in(expansion.rows):
             reader.refuse("rows", "would take too much memory")
         if "width_is_open" in reader:
             columns["_width_is_open"] = reader.scalar("width_is_open", bool)
@@ -267,7 +267,7 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
 
 
 def _fills_in(rows: Matrix) -> bool:
-    """Whether sparse rows would grow out of all proportion when the RBF kernel centres them.
+    """Whether sparse rows would grow out of all proportion when a radial kernel centres them.
 
     The core subtracts the medians of an even sample of rows (kernel/layout.cpp). If those rows are
     dense and the rest empty, a small file asks for gigabytes. The limit is the C++ loader's.

@@ -6,11 +6,14 @@ _Class = TypeVar("_Class", bound=type)
 
 _SHARED = {
     "kernel_parameters": """
-    kernel : {"rbf", "linear", "poly", "sigmoid", "precomputed"} or callable, default="rbf"
+    kernel : str or callable, default="rbf"
+        One of "rbf", "laplace", "linear", "poly", "sigmoid" and "precomputed". "laplace" is
+        ``exp(-gamma * distance)`` with the Euclidean distance, where "rbf" has its square.
         A callable takes two sets of samples and returns their matrix of kernel values.
     gamma : {"scale", "auto"} or float, default="scale"
-        The factor in the RBF, polynomial and sigmoid kernels. "scale" is
-        ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``.
+        The factor in the RBF, Laplace, polynomial and sigmoid kernels. "scale" is
+        ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``. The Laplace kernel takes
+        their square roots.
     degree : int, default=3
         The power in the polynomial kernel.
     coef0 : float, default=0.0

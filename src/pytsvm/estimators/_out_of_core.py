@@ -157,9 +157,12 @@ def _join_classes(censuses: list[_Census]) -> tuple[NDArray[Any], Indices, Indic
 
 
 def _kernel(estimator: TwinClassifier, censuses: list[_Census], n_features: int) -> Kernel:
-    gamma = 1 / n_features if estimator.gamma == "auto" else estimator.gamma
-    if gamma == "scale" and estimator.kernel != "linear":
+    gamma = estimator.gamma
+    if gamma == "auto":
+        gamma = scale_gamma(estimator.kernel, n_features, 1.0)
+    elif gamma == "scale" and estimator.kernel != "linear":
         with np.errstate(over="ignore", invalid="ignore"):
             entries = reduce(Moments.merge, [census.entries for census in censuses])
-        gamma = scale_gamma(n_features, float(entries.scatter[0, 0] / entries.weight))
+        variance = float(entries.scatter[0, 0] / entries.weight)
+        gamma = scale_gamma(estimator.kernel, n_features, variance)
     return Kernel.resolve(estimator.kernel, gamma, estimator.degree, estimator.coef0, None)

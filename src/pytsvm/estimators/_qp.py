@@ -59,7 +59,7 @@ class QPResult:
     objective : float
         The objective's value at `beta`.
     values : ndarray of shape (n,)
-        ``g`` on each variable's row. With the RBF kernel and a loose `tol`, some are in single
+        ``g`` on each variable's row. With a radial kernel and a loose `tol`, some are in single
         precision.
     tube : float
         The multiplier of ``Σ|β| = absolute_sum``, which acts as a further `epsilon`; otherwise 0.
@@ -122,8 +122,8 @@ def solve_qp(
         The diagonal of ``D``, not negative. None is 0.
     tol : float, default=1e-3
         The largest violation of the optimality conditions that is accepted.
-    kernel : {"precomputed", "rbf", "linear", "poly", "sigmoid"} or callable, default="precomputed"
-        How `K` is read.
+    kernel : str or callable, default="precomputed"
+        How `K` is read. The names are those of `SVC`.
     gamma, degree, coef0
         The kernel's parameters, as in `SVC`.
     has_bias : bool, default=True

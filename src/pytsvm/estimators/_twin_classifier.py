@@ -109,7 +109,8 @@ class TwinClassifier(TwinEstimator, KernelClassifier):
         attributes = super()._attributes(fit, summary)
         attributes["plane_norms_"] = by_problem
         data, kernel = fit.planes.data, attributes["_model"].expansion.kernel
-        if data is not None and kernel.name in ("rbf", "poly") and not fit.planes.space.n_weights:
+        keeps_rows = kernel.name in ("rbf", "laplace", "poly")
+        if data is not None and keeps_rows and not fit.planes.space.n_weights:
             rows = np.flatnonzero(data.weights)
             if len(fit.planes.support.rows) < len(rows):
                 weighted = data.X if data.weights.all() else data.X[rows]

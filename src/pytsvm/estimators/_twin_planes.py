@@ -73,7 +73,7 @@ class TwinEstimator(KernelEstimator):
             which = "'sigmoid'" if self.kernel == "sigmoid" else "'poly' with coef0 < 0"
             raise ValueError(
                 f"{type(self).__name__} needs a positive semi-definite kernel, and {which} is not "
-                "one. Use 'rbf', 'linear', or 'poly' with coef0 >= 0."
+                "one. Use 'rbf', 'laplace', 'linear', or 'poly' with coef0 >= 0."
             )
 
     def _feature_options(self) -> tuple[str, int | None, int]:

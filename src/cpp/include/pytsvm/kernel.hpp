@@ -13,6 +13,7 @@ enum class KernelType {
   rbf,          // exp(−gamma·‖x − z‖²)
   poly,         // (gamma·x·z + coef0)^degree
   sigmoid,      // tanh(gamma·x·z + coef0)
+  laplace,      // exp(−gamma·‖x − z‖), with the Euclidean distance
   precomputed,  // the training rows are themselves the square kernel matrix
 };
 
@@ -21,6 +22,9 @@ struct Kernel {
   double gamma = 1.0;
   int degree = 3;
   double coef0 = 0.0;
+
+  // Whether it is a function of ‖x − z‖. Its values are then between 0 and 1, and k(x, x) = 1.
+  bool is_radial() const { return type == KernelType::rbf || type == KernelType::laplace; }
 
   // Throws std::invalid_argument for a parameter out of range.
   void check() const;

@@ -34,7 +34,7 @@ struct QP {
 // The model is g(x) = Σ βⱼ k(xⱼ, x) + bias, where xⱼ is the row of variable j.
 struct QPResult {
   std::vector<double> beta;
-  std::vector<double> values;   // g at each xⱼ; with an RBF kernel, some in single precision
+  std::vector<double> values;   // g at each xⱼ; with a radial kernel, some in single precision
   std::vector<double> weights;  // Σ βⱼ xⱼ, for the linear kernel only
   double bias = 0;
   double objective = 0;

@@ -42,6 +42,11 @@ struct PanelView {
 // The rows of one tile: few enough for it to stay in the first-level cache.
 inline constexpr std::size_t kTileHeight = 48;
 
+// Two rows are near if ‖x − z‖² is less than this share of ‖x‖² + ‖z‖². A distance from dot
+// products then has too few right digits for a square root. certificates/_rounding.py relies on it.
+template <class T>
+inline constexpr T kNear = T(1) / 256;
+
 // The QP on a working set, for SMO. Each array of T has `stride` entries, a multiple of kNarrow.
 template <class T>
 struct Block {
@@ -71,9 +76,12 @@ struct Loops {
   Products sparse_dots;
   // −½‖x − z‖², for dense rows.
   Products distances;
+  // Replaces the dot products of near rows by the bits that `distances` gives.
+  Products redo_near;
 
-  // In place, on a multiple of kNarrow entries: 2^t, and two functions of gamma·t + coef0.
+  // In place, on a multiple of kNarrow entries: 2^t, 2^−√−t, and two functions of gamma·t + coef0.
   void (*exp2)(T* t, std::size_t count);
+  void (*exp2_of_root)(T* t, std::size_t count);
   void (*power)(T* t, std::size_t count, T gamma, T coef0, int degree);
   void (*tanh)(T* t, std::size_t count, T gamma, T coef0);
 

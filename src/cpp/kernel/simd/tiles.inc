@@ -151,6 +151,55 @@ void sparse_dots(const Job<T>* jobs, std::size_t n_jobs, PanelView<T> panel) {
   sparse_tiles<T, kWide<T>>(jobs, n_jobs, panel);
 }
 
+// False also where the products overflowed to NaN.
+template <class T>
+XSIMD_INLINE auto are_apart(const T* products, const T* offsets, T offset) {
+  return load(products) <= (load(offsets) + offset) * kNear<T>;
+}
+
+template <class T, std::size_t Width>
+void redo_near_line(const Row<T>& row, PanelView<T> panel, T* line) {
+  constexpr std::size_t n_vectors = smaller(kChains, Width / kLanes<T>);
+  for (std::size_t lane = 0; lane < Width; lane += n_vectors * kLanes<T>) {
+    Vector<T> sum[n_vectors];
+    for (auto& vector : sum) vector = Vector<T>(0);
+    std::size_t k = 0;
+    for (std::size_t f = 0; f < panel.n_columns; ++f) {
+      const bool is_stored = row.columns == nullptr ||
+                             (k < row.length && static_cast<std::size_t>(row.columns[k]) == f);
+      const Vector<T> x(is_stored ? row.values[k++] : T(0));
+      for (std::size_t v = 0; v < n_vectors; ++v) {
+        const auto difference = x - load(panel.values + f * Width + lane + v * kLanes<T>);
+        sum[v] = xsimd::fma(difference, difference, sum[v]);
+      }
+    }
+    for (std::size_t v = 0; v < n_vectors; ++v) {
+      const std::size_t at = lane + v * kLanes<T>;
+      const auto apart = are_apart(line + at, panel.offsets + at, row.offset);
+      xsimd::select(apart, load(line + at), sum[v] * T(-0.5)).store_unaligned(line + at);
+    }
+  }
+}
+
+template <class T, std::size_t Width>
+void redo_near_lines(const Job<T>* jobs, std::size_t n_jobs, PanelView<T> panel) {
+  for (std::size_t j = 0; j < n_jobs; ++j) {
+    const Row<T>& row = jobs[j].row;
+    T* line = panel.tile + jobs[j].line * Width;
+    auto apart = are_apart(line, panel.offsets, row.offset);
+    for (std::size_t at = kLanes<T>; at < Width; at += kLanes<T>) {
+      apart = apart & are_apart(line + at, panel.offsets + at, row.offset);
+    }
+    if (!xsimd::all(apart)) redo_near_line<T, Width>(row, panel, line);
+  }
+}
+
+template <class T>
+void redo_near(const Job<T>* jobs, std::size_t n_jobs, PanelView<T> panel) {
+  if (panel.width == kWide<T>) return redo_near_lines<T, kWide<T>>(jobs, n_jobs, panel);
+  redo_near_lines<T, kNarrow<T>>(jobs, n_jobs, panel);
+}
+
 // 2^f = 1 + f·q(f) on [−½, ½], with q interpolated at Chebyshev points to the type's precision.
 // Results stop falling at 2^floor, so that their products are never subnormal, which is slow.
 template <class T>
@@ -178,7 +227,7 @@ struct Exp2<double> {
 };
 
 // Half the work of a general exp: the argument is in base 2 already, and is never large.
-template <class T, std::size_t NVectors>
+template <class T, bool OfRoot, std::size_t NVectors>
 XSIMD_INLINE void exp2_vectors(T* t) {
   using Integer = typename Exp2<T>::Integer;
   constexpr std::size_t n_terms = sizeof(Exp2<T>::q) / sizeof(T);
@@ -186,7 +235,9 @@ XSIMD_INLINE void exp2_vectors(T* t) {
   const Vector<T> shifter(T(1.5) * T(Integer{1} << Exp2<T>::mantissa_bits));
   Vector<T> rounded[NVectors], fraction[NVectors], sum[NVectors];
   for (std::size_t v = 0; v < NVectors; ++v) {
-    const auto x = xsimd::max(load(t + v * kLanes<T>), Vector<T>(Exp2<T>::floor));
+    auto x = load(t + v * kLanes<T>);
+    if constexpr (OfRoot) x = -xsimd::sqrt(-x);
+    x = xsimd::max(x, Vector<T>(Exp2<T>::floor));
     rounded[v] = x + shifter;
     fraction[v] = x - (rounded[v] - shifter);
     sum[v] = Vector<T>(Exp2<T>::q[0]);
@@ -203,12 +254,12 @@ XSIMD_INLINE void exp2_vectors(T* t) {
   }
 }
 
-template <class T>
+template <class T, bool OfRoot>
 void exp2_all(T* t, std::size_t count) {
   constexpr std::size_t step = 4 * kLanes<T>;
   std::size_t i = 0;
-  for (; i + step <= count; i += step) exp2_vectors<T, 4>(t + i);
-  for (; i < count; i += kLanes<T>) exp2_vectors<T, 1>(t + i);
+  for (; i + step <= count; i += step) exp2_vectors<T, OfRoot, 4>(t + i);
+  for (; i < count; i += kLanes<T>) exp2_vectors<T, OfRoot, 1>(t + i);
 }
 
 template <class T>

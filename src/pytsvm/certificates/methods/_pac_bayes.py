@@ -95,7 +95,7 @@ class _Posterior(NamedTuple):
 def pac_bayes_terms(geometry: Geometry, prior: str, n_candidates: int, delta: float) -> Terms:
     """Find the posteriors with the least Gibbs bound and the least risk bound, and their terms."""
     prior = prior if geometry.has_prior else "zero-mean"
-    rhos = RHOS_RBF if geometry.kernel.name == "rbf" else RHOS_OTHER
+    rhos = RHOS_RBF if geometry.kernel.is_radial else RHOS_OTHER
     n_etas = len(ETAS) ** geometry.n_sides if prior == "spherical" else 1
     n_choices = n_candidates * len(rhos) * len(THETAS) * n_etas
     confidence = confidence_nats(geometry.n_rows, n_choices, delta)

@@ -21,6 +21,8 @@ def to_libsvm(model: BaseEstimator) -> bytes:
     kernel, rule = model_of(model).expansion.kernel, model_of(model).rule
     if kernel.name == "callable":
         raise ValueError("A callable kernel is Python code, which no other program can run.")
+    if kernel.name == "laplace":
+        _refuse("the Laplace kernel")
     is_precomputed = kernel.name == "precomputed"
     # LIBSVM's planes of two classes have the opposite sign to scikit-learn's.
     sign = -1 if hasattr(model, "classes_") and rule.n_classes == 2 else 1

@@ -35,6 +35,8 @@ def _plane_values(graph: Graph, expansion: KernelExpansion, X: str) -> str:
         return add("Add", add("MatMul", X, graph.dense(expansion.weights).T), expansion.intercept)
     if kernel.name == "precomputed":
         K = add("Gather", X, expansion.rows.indices, axis=1)
+    elif kernel.name == "laplace":
+        raise ValueError("The Laplace kernel cannot be exported to ONNX.")
     elif kernel.name == "rbf":
         # Centring keeps ‖x‖² + ‖z‖² − 2x·z from cancelling.
         Z = graph.dense(expansion.rows)
