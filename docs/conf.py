@@ -19,7 +19,7 @@ numpydoc_show_class_members = False
 
 def as_plain_text(app, env, node, text):
     """Inherited docstrings point into scikit-learn's manual, which the build does not fetch."""
-    if node["reftype"] in ("ref", "term") and node["refdoc"].startswith("generated/"):
+    if node["reftype"] in ("ref", "term") and node["refdoc"].startswith("reference/generated/"):
         return text
 
 

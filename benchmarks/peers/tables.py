@@ -1,4 +1,4 @@
-"""The tables of docs/performance.md. Each yields its header, then its rows as they are timed."""
+"""Tables for docs/reference/measurements.md. Each yields its header, then its timed rows."""
 
 from collections.abc import Callable
 from functools import cache

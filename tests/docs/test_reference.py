@@ -15,7 +15,7 @@ MODULES = ["pytsvm"] + [
     for module in pkgutil.walk_packages(pytsvm.__path__, "pytsvm.")
     if not module.name.endswith("__main__")
 ]
-API_PAGE = Path(__file__).parents[2] / "docs" / "api.md"
+API_PAGE = Path(__file__).parents[2] / "docs" / "reference" / "api.md"
 
 
 def public_objects():

@@ -18,7 +18,7 @@ import pytest
 from pytsvm.cli._main import _parse
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^( *)```+([^\n]*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 # Output, data, formulas and Sphinx's directives. The files that these include have their own tests.
 NOT_CODE = re.compile(r"text|json|csv|math|\{(?!code).*")
@@ -79,7 +79,7 @@ def check_commands(script):
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if FENCE.search(page.read_text(encoding="utf-8"))],
-    ids=lambda page: page.name,
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
 )
 def test_page_runs(page):
     run_page(page)

@@ -18,7 +18,7 @@ from numpy.testing import assert_allclose
 import pytsvm
 from pytsvm import GEPSVC, TwinSVC, TwinSVR
 
-PAGE = Path(__file__).parents[2] / "docs" / "twin-models.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "models.md"
 SYMBOLS = {"c1": 0.3, "c2": 0.1, "c3": 0.5, "c4": 2.0, "delta": 1e-2, "eps1": 0.1, "eps2": 0.3}
 c1, c2, c3, c4, delta, eps1, eps2 = SYMBOLS.values()
 

@@ -20,7 +20,7 @@ _SPARSE_ROWS = "a model fitted on dense rows predicts sparse ones"
 _PRIVATE = "it alters a private attribute"
 _FEWER_STEPS = "the solver needs fewer steps than the limit that the test sets"
 
-# docs/models.md lists these for users.
+# docs/reference/models.md lists these for users.
 DIFFERENCES = {
     "test_svm.test_probability_raises_futurewarning": _NOT_DEPRECATED,
     "test_svm.test_svc_nusvc_probA_probB_deprecated": _NOT_DEPRECATED,

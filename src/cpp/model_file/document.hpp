@@ -1,7 +1,7 @@
 #pragma once
 
-// The JSON document of a model file. docs/saving.md describes it. Only document.cpp knows the
-// JSON library.
+// The JSON document of a model file. docs/reference/model-formats-1-2.md describes it.
+// Only document.cpp knows the JSON library.
 
 #include <cstdint>
 #include <initializer_list>

@@ -1,4 +1,4 @@
-"""What a user may ask of a classifier beyond a low error rate. docs/proofs.md has the proofs."""
+"""What a user may ask of a classifier beyond a low error rate. See docs/reference/proofs.md."""
 
 import numpy as np
 from sklearn.base import BaseEstimator

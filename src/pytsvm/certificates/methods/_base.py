@@ -13,7 +13,7 @@ from pytsvm.certificates.goals import Goal, certified_goal
 
 
 class Method(abc.ABC):
-    """A way to fit a model and prove a limit on its risk. docs/proofs.md has each proof."""
+    """A way to fit a model and prove a limit on its risk. See docs/reference/proofs.md."""
 
     name: str
     formula: str  # in the names of `details`, with m rows and the share d of δ

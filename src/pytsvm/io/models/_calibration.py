@@ -1,4 +1,4 @@
-"""The state of scikit-learn's CalibratedClassifierCV. docs/saving.md lists its entries."""
+"""The state of scikit-learn's CalibratedClassifierCV. See docs/reference/model-formats-1-2.md."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""The states of scikit-learn's transformers. docs/saving.md lists their entries.
+"""The states of scikit-learn's transformers. See docs/reference/model-formats-1-2.md.
 
 Arrays keep their type, so that float32 stays float32. A column that was all NaN has NaN in them.
 """
