@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pytsvm._columns import clean, counted, is_missing, quoted, text_key
 from pytsvm.io.tables._cells import in_batches, joined, read_columns
 from pytsvm.io.tables._columns import Table
 from pytsvm.io.tables._content import Line, Text
 from pytsvm.io.tables._layout import name_columns
 from pytsvm.io.tables._records import Notation, Reading, Row, check_limit
-from pytsvm.io.tables._text import clean, counted, is_missing, quoted, text_key
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TYPE = rf"\{{((?:{_QUOTED}|[^}}])*)\}}|(numeric|real|integer|string|date)\b\s*({_QUOTED}|[^\s%]*)"

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pytsvm._columns import is_missing
 from pytsvm.io.tables._columns import Column, NumberColumn, TextColumn
 from pytsvm.io.tables._records import Reading, Row
-from pytsvm.io.tables._text import is_missing
 from pytsvm.io.tables._values import parse_number
 
 # What shows that a mark does not group thousands, among plain numbers with one on each line.

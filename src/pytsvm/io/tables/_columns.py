@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pytsvm._columns import clean, is_missing, quoted, text_key
 from pytsvm.io.tables._records import Notation, Reading
-from pytsvm.io.tables._text import clean, is_missing, quoted, text_key
 from pytsvm.io.tables._values import parse_number
 
 Mask: TypeAlias = NDArray[np.bool_]

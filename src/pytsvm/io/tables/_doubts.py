@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import listed, quoted, text_key
 from pytsvm.io.tables._columns import Column, Mask
 from pytsvm.io.tables._notation import MOST_LEVELS
 from pytsvm.io.tables._records import Kind, Reading
 from pytsvm.io.tables._roles import ENOUGH_ROWS, IDENTIFIER_NAME, match_name
-from pytsvm.io.tables._text import listed, quoted, text_key
 
 _CODES_FOR_A_GAP = (-99, -999, -9999, -99999)
 _NEARLY_A_NUMBER = re.compile(r"[<>~≈≤≥±]? ?[+-]?\d[\d.,]* ?\D{0,6}")

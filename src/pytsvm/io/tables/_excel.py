@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Iterator
 from typing import IO, Any
 
+from pytsvm._columns import listed, quoted, text_key
 from pytsvm.io.tables._records import Reading, Row, check_limit
-from pytsvm.io.tables._text import listed, quoted, text_key
 from pytsvm.io.tables._values import TWO_READINGS
 
 # A workbook written by a program has formulas that nothing has calculated yet, which openpyxl

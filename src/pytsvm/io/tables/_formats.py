@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO
 
+from pytsvm._columns import listed, on_lines, quoted
 from pytsvm.io.tables._arff import is_arff, read_arff
 from pytsvm.io.tables._columns import NumericRows, Table
 from pytsvm.io.tables._content import ZIP_SIGNATURE, Text, opened, read_blocks
@@ -16,7 +17,6 @@ from pytsvm.io.tables._layout import build_table
 from pytsvm.io.tables._libsvm import is_libsvm, read_libsvm
 from pytsvm.io.tables._npz import read_npz
 from pytsvm.io.tables._records import Reading, check_limit
-from pytsvm.io.tables._text import listed, on_lines, quoted
 
 _FOREIGN_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Excel workbook",

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pytsvm._columns import clean, is_missing, name_key, quoted, text_key
 from pytsvm.io.tables._records import Reading, Row, Schema
-from pytsvm.io.tables._text import clean, is_missing, name_key, quoted, text_key
 from pytsvm.io.tables._values import is_date, is_number
 
 _TOP_ROWS = 100  # the header is looked for among these

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pytsvm._columns import listed, quoted, text_key
 from pytsvm.io.tables._columns import Mask, TextColumn
 from pytsvm.io.tables._records import check_limit
-from pytsvm.io.tables._text import listed, quoted, text_key
 from pytsvm.io.tables._values import parse_number
 
 

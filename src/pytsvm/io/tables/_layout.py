@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from pytsvm._columns import clean, counted, on_lines, positional_name, quoted, text_key
 from pytsvm.io.tables._cells import Batch, joined, read_columns
 from pytsvm.io.tables._columns import Column, Table
 from pytsvm.io.tables._delimited import SEPARATOR_NAMES, Delimited
 from pytsvm.io.tables._header import UNIT, Expected, Profile, find_header, is_value, usual_width
 from pytsvm.io.tables._records import Reading, Row, check_limit
-from pytsvm.io.tables._text import clean, counted, on_lines, positional_name, quoted, text_key
 
 _TOTAL = re.compile(r"|(grand |sub)?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(average|mean|median|count|min|max):?", re.IGNORECASE)

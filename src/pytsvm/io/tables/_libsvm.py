@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from pytsvm._columns import counted, on_lines, quoted
 from pytsvm.io.tables._columns import NumericRows, text_column
 from pytsvm.io.tables._content import Text
 from pytsvm.io.tables._records import LIMITS, Reading
-from pytsvm.io.tables._text import counted, on_lines, quoted
 
 _PAIR = r"[0-9]+:[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _LINE = re.compile(rf"(?:([^\s:,]+)(?: |$))?(?:qid:(\d+)(?: |$))?((?:{_PAIR}(?: |$))*)")

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import counted, listed, on_lines, positional_name, quoted, text_key
 from pytsvm.io.tables._columns import Column, Table
 from pytsvm.io.tables._formats import parsing
 from pytsvm.io.tables._labels import match_labels, read_groups
 from pytsvm.io.tables._notation import apply, as_frame, settle, stated_form
 from pytsvm.io.tables._records import Dataset, Kind, Notation, Reading, ReadOptions, Schema
 from pytsvm.io.tables._roles import ENOUGH_ROWS, counts_rows, find_column, match_name
-from pytsvm.io.tables._text import counted, listed, on_lines, positional_name, quoted, text_key
 
 
 def read_new_rows(

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import quoted
 from pytsvm.io.tables._columns import Column, Mask, NumberColumn, Table, TextColumn
 from pytsvm.io.tables._records import Kind, Notation, Reading
-from pytsvm.io.tables._text import quoted
 from pytsvm.io.tables._values import is_date, orders_of, parse_dates
 
 # Up to this many distinct numbers beside a recurring word are a scale such as 2, 3, 4, "more".

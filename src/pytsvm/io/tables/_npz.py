@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pytsvm._columns import listed, quoted
 from pytsvm.io.tables._columns import NumericRows, TextColumn, text_column
 from pytsvm.io.tables._records import Reading, check_limit
-from pytsvm.io.tables._text import listed, quoted
 
 
 def parse_array(content: bytes) -> NDArray[Any]:

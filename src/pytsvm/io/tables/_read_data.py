@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import counted, listed, quoted
 from pytsvm.io.tables._records import Dataset, ReadOptions
-from pytsvm.io.tables._text import counted, listed, quoted
 from pytsvm.io.tables._training_rows import read_training_rows
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Kind: TypeAlias = Literal["number", "date", "text"]
+from pytsvm._columns import Kind
+
 LIMITS = {"bytes": 2**31, "lines": 50_000_000, "bytes in a line": 2**25, "cells": 100_000_000}
 LIMITS |= {"columns": 100_000, "categories": 10_000}
 LIMITS |= {"sparse columns": 2**24}  # the solver keeps dense vectors of this length

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import listed, name_key, positional_name, quoted, text_key
 from pytsvm._support import MOST_CLASSES
 from pytsvm.io.tables._columns import Column, Table, TextColumn
 from pytsvm.io.tables._records import Reading
-from pytsvm.io.tables._text import listed, name_key, positional_name, quoted, text_key
 from pytsvm.io.tables._values import is_date
 
 # A feature is hardly ever called "label", but may well be called "class".

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import counted, listed, on_lines, quoted
 from pytsvm.io.tables._columns import Column, NumericRows, Table
 from pytsvm.io.tables._doubts import doubt_classes, doubt_feature, doubt_identifier
 from pytsvm.io.tables._formats import parsing
@@ -12,7 +13,6 @@ from pytsvm.io.tables._labels import merge_categories, read_groups, read_labels
 from pytsvm.io.tables._notation import apply, as_frame, infer_kind, settle
 from pytsvm.io.tables._records import Dataset, Kind, Reading, ReadOptions
 from pytsvm.io.tables._roles import check_target, choose_roles, find_column
-from pytsvm.io.tables._text import counted, listed, on_lines, quoted
 
 
 def read_training_rows(path: str | os.PathLike[str], options: ReadOptions) -> Dataset:

@@ -37,6 +37,12 @@ def name_key(name: str) -> str:
     return re.sub(r"[_.-]", "", text_key(name)) or name
 
 
+def name_words(name: str) -> list[str]:
+    """Return the words of a column's name in lower case: `patientID_2` has patient and id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return re.findall(r"[^\W\d_]+|#", spaced.casefold())
+
+
 def is_missing(text: str, among_numbers: bool = False) -> bool:
     # A spreadsheet shows ##### for a value that is too wide for its cell.
     gaps = _MISSING_AMONG_NUMBERS if among_numbers else _MISSING
@@ -63,4 +69,5 @@ def positional_name(j: int) -> str:
 
 
 def on_lines(lines: Sequence[int]) -> str:
-    return f"line{'s' * (len(lines) > 1)} {listed(lines, 5)}"
+    noun = "lines" if len(lines) > 1 else "line"
+    return f"{noun} {listed(lines, 5)}"

@@ -1,0 +1,167 @@
+"""The numbers, dates and texts in a data frame, whatever types it keeps them in."""
+
+import datetime
+import numbers
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm._columns._text import quoted, text_key
+
+Kind: TypeAlias = Literal["number", "date", "text"]
+
+_DAY = datetime.timedelta(days=1)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?")
+_NOT_A_TIME = -(2**63)  # the integer that NumPy reads as NaT
+_DURATIONS = (datetime.time, datetime.timedelta, np.timedelta64)
+_NUMBERS = (numbers.Real, Decimal, np.bool_, *_DURATIONS)
+
+
+def is_frame(X: Any) -> bool:
+    """Return whether `X` is a pandas data frame."""
+    return hasattr(X, "iloc") and hasattr(X, "columns")
+
+
+def as_pandas(X: Any) -> Any:
+    """Return a table of polars, Arrow or another library as a pandas frame; all else as it is."""
+    if is_frame(X) or isinstance(X, np.ndarray):
+        return X
+    import narwhals.stable.v2 as narwhals
+
+    table = narwhals.from_native(X, pass_through=True)
+    if isinstance(table, narwhals.LazyFrame):
+        raise ValueError("X is a lazy frame, which holds no rows yet. Pass X.collect().")
+    if not isinstance(table, narwhals.DataFrame):
+        return X
+    import pandas as pd
+
+    columns = {}
+    for column in table.iter_columns():
+        if column.dtype.is_numeric() or column.dtype == narwhals.Boolean:
+            values = column.cast(narwhals.Float64).to_numpy()
+        elif column.dtype in (narwhals.Date, narwhals.Datetime):
+            values = column.dt.timestamp("us").fill_null(_NOT_A_TIME).to_numpy().astype("M8[us]")
+        else:
+            values = pd.Series(column.to_list(), dtype=object)
+        if column.dtype in (narwhals.Categorical, narwhals.Enum):
+            values = pd.Categorical(values)
+        columns[column.name] = values
+    return pd.DataFrame(columns)
+
+
+def column_kind(column: Any, parse_dates: bool = True) -> Kind:
+    """Return what a pandas column holds. Durations and times of day are numbers of days.
+
+    With `parse_dates`, a column of texts such as "2024-03-17" holds dates.
+    """
+    if column.dtype.kind in "biufm":
+        return "number"
+    if column.dtype.kind == "M" or column.dtype.name.startswith("period"):
+        return "date"
+    if column.dtype.name == "category":
+        return "text"
+    present = column.dropna().to_numpy(dtype=object)
+    types = set(map(type, present))
+    if not types:
+        return "text"
+    if all(issubclass(each, _NUMBERS) for each in types):
+        return "number"
+    if all(issubclass(each, datetime.date | np.datetime64) for each in types):
+        return "date"
+    if parse_dates and types == {str} and all(map(_ISO_DATE.fullmatch, present)):
+        return "text" if _to_datetime(present, "coerce").hasnans else "date"
+    return "text"
+
+
+def column_numbers(column: Any, kind: Kind) -> NDArray[np.float64]:
+    """Return a pandas column of numbers or dates as floats, with NaN for a gap.
+
+    Dates are days since 1970, in UTC.
+    """
+    try:
+        if kind == "date":
+            return (_instants(column) - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+        return _floats(column)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Column {quoted(column.name)} must hold {kind}s: {error}") from error
+
+
+def _floats(column: Any) -> NDArray[np.float64]:
+    if column.dtype.kind == "M":
+        raise TypeError("it holds dates")
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    present, values = column.notna().to_numpy(), np.full(len(column), np.nan)
+    values[present] = [_as_float(value) for value in column[present]]
+    return values
+
+
+def _as_float(value: Any) -> float:
+    if isinstance(value, datetime.time):
+        value = datetime.datetime.combine(datetime.date.min, value, None) - datetime.datetime.min
+    if isinstance(value, np.timedelta64):
+        return float(value / np.timedelta64(1, "D"))
+    return value / _DAY if isinstance(value, datetime.timedelta) else float(value)
+
+
+def _instants(column: Any) -> NDArray[np.datetime64]:
+    if column.dtype.name.startswith("period"):
+        column = column.dt.to_timestamp()
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
+        return column.to_numpy(dtype="M8[us]")
+    if column.dtype.kind in "biufm" and column.notna().any():
+        raise TypeError(f"it holds {column.dtype}")
+    return _to_datetime(column.to_numpy(dtype=object), "raise").tz_localize(None).to_numpy("M8[us]")
+
+
+def _to_datetime(values: NDArray[np.object_], errors: str) -> Any:
+    import pandas as pd
+
+    return pd.to_datetime(values, format="ISO8601", utc=True, errors=errors)
+
+
+def column_texts(column: Any) -> tuple[NDArray[np.intp], list[str]]:
+    """Return a pandas column as codes and distinct texts. A gap has the code -1 and the text ""."""
+    try:
+        codes, distinct = column.factorize()
+    except (TypeError, NotImplementedError) as error:
+        raise ValueError(
+            f"Column {quoted(column.name)} holds lists or other objects, and must hold numbers, "
+            "dates or text. Leave it out, or make columns of its parts."
+        ) from error
+    return codes, [*map(str, distinct), ""]
+
+
+def category_places(
+    codes: NDArray[np.intp], texts: Sequence[str], categories: Sequence[str]
+) -> NDArray[np.intp]:
+    """Return the place of each row's text among the categories, or -1.
+
+    A text that is no category matches one that differs from it in letter case or spaces alone.
+    """
+    exact = {text: j for j, text in enumerate(categories)}
+    alike = {text_key(text): j for text, j in exact.items()}
+    places = [exact[text] if text in exact else alike.get(text_key(text), -1) for text in texts]
+    return np.array(places, dtype=np.intp)[codes]
+
+
+def plain_columns(X: Any) -> dict[str, NDArray[Any]]:
+    """Return a frame's columns by name, as floats, `datetime64` or texts with None for a gap.
+
+    An array or a sparse matrix has no named columns, and gives none.
+    """
+    if not is_frame(X := as_pandas(X)):
+        return {}
+    columns: dict[str, NDArray[Any]] = {}
+    for name, column in X.items():
+        kind = column_kind(column)
+        if kind == "text":
+            codes, texts = column_texts(column)
+            columns[str(name)] = np.array([*texts[:-1], None], dtype=object)[codes]
+        else:
+            columns[str(name)] = _instants(column) if kind == "date" else _floats(column)
+    return columns

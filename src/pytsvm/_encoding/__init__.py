@@ -1,0 +1,5 @@
+"""Turning a table's columns into numbers for a kernel."""
+
+from pytsvm._encoding._encoder import TableEncoder, as_cells
+
+__all__: list[str] = []  # TableEncoder is public in pytsvm.io
