@@ -1,6 +1,7 @@
 #pragma once
 
-// From the estimators in a model file to the parts of a Model. docs/saving.md lists their states.
+// From the estimators in a model file to the parts of a Model.
+// docs/reference/model-formats-1-2.md lists their states.
 
 #include <memory>
 #include <string>
