@@ -133,6 +133,38 @@ def test_columns_that_no_support_vector_uses(tmp_path):
         load(path).predict(NEW[:, :2])
 
 
+def trained_by_libsvm(labels, rows, options, path):
+    svmutil.svm_save_model(str(path), svmutil.svm_train(labels, rows, f"-q -g 0.3 {options}"))
+    return svmutil.svm_load_model(str(path))
+
+
+@pytest.mark.parametrize("kernel", range(len(KERNELS)), ids=KERNELS)
+@pytest.mark.parametrize("storage", [np.asarray, sp.csr_matrix])
+def test_further_columns_count_as_in_libsvm(kernel, storage, tmp_path):
+    model = trained_by_libsvm(y % 2, sp.csr_matrix(X[:, :2]), f"-t {kernel}", tmp_path / "model")
+    save(load(tmp_path / "model"), tmp_path / "saved")
+    for name in ("model", "saved"):
+        assert_same(load(tmp_path / name), model, storage(NEW), NEW.tolist())
+
+
+def test_indices_from_zero_survive_saving_and_export(tmp_path):
+    def from_zero(rows):
+        return [dict(enumerate(row)) for row in rows.tolist()]
+
+    model = trained_by_libsvm(y % 2, from_zero(X), "", tmp_path / "model")
+    save(load(tmp_path / "model"), tmp_path / "saved")
+    ours = load(tmp_path / "saved")
+    assert_same(ours, model, NEW, from_zero(NEW))
+    export(ours, tmp_path / "again.libsvm")
+    assert_same(ours, svmutil.svm_load_model(str(tmp_path / "again.libsvm")), NEW, from_zero(NEW))
+
+
+def test_a_model_of_one_class_predicts_it(tmp_path):
+    model = trained_by_libsvm([3] * len(X), sp.csr_matrix(X), "", tmp_path / "model")
+    assert model.get_nr_class() == 1
+    assert_same(load(tmp_path / "model"), model)
+
+
 @pytest.mark.parametrize(
     ("model", "labels", "cause"),
     [

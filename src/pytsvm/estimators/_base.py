@@ -72,6 +72,8 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
     _model: Model
     # A LIBSVM file shows only the columns that its support vectors use, so rows may have more.
     _width_is_open = False
+    # The index that such a file gives to column 0.
+    _first_index: int | None = None
     _has_row_weights: bool
     n_iter_: Indices | int
     converged_: bool
@@ -215,9 +217,11 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
             "converged": self.converged_,
             "kkt_violation": min(self.kkt_violation_, sys.float_info.max),
         }
-        return (
-            state | self._column_state() | ({"width_is_open": True} if self._width_is_open else {})
-        )
+        if self._width_is_open:
+            state["width_is_open"] = True
+        if self._first_index is not None:
+            state["first_index"] = self._first_index
+        return state | self._column_state()
 
     @abstractmethod
     def _stored_rule(self, reader: StateReader) -> DecisionRule:
@@ -230,6 +234,10 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
             reader.refuse("rows", "would take too much memory")
         if "width_is_open" in reader:
             columns["_width_is_open"] = reader.scalar("width_is_open", bool)
+        if "first_index" in reader:
+            columns["_first_index"] = reader.scalar("first_index", int)
+            if columns["_first_index"] not in (0, 1):
+                reader.refuse("first_index", "is neither 0 nor 1")
         return columns | {
             "_model": Model(expansion, rule),
             "_has_row_weights": reader.scalar("has_row_weights", bool),

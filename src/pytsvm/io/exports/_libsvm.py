@@ -51,7 +51,8 @@ def to_libsvm(model: BaseEstimator) -> bytes:
             header["probA"], header["probB"] = layout.sigmoids.tolist()
         header["nr_sv"] = layout.counts.tolist()
     lines = [" ".join(map(str, [key, *values])) for key, values in header.items() if values]
-    lines += ["SV", *_vector_lines(layout, first_index=0 if is_precomputed else 1), ""]
+    first_index = 0 if is_precomputed or model._first_index == 0 else 1
+    lines += ["SV", *_vector_lines(layout, first_index), ""]
     return "\n".join(lines).encode()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.dummy import DummyClassifier
 
 from pytsvm._engine import KERNELS_WITH_GAMMA
 from pytsvm._support import MOST_CLASSES, Floats, Matrix
@@ -68,7 +69,8 @@ def _numbers(words: list[str], kind: type, where: str) -> NDArray[Any]:
     return numbers.astype(np.int64) if kind is int else numbers
 
 
-def read_libsvm_model(content: bytes) -> KernelEstimator:
+def read_libsvm_model(content: bytes) -> KernelEstimator | DummyClassifier:
+    """Return a model that predicts as `svm-predict` does with this file."""
     text = content.decode("utf-8-sig", errors="replace")
     lines = [(at, words) for at, line in enumerate(text.split("\n"), 1) if (words := line.split())]
     end = next((at for at, (_, words) in enumerate(lines) if words == ["SV"]), None)
@@ -89,27 +91,31 @@ def read_libsvm_model(content: bytes) -> KernelEstimator:
 
     n_classes, total = (header.numbers(key, 1, int).item() for key in ("nr_class", "total_sv"))
     is_classifier = kind in (SVC, NuSVC)
-    if not 2 <= n_classes <= (MOST_CLASSES if is_classifier else 2):
+    fewest, most = (1, MOST_CLASSES) if is_classifier else (2, 2)
+    if not fewest <= n_classes <= most:
         raise ValueError(f"a {kind.__name__} cannot have nr_class {n_classes}")
     if total != len(body):
         raise ValueError(f"it is cut short or altered: total_sv is {total}, and it has {len(body)}")
+    if n_classes == 1:
+        # LIBSVM writes this where the training rows held one class, and predicts it for any row.
+        return DummyClassifier().fit([[0.0]], header.numbers("label", 1, int))
     n_pairs = n_classes * (n_classes - 1) // 2
-    coef, vectors = _read_vectors(body, n_classes - 1, kernel == "precomputed")
+    coef, vectors, first_index = _read_vectors(body, n_classes - 1, kernel == "precomputed")
     layout = PairwiseLayout(np.array([total]), vectors, coef, header.numbers("rho", n_pairs), None)
     state: dict[str, Any] = {"earlier_wins_boundary": True} if kind is OneClassSVM else {}
     if is_classifier:
         layout, state = _in_order_of_labels(header, layout, n_classes)
         params["probability"] = layout.sigmoids is not None
     model = kind(**params)
-    model._set_state(
-        {"gamma": 1.0, "degree": 3, "coef0": 0.0} | params | _planes(layout, kernel) | state
-    )
+    state |= _planes(layout, kernel) | {"width_is_open": True, "first_index": first_index}
+    model._set_state({"gamma": 1.0, "degree": 3, "coef0": 0.0} | params | state)
     return model
 
 
 def _read_vectors(
     lines: list[tuple[int, list[str]]], n_coef: int, is_precomputed: bool
-) -> tuple[Floats, Matrix]:
+) -> tuple[Floats, Matrix, int]:
+    """Return the coefficients, the support vectors, and the index of their first column."""
     coef, indices, values = [], [np.empty(0, np.int64)], [np.empty(0)]
     for number, words in lines:
         where, entries = f"line {number}", [word.partition(":") for word in words[n_coef:]]
@@ -128,11 +134,13 @@ def _read_vectors(
         values.append(stored)
     columns, offsets = np.concatenate(indices), np.cumsum(list(map(len, indices)))
     # Columns are counted from 1, unless the training file had a column 0.
-    columns -= columns.min(initial=1)
+    first_index = 0 if 0 in columns else 1
+    columns -= first_index
     shape = (len(lines), int(columns.max(initial=0)) + 1)
     vectors = sp.csr_matrix((np.concatenate(values), columns, offsets), shape=shape)
-    is_full = 2 * vectors.nnz >= shape[0] * shape[1] and not is_precomputed
-    return np.reshape(coef, (-1, n_coef)).T, vectors.toarray() if is_full else vectors
+    if 2 * vectors.nnz >= shape[0] * shape[1] and not is_precomputed:
+        vectors = vectors.toarray()
+    return np.reshape(coef, (-1, n_coef)).T, vectors, first_index
 
 
 def _in_order_of_labels(
@@ -175,7 +183,6 @@ def _planes(layout: PairwiseLayout, kernel: str) -> dict[str, Any]:
         "dual_coef": layout.coef,
         "n_training_rows": int(support.max(initial=0)) + 1,
         "n_features": rows.shape[1],
-        "width_is_open": True,
         "has_row_weights": False,
         "n_iter": np.zeros(n_planes, dtype=np.int64),
         "converged": True,
