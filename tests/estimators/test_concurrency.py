@@ -14,9 +14,8 @@ from estimators.samples import CLASSIFIERS, blobs, each_classifier
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from pytsvm import GEPSVC, SVC, LeastSquaresTwinSVC, NuSVR, TwinSVC, WarmGridSearchCV
-from pytsvm._support._progress import progress_bar
-from pytsvm._support._threads import single_threaded_blas, usable_threads
+from pytsvm import GEPSVC, SVC, LeastSquaresTwinSVC, NuSVR, TwinSVC, WarmGridSearchCV, _core
+from pytsvm._support import progress_bar, single_threaded_blas, usable_threads
 
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
 
@@ -122,8 +121,10 @@ def test_a_forked_child_can_fit_even_if_another_thread_held_the_locks():
     holding, release = threading.Event(), threading.Event()
 
     def hold():
-        with single_threaded_blas, single_threaded_blas._lock:
-            holding.set()
+        with single_threaded_blas:
+            with single_threaded_blas._lock:
+                holding.set()
+                time.sleep(0.2)
             release.wait()
 
     holder = threading.Thread(target=hold)
@@ -134,6 +135,32 @@ def test_a_forked_child_can_fit_even_if_another_thread_held_the_locks():
     release.set()
     holder.join()
     child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+
+
+@needs_posix
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_can_predict_while_another_thread_prepares_a_model(monkeypatch):
+    X, y = blobs()
+    first, second = SVC().fit(X, y), SVC().fit(X, y)
+    inside, release, make = threading.Event(), threading.Event(), _core.Expansion
+
+    def make_slowly(*arguments):
+        if not inside.is_set():
+            inside.set()
+            release.wait()
+        return make(*arguments)
+
+    monkeypatch.setattr(_core, "Expansion", make_slowly)
+    other = threading.Thread(target=first.predict, args=(X,))
+    other.start()
+    inside.wait()
+    child = multiprocessing.get_context("fork").Process(target=second.predict, args=(X,))
+    child.start()
+    release.set()
+    other.join()
+    child.join(30)
     child.kill()
     assert child.exitcode == 0
 

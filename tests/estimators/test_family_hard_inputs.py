@@ -11,7 +11,7 @@ from estimators.samples import each_of_family, output, problem_for
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
-from pytsvm import SVR, NuSVC, NuSVR, OneClassSVM, load, save
+from pytsvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, load, save
 
 X6, Y6 = np.arange(6.0)[:, None], np.array([0, 0, 0, 1, 1, 1])
 
@@ -199,3 +199,29 @@ def test_an_infinite_cost_keeps_every_row_in_the_tube():
     assert np.abs(SVR(C=np.inf).fit(X6, Y6).predict(X6) - Y6).max() < 0.101
     with pytest.raises(ValueError, match="no tube holds the targets"):
         SVR(C=np.inf).fit(np.ones((6, 1)), Y6)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "weights", "limit"),
+    [
+        ([95, 5], None, "0.100000"),
+        ([30, 30, 0, 10], None, "0.500000"),
+        ([9, 9], [7, 1], "0.250000"),
+    ],
+)
+def test_an_infeasible_nu_is_refused_before_any_kernel_value(sizes, weights, limit):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    model = NuSVC(nu=0.6, kernel=lambda A, B: pytest.fail("a kernel value was computed"))
+    with pytest.raises(ValueError, match=f"nu is infeasible: it can be at most {limit}"):
+        model.fit(np.eye(len(y)), y, sample_weight=None if weights is None else np.take(weights, y))
+
+
+@pytest.mark.skipif(np.__version__ < "2", reason="StringDType came with NumPy 2")
+@pytest.mark.parametrize("model", [SVC(class_weight={"née": 2}), TwinSVC()], ids=repr)
+def test_labels_of_numpys_string_dtype(model, tmp_path):
+    X, names = [[0.0], [0.1], [1.0], [1.1]], ["née", "née", "a", "a"]
+    save(model.fit(X, np.array(names, np.dtypes.StringDType())), tmp_path / "model")
+    assert load(tmp_path / "model").predict(X).tolist() == names
+    with_gap = np.array([*names[:3], None], np.dtypes.StringDType(na_object=None))
+    with pytest.raises(ValueError, match="missing label"):
+        model.fit(X, with_gap)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from pytsvm import GEPSVC, SVC, TwinSVC
-from pytsvm._support import _cgroups, _memory
+from pytsvm._support import _memory
 
 pytestmark = planes_may_collapse
 
@@ -287,8 +287,8 @@ def test_memory_limits_of_both_cgroup_layouts(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(limit + "\n")
     (tmp_path / "cgroup").write_text("3:cpu:/a\n2:memory:/c\n0::/a/b\n")
-    assert sorted(_cgroups.memory_limits(tmp_path / "cgroup", tmp_path)) == [70, 1000]
-    assert _cgroups.memory_limits(tmp_path / "absent", tmp_path) == []
+    assert sorted(_memory.cgroup_limits(tmp_path / "cgroup", tmp_path)) == [70, 1000]
+    assert _memory.cgroup_limits(tmp_path / "absent", tmp_path) == []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 #include <pybind11/stl.h>
 
+#include <utility>
+
 #include "bindings/matrix.hpp"
 #include "bindings/scipy_blas.hpp"
 #include "bindings/settings.hpp"
@@ -10,7 +12,17 @@ namespace {
 
 using namespace py::literals;
 
-Blas blas{};  // filled once, on import
+// The first fit fills the table, under the GIL, so that predicting needs no SciPy. A static with an
+// initialiser would hold a lock during the import, which a fork could inherit.
+const Blas* blas_table() {
+  static Blas table;
+  static bool is_filled = false;
+  if (!is_filled) {
+    const Blas found = scipy_blas();
+    if (!std::exchange(is_filled, true)) table = found;
+  }
+  return &table;
+}
 
 const char* status_name(const QPResult& result) {
   switch (result.status) {
@@ -45,7 +57,8 @@ HeldSettings::HeldSettings(double tol, std::int64_t max_iter, double cache_size,
                            int n_threads, py::object progress_, py::object prepare_thread_)
     : progress(std::move(progress_)),
       prepare_thread(std::move(prepare_thread_)),
-      settings{tol, max_iter, cache_size, shrinking, &blas, interruptible(n_threads, progress)} {
+      settings{tol,       max_iter,     cache_size,
+               shrinking, blas_table(), interruptible(n_threads, progress)} {
   settings.check();
   if (prepare_thread.is_none()) return;
   settings.execution.prepare_thread = [prepare = py::handle(prepare_thread)] {
@@ -59,7 +72,6 @@ HeldSettings::HeldSettings(double tol, std::int64_t max_iter, double cache_size,
 }
 
 void bind_solver(py::module_& module) {
-  blas = scipy_blas();
   py::class_<HeldSettings>(module, "Settings")
       .def(py::init<double, std::int64_t, double, bool, int, py::object, py::object>(),
            py::kw_only(), "tol"_a = 1e-3, "max_iter"_a = -1, "cache_size"_a = 200.0,

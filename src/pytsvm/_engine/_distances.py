@@ -1,11 +1,9 @@
 """RBF kernel matrices for several gammas from one matrix of distances."""
 
-from functools import cached_property
-
 import numpy as np
 
 from pytsvm._engine._kernel import Kernel
-from pytsvm._support import MEGABYTE, Floats, Matrix, row_chunks, squared_norms
+from pytsvm._support import MEGABYTE, Floats, Matrix, cached_attribute, row_chunks, squared_norms
 
 # On shorter rows the core computes a kernel value faster than NumPy takes its exponential.
 _SHORTEST_ROW = 256
@@ -35,7 +33,7 @@ class SharedDistances:
                 np.exp(np.multiply(distances[chunk], -gamma, out=gram[chunk]), out=gram[chunk])
         return gram
 
-    @cached_property
+    @cached_attribute
     def _squared_distances(self) -> Floats:
         # Centring keeps ‖x‖² + ‖z‖² − 2x·z from cancelling.
         centred = self._X - self._X.mean(axis=0)

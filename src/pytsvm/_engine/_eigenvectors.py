@@ -34,10 +34,13 @@ from pytsvm._support import (
     to_dense,
     usable_threads,
 )
+from pytsvm.exceptions import Option, Refusal
 
 _TOO_LARGE = (
     "The features' sums of squares are not finite: X has very large values, or the ridge is very "
-    "small. Scale the features, for example with StandardScaler."
+    "small. Scale the features, or use a larger ",
+    Option("ridge"),
+    ".",
 )
 # The number of columns that are reflected together.
 _PANEL = 32
@@ -95,18 +98,24 @@ class Eigenvectors(InMemory):
 
     def _check_size(self, n_planes: int) -> None:
         X, n_rows = self.data.X, int(np.count_nonzero(self.data.weights))
+        way_out: list[str | Option]
         if self.features.kernel.name == "linear":
             width = (min(X.shape[1], X.nnz) if sp.issparse(X) else X.shape[1]) + 1
-            size, way_out = min(width, n_rows + 1), "Use fewer features or classes, or TwinSVC."
+            size = min(width, n_rows + 1)
+            way_out = ["Use fewer features or classes, or another twin model."]
         else:
             width = size = min(self.features.rank or n_rows, n_rows) + 1
-            way_out = "Set a smaller rank, such as rank=1000, or use fewer classes."
+            way_out = [
+                "Set a smaller rank, such as ",
+                Option("rank", 1000),
+                ", or use fewer classes.",
+            ]
         stays_sparse = self.features.kernel.name == "linear" and sp.issparse(X) and size == width
         n_held = 0 if stays_sparse else n_rows
         require_memory(
             8 * (2 * n_held * size + 3 * size**2 + 3 * n_planes * width),
             f"{n_planes:,} eigenvectors of {size:,} × {size:,} matrices, from {n_rows:,} rows,",
-            way_out,
+            *way_out,
         )
 
     def _span_of_rows(
@@ -116,7 +125,7 @@ class Eigenvectors(InMemory):
         rows, width = np.flatnonzero(self.data.weights), features.shape[1]
         squares = squared_norms(features)[rows] * self.data.weights[rows]
         if not all_finite(squares):
-            raise ValueError(_TOO_LARGE)
+            raise Refusal(*_TOO_LARGE)
         if width <= max(_WIDE, len(rows) + 1):
             return None
         span = LandmarkFeatures.of(Kernel("linear"), features, rows, True, n_threads)
@@ -126,7 +135,9 @@ class Eigenvectors(InMemory):
         require_memory(
             8 * width * (2 * width + 2 * len(rows)),
             f"The {width:,} × {width:,} matrices of features with very large values",
-            "Scale the features, or use a larger ridge.",
+            "Scale the features, or use a larger ",
+            Option("ridge"),
+            ".",
         )
         return None
 
@@ -172,7 +183,7 @@ class Eigenvectors(InMemory):
             v = divide(u)
             image = divide(np.sum([other.root.T @ (other.root @ v) for other in others], 0), "T")
             if not np.isfinite(image).all():
-                raise ValueError(_TOO_LARGE)
+                raise Refusal(*_TOO_LARGE)
             return image
 
         limit = self.options.max_iter

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from pytsvm._engine._kernel import Kernel
 from pytsvm._support import (
     Floats,
     Matrix,
+    cached_attribute,
     count_rows,
     row_chunks,
     take_rows,
@@ -89,7 +89,7 @@ class KernelExpansion:
         sums = KernelExpansion(self.kernel, self.rows, coef, intercept)
         return self.linear(sums.weights, intercept) if self.kernel.name == "linear" else sums
 
-    @cached_property
+    @cached_attribute
     def native(self) -> _core.Expansion:
         if self.kernel.is_native:
             return _core.Expansion(self.kernel.native(), self.rows, self.coef, self.intercept)

@@ -23,6 +23,7 @@ from pytsvm._support import (
     single_threaded_blas,
     usable_threads,
 )
+from pytsvm.exceptions import Option, Refusal
 
 # A row's number and multiplier, held by the core and then by Python, and its place in the model.
 _BYTES_PER_ENTRY = 40
@@ -126,22 +127,29 @@ def _check_powers(kernel: Kernel, data: TrainingRows) -> None:
     with np.errstate(over="ignore", invalid="ignore"):
         diagonal = kernel.diagonal(data.X)[data.weights > 0]
     if not all_finite(diagonal):
-        raise ValueError(
+        raise Refusal(
             f"The polynomial kernel of degree {kernel.degree} overflows on the large values of X. "
-            "Scale the features, or lower gamma or degree."
+            "Scale the features, or lower ",
+            Option("gamma"),
+            " or ",
+            Option("degree"),
+            ".",
         )
 
 
 def _check_solutions(summary: NDArray[np.void]) -> None:
     if np.count_nonzero(summary["status"] == UNBOUNDED):
-        raise ValueError(
+        raise Refusal(
             "The problem has no minimum: either C is infinite and the classes overlap or no tube "
-            "holds the targets, or the kernel is not positive semi-definite. Use a finite C and "
-            "such a kernel."
+            "holds the targets, or the kernel is not positive semi-definite. Use a finite ",
+            Option("C"),
+            " and such a ",
+            Option("kernel"),
+            ".",
         )
     # The core gives the bias NaN to a plane with any number that is not finite.
     if np.count_nonzero(np.isnan(summary["bias"])):
         raise ValueError(
             "The dual coefficients or intercepts are not finite: X or a parameter has very large "
-            "values. Scale the features, for example with StandardScaler."
+            "values. Scale the features, or lower that parameter."
         )

@@ -21,6 +21,7 @@ from pytsvm._support import (
     row_chunks,
     take_rows,
 )
+from pytsvm.exceptions import Option
 
 # A landmark whose squared sine to the span of the others is below this adds only rounding errors.
 DEPENDENT = 1e-10
@@ -76,7 +77,9 @@ class LandmarkFeatures(NamedTuple):
         require_memory(
             8 * 3 * len(rows) ** 2,
             f"The kernel matrix of {len(rows):,} landmarks",
-            "Set a smaller rank, such as rank=1000.",
+            "Set a smaller rank, such as ",
+            Option("rank", 1000),
+            ".",
         )
         gram = kernel.matrix(take_rows(X, rows), kernel.basis(X, rows), n_threads)
         if not whiten:
@@ -94,7 +97,9 @@ class LandmarkFeatures(NamedTuple):
         require_memory(
             8 * n_rows * self.n_features,
             f"{n_rows:,} rows of {self.n_features:,} kernel features",
-            "Set a smaller rank, or fit LeastSquaresTwinSVC on a Dask array.",
+            "Set a smaller ",
+            Option("rank"),
+            ". From Python, LeastSquaresTwinSVC also fits Dask arrays.",
         )
         features = np.empty((n_rows, self.n_features))
 

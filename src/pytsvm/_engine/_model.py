@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from pytsvm import _core
 from pytsvm._engine._expansion import KernelExpansion
-from pytsvm._support import Floats, Indices, Matrix, usable_threads
+from pytsvm._support import Floats, Indices, Matrix, cached_attribute, usable_threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +60,7 @@ class Model:
         """Return the number of each row's class."""
         return self._apply(self.native.classify, X, n_threads)
 
-    @cached_property
+    @cached_attribute
     def native(self) -> _core.Model:
         return _core.Model(self.expansion.native, _core.DecisionRule(self.rule))
 

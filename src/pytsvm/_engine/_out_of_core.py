@@ -28,6 +28,7 @@ from pytsvm._support import (
     to_dense,
     usable_threads,
 )
+from pytsvm.exceptions import Option
 
 # How many chunks' moments one task adds up.
 _FAN_IN = 4
@@ -48,7 +49,9 @@ class OutOfCore:
         require_memory(
             8 * (_FAN_IN + 1) * n_subsets * space.n_weights**2,
             f"The {space.n_weights:,} × {space.n_weights:,} Gram matrices of {n_subsets} classes",
-            "Use fewer features or a smaller rank.",
+            "Use fewer features or a smaller ",
+            Option("rank"),
+            ".",
         )
         shared = share(space)
         tasks = [lazily(_moments_of_chunk, chunk, shared) for chunk in self.chunks]

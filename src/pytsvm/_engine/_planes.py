@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from pytsvm import _core
 from pytsvm._engine._expansion import KernelExpansion
 from pytsvm._engine._problems import PlaneProblems, TrainingRows
-from pytsvm._support import Floats, Indices, Matrix
+from pytsvm._support import Floats, Indices, Matrix, cached_attribute
 
 if TYPE_CHECKING:
     from pytsvm._engine._spaces import Space
@@ -72,7 +71,7 @@ class Planes:
         multipliers, rows, position = self._support
         return SupportVectors(rows, position, multipliers["plane"], multipliers["beta"])
 
-    @cached_property
+    @cached_attribute
     def _support(self) -> tuple[NDArray[np.void], Indices, Indices]:
         subsets = () if self.data is None else self.data.subsets
         return _core.find_support(self.summary, self.pool, subsets)

@@ -1,4 +1,8 @@
-"""Tools that know nothing of SVMs: arrays, checks, memory, threads, progress, Dask, Pipelines."""
+"""Tools that know nothing of SVMs: arrays, checks, memory, threads, progress, Dask, Pipelines.
+
+Four modules serve fitting, and import SciPy or scikit-learn: `_blas`, `_checksum`, `_pickles` and
+`_pipelines`. The others need NumPy alone, so that reading a table and running a saved model do too.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -12,6 +16,7 @@ if TYPE_CHECKING:
         all_finite,
         count_rows,
         is_dask_array,
+        is_sparse,
         is_symmetric,
         row_chunks,
         squared_norms,
@@ -20,6 +25,7 @@ if TYPE_CHECKING:
         to_canonical,
         to_dense,
     )
+    from pytsvm._support._blas import single_threaded_blas
     from pytsvm._support._checksum import rows_checksum
     from pytsvm._support._dask import (
         compute,
@@ -32,6 +38,7 @@ if TYPE_CHECKING:
         share,
         with_whole_rows,
     )
+    from pytsvm._support._decorators import cached_attribute, public_in
     from pytsvm._support._files import replacing
     from pytsvm._support._labels import (
         MOST_CLASSES,
@@ -59,7 +66,7 @@ if TYPE_CHECKING:
         number_rule,
         one_of,
     )
-    from pytsvm._support._pickles import StatefulEstimator, public_in
+    from pytsvm._support._pickles import StatefulEstimator
     from pytsvm._support._pipelines import (
         apply_transformers,
         final_prefix,
@@ -70,7 +77,7 @@ if TYPE_CHECKING:
     from pytsvm._support._progress import Bar, progress_bar
     from pytsvm._support._sparse import canonical_csr, check_compressed
     from pytsvm._support._state import FORMAT, StateReader
-    from pytsvm._support._threads import single_threaded_blas, usable_threads
+    from pytsvm._support._threads import usable_threads
     from pytsvm._support._warnings import warn_caller
 else:
     __getattr__, __dir__ = load_on_use(
@@ -83,6 +90,7 @@ else:
                 "all_finite",
                 "count_rows",
                 "is_dask_array",
+                "is_sparse",
                 "is_symmetric",
                 "row_chunks",
                 "squared_norms",
@@ -91,6 +99,7 @@ else:
                 "to_canonical",
                 "to_dense",
             ],
+            "_blas": ["single_threaded_blas"],
             "_checksum": ["rows_checksum"],
             "_dask": [
                 "compute",
@@ -103,6 +112,7 @@ else:
                 "share",
                 "with_whole_rows",
             ],
+            "_decorators": ["cached_attribute", "public_in"],
             "_files": ["replacing"],
             "_labels": [
                 "MOST_CLASSES",
@@ -130,7 +140,7 @@ else:
                 "number_rule",
                 "one_of",
             ],
-            "_pickles": ["StatefulEstimator", "public_in"],
+            "_pickles": ["StatefulEstimator"],
             "_pipelines": [
                 "apply_transformers",
                 "final_prefix",
@@ -141,7 +151,7 @@ else:
             "_progress": ["Bar", "progress_bar"],
             "_sparse": ["canonical_csr", "check_compressed"],
             "_state": ["FORMAT", "StateReader"],
-            "_threads": ["single_threaded_blas", "usable_threads"],
+            "_threads": ["usable_threads"],
             "_warnings": ["warn_caller"],
         },
     )

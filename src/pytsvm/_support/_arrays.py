@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing
 
 # A two-dimensional array or a CSR matrix; under a callable kernel, any sequence of samples.
 Matrix: TypeAlias = Any
@@ -20,48 +18,65 @@ _CHUNK_VALUES = 1 << 21
 _ASYMMETRY = 1e-5
 
 
+def is_sparse(X: object) -> bool:
+    """Return whether X is one of SciPy's sparse matrices, and import SciPy only if it may be."""
+    if not hasattr(type(X), "tocsr"):
+        return False
+    import scipy.sparse
+
+    return scipy.sparse.issparse(X)
+
+
 def count_rows(X: Matrix) -> int:
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
 def take_rows(X: Matrix, rows: Indices | slice) -> Matrix:
-    if isinstance(X, np.ndarray) or sp.issparse(X):
+    if isinstance(X, np.ndarray) or is_sparse(X):
         return X[rows]
+    from sklearn.utils import _safe_indexing
+
     return _safe_indexing(X, rows)
 
 
 def stack_rows(parts: list[Matrix]) -> Matrix:
-    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.vstack(parts)
+    if not is_sparse(parts[0]):
+        return np.vstack(parts)
+    import scipy.sparse
+
+    return scipy.sparse.vstack(parts, format="csr")
 
 
 def row_chunks(n_rows: int, values_per_row: int) -> Iterator[slice]:
-    """Consecutive ranges of rows, each with a bounded number of values."""
+    """Yield consecutive ranges of rows, each with a bounded number of values."""
     step = max(1, _CHUNK_VALUES // max(1, values_per_row))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
 def to_dense(X: Matrix) -> Floats:
-    return np.asarray(X.toarray() if sp.issparse(X) else X, dtype=np.float64)
+    return np.asarray(X.toarray() if is_sparse(X) else X, dtype=np.float64)
 
 
 def to_canonical(X: Matrix) -> Matrix:
-    """A product of matrices in the form that the core reads. It may sort X in place."""
-    if not sp.issparse(X):
+    """Return a product of matrices in the form that the core reads. It may sort X in place."""
+    if not is_sparse(X):
         return np.ascontiguousarray(X, dtype=np.float64)
-    X = sp.csr_matrix(X)
+    import scipy.sparse
+
+    X = scipy.sparse.csr_matrix(X)
     X.sum_duplicates()
     return X
 
 
 def squared_norms(X: Matrix) -> Floats:
-    if sp.issparse(X):
+    if is_sparse(X):
         return np.asarray(X.multiply(X).sum(axis=1), dtype=np.float64).ravel()
     X = np.ascontiguousarray(X, dtype=np.float64)
     return np.einsum("ij,ij->i", X, X)
 
 
 def all_finite(values: Floats) -> bool:
-    """Whether there is no NaN or infinity, found without a mask the size of the array."""
+    """Return whether there is no NaN or infinity, found without a mask the size of the array."""
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()):
             return True
@@ -69,7 +84,7 @@ def all_finite(values: Floats) -> bool:
 
 
 def is_symmetric(K: Floats, stride: int = 1) -> bool:
-    """Whether every `stride`-th row of a square matrix equals its column."""
+    """Return whether every `stride`-th row of a square matrix equals its column."""
     rows, columns = K[::stride], K.T[::stride]
     allowed = _ASYMMETRY * max(rows.max(), -rows.min())
     with np.errstate(over="ignore"):

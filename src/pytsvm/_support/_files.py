@@ -4,7 +4,7 @@ import contextlib
 import errno
 import os
 import secrets
-import shutil
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -23,13 +23,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         # Renaming needs leave to write to the folder alone, and would override the file's mode.
         raise PermissionError(errno.EACCES, "The file is read-only", os.fspath(path))
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    # A reader who opens the draft early could go on reading it under any later mode.
+    mode = 0o600 if target.exists() else 0o666
     try:
-        with open(draft, "x+b") as file:
+        with open(draft, "x+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
-            shutil.copymode(target, draft)
+            _copy_access(target, draft)
         os.replace(draft, target)
     except OSError as error:
         if error.errno is None:
@@ -37,3 +39,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_access(target: Path, draft: Path) -> None:
+    """Open the draft to those who could use the target, and to no others."""
+    old = target.stat()
+    mode = stat.S_IMODE(old.st_mode)
+    if old.st_gid != draft.stat().st_gid:
+        try:
+            os.chown(draft, -1, old.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG
+    draft.chmod(mode)

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.utils.validation import column_or_1d
 
-from pytsvm._support._arrays import Floats, all_finite
+from pytsvm._support._arrays import Floats, all_finite, is_sparse
+from pytsvm.exceptions import Option, Refusal
 
 # Half a million pairs of classes.
 MOST_CLASSES = 1000
@@ -17,12 +16,17 @@ MOST_CLASSES = 1000
 
 def _as_column(y: Any, entry: str, entries: str) -> NDArray[Any]:
     """Return y as one dimension. The two words say, in any message, what it should hold."""
-    if sp.issparse(y):
+    if is_sparse(y):
         raise ValueError(f"y must be a dense array with one {entry} for each row, not sparse.")
     if np.ma.is_masked(y):
         raise ValueError("y has masked entries. Fill or drop them first.")
     y = np.asarray(y)
+    if y.dtype.kind == "T":
+        # NumPy's StringDType has no form in a file, and its gaps show only as objects.
+        y = y.astype(object)
     if y.ndim != 1:
+        from sklearn.utils.validation import column_or_1d
+
         y = column_or_1d(y, warn=True)
     if y.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: y must hold {entries}.")
@@ -154,5 +158,6 @@ def weights_from_table(table: Mapping[Any, float], classes: NDArray[Any]) -> Flo
     is_unnamed = np.isnan(weights)
     # A key that names no class is a slip, unless every class has its weight.
     if is_unnamed.any() and np.count_nonzero(~is_unnamed) < len(table):
-        raise ValueError(f"The classes, {classes[is_unnamed].tolist()}, are not in class_weight")
+        unnamed = classes[is_unnamed].tolist()
+        raise Refusal(f"The classes, {unnamed}, are not in ", Option("class_weight"))
     return np.where(is_unnamed, 1.0, weights)

@@ -4,8 +4,9 @@ import ctypes
 import os
 import sys
 from functools import cache
+from pathlib import Path
 
-from pytsvm._support._cgroups import memory_limits
+from pytsvm.exceptions import Option, Refusal
 
 MEGABYTE = 1 << 20
 
@@ -18,8 +19,10 @@ _LARGEST_SHARE = 0.8
 
 @cache
 def total_memory() -> int:
-    """Bytes that the machine or this process's cgroup has, whether or not they are free."""
-    return min([_physical_memory(), *memory_limits()])
+    """Return the bytes that the machine or this process's cgroup has, free or not."""
+    return min(
+        [_physical_memory(), *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))]
+    )
 
 
 def cache_megabytes(cache_size: float | str) -> float:
@@ -28,12 +31,39 @@ def cache_megabytes(cache_size: float | str) -> float:
     return min(float(cache_size), _LARGEST_SHARE * total_memory() / MEGABYTE)
 
 
-def require_memory(n_bytes: float, what: str, way_out: str) -> None:
+def require_memory(n_bytes: float, what: str, *way_out: str | Option) -> None:
     if n_bytes > total_memory():
-        raise ValueError(
+        raise Refusal(
             f"{what} would take {n_bytes / 2**30:,.1f} GB of memory, and this machine has "
-            f"{total_memory() / 2**30:,.1f} GB. {way_out}"
+            f"{total_memory() / 2**30:,.1f} GB. ",
+            *way_out,
         )
+
+
+def cgroup_limits(membership: Path, mount: Path) -> list[int]:
+    """Return Linux's limits in bytes on this process's cgroup and on those above it."""
+    limits = []
+    for line in _read(membership).splitlines():
+        _, controllers, name = line.split(":", 2)
+        if not controllers:  # the second version of cgroups
+            root, file = mount, "memory.max"
+        elif "memory" in controllers.split(","):
+            root, file = mount / "memory", "memory.limit_in_bytes"
+        else:
+            continue
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents):
+            text = _read(root / folder / file)
+            if text.isdecimal():
+                limits.append(int(text))
+    return limits
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""
 
 
 def _physical_memory() -> int:

@@ -1,23 +1,11 @@
 """Pickles that hold the state which `save` writes, and so name no private class."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 from sklearn.base import BaseEstimator
 
 from pytsvm._support._state import FORMAT, StateReader
-
-_Named = TypeVar("_Named", bound=Callable[..., Any])
-
-
-def public_in(module: str) -> Callable[[_Named], _Named]:
-    """Make pickles name a class or function by its public module, so that its file can move."""
-
-    def rename(named: _Named) -> _Named:
-        named.__module__ = module
-        return named
-
-    return rename
 
 
 class StatefulEstimator(BaseEstimator):

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import scipy.sparse as sp
-
 from pytsvm._support._arrays import Matrix
 
 # The core numbers rows and columns with 32 bits.
@@ -11,7 +9,9 @@ _LARGEST_SIDE = 2**31 - 1
 
 
 def canonical_csr(X: Any, name: str) -> Matrix:
-    """A sparse matrix as CSR with sorted, distinct indices. It shares X's arrays if it can."""
+    """Return X as CSR with sorted, distinct indices. It shares X's arrays if it can."""
+    import scipy.sparse
+
     if X.ndim != 2 or max(X.shape) > _LARGEST_SIDE:
         raise ValueError(
             f"{name} must be a 2D matrix with at most {_LARGEST_SIDE:,} rows and columns, but its "
@@ -21,7 +21,7 @@ def canonical_csr(X: Any, name: str) -> Matrix:
         check_compressed(X, name)
     X = X.tocsr()
     # A new object, because the caller's may remember that it was sorted when it no longer is.
-    X = sp.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape)
+    X = scipy.sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from pytsvm._support._arrays import Matrix
+from pytsvm._support._arrays import Matrix, is_sparse
 from pytsvm._support._sparse import check_compressed
 
 # The version of the states, in model files and in pickles alike.
@@ -52,7 +51,7 @@ class StateReader:
 
     def matrix(self, key: str, shape: Shape) -> Matrix:
         value = self.entry(key)
-        if not sp.issparse(value):
+        if not is_sparse(value):
             return self.array(key, "f", shape)
         if value.format != "csr" or value.dtype != np.float64:
             self.refuse(key, "is not a CSR matrix of doubles")

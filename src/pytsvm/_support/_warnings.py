@@ -4,7 +4,8 @@ import inspect
 import warnings
 
 
-def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+def warn_caller(message: str | Warning, category: type[Warning] = UserWarning) -> None:
+    """Warn with a text of some category, or with a warning that is already made."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("pytsvm."):
         frame, level = frame.f_back, level + 1

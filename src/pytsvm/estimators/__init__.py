@@ -2,6 +2,7 @@
 
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._classifier import KernelClassifier
+from pytsvm.estimators._convergence import ConvergenceCaution, warn_unless_converged
 from pytsvm.estimators._convert import model_of
 from pytsvm.estimators._fitting import (
     Batch,
@@ -9,7 +10,6 @@ from pytsvm.estimators._fitting import (
     group_by_input,
     sharing_key,
     solve_in_batches,
-    warn_unless_converged,
 )
 from pytsvm.estimators._gep import GEPSVC
 from pytsvm.estimators._inputs import check_new_rows, check_training_data, check_training_rows

@@ -43,7 +43,8 @@ from pytsvm._support import (
     take_rows,
     with_whole_rows,
 )
-from pytsvm.estimators._fitting import fit_together, warn_unless_converged
+from pytsvm.estimators._convergence import warn_unless_converged
+from pytsvm.estimators._fitting import fit_together
 from pytsvm.estimators._infinite_cost import INFINITE_COST_ADVICE, has_infinite_cost
 from pytsvm.estimators._inputs import Task, check_new_rows
 from pytsvm.estimators._weights import TrainingSummary

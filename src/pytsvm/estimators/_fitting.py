@@ -7,26 +7,21 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.exceptions import ConvergenceWarning
+from numpy.typing import ArrayLike
 
 from pytsvm._engine import (
-    CONVERGED,
-    STALLED,
     FeatureMap,
     Growth,
     SharedDistances,
     SharedFit,
 )
-from pytsvm._support import Matrix, cache_megabytes, usable_threads, warn_caller
+from pytsvm._support import Matrix, cache_megabytes, usable_threads
 from pytsvm.estimators._infinite_cost import fit_unless_hopeless
 from pytsvm.estimators._inputs import TrainingData, check_training_data
 from pytsvm.estimators._weights import TrainingSummary, weigh
 
 if TYPE_CHECKING:
     from pytsvm.estimators._base import KernelEstimator
-
-_ADVICE = "Try scaling the features, for example with StandardScaler, or stronger regularisation."
 
 
 class Batch(NamedTuple):
@@ -128,16 +123,3 @@ def _shared_distances(leaders: Sequence[KernelEstimator], X: Matrix) -> SharedDi
     if not SharedDistances.pay_off(X, len(sharing), budget):
         return None
     return SharedDistances(X, usable_threads(sharing[0].n_threads))
-
-
-def warn_unless_converged(name: str, summaries: NDArray[np.void], advice: str = _ADVICE) -> None:
-    unfinished = summaries[summaries["status"] != CONVERGED]
-    if len(unfinished) == 0:
-        return
-    worst = unfinished[unfinished["kkt_violation"].argmax()]
-    cause = "stalled by rounding" if worst["status"] == STALLED else f"max_iter={worst['n_iter']}"
-    warn_caller(
-        f"Solver terminated early ({cause}). {name} violates the optimality conditions by "
-        f"{worst['kkt_violation']:.3g}. {advice}",
-        ConvergenceWarning,
-    )

@@ -4,8 +4,10 @@ from typing import Any, ClassVar
 
 from pytsvm._engine import Eigenvectors
 from pytsvm._support import Rule, public_in
+from pytsvm.estimators._convergence import Remedy
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._twin_classifier import TwinClassifier
+from pytsvm.exceptions import Option
 
 
 @public_in("pytsvm")
@@ -86,5 +88,5 @@ class GEPSVC(TwinClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _collapse_remedy(self) -> str:
-        return "Try another ridge or another kernel."
+    def _collapse_remedy(self) -> Remedy:
+        return ("Try another ", Option("ridge"), " or another ", Option("kernel"), ".")

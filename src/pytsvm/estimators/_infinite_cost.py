@@ -11,10 +11,13 @@ import numpy as np
 
 from pytsvm import _engine
 from pytsvm._engine import CONVERGED, InMemory, PlaneProblems, Planes, Problem, SharedFit
+from pytsvm.exceptions import Option
 
 INFINITE_COST_ADVICE = (
     "C is infinite, which needs classes that the kernel separates, or targets that a tube of "
-    "half-width epsilon holds, and these seem not to be. Use a finite C, or scale the features."
+    "half-width epsilon holds, and these seem not to be. Use a finite ",
+    Option("C"),
+    ".",
 )
 
 _TRIAL_STEPS = 300_000

@@ -1,19 +1,24 @@
 """ν-support vector classification (Schölkopf, Smola, Williamson and Bartlett, 2000)."""
 
+import math
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from sklearn.exceptions import ConvergenceWarning
+import numpy as np
 
 from pytsvm._engine import CONVERGED, STALLED, Fit, Planes, Problem
-from pytsvm._support import Rule, public_in, warn_caller
+from pytsvm._support import Floats, Rule, public_in, warn_caller
+from pytsvm.estimators._convergence import ConvergenceCaution
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._pairwise import PAIRWISE_RULES, PairwiseSVC
 from pytsvm.estimators._parameters import NU
 from pytsvm.estimators._weights import TrainingSummary
+from pytsvm.exceptions import Option, Refusal
 
 # The solver finds 1 − ρ, so a margin ρ below this cannot be told from rounding.
 _LEAST_MARGIN = 1e-12
+# Of a sum of weights, as the core allows for it.
+_ROUNDING = 1e-11
 
 
 @public_in("pytsvm")
@@ -93,6 +98,7 @@ class NuSVC(PairwiseSVC):
         self.n_threads = n_threads
 
     def _problem(self, summary: TrainingSummary) -> Problem:
+        _check_feasible(self.nu, summary.class_totals)
         problem = super()._problem(summary)
         problem.planes.terms["nu"] = self.nu
         return problem
@@ -109,9 +115,28 @@ class NuSVC(PairwiseSVC):
     def _warn(self, planes: Planes) -> None:
         if STALLED not in planes.summary["status"]:
             return super()._warn(planes)
-        warn_caller(
+        caution = ConvergenceCaution(
             f"Solver terminated early. With nu={self.nu}, a pair of classes has too narrow a "
             "margin to find, so its boundary may be arbitrary. If the classes overlap, use a "
-            "larger nu; otherwise scale the features, for example with StandardScaler.",
-            ConvergenceWarning,
+            "larger ",
+            Option("nu"),
+            "; otherwise scale the features.",
+        )
+        warn_caller(caution)
+
+
+def _check_feasible(nu: float, class_totals: Floats) -> None:
+    """Each class of a pair supplies half of the multipliers' sum, so the lighter one limits nu."""
+    totals = class_totals[class_totals > 0]
+    with np.errstate(invalid="ignore", over="ignore"):
+        limit = 2 / (1 + totals.max() / totals.min())
+    if nu > limit * (1 + _ROUNDING):
+        shown = math.floor(1e6 * limit) / 1e6
+        raise Refusal(
+            f"specified nu is infeasible: it can be at most {shown:f} here, twice the smaller "
+            "class's share of the weight of a pair of classes. Use a smaller ",
+            Option("nu"),
+            ", or ",
+            Option("class_weight", "balanced"),
+            ".",
         )

@@ -36,7 +36,7 @@ from pytsvm._support import (
     row_blocks,
     with_whole_rows,
 )
-from pytsvm.estimators._weights import TrainingSummary, class_weights, classes_taking_part
+from pytsvm.estimators._weights import TrainingSummary, check_class_totals, class_weights
 
 if TYPE_CHECKING:
     from pytsvm.estimators._twin_classifier import TwinClassifier
@@ -93,10 +93,11 @@ def fit_blocks(
         classes, sizes, weighted_sizes = _join_classes(censuses)
         of_classes = class_weights(estimator.class_weight, classes, sizes)
         weighted_sizes[:, of_classes == 0] = 0
-        takes_part = classes_taking_part(weighted_sizes.sum(axis=0))
+        totals = weighted_sizes.sum(axis=0).astype(np.float64)
+        check_class_totals(totals)
         has_row_weights = any(census.has_row_weights for census in censuses)
         summary = TrainingSummary(
-            classes, of_classes, takes_part, has_row_weights, n_features, feature_names
+            classes, of_classes, totals, has_row_weights, n_features, feature_names
         )
         bar.advance()
         backend = OutOfCore(

@@ -19,7 +19,7 @@ from pytsvm._engine import (
     landmark_seed,
 )
 from pytsvm._support import BOOLEAN, Floats, Matrix, StateReader, one_of
-from pytsvm.estimators._fitting import warn_unless_converged
+from pytsvm.estimators._convergence import warn_unless_converged
 from pytsvm.estimators._infinite_cost import for_trial, has_infinite_cost
 from pytsvm.estimators._one_plane import OnePlaneClassifier
 from pytsvm.estimators._parameters import SHARED_RULES

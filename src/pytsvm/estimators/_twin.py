@@ -9,10 +9,12 @@ from typing import Any, ClassVar
 from numpy.typing import ArrayLike
 
 from pytsvm._support import NOT_NEGATIVE, Rule, is_dask_array, public_in
+from pytsvm.estimators._convergence import Remedy
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._objectives import ObjectiveTable
 from pytsvm.estimators._out_of_core import fit_in_chunks
 from pytsvm.estimators._twin_classifier import TwinClassifier
+from pytsvm.exceptions import Option
 
 
 @public_in("pytsvm")
@@ -103,8 +105,10 @@ class TwinSVC(TwinClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _collapse_remedy(self) -> str:
-        return "Use an epsilon below 1." if self.epsilon >= 1 else super()._collapse_remedy()
+    def _collapse_remedy(self) -> Remedy:
+        if self.epsilon >= 1:
+            return ("Use an ", Option("epsilon"), " below 1.")
+        return super()._collapse_remedy()
 
     def _objective_table(self, n_classes: int) -> ObjectiveTable:
         return super()._objective_table(n_classes)._replace(epsilon=self.epsilon)

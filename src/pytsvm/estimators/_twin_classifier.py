@@ -19,10 +19,12 @@ from pytsvm._support import (
     warn_caller,
 )
 from pytsvm.estimators._classifier import KernelClassifier
+from pytsvm.estimators._convergence import Remedy
 from pytsvm.estimators._objectives import ObjectiveTable, class_pairs
 from pytsvm.estimators._parameters import SHARED_RULES, TWIN_RULES
 from pytsvm.estimators._twin_planes import TwinEstimator
 from pytsvm.estimators._weights import TrainingSummary
+from pytsvm.exceptions import Caution, Option
 
 # A solver that stops at `tol` leaves a constant plane with a spread of a few times `tol`.
 _SPREAD_IN_TOLS = 10
@@ -30,7 +32,7 @@ _WIDEST_CONSTANT = 0.05
 _ROUNDING = 1e-12
 
 
-class CollapsedPlaneWarning(UserWarning):
+class CollapsedPlaneWarning(Caution):
     """A twin plane is a constant, so it says nothing about a row."""
 
 
@@ -135,16 +137,16 @@ class TwinClassifier(TwinEstimator, KernelClassifier):
         was_solved = (planes.summary["n_iter"] > 0) & (planes.summary["status"] == CONVERGED)
         if n_collapsed := np.count_nonzero(self._has_collapsed(planes) & was_solved):
             fallback = " Raw values replace its distances." if self.distance != "raw" else ""
-            warn_caller(
+            fault = (
                 f"A twin plane collapsed to a constant ({n_collapsed} of {len(was_solved)} did), "
-                f"so it says nothing about a row.{fallback} {self._collapse_remedy()}",
-                CollapsedPlaneWarning,
+                f"so it says nothing about a row.{fallback} "
             )
+            warn_caller(CollapsedPlaneWarning(fault, *self._collapse_remedy()))
 
-    def _collapse_remedy(self) -> str:
-        return (
-            "Try a smaller C1 and C2, a smaller ridge, class_weight='balanced' or another kernel."
-        )
+    def _collapse_remedy(self) -> Remedy:
+        smaller = ("Try a smaller ", Option("C1"), " and ", Option("C2"), ", a smaller ")
+        balanced = Option("class_weight", "balanced")
+        return (*smaller, Option("ridge"), ", ", balanced, " or another ", Option("kernel"), ".")
 
     def _two_values(self, X: Matrix) -> Floats:
         if len(self.classes_) > 2:

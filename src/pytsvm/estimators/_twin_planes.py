@@ -10,6 +10,7 @@ from pytsvm._engine import Fit, Kernel, landmark_seed
 from pytsvm._support import Floats, Indices, Matrix, StateReader, count_rows, to_dense
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._weights import TrainingSummary
+from pytsvm.exceptions import Option, Refusal
 
 # Only pairs of many classes make more planes than this, and then most coefficients are zero.
 _MOST_DENSE_PLANES = 100
@@ -71,9 +72,11 @@ class TwinEstimator(KernelEstimator):
         super()._check_parameters()
         if not Kernel(self.kernel, coef0=self.coef0).is_positive_semidefinite:
             which = "'sigmoid'" if self.kernel == "sigmoid" else "'poly' with coef0 < 0"
-            raise ValueError(
+            raise Refusal(
                 f"{type(self).__name__} needs a positive semi-definite kernel, and {which} is not "
-                "one. Use 'rbf', 'laplace', 'linear', or 'poly' with coef0 >= 0."
+                "one. Use another ",
+                Option("kernel"),
+                ": 'rbf', 'laplace', 'linear', or 'poly' with coef0 >= 0.",
             )
 
     def _feature_options(self) -> tuple[str, int | None, int]:

@@ -15,10 +15,15 @@ class TrainingSummary(NamedTuple):
 
     classes: NDArray[Any]  # like the next two, empty unless it is a classifier
     class_weight: Floats
-    takes_part: NDArray[np.bool_]  # for each class, whether any of its rows has weight
+    class_totals: Floats  # the weight of each class's rows; on Dask, how many have any
     has_row_weights: bool
     n_features: int | None
     feature_names: NDArray[Any] | None
+
+    @property
+    def takes_part(self) -> NDArray[np.bool_]:
+        """For each class, whether any of its rows has weight."""
+        return self.class_totals > 0
 
     def column_attributes(self) -> dict[str, Any]:
         """Return the fitted attributes against which new rows are checked."""
@@ -36,14 +41,15 @@ def weigh(class_weight: Any, data: TrainingData) -> tuple[TrainingRows, Training
             of_rows *= own
         if not all_finite(of_rows):
             raise ValueError("class_weight times sample_weight is too large to represent.")
-    takes_part = np.empty(0, bool)
+    totals = np.empty(0)
     if len(classes):
-        takes_part = classes_taking_part(np.bincount(labels, of_rows))
+        totals = np.bincount(labels, of_rows)
+        check_class_totals(totals)
     elif not of_rows.any():
         raise ValueError("All weights are zero: at least one row needs a weight above zero.")
     has_row_weights = own is not None and bool((own != 1).any())
     return TrainingRows(data.X, labels, of_rows, data.targets), TrainingSummary(
-        classes, of_classes, takes_part, has_row_weights, data.n_features, data.feature_names
+        classes, of_classes, totals, has_row_weights, data.n_features, data.feature_names
     )
 
 
@@ -55,9 +61,8 @@ def class_weights(class_weight: Any, classes: NDArray[Any], class_sizes: NDArray
     return weights_from_table(class_weight, classes)
 
 
-def classes_taking_part(total_weights: NDArray[Any]) -> NDArray[np.bool_]:
-    takes_part = total_weights > 0
-    n_classes = np.count_nonzero(takes_part)
+def check_class_totals(totals: Floats) -> None:
+    n_classes = np.count_nonzero(totals)
     if n_classes == 0:
         raise ValueError("All weights are zero: rows of two classes need a weight above zero.")
     if n_classes == 1:
@@ -65,4 +70,3 @@ def classes_taking_part(total_weights: NDArray[Any]) -> NDArray[np.bool_]:
             "With this sample_weight and class_weight, only one class has rows with a weight above "
             "zero; two are needed."
         )
-    return takes_part

@@ -6,14 +6,13 @@ Exp(1). The other class's nearest row is at −w, and w/width has the same law.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from pytsvm._support import Floats
+from pytsvm._support import Floats, cached_attribute
 from pytsvm.extremes._rules import Rule
 
 # Integrals stop where a row's survival function has fallen by exp(−45), or 3e-20.
@@ -52,7 +51,7 @@ class Overshoot:
     width: float
     row: NearestRow
 
-    @cached_property
+    @cached_attribute
     def _nodes(self) -> tuple[Floats, Floats]:
         """The tanh-sinh rule on (0, 1), which resolves layers and powers at both ends."""
         # Pitman's integrands have layers as thin as the ratio of the two widths.

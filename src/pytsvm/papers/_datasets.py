@@ -5,7 +5,6 @@ import warnings
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from http.client import HTTPException
 from pathlib import Path
 
@@ -14,6 +13,8 @@ from sklearn.base import BaseEstimator
 from sklearn.datasets import fetch_openml
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+
+from pytsvm._support import cached_attribute
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class PaperRows:
     y: np.ndarray  # 0 and 1
     is_scaled: bool
 
-    @cached_property
+    @cached_attribute
     def digest(self) -> str:
         return hashlib.sha256(self.X.tobytes() + self.y.astype(np.int8).tobytes()).hexdigest()
 

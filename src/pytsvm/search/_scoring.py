@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Number
 from typing import Any
 
@@ -13,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
 from pytsvm._engine import DecisionRule
-from pytsvm._support import Floats, warn_caller
+from pytsvm._support import Floats, cached_attribute, warn_caller
 from pytsvm.estimators import KernelEstimator, replaced_methods
 from pytsvm.search._candidates import as_arguments
 
@@ -41,7 +40,7 @@ class Scoring:
     is_accuracy: bool  # for a classifier, as the default is
     error_score: float | str
 
-    @cached_property
+    @cached_attribute
     def needs_only_predictions(self) -> bool:
         """Whether every scorer reads `predict` or `decision_function`, and nothing else."""
         scorers = self.scorers.values() if isinstance(self.scorers, dict) else [self.scorers]

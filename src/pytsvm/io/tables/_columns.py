@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from pytsvm._support import cached_attribute
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -72,7 +72,7 @@ class NumberColumn:
     name: str = ""
     n_words = 0
 
-    @cached_property
+    @cached_attribute
     def n_filled(self) -> int:
         return int(np.count_nonzero(~np.isnan(self.values)))
 
