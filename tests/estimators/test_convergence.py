@@ -126,3 +126,11 @@ def test_a_tiny_ridge_on_unscaled_rows_is_judged_by_the_weights(family, penalty)
     model = family(kernel="linear", penalty=penalty, ridge=1e-7).fit(X[:500], y[:500])
     assert model.converged_
     assert ExactTwin(X[:500], y[:500], X[500:], "linear", penalty, 0).disagreement(model) <= 0.005
+
+
+def test_a_convergence_warning_names_its_parameter_as_data():
+    X, y = np.arange(40.0).reshape(20, 2), np.arange(20) % 2
+    with pytest.warns(ConvergenceWarning, match=r"early \(max_iter=2\)") as caught:
+        SVC(max_iter=2).fit(X, y)
+    (caution,) = caught[0].message.args
+    assert "early (<max_iter is 2>)" in caution.spelled(lambda o: f"<{o.parameter} is {o.value}>")

@@ -2,7 +2,7 @@
 
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._classifier import KernelClassifier
-from pytsvm.estimators._convergence import ConvergenceCaution, warn_unless_converged
+from pytsvm.estimators._convergence import warn_unconverged, warn_unless_converged
 from pytsvm.estimators._convert import model_of
 from pytsvm.estimators._fitting import (
     Batch,

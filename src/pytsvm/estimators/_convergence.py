@@ -17,8 +17,9 @@ _USUAL_REMEDY = (
 )
 
 
-class ConvergenceCaution(Caution, ConvergenceWarning):
-    """scikit-learn's `ConvergenceWarning`, with its remedy as data."""
+def warn_unconverged(*parts: str | Option) -> None:
+    """Give scikit-learn's `ConvergenceWarning`. Its one argument is a `Caution` of the parts."""
+    warn_caller(ConvergenceWarning(Caution(*parts)))
 
 
 def warn_unless_converged(
@@ -33,4 +34,4 @@ def warn_unless_converged(
     if worst["status"] == STALLED:
         cause = "stalled by rounding"
     fault = f"{name} violates the optimality conditions by {worst['kkt_violation']:.3g}. "
-    warn_caller(ConvergenceCaution("Solver terminated early (", cause, "). ", fault, *remedy))
+    warn_unconverged("Solver terminated early (", cause, "). ", fault, *remedy)

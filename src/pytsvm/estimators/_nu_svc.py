@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pytsvm._engine import CONVERGED, STALLED, Fit, Planes, Problem
-from pytsvm._support import Floats, Rule, public_in, warn_caller
-from pytsvm.estimators._convergence import ConvergenceCaution
+from pytsvm._support import Floats, Rule, public_in
+from pytsvm.estimators._convergence import warn_unconverged
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._pairwise import PAIRWISE_RULES, PairwiseSVC
 from pytsvm.estimators._parameters import NU
@@ -115,14 +115,13 @@ class NuSVC(PairwiseSVC):
     def _warn(self, planes: Planes) -> None:
         if STALLED not in planes.summary["status"]:
             return super()._warn(planes)
-        caution = ConvergenceCaution(
+        warn_unconverged(
             f"Solver terminated early. With nu={self.nu}, a pair of classes has too narrow a "
             "margin to find, so its boundary may be arbitrary. If the classes overlap, use a "
             "larger ",
             Option("nu"),
             "; otherwise scale the features.",
         )
-        warn_caller(caution)
 
 
 def _check_feasible(nu: float, class_totals: Floats) -> None:

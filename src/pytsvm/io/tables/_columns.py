@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pytsvm._support import cached_attribute
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns import clean, is_missing, quoted, text_key
+from pytsvm._support import cached_attribute
 from pytsvm.io.tables._records import Notation, Reading
 from pytsvm.io.tables._values import parse_number
 
