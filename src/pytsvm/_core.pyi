@@ -122,6 +122,25 @@ def fit_sigmoids(
 ) -> tuple[_Floats, _Floats]: ...
 def class_probabilities(values: _Floats, a: _Floats, b: _Floats, n_classes: int) -> _Floats: ...
 
+# The warp: see warp/warp.hpp.
+
+def learn_warp(
+    X: _Matrix,
+    targets: ArrayLike,
+    has_classes: bool,
+    weights: ArrayLike,
+    units: ArrayLike,
+    sources: ArrayLike,
+    seed: int,
+    settings: Settings,
+) -> tuple[NDArray[np.int64], _Floats, _Floats, _Floats]:
+    """Return where each column's knots start, the knots, their values and the variances."""
+
+def piecewise_linear(
+    X: _Matrix, offsets: ArrayLike, knots: _Floats, values: _Floats, n_threads: int = 1
+) -> _Floats:
+    """Return the mapped array, or the mapped entries of a CSR matrix."""
+
 # Bounds
 
 def kl_inverse(q: ArrayLike, c: ArrayLike, n_threads: int = 1) -> _Floats: ...

@@ -27,5 +27,6 @@ void bind_model(py::module_& module);
 void bind_planes(py::module_& module);
 void bind_probability(py::module_& module);
 void bind_solver(py::module_& module);
+void bind_warp(py::module_& module);
 
 }  // namespace pytsvm::bindings

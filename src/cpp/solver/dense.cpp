@@ -45,7 +45,6 @@ Dense<T>::Dense(const Blas& blas, Team& team) : blas_(routines<T>(blas)), team_(
 
 // Fortran sees the transpose of each matrix, so a lower triangle is its upper one.
 
-// c += scale·a·bᵀ, or scale·aᵀ·b if `inner`
 template <class T>
 void Dense<T>::gemm(T scale, View<T> a, View<T> b, View<T> c, bool inner) const {
   const T one = 1;

@@ -29,6 +29,8 @@ class Dense {
  public:
   Dense(const Blas& blas, Team& team);
 
+  // c gains scale·a·bᵀ, or scale·aᵀ·b if `inner`, in one call on the calling thread.
+  void gemm(T scale, View<T> a, View<T> b, View<T> c, bool inner) const;
   // The lower triangle of c, which is the last rows of a square, gains scale·(last rows of a)·aᵀ.
   void add_outer(T scale, View<T> a, View<T> c) const;
   // The lower triangle of c gains scale·aᵀa.
@@ -46,7 +48,6 @@ class Dense {
   void backward(View<T> l, double* x) const;
 
  private:
-  void gemm(T scale, View<T> a, View<T> b, View<T> c, bool inner) const;
   void syrk(T scale, View<T> a, View<T> c, bool inner) const;
   void trsm(View<T> l, View<T> b) const;
   void add_products(T scale, View<T> a, View<T> c, bool inner) const;
