@@ -1,10 +1,19 @@
 """Types and small tools for matrices that may be dense or sparse."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+# One row for each sample, in whatever form the caller's estimator takes.
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from scipy.sparse import spmatrix
+
+    Rows: TypeAlias = NDArray[Any] | spmatrix | DataFrame
+else:
+    Rows = object  # naming the types would import their libraries
 
 # A two-dimensional array or a CSR matrix; under a callable kernel, any sequence of samples.
 Matrix: TypeAlias = Any

@@ -1,0 +1,170 @@
+"""The shares of the certifying rows in fixed bins, and the test of new rows against them."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pytsvm._support import Floats, Indices, Rows, count_rows
+from pytsvm.population._bins import Bins, Column, dense_columns
+from pytsvm.population._digests import row_digests, short_hashes
+from pytsvm.population._sketch import Sketch
+
+# A change of share that is proved to be larger than this is drift.
+_LEAST_DRIFT = 0.05
+_SCORE = -1  # the position of the bins of the model's score
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Counts:
+    """How many rows lie in each bin of a `Population`. Those of several batches add up with ``+``.
+
+    Attributes
+    ----------
+    n : int
+        The number of rows, or of groups, each of which then counts once.
+    totals : dict
+        By the position of a column, an array with the count of each of its bins.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from pytsvm import SVC, CertifiedClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> population = CertifiedClassifier(SVC()).fit(X, y).population_
+    >>> (population.count(X[:40]) + population.count(X[40:])).n
+    150
+    """
+
+    n: int
+    totals: Mapping[int, Floats]
+
+    def __add__(self, other: "Counts") -> "Counts":
+        totals = {position: own + other.totals[position] for position, own in self.totals.items()}
+        return Counts(self.n + other.n, totals)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Population:
+    """What a certified model remembers of its rows. `pytsvm.check` compares new rows with it.
+
+    It holds the shares of the certifying rows in bins that the prior rows fixed, for each column
+    and for the model's score, and hashes of some of the given rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from pytsvm import SVC, CertifiedClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> population = CertifiedClassifier(SVC()).fit(X, y).population_
+    >>> in_millimetres = X.assign(**{"petal width (cm)": 10 * X["petal width (cm)"]})
+    >>> population.drifted(population.count(in_millimetres))
+    ('petal width (cm)',)
+    """
+
+    bins: Sequence[Bins]
+    counts: Counts
+    sketch: Sketch
+
+    @classmethod
+    def of(
+        cls,
+        prior: Rows,
+        certifying: Rows,
+        groups: Indices | None,
+        scores: tuple[Floats, Floats] | None,
+        sketch: Sketch,
+    ) -> "Population":
+        """Fix bins by the prior rows, and count the certifying ones. `scores` has those of both."""
+        bins = [Bins.of(column) for column in dense_columns(prior)]
+        if scores is not None:
+            bins.append(Bins.of(_score_column(scores[0])))
+        return cls(bins, _count(bins, certifying, groups, scores and scores[1]), sketch)
+
+    def count(self, X: Rows, groups: Indices | None = None, scores: Floats | None = None) -> Counts:
+        """Count new rows, which have the model's columns. `groups` numbers each row's group."""
+        return _count(self.bins, X, groups, scores)
+
+    def drifted(self, counts: Counts, delta: float = 0.01) -> tuple[str, ...]:
+        """Name the columns in which a share has changed by more than 0.05, the furthest first.
+
+        For rows from the certified source, the chance that this or `has_drifted_score` finds
+        anything is at most `delta`.
+        """
+        changes = self._proved_changes(counts, delta)
+        columns = [bins for bins in self.bins if bins.position in changes.keys() - {_SCORE}]
+        columns.sort(key=lambda bins: -changes[bins.position])
+        return tuple(bins.name for bins in columns)
+
+    def has_drifted_score(self, counts: Counts, delta: float = 0.01) -> bool:
+        """Return the same for the model's score, which sees how the columns go together."""
+        return _SCORE in self._proved_changes(counts, delta)
+
+    def has_given_rows(self, X: Rows) -> bool:
+        """Return whether X holds more of the rows that the model was given than chance explains."""
+        return self.sketch.has_given_rows(short_hashes(row_digests(X)))
+
+    def _proved_changes(self, counts: Counts, delta: float) -> dict[int, float]:
+        """By Hoeffding's inequality, a change errs by t with a chance of exp(−2t²/(1/n + 1/m))."""
+
+        def margin(chance: float) -> float:
+            return math.sqrt(-math.log(chance) / 2 * (1 / counts.n + 1 / self.counts.n))
+
+        if counts.n == 0 or not self.bins:
+            return {}
+        n_tests = 2 * sum(bins.n_bins + len(bins.edges) for bins in self.bins)
+        # A change must be too large for chance among all the tests, and its own limit must pass.
+        least = max(margin(delta / n_tests), margin(delta) + _LEAST_DRIFT)
+        changes = {}
+        for bins in self.bins:
+            if bins.position in counts.totals:
+                new = counts.totals[bins.position] / counts.n
+                old = self.counts.totals[bins.position] / self.counts.n
+                changes[bins.position] = float(np.abs(bins.events(new - old)).max())
+        return {position: change for position, change in changes.items() if change > least}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain values, and one array."""
+        bins = [
+            dataclasses.asdict(each) | {"counts": self.counts.totals[each.position].tolist()}
+            for each in self.bins
+        ]
+        return {"n": self.counts.n, "bins": bins, **vars(self.sketch)}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Population":
+        """Rebuild a population from the result of `to_dict`."""
+        try:
+            bins, totals = [], {}
+            for entry in fields["bins"]:
+                edges, categories = [*map(float, entry["edges"])], [*map(str, entry["categories"])]
+                bins.append(Bins(str(entry["name"]), int(entry["position"]), edges, categories))
+                totals[bins[-1].position] = np.reshape(entry["counts"], bins[-1].n_bins) * 1.0
+            hashes = np.asarray(fields["hashes"], dtype=np.uint64)
+            sketch = Sketch(hashes, float(fields["chance"]), int(fields["checksum"]))
+            return cls(bins, Counts(max(int(fields["n"]), 1), totals), sketch)
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"The model's record of its rows is damaged: {error!r}.") from error
+
+
+def _score_column(scores: Floats) -> Column:
+    return Column("score", _SCORE, "number", np.asarray(scores, dtype=np.float64))
+
+
+def _count(bins: Sequence[Bins], X: Rows, groups: Indices | None, scores: Floats | None) -> Counts:
+    of_columns = [each for each in bins if each.position != _SCORE]
+    columns = dense_columns(X, [each.position for each in of_columns]) if of_columns else []
+    pairs = list(zip(of_columns, columns, strict=True))
+    if scores is not None:
+        pairs += [(each, _score_column(scores)) for each in bins if each.position == _SCORE]
+    n, weights = count_rows(X), None
+    if groups is not None:
+        _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        n, weights = len(sizes), 1 / sizes[codes]
+    totals = {
+        each.position: np.bincount(each.places(column), weights, each.n_bins).astype(np.float64)
+        for each, column in pairs
+    }
+    return Counts(n, totals)
