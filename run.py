@@ -80,6 +80,17 @@ def run(*command: object) -> int:
     os.execve(words[0], words, environment)
 
 
+def names_file(arguments: list[str]) -> bool:
+    """Ask the command's own parser, which needs nothing but Python."""
+    sys.path.insert(0, str(ROOT / "src"))
+    from pytsvm.cli._main import parse
+
+    try:
+        return parse(arguments).file is not None
+    except ValueError:
+        return True  # the command will say what is wrong
+
+
 def main(arguments: list[str]) -> int:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(__doc__)
@@ -93,6 +104,8 @@ def main(arguments: list[str]) -> int:
         os.chdir(ROOT)
         return run(PYTHON, "-m", "pytest", *options)
     install(["plot", "excel"])
+    if command == "certify" and not names_file(arguments):
+        arguments = [*arguments, "--compare"]  # a first look shows both papers' bounds
     return run(SCRIPTS / "pytsvm", *arguments)
 
 

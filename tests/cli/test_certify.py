@@ -14,10 +14,11 @@ from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
 import pytsvm
-from pytsvm import SVC, TwinSVC, load, read_data
+from pytsvm import SVC, load, read_data
 from pytsvm.cli import _certify, _models
 
 QUICK = ("--model", "svm", "--method", "holdout")
+BOTH = ("--compare", "--method=holdout")
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def loans(run, make_loans):
     return "loans.csv"
 
 
-def cells(document):
+def entries(document):
     return [(result["model"], result["method"]) for result in document["results"]]
 
 
@@ -40,12 +41,53 @@ def assert_gibbs_bounds_beat_a_coin(document):
     assert max(bounds.values()) < 0.5, bounds
 
 
-def test_the_default_data(run):
-    document = json.loads(run("certify", "--json").out)
-    assert (document["n_samples"], document["n_features"]) == (569, 30)
-    assert len(cells(document)) == 9
-    assert cells(document)[document["kept"]] == ("twin", "pick-to-learn")
-    assert_gibbs_bounds_beat_a_coin(document)
+def test_one_model_is_fitted_unless_a_comparison_is_asked_for(run):
+    alone = json.loads(run("certify", "--json").out)
+    assert (alone["n_samples"], alone["n_features"], alone["kept"]) == (569, 30, 0)
+    assert [model for model, _ in entries(alone)] == ["svm"]
+    compared = json.loads(run("certify", "--json", "--compare").out)
+    assert len(entries(compared)) == 9
+    assert compared["results"][compared["kept"]] == alone["results"][0]
+    assert_gibbs_bounds_beat_a_coin(compared)
+
+
+def test_the_text_says_what_was_read_and_then_the_saved_models_sentence(run, loans):
+    out, err = run("certify", loans, "--save", "m.tsvm", "--compare")
+    certificate = load("m.tsvm").certificate_
+    assert out.startswith("Read loans.csv (comma-separated text): 120 rows, 3 features\n")
+    assert "Target 'repaid', 2 classes" in out
+    order = [f"\n{certificate.sentence}\n", "Each class", "What more rows", "Limits on the"]
+    assert sorted(order, key=out.index) == order
+    assert "Best of these 9, with the 99% confidence shared" in out
+    (row,) = [line for line in out.splitlines() if line.startswith(f"  {certificate.method} ")]
+    printed = float(row.partition("% *")[0].split()[-1]) / 100
+    assert 0 <= printed - certificate.risk_bound < 0.001
+    assert "\x1b" not in out + err
+    assert "Limits on the" not in run("certify", loans).out
+
+
+def test_the_best_model_is_saved_with_the_bound_that_pays_for_the_choice(run, loans):
+    options = ("certify", loans, "--json", "--method=holdout", "--model=gep", "--model=svm")
+    compared = json.loads(run(*options, "--set=ridge=1e9").out)
+    document = json.loads(run(*options, "--set=ridge=1e9", "--best", "--save", "m").out)
+    assert (compared["kept"], document["kept"]) == (0, 1)
+    model, terms = load("m"), compared["results"][1]["details"]
+    errors, m = terms["n_errors"], terms["n_certifying"]
+    assert model.certificate_.risk_bound == pytest.approx(beta.ppf(0.995, errors + 1, m - errors))
+    assert document["results"][1]["risk_bound"] == model.certificate_.risk_bound
+    assert document["sentence"] == model.certificate_.sentence
+    assert "best of 2" in run("predict", "m", loans).err
+    X, y = read_data(loans)
+    assert np.delete(model.predict(X) != y, model.prior_indices_).sum() == errors
+
+
+def test_the_shortcut_on_a_large_file_is_stated(run, loans, monkeypatch):
+    monkeypatch.setattr(_models, "MOST_TUNING_ROWS", 40)
+    options = ("certify", loans, *QUICK, "--save", "m.tsvm")
+    assert "tuned on at most 40 rows" in run(*options).out
+    assert load("m.tsvm").certificate_.to_dict()["details"]["n_tuning"] == 40
+    assert "To stay quick" not in run(*options, "--no-shortcuts").out
+    assert load("m.tsvm").certificate_.to_dict()["details"]["n_tuning"] == 60
 
 
 def test_diabetes(run, data_dir):
@@ -55,8 +97,10 @@ def test_diabetes(run, data_dir):
 
 
 def test_heart_scale_with_every_method(run, data_dir):
-    document = json.loads(run("certify", data_dir / "formats" / "heart_scale", "--json").out)
-    assert (document["n_samples"], document["n_features"], len(cells(document))) == (270, 13, 9)
+    document = json.loads(
+        run("certify", data_dir / "formats" / "heart_scale", "--json", "--compare").out
+    )
+    assert (document["n_samples"], document["n_features"], len(entries(document))) == (270, 13, 9)
 
 
 @pytest.mark.parametrize(
@@ -81,23 +125,8 @@ def test_real_files_go_through_certify_save_and_predict(run, data_dir, name):
     assert load("m.tsvm").certificate_.risk_bound == result["risk_bound"] < 1
 
 
-def test_the_text_says_what_was_read_and_then_the_saved_models_sentence(run, loans):
-    out, err = run("certify", loans, "--save", "m.tsvm")
-    model = load("m.tsvm")
-    assert out.startswith("Read loans.csv (comma-separated text): 120 rows, 3 features\n")
-    assert "Target 'repaid', 2 classes" in out
-    order = [f"\n{model.certificate_.sentence}\n", "Each class", "What more rows", "Limits on the"]
-    assert sorted(order, key=out.index) == order
-    assert (type(model.estimator_[-1]), model.method) == (TwinSVC, "pick-to-learn")
-    assert "Best of these 9, with the 99% confidence shared" in out
-    (row,) = [line for line in out.splitlines() if line.startswith("  pick-to-learn")]
-    printed = float(row.removesuffix("% *").split()[-1]) / 100
-    assert 0 <= printed - model.certificate_.risk_bound < 0.001
-    assert "\x1b" not in out + err
-
-
 def test_the_best_of_the_table_shares_delta(run, loans):
-    document = json.loads(run("certify", loans, "--json", "--method=holdout", "--delta=0.1").out)
+    document = json.loads(run("certify", loans, "--json", *BOTH, "--delta=0.1").out)
     details = [result["details"] for result in document["results"]]
     errors, m = min(each["n_errors"] for each in details), details[0]["n_certifying"]
     assert document["best"]["risk_bound"] == pytest.approx(beta.ppf(0.95, errors + 1, m - errors))
@@ -107,7 +136,8 @@ def test_the_best_of_the_table_shares_delta(run, loans):
     ("options", "kept"),
     [
         ("--method support-count", ("SVC", "support-count")),
-        ("--method holdout", ("TwinSVC", "holdout")),
+        ("--method holdout", ("SVC", "holdout")),
+        ("--method holdout --set ridge=2", ("TwinSVC", "holdout")),
         ("--model gep --method holdout", ("GEPSVC", "holdout")),
         ("--model non-symmetric", ("NonSymmetricSVC", "pick-to-learn")),
         ("--model ls-twin --model svm --method pac-bayes", ("LeastSquaresTwinSVC", "pac-bayes")),
@@ -168,15 +198,15 @@ def test_unlabelled_rows_add_the_disagreement_method(run, loans, make_loans):
     document = json.loads(
         run("certify", loans, "--json", "--model=svm", "--unlabeled=more.csv").out
     )
-    assert cells(document)[-1] == ("svm", "disagreement")
+    assert entries(document)[-1] == ("svm", "disagreement")
     assert document["results"][-1]["details"]["n_unlabeled"] == 300
 
 
 def test_three_classes_get_the_methods_that_apply(run):
     X, y = make_blobs(90, random_state=0)
     np.savez("blobs.npz", X=X, y=y)
-    document = json.loads(run("certify", "blobs.npz", "--json").out)
-    assert {method for _, method in cells(document)} == {"pick-to-learn", "holdout"}
+    document = json.loads(run("certify", "blobs.npz", "--json", "--compare").out)
+    assert {method for _, method in entries(document)} == {"pick-to-learn", "holdout"}
     err = run("certify", "blobs.npz", "--method", "pac-bayes", status=2).err
     assert "two classes, not 3. pick-to-learn" in err
 
@@ -186,46 +216,8 @@ def test_a_model_that_predicts_one_class_is_marked_and_can_still_be_used(run):
     for seed in range(4):  # the one row of class q falls on either side of the split
         out, err = run("certify", "flat.csv", *QUICK, "--save", "m.tsvm", "--seed", seed)
         assert "!! Useless" in out
-        assert "warning: svm, holdout: The certified" in err
+        assert "warning: The certified" in err
         assert run("predict", "m.tsvm", "flat.csv").out.split()[1:] == ["p"] * 30
-
-
-def test_shortcuts_on_a_large_file_are_stated(run, loans, monkeypatch):
-    monkeypatch.setattr(_models, "MOST_TUNING_ROWS", 40)
-    monkeypatch.setattr(_models, "_MOST_ROWS_FOR_EXACT_TWIN", 100)
-    monkeypatch.setattr(_models, "_RANK", 10)
-    options = ("certify", loans, "--model", "twin", "--method", "holdout", "--save", "m.tsvm")
-    assert "tuned on at most 40 rows; twin models use rank=10" in run(*options).out
-    model = load("m.tsvm")
-    assert (model.estimator_[-1].rank, model.certificate_.details["n_tuning"]) == (10, 40)
-    assert "To stay quick" not in run(*options, "--no-shortcuts").out
-    model = load("m.tsvm")
-    assert (model.estimator_[-1].rank, model.certificate_.details["n_tuning"]) == (None, 60)
-
-
-@pytest.mark.parametrize(
-    ("options", "kept", "rank"),
-    [
-        ("", "svm", 10),
-        ("--cost balanced", "svm", 10),
-        ("--model twin --model svm", "twin", 10),
-        ("--set ridge=2", "twin", 10),
-        ("--set rank=20", "twin", None),
-        ("--kernel linear", "twin", None),
-        ("--no-shortcuts", "twin", None),
-        ("--target home", "twin", None),
-        ("--target home --set multi_class=ovr", "twin", 10),
-    ],
-)
-def test_the_svm_is_kept_where_a_pair_of_classes_is_too_large_for_an_exact_twin(
-    run, loans, monkeypatch, options, kept, rank
-):
-    monkeypatch.setattr(_models, "_MOST_ROWS_FOR_EXACT_TWIN", 110)
-    monkeypatch.setattr(_models, "_RANK", 10)
-    document = json.loads(run("certify", loans, "--json", "--method=holdout", *options.split()).out)
-    assert cells(document)[document["kept"]] == (kept, "holdout")
-    said = "; ".join(document["shortcuts"])
-    assert ("rank=10" in said, "the SVM is kept" in said) == (rank is not None, kept == "svm")
 
 
 @pytest.mark.parametrize(
@@ -241,27 +233,6 @@ def test_a_saved_model_states_the_grid_that_was_searched(run, loans, settings, g
     model = load("m")
     assert model.param_grid == grid
     assert clone(model).fit(*read_data(loans)).certificate_.bounds == model.certificate_.bounds
-
-
-def test_the_sizes_of_certifying_groups_decide_no_shortcut(run, make_loans, monkeypatch):
-    monkeypatch.setattr(_models, "MOST_TUNING_ROWS", 70)
-    monkeypatch.setattr(_models, "_MOST_ROWS_FOR_EXACT_TWIN", 130)
-    monkeypatch.setattr(_models, "_RANK", 10)
-    table = make_loans().assign(bank=np.arange(120) // 2)
-
-    def certified(rows):
-        table.iloc[rows].to_csv("loans.csv", index=False)
-        options = ("--target", "repaid", "--group", "bank")
-        printed = run("certify", "loans.csv", *options, "--save", "m.tsvm").out
-        assert "Each group counts once" in " ".join(printed.split())
-        assert "Each group counts once" in printed.partition("Limits on the error rate")[2]
-        return load("m.tsvm")
-
-    first = certified(np.arange(120))
-    certifying = np.setdiff1d(np.arange(120), first.prior_indices_)
-    second = certified(np.r_[np.arange(120), certifying])
-    assert (second.estimator_[-1].rank, second.max_tuning_rows) == (None, None)
-    assert second.best_params_ == first.best_params_
 
 
 def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_loans):
@@ -302,11 +273,12 @@ def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_
         ("certify loans.csv --cost balanced --method pac-bayes", "only --method holdout"),
         ("certify loans.csv --group home --method pick-to-learn", "cannot go with --group"),
         ("certify loans.csv --max-error 0.1 --unlabeled one.csv", "--unlabeled cannot go"),
-        ("certify loans.csv --set C=1", "--model svm has C"),
+        ("certify loans.csv --model twin --set C=1", "--model svm has C"),
         ("certify loans.csv --set ridge=-1", "ridge"),
         ("certify --model svr", "needs a FILE"),
         ("certify loans.csv --model svr --model svm", "cannot be compared"),
         ("certify loans.csv --model svr --target repaid", "is not numbers"),
+        ("certify loans.csv --best --cost balanced", "divide --delta by k"),
         ("certify loans.csv --coverage 0.9", "such as --model svr"),
         ("certify loans.csv --model svr --target income --max-error 0.1", "goal is --coverage"),
         ("certify loans.csv --model svr --target income --method pac-bayes", "holdout or support"),
@@ -316,7 +288,7 @@ def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_
         ("certify one.csv", "has one class"),
         ("certify loans.csv --model svm --set C=nan", "Got nan"),
         ("train loans.csv", "--save"),
-        ("train loans.csv --save m --set C=1", "the parameters of twin are C1"),
+        ("train loans.csv --save m --model twin --set C=1", "the parameters of twin are C1"),
         ("train loans.csv --save m --set ridge=-1", "ridge"),
         ("predict loans.csv loans.csv", "not a pytsvm model file"),
         ("reproduce nobody", "invalid choice"),

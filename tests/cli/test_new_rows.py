@@ -13,7 +13,7 @@ import pytest
 from pytsvm import SVC, certify, load
 from pytsvm.certificates import Predictions
 from pytsvm.cli._agreement import warn_of_contradiction
-from pytsvm.cli._console import warning_once
+from pytsvm.cli._console import showing_warnings
 from pytsvm.io.tables import ReadOptions, Schema, read_new_rows, read_training_rows
 
 FIXED = ("--model", "svm", "--set", "C=100", "--set", "gamma=0.5", "--save", "m")
@@ -206,7 +206,7 @@ def test_a_contradiction_is_tested_by_group(capsys):
     def said(losses, groups, name="patient"):
         details = certificate.details | ({"n_groups": 2, "group": name} if name else {})
         rows = Predictions.of(np.zeros(len(losses)), losses, groups)
-        with warning_once():
+        with showing_warnings():
             warn_of_contradiction(
                 dataclasses.replace(certificate, risk_bound=0.1, details=details), rows
             )

@@ -1,20 +1,20 @@
-"""The cells of `certify` share work, and no row that certifies one has a say in how it is made."""
+"""The entries of `certify` share work, and no row that certifies one has a say in how it is made."""
 
 import collections
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.base import clone
 
 from pytsvm import SVC, TwinSVC, WarmGridSearchCV, load, read_data
-from pytsvm.certificates import SharedWork, _planning, free_rows
+from pytsvm.certificates import SharedWork, _planning
 from pytsvm.certificates.methods import _pick_to_learn
-from pytsvm.cli import _certify, _fitter, _models
+from pytsvm.cli import _certifier, _models
 from pytsvm.io import TableEncoder
 
 N_ROWS = 200
+COMPARE = ("--compare", "--seed=0", "--kernel=rbf")
 UNTUNED = ("--set", "gamma=0.3")
 
 
@@ -24,25 +24,25 @@ def like_a_large_file(monkeypatch):
     monkeypatch.setattr(_planning, "_CERTIFYING_PER_ROOT", 4)
     monkeypatch.setattr(_pick_to_learn, "_FEW_ROWS", 10)  # or every cap on rounds would be 25
     monkeypatch.setattr(_models, "MOST_TUNING_ROWS", 40)
-    monkeypatch.setattr(_models, "_RANK", 10)
 
 
 @pytest.fixture
 def certify(run, monkeypatch):
-    """Run the command on a table. Return each cell's model in the order fitted, and the JSON."""
-    fit, models = _fitter.CellFitter.fit, {}
+    """Run the command on a table. Return each entry's model in the order fitted, and the JSON."""
+    fit, models = _certifier.Certifier.certify, {}
 
-    def recording(self, cell):
-        models[cell], cautions = fit(self, cell)
-        return models[cell], cautions
+    def recording(self, entry):
+        model = fit(self, entry)
+        models[entry.model, model.certificate_.method] = model
+        return model
 
     def certify(table, *options):
         models.clear()
         table.to_csv("rows.csv", index=False)
-        printed = run("certify", "rows.csv", "--target", "repaid", "--json", *options).out
+        printed = run("certify", "rows.csv", "--target", "repaid", "--json", *COMPARE, *options).out
         return dict(models), json.loads(printed)
 
-    monkeypatch.setattr(_fitter.CellFitter, "fit", recording)
+    monkeypatch.setattr(_certifier.Certifier, "certify", recording)
     return certify
 
 
@@ -56,7 +56,7 @@ def certify(run, monkeypatch):
         "--method holdout --method pick-to-learn --set gamma=0.2 --save m",
     ],
 )
-def test_each_cell_is_what_the_library_gives_for_it_alone(certify, make_loans, options):
+def test_each_entry_is_what_the_library_gives_for_it_alone(certify, make_loans, options):
     make_loans(60, seed=1).drop(columns="repaid").to_csv("more.csv", index=False)
     models, document = certify(make_loans(N_ROWS), *options.split())
     assert len(models) == len(document["results"]) >= 2
@@ -70,7 +70,7 @@ def test_each_cell_is_what_the_library_gives_for_it_alone(certify, make_loans, o
         assert np.array_equal(alone.decision_function(X), model.decision_function(X))
 
 
-def test_cells_with_one_prior_part_learn_from_it_once(certify, make_loans, monkeypatch):
+def test_entries_with_one_prior_part_learn_from_it_once(certify, make_loans, monkeypatch):
     calls = collections.Counter()
 
     def count(kind):
@@ -90,7 +90,7 @@ def test_cells_with_one_prior_part_learn_from_it_once(certify, make_loans, monke
 
 
 def choices(model, is_kept):
-    """Return all that a cell's prior rows alone may decide."""
+    """Return all that an entry's prior rows alone may decide."""
     encoder = {
         name: np.array(v, object).tolist() for name, v in model.estimator_[0]._get_state().items()
     }
@@ -103,53 +103,26 @@ def choices(model, is_kept):
     return is_kept, model.prior_indices_.tolist(), encoder, search, rounds, rank
 
 
-def leaking_cells(certify, table, *options):
-    """Change the rows outside each prior part in turn, and list the cells of it that notice."""
+def leaking_entries(certify, table, *options):
+    """Change the rows outside each prior part in turn, and list the entries of it that notice."""
     before, leaking = certify(table, *options)[0], []
     for size in sorted({len(model.prior_indices_) for model in before.values()}):
-        cells = [cell for cell, model in before.items() if len(model.prior_indices_) == size]
-        changed, outside = table.copy(), table.index.difference(before[cells[0]].prior_indices_)
+        entries = [entry for entry, model in before.items() if len(model.prior_indices_) == size]
+        changed, outside = table.copy(), table.index.difference(before[entries[0]].prior_indices_)
         changed.loc[outside, ["income", "debt ratio"]] *= -3
         changed.loc[outside[::2], "home"] = "boat"
         changed.loc[outside, "repaid"] = table["repaid"].unique()[np.arange(len(outside)) % 2]
         after = certify(changed, *options)[0]
-        for cell in cells:
-            # The kept cell is the one that is fitted first.
-            found = [choices(each[cell], cell == next(iter(each))) for each in (before, after)]
-            assert before[cell].certificate_ != after[cell].certificate_
-            leaking += [cell] * (found[0] != found[1])
+        for entry in entries:
+            # The kept entry is the one that is fitted first.
+            found = [choices(each[entry], entry == next(iter(each))) for each in (before, after)]
+            assert before[entry].certificate_ != after[entry].certificate_
+            leaking += [entry] * (found[0] != found[1])
     return leaking
 
 
-@pytest.fixture
-def four_classes(make_loans, monkeypatch):
-    """Two of them would be too many for an exact twin, if they had all of the certifying rows."""
-    monkeypatch.setattr(_models, "_MOST_ROWS_FOR_EXACT_TWIN", 120)
-    table = make_loans(N_ROWS)
-    return table.assign(repaid=pd.qcut(table["income"], 4, list("abcd")).astype(str))
-
-
 def test_certifying_rows_decide_no_encoding_and_no_search(certify, make_loans):
-    assert leaking_cells(certify, make_loans(N_ROWS), "--set=C=1", "--model=svm") == []
-
-
-def test_certifying_rows_decide_no_rank_and_no_kept_model(certify, four_classes):
-    assert leaking_cells(certify, four_classes, *UNTUNED) == []
-
-
-@pytest.mark.parametrize("n_rows", [20, 199])
-def test_the_rows_that_settle_the_size_certify_no_cell(certify, make_loans, n_rows):
-    models, _ = certify(make_loans(n_rows), "--model=svm", "--set=C=1", "--set=gamma=1", "--seed=3")
-    rows, _ = free_rows(n_rows, None, 3)
-    assert len(models) == 5
-    assert all(set(rows) <= set(model.prior_indices_) for model in models.values())
-
-
-def test_a_size_that_is_taken_from_certifying_rows_would_be_noticed(
-    certify, four_classes, monkeypatch
-):
-    monkeypatch.setattr(_certify, "free_rows", lambda n_rows, *_: (np.arange(n_rows), n_rows))
-    assert leaking_cells(certify, four_classes, *UNTUNED)
+    assert leaking_entries(certify, make_loans(N_ROWS), "--set=C=1", "--model=svm") == []
 
 
 def test_a_cap_on_rounds_that_certifying_rows_decide_would_be_noticed(
@@ -163,7 +136,7 @@ def test_a_cap_on_rounds_that_certifying_rows_decide_would_be_noticed(
         return run(self, plan)
 
     monkeypatch.setattr(_pick_to_learn.PickToLearn, "run", by_one_class)
-    assert leaking_cells(certify, make_loans(N_ROWS), "--method=pick-to-learn", *UNTUNED)
+    assert leaking_entries(certify, make_loans(N_ROWS), "--method=pick-to-learn", *UNTUNED)
 
 
 def test_sharing_between_different_prior_parts_would_be_noticed(certify, make_loans, monkeypatch):
@@ -174,14 +147,14 @@ def test_sharing_between_different_prior_parts_would_be_noticed(certify, make_lo
         return once(self, learn, X, settings if settings[0] == "transformers" else inputs)
 
     monkeypatch.setattr(SharedWork, "once", whatever_the_rows)
-    assert leaking_cells(certify, make_loans(N_ROWS), "--model=svm", *UNTUNED)
+    assert leaking_entries(certify, make_loans(N_ROWS), "--model=svm", *UNTUNED)
 
 
 def test_the_kept_model_is_saved_and_shown_before_any_other_is_fitted(run, make_loans, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(SVC, "_problem", interrupt)
+    monkeypatch.setattr(TwinSVC, "fit", interrupt)
     make_loans().to_csv("rows.csv", index=False)
-    printed = run("certify", "rows.csv", "--save", "m", status=130).out
+    printed = run("certify", "rows.csv", *COMPARE, "--save", "m", status=130).out
     assert load("m").certificate_.sentence in printed

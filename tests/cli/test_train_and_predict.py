@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file, make_classification
 from sklearn.preprocessing import StandardScaler
 
-from pytsvm import SVC, TwinSVC, load, save
+from pytsvm import SVC, load, save
 from pytsvm.cli import main
 
 FIXED = ("--model", "svm", "--set", "C=10", "--set", "gamma=0.3")
@@ -36,7 +36,7 @@ def test_a_trained_model_has_learnt_and_reports_its_error(run, model, new):
     new.to_csv("new.csv", index=False)
     outcome = run("predict", model, "new.csv")
     n_wrong = sum(new["repaid"] != predictions(outcome))
-    assert isinstance(load(model)[-1], TwinSVC)
+    assert isinstance(load(model)[-1], SVC)
     assert n_wrong < 10
     assert f"Wrong on {n_wrong} of 50 labelled rows" in outcome.err
 

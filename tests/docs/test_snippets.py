@@ -15,7 +15,7 @@ from unittest import mock
 
 import pytest
 
-from pytsvm.cli._main import _parse
+from pytsvm.cli._main import parse
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -71,7 +71,7 @@ def check_commands(script):
         words = list(dropwhile(lambda word: "=" in word, words))
         if words[:1] == ["pytsvm"]:
             try:
-                _parse(list(takewhile(lambda word: word not in (">", "|", "&&"), words[1:])))
+                parse(list(takewhile(lambda word: word not in (">", "|", "&&"), words[1:])))
             except ValueError as error:
                 raise AssertionError(f"{line}: {error}") from None
 

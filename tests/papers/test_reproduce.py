@@ -1,4 +1,3 @@
-import argparse
 import csv
 import functools
 
@@ -11,16 +10,15 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from pytsvm.cli._main import parse
 from pytsvm.extremes import error_distribution
 from pytsvm.papers import _command, _feng_stages, _xie_sun_stages
 from pytsvm.papers._datasets import load_datasets
 
 
 def reproduce(paper, folder, out, *options):
-    parser = argparse.ArgumentParser()
-    _command.add_arguments(parser)
     data = [] if folder is None else ["--data-dir", str(folder)]
-    return _command.run(parser.parse_args([paper, "--quick", "--out", str(out), *data, *options]))
+    return _command.run(parse(["reproduce", paper, "--quick", "--out", str(out), *data, *options]))
 
 
 def read_csv(path):

@@ -2,131 +2,94 @@
 
 import argparse
 import copy
-import sys
+import dataclasses
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
+from pytsvm import save
 from pytsvm._support import progress_bar
-from pytsvm.certificates import (
-    METHODS,
-    Disagreement,
-    HoldOut,
-    PickToLearn,
-    free_rows,
-)
-from pytsvm.cli import _files, _goals, _models
-from pytsvm.cli._cells import Cell, plan_cells
-from pytsvm.cli._console import shows_progress, tell, warn
-from pytsvm.cli._fitter import CellFitter
-from pytsvm.cli._record import record, seed_text
-from pytsvm.cli._results import Results, as_json, comparison_as_text, kept_as_text
-from pytsvm.io import save
+from pytsvm.cli import _models, _reading
+from pytsvm.cli._arguments import BUNDLED_DATA
+from pytsvm.cli._certifier import Certifier
+from pytsvm.cli._console import show, shows_progress, tell, warn
+from pytsvm.cli._entries import Entries, Entry, plan_entries
+from pytsvm.cli._goals import goal_parameters
+from pytsvm.cli._outputs import check_outputs
+from pytsvm.cli._record import record
+from pytsvm.cli._results import as_json, comparison_as_text, kept_as_text
+from pytsvm.cli._spelling import spelled
 from pytsvm.io.tables import Dataset, Notes, ReadOptions, Schema, read_new_rows, read_training_rows
-from pytsvm.plot import Certified, write_report
-
-_DEFAULT_DATA = "the breast-cancer set"
-_KEEPS_SVM = "the SVM is kept, since it is exact"
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", metavar="FILE", nargs="?", help=f"{_files.FILE_HELP} (default: {_DEFAULT_DATA})")
-    add(
-        "--model",
-        choices=list(_models.MODELS),
-        action="append",
-        help="show this model and keep it; may be repeated, and the first is kept "
-        "(default: show svm and twin, keep twin unless it has to be approximated)",
-    )
-    add(
-        "--method",
-        choices=list(METHODS),
-        action="append",
-        metavar="NAME",
-        help=f"likewise, one of {', '.join(METHODS)} (default: show all that apply, keep "
-        f"{PickToLearn.name}; with a goal or --group, {HoldOut.name})",
-    )
-    add(
-        "--delta",
-        type=_goals.probability,
-        default=0.01,
-        metavar="D",
-        help="the chance that a bound is wrong (default: 0.01)",
-    )
-    add(
-        "--unlabeled",
-        "--unlabelled",
-        metavar="FILE",
-        help=f"further rows from the same source, which the {Disagreement.name} method needs",
-    )
-    add("--json", action="store_true", help="print the results as one JSON object")
-    add("--save", metavar="MODEL", help="write the kept model, with its certificate")
-    add("--report", metavar="FILE.html", help="write a page with the certificate and pictures")
-    _models.add_model_arguments(parser)
-    _goals.add_goal_arguments(parser)
-    _files.add_reading_arguments(parser, for_training=True)
+from pytsvm.plot import Certified, Comparison, write_report
 
 
 def run(args: argparse.Namespace) -> int:
-    _files.check_outputs(
-        {"--save": args.save, "--report": args.report}, [args.file, args.unlabeled]
-    )
+    check_outputs({"--save": args.save, "--report": args.report}, [args.file, args.unlabeled])
     if args.report and not find_spec("matplotlib"):
         raise ValueError("--report needs matplotlib: pip install 'pytsvm[plot]'.")
-    if args.method and (Disagreement.name in args.method) != (args.unlabeled is not None):
-        raise ValueError(f"--method {Disagreement.name} and --unlabeled FILE need each other.")
-    _models.settle_task(args.model or (), args)
-    if args.coverage is not None and not args.numeric_target:
-        raise ValueError("--coverage is for a regressor, such as --model svr.")
-    if args.numeric_target and args.file is None:
-        raise ValueError(f"--model {args.model[0]} needs a FILE whose target is a number.")
-    stream = sys.stderr if args.json else sys.stdout
-    options = _files.read_options(args)
-    data = _default_data(options) if args.file is None else read_training_rows(args.file, options)
-    _files.announce(data, args.file or _DEFAULT_DATA, stream)
-    goal = _goals.goal_parameters(args, data)
-    _models.draw_seed(args, stream)
-    rows, n_rows = free_rows(len(data.y), data.groups, args.seed)
-    _models.settle_size(n_rows, data.y[rows], args)
-    cells, kept = plan_cells(data, list(goal), args)
-    unlabeled = None
-    if args.unlabeled is not None:
-        unlabeled = _read_unlabeled(args.unlabeled, options, data)
-        _files.announce(unlabeled, args.unlabeled, stream)
-    rivals = [cell for cell in cells if cell != kept and cell.method == kept.method]
-    shortcuts = _models.shortcuts([cell.name for cell in cells], args.n_rows // 2, args)
-    shortcuts += [_KEEPS_SVM] * (kept.name == "svm" and _models.prefers_svm(args) and bool(rivals))
-    if shortcuts:
-        print(_models.shortcut_sentence(shortcuts), file=stream, flush=True)
+    say = tell if args.json else show
+    data = _read(args, say)
+    goal = goal_parameters(args, data)
+    if args.best and goal:
+        raise ValueError(
+            "--best goes by the limit on the error rate, so it cannot go with a goal or a "
+            "regression. To choose among k models by another figure, divide --delta by k."
+        )
+    options = _models.ModelOptions.of(args, say)
+    entries = plan_entries(args, data, options)
+    certifier = Certifier(args, data, _read_unlabeled(args, data, say), goal, options)
+    for shortcut in certifier.shortcuts:
+        say(_models.shortcut_sentence(shortcut))
 
-    results, fitter = Results(cells, kept), CellFitter(data, unlabeled, goal, args)
     # If the kept model fails, all do: another would be chosen by a result.
-    results.models[kept], results.cautions[kept] = fitter.fit(kept)
-    saved = _with_stated_grid(results.models[kept])
-    failure = _try_to_save(saved, kept, args.save)
+    first = certifier.certify(entries.kept)
+    comparison = Comparison([(entries.kept.model, first)])
+    if args.best:
+        comparison = _compare(first, entries, certifier).keeping_best()
+    name, model = comparison.results[comparison.kept][0], _with_stated_grid(comparison.model)
+    failure = _try_to_save(model, args.save)
     if not args.json:
-        print(kept_as_text(results, data, seed_text(args)), flush=True)
-    elif len(cells) > 1:
-        tell(f"Kept ({kept}): {saved.certificate_.sentence}")
-
-    _certify_others(results, fitter)
-    try:
-        if failure:
-            raise failure
-        if args.report:
-            _write_report(results, saved, data, shortcuts, args)
-    finally:
-        # The results are shown even if a file cannot be written.
+        show(kept_as_text(name, model, data, options))
+    if len(entries.compared) > 1 and not args.best:
         if args.json:
-            print(as_json(results, data, shortcuts))
-        elif len(cells) > 1:
-            print(comparison_as_text(results))
+            tell(f"Kept ({name}): {model.certificate_.sentence}")
+        comparison = _compare(first, entries, certifier)
+
+    # The results are shown even if a file cannot be written.
+    if args.json:
+        show(as_json(comparison, data, certifier.shortcuts))
+    elif len(entries.compared) > 1:
+        show(comparison_as_text(comparison))
+    if failure is not None:
+        raise failure
+    if args.report:
+        facts = record(model, data, args, options)
+        facts += [("Shortcut", text) for text in certifier.shortcuts]
+        _write_report(comparison, data, facts, certifier.cautions_of(name, model), args)
     return 0
 
 
-def _default_data(options: ReadOptions) -> Dataset:
-    if options != ReadOptions():
+def _read(args: argparse.Namespace, say: Callable[[str], None]) -> Dataset:
+    options, is_numeric = _reading.read_options(args), _models.predict_numbers(args.model)
+    if args.file is not None:
+        options = dataclasses.replace(options, numeric_target=is_numeric)
+        data = read_training_rows(args.file, options)
+    elif is_numeric:
+        raise ValueError(f"--model {args.model[0]} needs a FILE whose target is a number.")
+    elif options != ReadOptions():
         raise ValueError("The options for reading a file need a FILE.")
+    else:
+        data = _bundled_data()
+    _reading.announce(data, args.file or BUNDLED_DATA, say)
+    _reading.check_target_varies(data)
+    if data.groups is not None and len(set(data.groups)) == 1:
+        raise ValueError(
+            f"--group {args.group}: all rows are of one group, so none is left to certify."
+        )
+    return data
+
+
+def _bundled_data() -> Dataset:
     from sklearn.datasets import load_breast_cancer  # slow to import, and seldom needed
 
     bunch = load_breast_cancer(as_frame=True)
@@ -134,23 +97,33 @@ def _default_data(options: ReadOptions) -> Dataset:
     return Dataset("bundled with scikit-learn", bunch.data, y, Notes(), {"target": "diagnosis"})
 
 
-def _read_unlabeled(path: str, options: ReadOptions, data: Dataset) -> Dataset:
+def _read_unlabeled(
+    args: argparse.Namespace, data: Dataset, say: Callable[[str], None]
+) -> Dataset | None:
+    if args.unlabeled is None:
+        return None
     # Lines and columns are named for FILE. How it writes text and numbers holds for both.
     shared = ("separator", "decimal", "encoding", "dates")
-    options = ReadOptions(**{name: getattr(options, name) for name in shared})
-    return read_new_rows(path, options, Schema.like(data))
+    options = ReadOptions(**{name: getattr(args, name) for name in shared})
+    unlabeled = read_new_rows(args.unlabeled, options, Schema.like(data))
+    _reading.announce(unlabeled, args.unlabeled, say)
+    return unlabeled
 
 
-def _certify_others(results: Results, fitter: CellFitter) -> None:
-    others = [cell for cell in results.cells if cell != results.kept]
-    with progress_bar("Comparing", len(others), shows_progress() and bool(others)) as bar:
-        for cell in others:
+def _compare(kept: Certified, entries: Entries, certifier: Certifier) -> Comparison:
+    """Fit the entries beside the kept one."""
+    kept_entry = Entry(entries.kept.model, kept.certificate_.method)
+    models, failures = {}, []
+    with progress_bar("Comparing", len(entries.compared), shows_progress()) as bar:
+        for entry in entries.compared:
             try:
-                results.models[cell], results.cautions[cell] = fitter.fit(cell)
+                models[entry] = kept if entry == kept_entry else certifier.certify(entry)
             except ValueError as error:
-                results.failures[cell] = str(error)
-                warn(f"{cell}, which is not the kept model: {error}")
+                failures.append((entry.model, entry.method, spelled(error)))
+                warn(f"{entry}, which is not the kept model: {spelled(error)}")
             bar.advance()
+    results = [(entry.model, model) for entry, model in models.items()]
+    return Comparison(results, list(models).index(kept_entry), failures)
 
 
 def _with_stated_grid(model: Certified) -> Certified:
@@ -159,27 +132,27 @@ def _with_stated_grid(model: Certified) -> Certified:
     return copy.copy(model).set_params(param_grid=model.param_grid.stated(searched))
 
 
-def _try_to_save(model: Certified, cell: Cell, path: str | None) -> Exception | None:
+def _try_to_save(model: Certified, path: str | None) -> Exception | None:
     """Return what went wrong, if anything did, to be raised once the results are shown."""
-    if path:
-        try:
-            save(model, path)
-        except (OSError, ValueError) as error:
-            return error
-        tell(f"Saved the kept model ({cell}) to {path}")
+    if path is None:
+        return None
+    try:
+        save(model, path)
+    except (OSError, ValueError) as error:
+        return error
+    tell(f"Saved the model to {path}")
     return None
 
 
 def _write_report(
-    results: Results,
-    saved: Certified,
+    comparison: Comparison,
     data: Dataset,
-    shortcuts: list[str],
+    facts: list[tuple[str, str]],
+    cautions: list[str],
     args: argparse.Namespace,
 ) -> None:
-    title = Path(args.file).name if args.file else _DEFAULT_DATA
-    lines = record(saved, data, args) + [("Shortcut", text) for text in shortcuts]
-    cautions = [*data.notes.cautions, *results.cautions[results.kept]]
+    title = Path(args.file).name if args.file else BUNDLED_DATA
+    cautions = [*map(spelled, data.notes.cautions), *cautions]
     with progress_bar("Drawing the report", None, shows_progress()):
-        write_report(args.report, results.comparison(), data.X, data.y, title, lines, cautions)
+        write_report(args.report, comparison, data.X, data.y, title, facts, cautions)
     tell(f"Wrote the report to {args.report}")

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._support import final_step, progress_bar, replacing
 from pytsvm.certificates import CertifiedClassifier, CertifiedRegressor, Rows, take
-from pytsvm.cli._console import shows_progress, tell
+from pytsvm.cli._console import harmless, shows_progress, tell
 from pytsvm.io.tables import counted
 
 _ROWS_PER_STEP = 20_000
@@ -75,4 +75,5 @@ def write_csv(names: list[str], columns: list[list[str]], path: str | None) -> N
         return
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
-    print(text.getvalue(), end="", flush=True)
+    sys.stdout.write(harmless(text.getvalue()) if sys.stdout.isatty() else text.getvalue())
+    sys.stdout.flush()

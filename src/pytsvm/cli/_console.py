@@ -1,4 +1,4 @@
-"""Talking to the user on standard error."""
+"""Everything that the command prints goes through here, so that users' text stays text."""
 
 import contextlib
 import os
@@ -6,59 +6,71 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
-if TYPE_CHECKING:
-    from pytsvm.certificates import Certificate
+from pytsvm.cli._spelling import spelled
+from pytsvm.exceptions import Caution
 
-# The library's closing advice is about Python's classes and parameters, which a command lacks.
-_PYTHON_ADVICE = re.compile(r"(?<=\.) (?:Try|Scale) (?!.*--).*", re.DOTALL)
+# What a terminal acts on: control codes but for the line feed, separators of lines, and the marks
+# that turn the direction of writing. A lone surrogate is a byte of a name that is not text.
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _warned: set[str] = set()
 
 
-def tell(message: str) -> None:
+def harmless(text: str) -> str:
+    r"""Write each control code as its escape, such as \x1b. Lines stay lines."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return harmless(text).replace("\n", r"\n")
+
+
+def show(text: str) -> None:
+    """Print a result on standard output."""
+    sys.stdout.write(harmless(text) + "\n")
+    sys.stdout.flush()
+
+
+def tell(text: str) -> None:
+    """Print a remark on standard error."""
     try:
-        print(message, file=sys.stderr, flush=True)
+        sys.stderr.write(harmless(text) + "\n")
+        sys.stderr.flush()
     except OSError:
         silence(sys.stderr)  # the results may still have a reader
 
 
-def warn(message: str, key: str = "") -> None:
-    """Show a warning, unless one with the same key, or else the same text, has been shown."""
-    if (key or message) not in _warned:
-        _warned.add(key or message)
-        tell(f"pytsvm: warning: {message}")
+def warn(message: str | Exception) -> str | None:
+    """Show a warning and return its text, unless it has been shown."""
+    key = text = spelled(message)
+    if isinstance(message, Warning) and not isinstance(message, Caution):
+        # A search repeats a solver's warning for many candidates, with other figures each time.
+        key = "".join(filter(str.isalpha, text))
+    if key in _warned:
+        return None
+    _warned.add(key)
+    tell(f"pytsvm: warning: {one_line(text)}")
+    return text
 
 
-def statement(certificate: "Certificate", stream: TextIO) -> str:
-    """A program gets the sentence on one line, and a person gets a line for each warning in it."""
-    if not stream.isatty():
-        return certificate.sentence
-    return "\n  ! ".join([certificate._claim, *certificate._cautions])
-
-
-def library_warning(message: Exception | str) -> tuple[str, str]:
-    """What a warning shares with its repeats, which differ in their figures, and its text."""
-    text = _PYTHON_ADVICE.sub("", str(message))
-    return re.sub(r"\d[\d.,e+-]*", "", text), text
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    warn(message)
 
 
 @contextlib.contextmanager
-def warning_once() -> Iterator[None]:
-    """Show each of the library's warnings in the block once, as one of the command's own."""
-    texts: dict[str, str] = {}
+def showing_warnings() -> Iterator[None]:
+    """Show the library's warnings in the block as the command's own."""
     _warned.clear()
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: warn(
-            texts.setdefault(*library_warning(message))
-        )
+        warnings.showwarning = _show_warning
         yield
 
 
 def silence(stream: TextIO) -> None:
     """Python flushes a stream once more as it exits, and would complain of one that is broken."""
-    with contextlib.suppress(OSError, ValueError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    with contextlib.suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def shows_progress() -> bool:

@@ -2,20 +2,13 @@
 
 import argparse
 
-from pytsvm.cli import _files
+from pytsvm import export, load
 from pytsvm.cli._console import tell
-from pytsvm.io import FORMATS, export, load
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("model", metavar="MODEL", help="a saved model, or a LIBSVM model file")
-    add("out", metavar="OUT", help="the file to write")
-    add("--format", choices=list(FORMATS), help="default: by the suffix of OUT, such as .onnx")
+from pytsvm.cli._outputs import check_outputs
 
 
 def run(args: argparse.Namespace) -> int:
-    _files.check_outputs({"OUT": args.out}, [args.model])
+    check_outputs({"OUT": args.out}, [args.model], prints_results=False)
     export(load(args.model), args.out, args.format)
     tell(f"Wrote {args.out}")
     return 0

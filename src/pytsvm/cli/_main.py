@@ -1,8 +1,9 @@
-"""Choosing the subcommand, and turning every expected failure into one message."""
+"""Runs a subcommand, and turns every expected failure into one message and an exit status."""
 
 import argparse
 import contextlib
 import errno
+import gc
 import importlib
 import io
 import os
@@ -13,78 +14,14 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
-import pytsvm
-from pytsvm.cli._console import silence, tell, warning_once
+from pytsvm.cli._arguments import SUBCOMMANDS, make_parser
+from pytsvm.cli._console import one_line, showing_warnings, silence, tell
+from pytsvm.cli._spelling import spelled
 
-# Each module has `add_arguments(parser)` and `run(args)`, and is imported only when it is wanted.
-_COMMANDS = {
-    "certify": ("pytsvm.cli._certify", "tune models on a file and prove limits on their error"),
-    "train": ("pytsvm.cli._train", "tune and save a model of all rows, with no certificate"),
-    "predict": ("pytsvm.cli._predict", "predict each row's class or number with a saved model"),
-    "export": ("pytsvm.cli._export", "write a saved model for onnxruntime or LIBSVM"),
-    "reproduce": ("pytsvm.papers._command", "rerun the experiments of a paper"),
-}
 _BAD_INPUT = 2
 # What a shell reports for a program that SIGINT or SIGPIPE has ended.
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 _ON_WINDOWS = os.name == "nt"
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message} (see {self.prog} --help)")
-
-
-def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="pytsvm", description=pytsvm.__doc__)
-    parser.add_argument("--version", action="version", version=f"pytsvm {pytsvm.__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, (module_name, summary) in _COMMANDS.items():
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(name, help=summary, description=description)
-        if name in argv[:1]:
-            module = importlib.import_module(module_name)
-            module.add_arguments(command)
-            command.set_defaults(run=module.run, command_line=shlex.join(["pytsvm", *argv]))
-    if not argv:
-        parser.print_help(sys.stderr)
-    return parser.parse_args(argv)
-
-
-def _is_closed_pipe(error: OSError) -> bool:
-    """Windows reports a closed pipe as EINVAL. So it does a bad path, but then names the file."""
-    is_unnamed_einval = error.errno == errno.EINVAL and error.filename is None
-    return isinstance(error, BrokenPipeError) or (_ON_WINDOWS and is_unnamed_einval)
-
-
-@contextlib.contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """Turn a request to end into an exception, so that a file that is half written is removed."""
-
-    def end(number: int, _: object) -> NoReturn:
-        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
-
-    names = ("SIGINT", "SIGTERM", "SIGHUP")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    with contextlib.ExitStack() as stack:
-        for number in numbers if threading.current_thread() is threading.main_thread() else ():
-            # A signal that the caller handles or ignores, as nohup does, is left alone.
-            if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
-                stack.callback(signal.signal, number, signal.signal(number, end))
-        yield
-
-
-@contextlib.contextmanager
-def _usable_streams() -> Iterator[None]:
-    """Python has None for a standard stream that the process was started without."""
-    with contextlib.ExitStack() as stack:
-        for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-            if getattr(sys, name) is None:
-                setattr(sys, name, stack.enter_context(open(os.devnull, mode, encoding="utf-8")))
-                stack.callback(setattr, sys, name, None)
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        yield
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -98,42 +35,123 @@ def main(argv: Sequence[str] | None = None) -> int:
     Returns
     -------
     int
-        The exit status: 0, or 2 for bad input.
+        The exit status: 0; 1 if `check` or `verify` finds fault; 2 for bad input or lost output.
 
     Examples
     --------
     >>> from pytsvm.cli import main
-    >>> main(["certify", "--model", "svm"])
+    >>> main(["certify"])
     Read ... 569 rows, 30 features
     ...
     0
     """
     with _usable_streams():
-        return _run(sys.argv[1:] if argv is None else argv)
-
-
-def _run(argv: Sequence[str]) -> int:
-    try:
-        with _unwinding_on_signals(), warning_once():
-            args = _parse(argv)
-            status = args.run(args)
-        sys.stdout.flush()
-        return status
-    except KeyboardInterrupt:
-        tell("pytsvm: interrupted")
-        return _INTERRUPTED
-    except OSError as error:
         try:
-            sys.stdout.flush()
-        except OSError:
-            silence(sys.stdout)
-        if _is_closed_pipe(error):
-            silence(sys.stdout)
-            return _BROKEN_PIPE
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except MemoryError as error:
-        message = f"There is not enough memory. {error}".strip()
-    except ValueError as error:
-        message = str(error)
-    tell(f"pytsvm: error: {message}")
-    return _BAD_INPUT
+            with _unwinding_on_signals(), showing_warnings():
+                return _run(argv)
+        except KeyboardInterrupt:
+            tell("pytsvm: interrupted")
+            return _INTERRUPTED
+        except OSError as error:
+            if _is_closed_pipe(error):
+                return _BROKEN_PIPE
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        except MemoryError as error:
+            message = f"There is not enough memory. {error}".strip()
+        except ValueError as error:
+            message = spelled(error)
+        tell(f"pytsvm: error: {one_line(' '.join(message.splitlines()))}")
+        return _BAD_INPUT
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = make_parser()
+    if not argv:
+        parser.print_help(sys.stderr)
+    return parser.parse_args(argv, argparse.Namespace(command_line=shlex.join(["pytsvm", *argv])))
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    owns_process = argv is None
+    try:
+        args = parse(sys.argv[1:] if argv is None else argv)
+        with _importing_for_good() if owns_process else contextlib.nullcontext():
+            module = importlib.import_module(SUBCOMMANDS[args.command].module)
+        return module.run(args)
+    finally:
+        _flush_results()
+
+
+@contextlib.contextmanager
+def _importing_for_good() -> Iterator[None]:
+    """Keep the collector off what is imported. Searching that for cycles takes as long as a fit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _flush_results() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        silence(sys.stdout)
+        raise
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports a closed pipe as EINVAL. So it does a bad path, but then names the file."""
+    is_unnamed_einval = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (_ON_WINDOWS and is_unnamed_einval)
+
+
+@contextlib.contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Turn a request to end into an exception, so that a file that is half written is removed."""
+    requests: list[BaseException] = []
+
+    def end(number: int, _: object) -> NoReturn:
+        is_ctrl_c = number == signal.SIGINT
+        requests.append(KeyboardInterrupt() if is_ctrl_c else SystemExit(128 + number))
+        raise requests[-1]
+
+    with contextlib.ExitStack() as stack:
+        for number in _unhandled_signals():
+            stack.callback(signal.signal, number, signal.signal(number, end))
+        try:
+            yield
+        except Exception:
+            # Some libraries turn an exception in their import into an ImportError.
+            if requests:
+                raise requests[0] from None
+            raise
+
+
+def _unhandled_signals() -> list[int]:
+    """Leave out a signal that the caller handles or ignores, as nohup does."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    defaults = (signal.SIG_DFL, signal.default_int_handler)
+    return [number for number in numbers if signal.getsignal(number) in defaults]
+
+
+@contextlib.contextmanager
+def _usable_streams() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        # Python has None for a standard stream that the process was started without.
+        for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+            if getattr(sys, name) is None:
+                setattr(sys, name, stack.enter_context(open(os.devnull, mode, encoding="utf-8")))
+                stack.callback(setattr, sys, name, None)
+        # Under PYTHONUNBUFFERED, Python would drop in silence what a full disk does not take.
+        if type(getattr(sys.stdout, "buffer", None)) is io.FileIO:
+            descriptor, encoding = sys.stdout.fileno(), sys.stdout.encoding
+            buffered = stack.enter_context(open(descriptor, "w", encoding=encoding, closefd=False))
+            stack.enter_context(contextlib.redirect_stdout(buffered))
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        yield

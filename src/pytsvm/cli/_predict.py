@@ -10,34 +10,20 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from pytsvm.certificates import CertifiedClassifier, CertifiedRegressor, Rows
-from pytsvm.cli import _files
+from pytsvm.cli import _reading
 from pytsvm.cli._agreement import compare_with_labels, compare_with_targets, warn_of_contradiction
 from pytsvm.cli._columns import answers, write_csv
-from pytsvm.cli._console import statement, tell, warn
+from pytsvm.cli._console import tell, warn
+from pytsvm.cli._outputs import check_outputs
+from pytsvm.cli._results import statement
 from pytsvm.io import TableEncoder, load
 from pytsvm.io.tables import Kind, Schema, counted, listed, quoted, read_new_rows, text_key
 
 _DISTANT = 10  # standard deviations, for at least half of the rows
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("model", metavar="MODEL", help="a file written by --save or by pytsvm.save")
-    add("file", metavar="FILE", help=_files.FILE_HELP)
-    add("--output", "-o", metavar="FILE.csv", help="where to write (default: standard output)")
-    add(
-        "--copy",
-        metavar="COL",
-        action="append",
-        default=[],
-        help="copy a column, such as an identifier, beside the predictions; may be repeated",
-    )
-    add("--scores", action="store_true", help="also write the scores, and any probabilities")
-    _files.add_reading_arguments(parser, for_training=False)
-
-
 def run(args: argparse.Namespace) -> int:
-    _files.check_outputs({"--output": args.output}, [args.model, args.file])
+    check_outputs({"--output": args.output}, [args.model, args.file], args.output is None)
     if args.output is None and getattr(sys.stdout, "name", None) == os.devnull:
         raise ValueError("Standard output is closed. Name a file with --output.")
     model = load(args.model)
@@ -45,8 +31,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"{args.model} holds a {type(model).__name__}, which does not predict.")
     encoder = _first_step(model)
     schema = _schema(model, encoder)
-    data = read_new_rows(args.file, _files.read_options(args), schema, args.copy)
-    _files.announce(data, args.file, sys.stderr)
+    data = read_new_rows(args.file, _reading.read_options(args), schema, args.copy)
+    _reading.announce(data, args.file, tell)
     if hasattr(encoder, "categories_") and (unseen := encoder.count_unseen(data.X)):
         columns = [f"{quoted(name)} ({counted(count, 'row')})" for name, count in unseen.items()]
         tell(f"  Categories that the model has not learnt, and ignores: {listed(columns)}")

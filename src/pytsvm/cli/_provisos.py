@@ -1,6 +1,5 @@
 """What only the command knows of the rows, and a certificate must say to be true."""
 
-import argparse
 import functools
 from collections.abc import Callable
 
@@ -17,7 +16,9 @@ _PARSING = (
 _LABELLED_ONLY = "Rows without a label were left out, so the source is that of the rows with one."
 
 
-def annotator(data: Dataset, args: argparse.Namespace) -> Callable[[Certificate], Certificate]:
+def annotator(
+    data: Dataset, is_from_file: bool, seed_is_random: bool
+) -> Callable[[Certificate], Certificate]:
     """Return a function that writes these things into a certificate of the rows."""
     notes = data.notes
     return functools.partial(
@@ -26,9 +27,8 @@ def annotator(data: Dataset, args: argparse.Namespace) -> Callable[[Certificate]
         group=data.source.get("group"),
         provisos=_provisos(data),
         warnings=[*_doubts_of_columns(data), *_warn_of_copies(data)],
-        assumptions=[_PARSING] * (args.file is not None)
-        + [_LABELLED_ONLY] * bool(notes.n_unlabelled),
-        seed_is_random=args.seed_is_random,
+        assumptions=[_PARSING] * is_from_file + [_LABELLED_ONLY] * bool(notes.n_unlabelled),
+        seed_is_random=seed_is_random,
         advises_options=True,
     )
 

@@ -11,15 +11,19 @@ from sklearn.base import BaseEstimator
 
 import pytsvm
 from pytsvm.certificates import fingerprints
+from pytsvm.cli._models import ModelOptions
 from pytsvm.io import save
 from pytsvm.io.tables import Dataset
 
 
-def seed_text(args: argparse.Namespace) -> str:
-    return f"{args.seed}{', drawn at random' * args.seed_is_random}"
+def seed_text(model: BaseEstimator, options: ModelOptions) -> str:
+    seed = model.certificate_.details["seed"]
+    return f"{seed}, drawn at random" if options.seed_is_random else str(seed)
 
 
-def record(model: BaseEstimator, data: Dataset, args: argparse.Namespace) -> list[tuple[str, str]]:
+def record(
+    model: BaseEstimator, data: Dataset, args: argparse.Namespace, options: ModelOptions
+) -> list[tuple[str, str]]:
     """Return the title and the text of each line. The digest of a file is what sha256sum prints."""
     with tempfile.TemporaryDirectory() as folder:
         # Equal models give equal files, and what --save names may be a pipe.
@@ -29,7 +33,7 @@ def record(model: BaseEstimator, data: Dataset, args: argparse.Namespace) -> lis
         ("Date", f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d} (UTC)"),
         ("Version", f"pytsvm {pytsvm.__version__}"),
         ("Command", args.command_line),
-        ("Seed", seed_text(args)),
+        ("Seed", seed_text(model, options)),
     ]
     if args.file not in (None, "-") and os.path.isfile(args.file):
         lines.append(("SHA-256 of the data file", _file_digest(Path(args.file))))

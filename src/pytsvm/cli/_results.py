@@ -1,16 +1,14 @@
 """The results of `certify`, as text for people and as JSON for programs."""
 
-import dataclasses
 import json
 import sys
 import textwrap
-from typing import Any
+from typing import Any, TextIO
 
 import pytsvm
 from pytsvm.certificates import METHODS, Certificate, confidence, percent_up
-from pytsvm.cli._cells import Cell
-from pytsvm.cli._console import statement
-from pytsvm.cli._models import show_params
+from pytsvm.cli._models import ModelOptions, show_params
+from pytsvm.cli._record import seed_text
 from pytsvm.io.tables import Dataset
 from pytsvm.plot import Certified, Comparison, Table, main_tables, more_rows_table, verdict
 
@@ -18,27 +16,14 @@ from pytsvm.plot import Certified, Comparison, Table, main_tables, more_rows_tab
 _MOST_LINES = 30
 
 
-@dataclasses.dataclass
-class Results:
-    """Each cell comes to have a model and its warnings, or else the reason why it has none."""
-
-    cells: list[Cell]
-    kept: Cell
-    models: dict[Cell, Certified] = dataclasses.field(default_factory=dict)
-    cautions: dict[Cell, list[str]] = dataclasses.field(default_factory=dict)
-    failures: dict[Cell, str] = dataclasses.field(default_factory=dict)
-
-    def comparison(self) -> Comparison:
-        proved = [cell for cell in self.cells if cell in self.models]
-        return Comparison(
-            [(cell.name, self.models[cell]) for cell in proved],
-            proved.index(self.kept),
-            [(*cell, reason) for cell, reason in self.failures.items()],
-        )
+def statement(certificate: Certificate, stream: TextIO) -> str:
+    """A program gets the sentence on one line, and a person gets a line for each warning in it."""
+    if not stream.isatty():
+        return certificate.sentence
+    return "\n  ! ".join([certificate._claim, *certificate._cautions])
 
 
-def as_json(results: Results, data: Dataset, shortcuts: list[str]) -> str:
-    comparison = results.comparison()
+def as_json(comparison: Comparison, data: Dataset, shortcuts: list[str]) -> str:
     kept, (winner, shared) = comparison.model.certificate_, comparison.best()
     document: dict[str, Any] = {
         "n_samples": data.X.shape[0],
@@ -61,27 +46,27 @@ def as_json(results: Results, data: Dataset, shortcuts: list[str]) -> str:
         ],
         "best": {"model": winner, **shared.to_dict()},
     }
+    document["results"][comparison.kept].update(kept.to_dict())
     return json.dumps(document, indent=2, allow_nan=False)
 
 
-def kept_as_text(results: Results, data: Dataset, seed: str) -> str:
-    """Give the kept model's claim, and then its details. It needs no other cell."""
-    model = results.models[results.kept]
+def kept_as_text(name: str, model: Certified, data: Dataset, options: ModelOptions) -> str:
+    """Give the kept model's claim, and then its details."""
     certificate = model.certificate_
     blocks = [[f"!! {headline}"]] if (headline := verdict(certificate)) else []
     blocks.append([statement(certificate, sys.stdout)])
     tables = [*main_tables(certificate), more_rows_table(model, data.X, data.y)]
     blocks += [_as_lines(table) for table in tables if table and table.rows]
     params = show_params(model.best_params_)
-    kept = f"{results.kept}{f' ({params})' * bool(params)}"
+    kept = f"{name}, {certificate.method}{f' ({params})' * bool(params)}"
+    seed = seed_text(model, options)
     blocks.append([f"Kept: {kept}. Seed {seed}; pytsvm {pytsvm.__version__}."])
     return _paragraphs(blocks)
 
 
-def comparison_as_text(results: Results) -> str:
-    comparison = results.comparison()
+def comparison_as_text(comparison: Comparison) -> str:
     if comparison.is_of_error_rates:
-        return _paragraphs(_methods_by_models(results))
+        return _paragraphs(_methods_by_models(comparison))
     lines = _as_lines(comparison.table())
     return _paragraphs([lines + _note_of_groups(comparison.model.certificate_)])
 
@@ -109,22 +94,27 @@ def _as_lines(table: Table) -> list[str]:
     return lines + [f"  {line}" for line in textwrap.wrap(table.note, 98, break_on_hyphens=False)]
 
 
-def _methods_by_models(results: Results) -> list[list[str]]:
-    certificates = {cell: model.certificate_ for cell, model in results.models.items()}
-    texts = dict.fromkeys(results.failures, "not proved")
+def _methods_by_models(comparison: Comparison) -> list[list[str]]:
+    certificates = {
+        (name, model.certificate_.method): model.certificate_ for name, model in comparison.results
+    }
+    kept_entry = list(certificates)[comparison.kept]
+    failed = [(name, method) for name, method, _ in comparison.failures]
+    entries = [*certificates, *failed]
+    texts = dict.fromkeys(failed, "not proved")
     for cell, each in certificates.items():
         gibbs = "" if each.gibbs_bound is None else f" (Gibbs {percent_up(each.gibbs_bound)})"
-        marks = " *" * (cell == results.kept) + " !" * each._is_constant
+        marks = " *" * (cell == kept_entry) + " !" * each._is_constant
         texts[cell] = f"{percent_up(each.risk_bound):>6}{gibbs}{marks}"
-    names = list(dict.fromkeys(cell.name for cell in results.cells))
+    names = list(dict.fromkeys(name for name, _ in entries))
     rows = [["method", *(f"{name:>6}" for name in names)]]
     rows += [
-        [method, *(texts.get(Cell(name, method), f"{'-':>6}") for name in names)]
+        [method, *(texts.get((name, method), f"{'-':>6}") for name in names)]
         for method in METHODS
-        if any(cell.method == method for cell in results.cells)
+        if any(used == method for _, used in entries)
     ]
 
-    kept, (winner, shared) = certificates[results.kept], results.comparison().best()
+    kept, (winner, shared) = certificates[kept_entry], comparison.best()
     level = confidence(kept.delta)
     lines = [f"Limits on the error rate on new rows, each with {level} confidence:"]
     lines += [*_aligned(rows), "  * The kept model.", *_note_of_groups(kept)]
@@ -135,7 +125,7 @@ def _methods_by_models(results: Results) -> list[list[str]]:
     baseline = kept.details["majority_error"]
     lines.append(f"  Always predicting the commonest class is wrong on {baseline:.1%} of the rows.")
     best = (
-        f"Best of these {len(results.cells)}, with the {level} confidence shared: "
+        f"Best of these {len(entries)}, with the {level} confidence shared: "
         f"{percent_up(shared.risk_bound)} ({winner}, {shared.method}){' !' * shared._is_constant}"
     )
     return [lines, [best]]

@@ -1,7 +1,7 @@
 """The `train` command."""
 
 import argparse
-import sys
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,10 @@ from pytsvm.certificates import (
     take,
     tuning_scorer,
 )
-from pytsvm.cli import _files, _models
-from pytsvm.cli._console import shows_progress
+from pytsvm.cli import _models, _reading
+from pytsvm.cli._arguments import REGRESSORS
+from pytsvm.cli._console import show, shows_progress
+from pytsvm.cli._outputs import check_outputs
 from pytsvm.io import save
 from pytsvm.io.tables import Dataset, quoted, read_training_rows
 from pytsvm.search import WarmGridSearchCV
@@ -30,34 +32,25 @@ _N_FOLDS = 5
 _Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", metavar="FILE", help=_files.FILE_HELP)
-    add("--save", metavar="MODEL", required=True, help="where to write the model")
-    add(
-        "--model", choices=list(_models.MODELS), default=_models.DEFAULT_MODEL, help="default: twin"
-    )
-    _models.add_model_arguments(parser)
-    _files.add_reading_arguments(parser, for_training=True)
-
-
 def run(args: argparse.Namespace) -> int:
-    _files.check_outputs({"--save": args.save}, [args.file])
-    _models.settle_task([args.model], args)
-    data = read_training_rows(args.file, _files.read_options(args))
-    _files.announce(data, args.file, sys.stdout)
-    _files.count_values(data)
-    _models.check_settings([args.model], args)
-    _models.draw_seed(args, sys.stdout)
-    n_rows = data.X.shape[0]
-    _models.settle_size(n_rows, data.y, args)
-    pipeline, fixed = _models.make_pipeline(args.model, data, args), dict(args.set)
-    if shortcuts := _models.shortcuts([args.model], n_rows, args):
-        print(_models.shortcut_sentence(shortcuts), flush=True)
+    check_outputs({"--save": args.save}, [args.file])
+    is_numeric = args.model in REGRESSORS
+    reading = dataclasses.replace(_reading.read_options(args), numeric_target=is_numeric)
+    data = read_training_rows(args.file, reading)
+    _reading.announce(data, args.file, show)
+    _reading.check_target_varies(data)
+    options = _models.ModelOptions.of(args, show)
+    name = args.model or options.usual_models(is_numeric)[0]
+    options.check_settings([name])
+    n_rows, seed = data.X.shape[0], options.seed or 0
+    pipeline, fixed = options.estimator(name, data), dict(options.settings)
+    n_tuning = options.tuning_rows(n_rows)
+    if n_tuning is not None:
+        show(_models.shortcut_sentence(_models.tuning_shortcut(n_tuning)))
 
-    rows = np.random.RandomState(args.seed).permutation(n_rows)[: _models.tuning_rows(n_rows, args)]
+    rows = np.random.RandomState(seed).permutation(n_rows)[:n_tuning]
     with progress_bar("Training", 2, shows_progress()) as bar:
-        folds = _folds(data, rows, args)
+        folds = _folds(data, rows, seed)
         searched = for_few_rows(pipeline, len(rows)) if len(rows) < n_rows else pipeline
         params, error = _tune(searched, fixed, take(data.X, rows), data.y[rows], folds)
         bar.advance()
@@ -69,26 +62,26 @@ def run(args: argparse.Namespace) -> int:
     save(pipeline, args.save)
 
     shown = _models.show_params(fixed | params) or "default parameters"
-    print(f"\nSaved the {type(template).__name__} ({shown}) to {args.save}")
+    show(f"\nSaved the {type(template).__name__} ({shown}) to {args.save}")
     if error is not None:
         kind, figure = f"{'balanced ' * is_balanced(pipeline)}error", f"{error:.1%}"
-        if args.numeric_target:
+        if is_numeric:
             kind, figure = "mean absolute error", f"{error:.4g}"
         kind += "" if data.groups is None else f", by {quoted(data.source['group'])}"
-        print(f"Cross-validated {kind}: {figure}. That is an estimate, and tuning flatters it.")
-    print("For a model with a guarantee, use pytsvm certify --save.")
+        show(f"Cross-validated {kind}: {figure}. That is an estimate, and tuning flatters it.")
+    show("For a model with a guarantee, use pytsvm certify --save.")
     return 0
 
 
-def _folds(data: Dataset, rows: np.ndarray, args: argparse.Namespace) -> _Folds:
+def _folds(data: Dataset, rows: np.ndarray, seed: int) -> _Folds:
     """Deal these rows out by class, or else at random. A group is never divided."""
     y = data.y[rows]
-    if data.groups is None and not args.numeric_target:
+    if data.groups is None and not _reading.has_numeric_target(data):
         return stratified_folds(y)
     units, codes = np.unique(
         rows if data.groups is None else data.groups[rows], return_inverse=True
     )
-    fold_of = np.random.RandomState(args.seed).permutation(len(units))[codes] % _N_FOLDS
+    fold_of = np.random.RandomState(seed).permutation(len(units))[codes] % _N_FOLDS
     folds = PredefinedSplit(fold_of).split()
     return [(train, test) for train, test in folds if len(np.unique(y[train])) > 1]
 

@@ -25,37 +25,6 @@ class _Results(NamedTuple):
     draw: Any
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("paper", choices=["xie-sun", "feng"], help="the paper to rerun")
-    add(
-        "--data-dir",
-        type=Path,
-        metavar="FOLDER",
-        help=f"a folder with {', '.join(source.file for source in SOURCES.values())} "
-        "(default: fetch from OpenML)",
-    )
-    add(
-        "--out",
-        type=Path,
-        metavar="FOLDER",
-        help="where the results go, and where an interrupted run resumes from "
-        "(default: reproduction/PAPER, or reproduction/PAPER-quick)",
-    )
-    add("--quick", action="store_true", help="a small run that takes seconds")
-    add(
-        "--datasets",
-        nargs="+",
-        choices=list(SOURCES),
-        default=list(SOURCES),
-        metavar="NAME",
-        help=f"some of {', '.join(SOURCES)} (default: all)",
-    )
-    add("--splits", type=int, metavar="N", help="use only the first N splits of each set")
-    add("--jobs", type=int, metavar="N", help="the number of processes; -1 for all cores")
-    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
-
-
 def run(args: argparse.Namespace) -> int:
     _check(args)
     names = [name for name in SOURCES if name in args.datasets]

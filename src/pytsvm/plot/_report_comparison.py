@@ -1,5 +1,6 @@
 """The models that were certified on the same rows, of which one is kept."""
 
+import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,10 +24,18 @@ class Comparison(NamedTuple):
     results: Sequence[tuple[str, Certified]]  # each with its name
     kept: int = 0
     failures: Sequence[tuple[str, str, str]] = ()  # a name, a method, and why it gave no model
+    chosen: Certified | None = None  # the kept model, if its certificate pays for its choice
 
     @property
     def model(self) -> Certified:
-        return self.results[self.kept][1]
+        return self.chosen or self.results[self.kept][1]
+
+    def keeping_best(self) -> "Comparison":
+        shared = self.best()[1]
+        index = shared.details["compared_index"]
+        chosen = copy.copy(self.results[index][1])
+        chosen.certificate_ = shared
+        return self._replace(kept=index, chosen=chosen)
 
     @property
     def is_of_error_rates(self) -> bool:

@@ -145,7 +145,7 @@ def _search(ax: Any, model: Certified) -> str:
 
 def _against_u(ax: Any, comparison: Comparison, X: Rows, y: np.ndarray) -> str:
     """The curve of a PAC-Bayes certificate, if possible the kept one, or one of its kind."""
-    results, kept, _ = comparison
+    results, kept = comparison.results, comparison.kept
 
     def preference(index: int) -> tuple[bool, ...]:
         name, model = results[index]

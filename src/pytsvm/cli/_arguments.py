@@ -1,0 +1,305 @@
+"""The subcommands and their options.
+
+Help and a mistyped option must not wait for NumPy, so the choices are written out here.
+tests/cli/test_arguments.py holds them to the library's.
+"""
+
+import argparse
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+import pytsvm
+from pytsvm.cli import _values
+
+CLASSIFIERS = ("svm", "twin", "ls-twin", "non-symmetric", "gep")
+REGRESSORS = ("svr", "twin-svr")
+METHODS = (
+    "pac-bayes",
+    "prior-pac-bayes",
+    "support-count",
+    "pick-to-learn",
+    "holdout",
+    "disagreement",
+)
+KERNELS = ("rbf", "linear", "poly")
+EXPORT_FORMATS = ("onnx", "libsvm")
+PAPER_FILES = {
+    "cmc": "cmc.npz",
+    "faces": "cbcl.npz",
+    "digits": "mnist38.npz",
+    "pima": "pima.npz",
+    "german": "german.npz",
+}
+BUNDLED_DATA = "the breast-cancer set"
+_FILE = "CSV, TSV, spaced text, .xlsx, ARFF, KEEL, LIBSVM or .npz, gzipped too; - for stdin"
+_MODEL = "a file written by --save or by pytsvm.save"
+
+
+def _add_certify(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", nargs="?", help=f"{_FILE} (default: {BUNDLED_DATA})")
+    add("--save", metavar="MODEL", help="write the model, with its certificate")
+    add("--report", metavar="FILE.html", help="write a page to sign")
+    add("--json", action="store_true", help="print the results as one JSON object")
+    add(
+        "--delta",
+        type=_values.probability,
+        default=0.01,
+        metavar="D",
+        help="the chance that the certificate is wrong (default: 0.01)",
+    )
+    _add_goals(parser)
+
+    add = parser.add_argument_group("the model and the proof").add_argument
+    add(
+        "--model",
+        choices=[*CLASSIFIERS, *REGRESSORS],
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=f"for classes {', '.join(CLASSIFIERS)}; for numbers {', '.join(REGRESSORS)}. Several "
+        "are compared, and the first is kept (default: svm)",
+    )
+    add(
+        "--method",
+        choices=METHODS,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=f"likewise, one of {', '.join(METHODS)} (default: chosen by rule)",
+    )
+    add("--compare", action="store_true", help="also show the SVM and the twin by every method")
+    add(
+        "--best",
+        action="store_true",
+        help="compare, and keep the model with the least bound, which then pays for the choice",
+    )
+    add(
+        "--unlabeled",
+        "--unlabelled",
+        metavar="FILE",
+        help="further rows from the same source, which the disagreement method needs",
+    )
+    _add_fitting(add, default_seed="derived from the rows")
+    _add_reading(parser, for_training=True)
+
+
+def _add_goals(parser: argparse.ArgumentParser) -> None:
+    section = parser.add_argument_group(
+        "goals", "One at most. The model is tuned for it, and the certificate is about it."
+    )
+    add = section.add_mutually_exclusive_group().add_argument
+    add(
+        "--cost",
+        type=_values.cost,
+        action="append",
+        metavar=f"{_values.BALANCED}|LABEL=N",
+        help="count the classes alike, or give the cost of missing a row of a class (default: 1); "
+        "may be repeated",
+    )
+    add(
+        "--min-recall",
+        type=_values.class_rate,
+        action="append",
+        metavar="LABEL=R",
+        help="find at least this share of a class, such as sick=0.9",
+    )
+    add(
+        "--min-precision",
+        type=_values.class_rate,
+        action="append",
+        metavar="LABEL=P",
+        help="be right on at least this share of the rows that are put in a class",
+    )
+    add(
+        "--max-error",
+        type=_values.probability,
+        metavar="E",
+        help="abstain on hard rows, and be wrong on at most this share of the others",
+    )
+    add(
+        "--coverage",
+        type=_values.probability,
+        metavar="P",
+        help="for numbers, the share of new rows within the interval (default: 0.9)",
+    )
+
+
+def _add_train(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help=_FILE)
+    add("--save", metavar="MODEL", required=True, help="where to write the model")
+    add = parser.add_argument_group("the model").add_argument
+    add(
+        "--model",
+        choices=[*CLASSIFIERS, *REGRESSORS],
+        metavar="NAME",
+        help=f"for classes {', '.join(CLASSIFIERS)}; for numbers {', '.join(REGRESSORS)} "
+        "(default: svm)",
+    )
+    _add_fitting(add, default_seed="0")
+    _add_reading(parser, for_training=True)
+
+
+def _add_fitting(add: Callable[..., object], default_seed: str) -> None:
+    add("--kernel", choices=KERNELS, default="rbf", help="default: rbf")
+    add(
+        "--set",
+        type=_values.setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="fix a parameter of the estimator, such as class_weight=balanced; may be repeated",
+    )
+    add(
+        "--seed",
+        type=_values.seed,
+        metavar=f"N|{_values.RANDOM}",
+        help=f"seeds the split of the rows; choose it before any result (default: {default_seed})",
+    )
+    add("--threads", type=_values.whole_number, metavar="N", help="default: all usable cores")
+    add("--no-shortcuts", action="store_true", help="tune on all rows of a large file; slow")
+
+
+def _add_predict(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help=_MODEL)
+    add("file", metavar="FILE", help=_FILE)
+    add("--output", "-o", metavar="FILE.csv", help="where to write (default: standard output)")
+    add(
+        "--copy",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="copy a column, such as an identifier, beside the predictions; may be repeated",
+    )
+    add("--scores", action="store_true", help="also write the scores, and any probabilities")
+    _add_reading(parser, for_training=False)
+
+
+def _add_export(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a saved model, or a LIBSVM model file")
+    add("out", metavar="OUT", help="the file to write")
+    add("--format", choices=EXPORT_FORMATS, help="default: by the suffix of OUT, such as .onnx")
+
+
+def _add_reproduce(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paper", choices=["xie-sun", "feng"], help="the paper to rerun")
+    add(
+        "--data-dir",
+        type=Path,
+        metavar="FOLDER",
+        help=f"a folder with {', '.join(PAPER_FILES.values())} (default: fetch from OpenML)",
+    )
+    add(
+        "--out",
+        type=Path,
+        metavar="FOLDER",
+        help="where the results go, and where an interrupted run resumes from "
+        "(default: reproduction/PAPER, or reproduction/PAPER-quick)",
+    )
+    add("--quick", action="store_true", help="a small run that takes seconds")
+    add(
+        "--datasets",
+        nargs="+",
+        choices=list(PAPER_FILES),
+        default=list(PAPER_FILES),
+        metavar="NAME",
+        help=f"some of {', '.join(PAPER_FILES)} (default: all)",
+    )
+    add("--splits", type=int, metavar="N", help="use only the first N splits of each set")
+    add("--jobs", type=int, metavar="N", help="the number of processes; -1 for all cores")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
+
+
+def _add_reading(parser: argparse.ArgumentParser, for_training: bool) -> None:
+    add = parser.add_argument_group(
+        "reading FILE", "COL is a column's name, or its number counted from 1."
+    ).add_argument
+    default = "the last" if for_training else "the one that the model learnt, if it is there"
+    add("--target", metavar="COL", help=f"the column to predict (default: {default})")
+    add("--drop", metavar="COL", action="append", help="leave out a column; may be repeated")
+    if for_training:
+        add("--group", metavar="COL", help="the column of patients or other units with many rows")
+        add("--keep", metavar="COL", action="append", help="keep a column like row numbers")
+        add("--text", metavar="COL", action="append", help="read a column as categories")
+        add(
+            "--exact-text",
+            action="store_true",
+            help="'a' is not 'A', 'NA' is a category, 007 is not 7",
+        )
+    add("--missing", metavar="TEXT", action="append", help="a further text that marks a gap")
+    add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
+    add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
+    add("--dates", choices=["dmy", "mdy"], help="the order in dates such as 01/02/2024")
+    add("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
+    add("--header", metavar="LINE", type=int, help="the line of the column names")
+    add("--no-header", dest="header", action="store_const", const=0, help="there are no names")
+    add(
+        "--skip-lines",
+        metavar="LINES",
+        type=_values.line_numbers,
+        action="extend",
+        help="lines to leave out, such as 1-3,250",
+    )
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first table)")
+    add("--first-index", type=int, choices=[0, 1], help="the first index of a LIBSVM file")
+
+
+class Subcommand(NamedTuple):
+    summary: str
+    add_arguments: Callable[[argparse.ArgumentParser], None]
+    module: str  # It has `run(args)`, and is imported once the options are known to be sound.
+
+
+SUBCOMMANDS = {
+    "certify": Subcommand(
+        "fit a model to a file, and prove how often it will be wrong",
+        _add_certify,
+        "pytsvm.cli._certify",
+    ),
+    "train": Subcommand(
+        "tune and save a model of all rows, with no certificate", _add_train, "pytsvm.cli._train"
+    ),
+    "predict": Subcommand(
+        "predict each row's class or number with a saved model", _add_predict, "pytsvm.cli._predict"
+    ),
+    "export": Subcommand(
+        "write a saved model for onnxruntime or LIBSVM", _add_export, "pytsvm.cli._export"
+    ),
+    "reproduce": Subcommand(
+        "rerun the experiments of a paper", _add_reproduce, "pytsvm.papers._command"
+    ),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="pytsvm", description=pytsvm.__doc__)
+    parser.add_argument("--version", action="version", version=f"pytsvm {pytsvm.__version__}")
+    choices = parser.add_subparsers(
+        title="commands", dest="command", metavar="COMMAND", required=True
+    )
+    for name, (summary, add_arguments, _) in SUBCOMMANDS.items():
+        description = f"{summary[0].upper()}{summary[1:]}."
+        add_arguments(choices.add_parser(name, help=summary, description=description))
+    return parser
+
+
+@functools.cache
+def all_flags() -> frozenset[str]:
+    """Return the flags of every subcommand."""
+    flags: set[str] = set()
+    for subcommand in SUBCOMMANDS.values():
+        parser = _Parser()
+        subcommand.add_arguments(parser)
+        flags.update(word.strip("[]") for word in parser.format_usage().split())
+    return frozenset(flag for flag in flags if flag.startswith("--"))
