@@ -1,4 +1,4 @@
-"""The entries of `certify` share work, and no row that certifies one has a say in how it is made."""
+"""No row that certifies an entry of `certify` has a say in how it is made."""
 
 import collections
 import json

@@ -23,7 +23,7 @@ METHODS = (
     "holdout",
     "disagreement",
 )
-KERNELS = ("rbf", "linear", "poly")
+KERNELS = ("laplace", "rbf", "linear", "poly")
 EXPORT_FORMATS = ("onnx", "libsvm")
 PAPER_FILES = {
     "cmc": "cmc.npz",

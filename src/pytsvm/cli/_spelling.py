@@ -44,6 +44,8 @@ def _joined(flag: str, word: str) -> str:
 
 def spelled(message: object) -> str:
     """Return the text of an error or a warning."""
+    if isinstance(message, Warning) and message.args and isinstance(message.args[0], Caution):
+        message = message.args[0]  # as in scikit-learn's ConvergenceWarning
     if isinstance(message, Refusal | Caution):
         return message.spelled(spell)
     return str(message)

@@ -30,6 +30,7 @@ from pytsvm.estimators import (
     solve_in_batches,
     warn_unless_converged,
 )
+from pytsvm.exceptions import Refusal
 from pytsvm.search._candidates import Family, as_arguments, fresh_copy
 from pytsvm.search._scoring import ScoredRows, Scoring
 
@@ -186,7 +187,7 @@ class _Fold:
         started = perf_counter()
         try:
             yield
-        except Exception:
+        except Exception as error:
             error_score = self._search.scoring.error_score
             if error_score == "raise":
                 raise
@@ -196,9 +197,16 @@ class _Fold:
                     **({"train_scores": error_score} if self._search.with_train_scores else {}),
                     "fit_time": (perf_counter() - started) / len(positions),
                     "score_time": 0.0,
-                    "fit_error": traceback.format_exc(),
+                    "fit_error": _reason(error),
                 }
             self._advance(len(positions))
+
+
+def _reason(error: Exception) -> Refusal:
+    """Bad input is explained by its message. Any other failure needs its traceback."""
+    if isinstance(error, Refusal):
+        return Refusal(*error.args)
+    return Refusal(str(error) if isinstance(error, ValueError) else traceback.format_exc())
 
 
 def _fitted(member: KernelEstimator, fit: Fit, batch: Batch) -> KernelEstimator:

@@ -14,6 +14,7 @@ from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from pytsvm._support import count_rows, final_prefix, progress_bar, public_in, warn_caller
+from pytsvm.exceptions import Refusal
 from pytsvm.search._candidates import (
     Family,
     as_arguments,
@@ -225,12 +226,13 @@ def _has_callbacks(search: BaseEstimator) -> bool:
 
 
 def _report_failures(outcomes: list[FoldResult], error_score: float | str) -> None:
-    errors = Counter(each["fit_error"] for each in outcomes if each["fit_error"] is not None)
-    if not errors:
+    reasons = [each["fit_error"] for each in outcomes if each["fit_error"] is not None]
+    if not reasons:
         return
+    if len(reasons) == len(outcomes):
+        raise Refusal(f"All the {len(outcomes)} fits failed. The first said: ", *reasons[0].args)
+    errors = Counter(map(str, reasons))
     details = "\n".join(f"{count} failed with:\n{error}" for error, count in errors.items())
-    if errors.total() == len(outcomes):
-        raise ValueError(f"All the {len(outcomes)} fits failed. {details}")
     warn_caller(
         f"{errors.total()} fits failed out of a total of {len(outcomes)}, and score {error_score}. "
         f"error_score='raise' stops at the first.\n{details}",
