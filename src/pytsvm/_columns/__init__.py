@@ -3,6 +3,7 @@
 Importing this needs neither scikit-learn nor pandas.
 """
 
+from pytsvm._columns._categories import BLANKS, category_key, fold, key_places
 from pytsvm._columns._dependence import (
     follows_row_order,
     is_identifier_name,

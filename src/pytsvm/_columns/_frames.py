@@ -10,7 +10,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._text import quoted, text_key
+from pytsvm._columns._categories import category_key, key_places
+from pytsvm._columns._text import quoted
 
 Kind: TypeAlias = Literal["number", "date", "text"]
 
@@ -144,8 +145,8 @@ def category_places(
     A text that is no category matches one that differs from it in letter case or spaces alone.
     """
     exact = {text: j for j, text in enumerate(categories)}
-    alike = {text_key(text): j for text, j in exact.items()}
-    places = [exact[text] if text in exact else alike.get(text_key(text), -1) for text in texts]
+    alike = key_places(categories)
+    places = [exact[text] if text in exact else alike.get(category_key(text), -1) for text in texts]
     return np.array(places, dtype=np.intp)[codes]
 
 

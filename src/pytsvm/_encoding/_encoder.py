@@ -21,6 +21,8 @@ from pytsvm._columns import (
     quoted,
     text_key,
 )
+from pytsvm._encoding._lowered import lowered_encoder
+from pytsvm._lowering import Transform
 from pytsvm._support import StatefulEstimator, StateReader, public_in
 
 # Wider sparse input, or more categories than this, are not made dense.
@@ -208,6 +210,9 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             else:
                 numbers.append(column_numbers(column, kind))
         return _check_matrix(np.column_stack(numbers)) if numbers else np.empty((len(X), 0)), texts
+
+    def _lower(self) -> Transform:
+        return lowered_encoder(self)
 
     def _get_state(self) -> dict[str, Any]:
         names = getattr(self, "feature_names_in_", None)

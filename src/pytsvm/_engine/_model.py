@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from pytsvm import _core
 from pytsvm._engine._expansion import KernelExpansion
+from pytsvm._lowering import CannotLower
+from pytsvm._predictor import Planes, Rule, floats, integers, stored_matrix
 from pytsvm._support import Floats, Indices, Matrix, cached_attribute, usable_threads
 
 
@@ -59,6 +61,36 @@ class Model:
     def classify(self, X: Matrix, n_threads: int | None = None) -> Indices:
         """Return the number of each row's class."""
         return self._apply(self.native.classify, X, n_threads)
+
+    def lowered(self) -> Planes:
+        """Return it as a part of a `Predictor`."""
+        expansion, kernel, rule = self.expansion, self.expansion.kernel, self.rule
+        if kernel.name == "callable":
+            raise CannotLower("A callable kernel is Python code, which no other program can run.")
+        scales, takes_part = rule.plane_scales, rule.takes_part
+        # A model that was saved and loaded has arrays where a new one may have None.
+        is_scaled = scales is not None and (scales != 1).any()
+        lacks_classes = rule.against_rest and takes_part is not None and not takes_part.all()
+        return Planes(
+            kernel=kernel.name,
+            gamma=float(kernel.gamma),
+            degree=int(kernel.degree),
+            coef0=float(kernel.coef0),
+            rows=stored_matrix(expansion.rows),
+            coef=None if expansion.holds_weights else stored_matrix(expansion.coef),
+            intercept=floats(expansion.intercept),
+            rule=Rule(
+                kind=rule.kind,
+                n_classes=int(rule.n_classes),
+                plane_scales=floats(scales) if is_scaled else None,
+                against_rest=bool(rule.against_rest),
+                takes_part=takes_part if lacks_classes else None,
+                break_ties=bool(rule.break_ties),
+                scores_pairs=bool(rule.scores_pairs),
+                earlier_wins_boundary=bool(rule.earlier_wins_boundary),
+                tie_ranks=None if rule.tie_ranks is None else integers(rule.tie_ranks),
+            ),
+        )
 
     @cached_attribute
     def native(self) -> _core.Model:

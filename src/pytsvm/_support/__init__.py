@@ -78,6 +78,7 @@ if TYPE_CHECKING:
     from pytsvm._support._progress import Bar, progress_bar
     from pytsvm._support._sparse import canonical_csr, check_compressed
     from pytsvm._support._state import FORMAT, StateReader
+    from pytsvm._support._subclasses import has_own_fit, has_own_rule, replaced_methods
     from pytsvm._support._threads import usable_threads
     from pytsvm._support._warnings import warn_caller
 else:
@@ -153,6 +154,7 @@ else:
             "_progress": ["Bar", "progress_bar"],
             "_sparse": ["canonical_csr", "check_compressed"],
             "_state": ["FORMAT", "StateReader"],
+            "_subclasses": ["has_own_fit", "has_own_rule", "replaced_methods"],
             "_threads": ["usable_threads"],
             "_warnings": ["warn_caller"],
         },

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import MetaEstimatorMixin
 
-from pytsvm._support import StatefulEstimator, StateReader
+from pytsvm._support import StateReader
 from pytsvm.certificates import _wording
 from pytsvm.certificates._candidates import configure
 from pytsvm.certificates._cautions import has_frozen_part, is_sorted_by_class, is_sorted_by_target
 from pytsvm.certificates._certificate import Certificate
+from pytsvm.certificates._lowered import CertifiedFunction
 from pytsvm.certificates._plan import CertifiedFit, Plan, Terms
 
 
-class CertifiedEstimator(MetaEstimatorMixin, StatefulEstimator):
+class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
     """Holds a fitted model, its certificate, and how the rows and the candidates were used."""
 
     def _fit_attributes(

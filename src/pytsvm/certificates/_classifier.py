@@ -12,6 +12,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pytsvm._predictor import Predictor
 from pytsvm._support import (
     StateReader,
     check_parameters,
@@ -25,6 +26,7 @@ from pytsvm.certificates import _wording
 from pytsvm.certificates._assemble import assemble
 from pytsvm.certificates._certified import CertifiedEstimator, terms_and_assumptions
 from pytsvm.certificates._chunked import run_in_chunks, works_in_chunks
+from pytsvm.certificates._lowered import classifier_function
 from pytsvm.certificates._models import is_stand_in, model_name
 from pytsvm.certificates._options import CLASSIFIER_RULES
 from pytsvm.certificates._planning import (
@@ -336,6 +338,9 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         """
         X = self._model_input(X)
         return self._widen(self.estimator_.predict_proba(X), 0.0)
+
+    def _function(self) -> Predictor:
+        return classifier_function(self)
 
     def _given_estimator(self) -> BaseEstimator:
         return TwinSVC() if self.estimator is None else self.estimator

@@ -10,6 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pytsvm._predictor import Predictor
 from pytsvm._support import (
     Floats,
     StateReader,
@@ -24,6 +25,7 @@ from pytsvm.certificates._candidates import list_candidates
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator, terms_and_assumptions
 from pytsvm.certificates._intervals import constant_half_width
+from pytsvm.certificates._lowered import regressor_function
 from pytsvm.certificates._options import REGRESSOR_RULES
 from pytsvm.certificates._overlap import has_training_rows
 from pytsvm.certificates._plan import CertifiedFit, Plan, Selection
@@ -233,6 +235,9 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
             The prediction less and plus ``half_width_``. Both ends belong to the interval.
         """
         return interval_about(self.predict(X), self.half_width_)
+
+    def _function(self) -> Predictor:
+        return regressor_function(self)
 
     def _given_estimator(self) -> BaseEstimator:
         return SVR() if self.estimator is None else self.estimator

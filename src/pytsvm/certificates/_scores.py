@@ -9,6 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
+from pytsvm._lowering import lower, with_threshold
+from pytsvm._predictor import Predictor
 from pytsvm._support import Floats, StateReader, final_step, public_in
 from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._rows import Rows
@@ -156,6 +158,9 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
         return tags
+
+    def _lower(self) -> Predictor:
+        return with_threshold(lower(self.estimator), self.threshold_)
 
     def _get_state(self) -> dict[str, Any]:
         return {"threshold": self.threshold_}

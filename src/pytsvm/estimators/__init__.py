@@ -1,5 +1,6 @@
 """The estimators, and the solver that they are built on."""
 
+from pytsvm._support import has_own_fit, has_own_rule, replaced_methods
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._classifier import KernelClassifier
 from pytsvm.estimators._convergence import warn_unconverged, warn_unless_converged
@@ -19,7 +20,6 @@ from pytsvm.estimators._nu_svr import NuSVR
 from pytsvm.estimators._one_class import OneClassSVM
 from pytsvm.estimators._out_of_core import can_fit_in_chunks, fit_blocks, landmarks_for
 from pytsvm.estimators._qp import QPResult, solve_qp
-from pytsvm.estimators._subclasses import has_own_fit, has_own_rule, replaced_methods
 from pytsvm.estimators._svc import SVC
 from pytsvm.estimators._svr import SVR
 from pytsvm.estimators._twin import LeastSquaresTwinSVC, TwinSVC

@@ -3,6 +3,7 @@
 import sys
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar, TypeVar
 
@@ -27,6 +28,8 @@ from pytsvm._engine import (
     expansion_state,
     read_expansion,
 )
+from pytsvm._lowering import columns_of
+from pytsvm._predictor import Classes, Notes, Numbers, Predictor, floats
 from pytsvm._support import (
     Floats,
     Indices,
@@ -195,6 +198,18 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
         rows.resize(rows.shape[0], n_features)
         wider._set_state(state | {"rows": rows, "n_features": n_features})
         return wider
+
+    def _lower(self) -> Predictor:
+        planes = self._current_model().lowered()
+        sigmoids = getattr(self, "_sigmoids", None)
+        if sigmoids is not None and hasattr(self, "predict_proba"):
+            planes = replace(planes, sigmoids=floats(sigmoids))
+        output: Classes | Numbers = Numbers()
+        if planes.rule.kind != "regression":
+            output = Classes.of(np.asarray(getattr(self, "classes_", [-1, 1])))
+        source = None if self._first_index is None else {"first_index": self._first_index}
+        columns = columns_of(self, is_open=self._width_is_open)
+        return Predictor(columns, (), None, (planes,), output, Notes(source=source))
 
     def _linear_weights(self) -> Matrix:
         """Return `coef_`, read-only since changing it would not change the predictions."""

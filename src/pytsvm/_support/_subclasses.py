@@ -2,8 +2,6 @@
 
 from functools import lru_cache
 
-from sklearn.base import BaseEstimator
-
 _PREDICTING = {
     "predict",
     "decision_function",
@@ -23,7 +21,7 @@ def _split_classes(cls: type) -> tuple[list[type], list[type]]:
     return known, [kind for kind in kinds if kind not in known]
 
 
-def replaced_methods(estimator: BaseEstimator) -> set[str]:
+def replaced_methods(estimator: object) -> set[str]:
     """Return the methods of pytsvm and scikit-learn that other code has replaced in it."""
     cls: type = type(estimator)
     known, foreign = _split_classes(cls)
@@ -39,11 +37,11 @@ def replaced_methods(estimator: BaseEstimator) -> set[str]:
     }
 
 
-def has_own_fit(estimator: BaseEstimator) -> bool:
+def has_own_fit(estimator: object) -> bool:
     """Return whether it may fit otherwise than by solving the problems that it states."""
     return bool(replaced_methods(estimator) - _STATING - _PREDICTING - {"score"})
 
 
-def has_own_rule(estimator: BaseEstimator) -> bool:
+def has_own_rule(estimator: object) -> bool:
     """Return whether it may predict otherwise than its `Model` does."""
     return bool(replaced_methods(estimator) - _STATING - {"fit", "score"})
