@@ -116,9 +116,10 @@ def test_the_one_class_outputs_agree():
     assert_array_equal(labels, np.where(scores >= 0, 1, -1))
     assert_allclose(model.score_samples(X) - model.offset_, scores, atol=1e-12)
     assert np.mean(scores < -1e-6) <= 0.2 <= len(model.support_) / 200
-    # Equal rows all lie on the boundary, which counts as inside unless a state says otherwise.
-    same = np.ones((4, 2))
-    assert_array_equal(model.fit_predict(same), 1)
+    # A row exactly on the boundary counts as inside, unless a state says otherwise.
+    same = np.zeros((4, 2))
+    assert_array_equal(model.set_params(kernel="linear").fit(same).decision_function(same), 0)
+    assert_array_equal(model.predict(same), 1)
     model._set_state(model._get_state() | {"earlier_wins_boundary": True})
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(same), -1)
 

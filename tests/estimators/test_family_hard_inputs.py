@@ -167,8 +167,8 @@ def test_the_units_of_the_targets_do_not_matter(Model, kernel, unit, offset):
 
 
 def test_tiny_targets_under_the_default_cost_end_with_a_warning():
-    X, y = problem_for(NuSVR)
-    with pytest.warns(ConvergenceWarning, match="max_iter=2012000"):
+    X, y = problem_for(NuSVR, 1200)
+    with pytest.warns(ConvergenceWarning, match="max_iter=2240000"):
         NuSVR().fit(X[:, :1], 1e-8 * y)
 
 

@@ -23,12 +23,27 @@ double quantile(std::vector<double>& values, double share) {
   return *at;
 }
 
+// A one-class plane has no margin. Its values shrink with ν and the weights, and under a wide
+// kernel they differ by a small share of their size.
+double one_class_difference(const QP& dual, const QPResult& solution) {
+  const double offset = std::abs(solution.bias);
+  const auto [least, most] = std::minmax_element(solution.values.begin(), solution.values.end());
+  const double range = std::max(*most - *least, kConstant * offset);
+  for (std::size_t i = 0; i < solution.beta.size(); ++i) {
+    if (solution.beta[i] == 0 || solution.beta[i] == dual.upper[i]) return range;
+  }
+  // Every row lies on the boundary, so their differences are truly 0.
+  return std::max(range, offset);
+}
+
 }  // namespace
 
 double decision_scale(const PlaneProblem& problem, const QP& dual, const QPResult& solution,
                       const std::function<double()>& partner_level) {
   if (problem.nu_form() == NuForm::classification)
     return std::clamp((1 - solution.tube) / kAmple, 0.0, 1.0);
+  if (problem.nu_form() == NuForm::one_class)
+    return std::min(1.0, one_class_difference(dual, solution) / kAmple);
   const auto is_squared = [](const LossTerm& term) { return term.loss == RowLoss::squared; };
   if (std::none_of(problem.terms.begin(), problem.terms.end(), is_squared)) return 1;
 

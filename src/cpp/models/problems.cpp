@@ -46,6 +46,21 @@ void check_feasible_nu(const QP& qp) {
       " here, twice the smaller class's share of the weight of a pair of classes");
 }
 
+// The rows on a one-class boundary come out on either side of it, by up to the violation, and
+// copies of one such row can be most of the data. So the boundary moves out until only rows whose
+// multipliers are at their limit lie beyond it. Those have at most the share ν of the weight.
+void take_in_boundary_rows(const QP& dual, QPResult& solution) {
+  // Predicting adds up the same terms in another order. The clearance covers that rounding.
+  const double offset = std::abs(solution.bias);
+  const double clearance = std::clamp(1e-6, 1e-12 * offset, 1e-9 * offset);
+  double shift = 0;
+  for (std::size_t i = 0; i < solution.beta.size(); ++i) {
+    if (solution.beta[i] < dual.upper[i]) shift = std::max(shift, clearance - solution.values[i]);
+  }
+  solution.bias += shift;
+  for (double& value : solution.values) value += shift;
+}
+
 }  // namespace
 
 void PlaneProblem::check() const {
@@ -127,6 +142,7 @@ QP PlaneProblem::dual(const TrainingRows& data, const std::vector<Index>& rows) 
 }
 
 QPResult PlaneProblem::plane(const QP& dual, QPResult solution) const {
+  if (nu_form() == NuForm::one_class) take_in_boundary_rows(dual, solution);
   if (!dual.rows.empty()) {
     std::vector<double> beta(dual.rows.back() + 1, 0.0), values(beta.size());
     for (std::size_t i = 0; i < dual.rows.size(); ++i) {

@@ -31,6 +31,12 @@ NonZeros Iterate::support() const {
   return terms;
 }
 
+bool Iterate::can_be_unbounded() const {
+  return std::any_of(all.begin(), all.end(), [&](Index i) {
+    return problem.diagonal[i] == 0 && std::isinf(problem.upper[i] - problem.lower[i]);
+  });
+}
+
 Extremes Iterate::extremes(Indices rows) const {
   // Tables in place of branches, which the bounds would make unpredictable.
   constexpr double kUnlessRising[] = {-kInfinity, 0};

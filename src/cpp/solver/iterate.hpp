@@ -54,6 +54,8 @@ struct Iterate {
   bool is_inside(std::size_t i) const { return can_rise(i) && can_fall(i); }
   bool exhausted() const { return n_iter >= max_iter; }
   NonZeros support() const;
+  // If every row has bounds or a curvature of its own, a flat direction is a rounding error.
+  bool can_be_unbounded() const;
 
   Extremes extremes(Indices rows) const;
   Extremes extremes() const { return extremes(all); }

@@ -86,7 +86,8 @@ class Smo {
       const auto outcome = subproblem_.solve(set, goal, most_steps);
       whole ? subproblem_.update_residuals(outcome.changes)
             : subtract_changes(matrix_, outcome.changes, rows, iterate_);
-      if (outcome.unbounded) return can_be_unbounded() ? Status::unbounded : Status::stalled;
+      if (outcome.unbounded)
+        return iterate_.can_be_unbounded() ? Status::unbounded : Status::stalled;
       if (outcome.changes.rows.empty()) return Status::stalled;
       chooser_.record(outcome.changes.rows.size(), rows.size());
       if (!whole && chooser_.is_stiff() && chooser_.n_changed() >= next_push_) push_on();
@@ -101,14 +102,6 @@ class Smo {
   void wake() {
     if (active_.has_sleepers()) momentum_.restart();
     active_.wake();
-  }
-
-  // If every row has bounds or a curvature of its own, a flat direction is a rounding error.
-  bool can_be_unbounded() const {
-    const QP& problem = iterate_.problem;
-    return std::any_of(iterate_.all.begin(), iterate_.all.end(), [&](Index i) {
-      return problem.diagonal[i] == 0 && std::isinf(problem.upper[i] - problem.lower[i]);
-    });
   }
 
   // Repeats a share of the move since the last push. The residuals are linear in β, so this costs

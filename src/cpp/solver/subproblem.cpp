@@ -1,8 +1,10 @@
 #include "solver/subproblem.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "runtime/require.hpp"
+#include "solver/active_set.hpp"
 
 namespace pytsvm {
 namespace {
@@ -11,6 +13,10 @@ namespace {
 constexpr std::int64_t kStepsPerCall = 8192;
 // The steps of one side, before the other has its turn.
 constexpr std::int64_t kStepsPerTurn = 8;
+// SMO that has taken this many steps for each variable is crawling.
+constexpr std::int64_t kCrawlingSteps = 1000;
+// An SMO step takes about as long as this many scalar multiplications for each row of its block.
+constexpr double kProductsPerStep = 2;
 
 }  // namespace
 
@@ -54,6 +60,21 @@ simd::Steps Subproblem<T>::take_steps(const simd::Block<T>& block, T tol, std::i
     if (solved || steps.unbounded || count >= most) return {count, solved, steps.unbounded};
     other_is_solved = steps.solved;
   }
+}
+
+// Gives the active-set method about as much time as SMO's `n_steps` took. A problem that may have
+// no minimum is left to SMO, since long steps along a nearly flat direction would be all rounding.
+template <class T>
+void Subproblem<T>::help_if_crawling(const simd::Block<double>& block, double tol,
+                                     std::int64_t n_steps) {
+  if (iterate_.n_iter < kCrawlingSteps * static_cast<std::int64_t>(iterate_.size())) return;
+  if (iterate_.can_be_unbounded()) return;
+  std::vector<int> sides;
+  for (const Index i : rows_) sides.push_back(static_cast<int>(side_of(iterate_.problem, i)));
+  if (!iterate_.problem.has_bias) sides.push_back(0);
+  const double n_products = kProductsPerStep * static_cast<double>(n_steps * sides.size());
+  const std::int64_t n_left = iterate_.max_iter - iterate_.n_iter;
+  iterate_.n_iter += run_active_set(block, sides, tol, n_left, n_products, team_);
 }
 
 template <class T>
@@ -109,6 +130,9 @@ typename Subproblem<T>::Outcome Subproblem<T>::solve(const std::vector<Index>& r
     iterate_.n_iter += steps.count;
     left -= steps.count;
   } while (left > 0 && !steps.solved && !steps.unbounded);
+  if constexpr (std::is_same_v<T, double>) {
+    if (!steps.solved && !steps.unbounded) help_if_crawling(block, tol, most_steps);
+  }
 
   Outcome outcome{{}, steps.unbounded};
   outcome.changes.reserve(n);

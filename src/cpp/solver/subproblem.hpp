@@ -31,6 +31,7 @@ class Subproblem {
  private:
   void load_block(const std::vector<Index>& rows);
   simd::Steps take_steps(const simd::Block<T>& block, T tol, std::int64_t most);
+  void help_if_crawling(const simd::Block<double>& block, double tol, std::int64_t n_steps);
 
   SymmetricMatrix<T>& matrix_;
   Iterate& iterate_;
