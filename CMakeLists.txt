@@ -43,7 +43,8 @@ function(pytsvm_warnings target)
 endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/cpp/runtime/*.cpp src/cpp/kernel/*.cpp
-     src/cpp/solver/*.cpp src/cpp/models/*.cpp src/cpp/bounds/*.cpp src/cpp/warp/*.cpp)
+     src/cpp/solver/*.cpp src/cpp/models/*.cpp src/cpp/bounds/*.cpp src/cpp/warp/*.cpp
+     src/cpp/cells/*.cpp)
 add_library(pytsvm_core STATIC ${core_sources})
 set_target_properties(pytsvm_core PROPERTIES OUTPUT_NAME pytsvm EXPORT_NAME pytsvm)
 add_library(pytsvm::pytsvm ALIAS pytsvm_core)
@@ -52,6 +53,10 @@ target_include_directories(pytsvm_core
                            PRIVATE src/cpp)
 target_compile_features(pytsvm_core PUBLIC cxx_std_17)
 pytsvm_warnings(pytsvm_core)
+if(NOT MSVC)
+  # A row's cell must be the same on every processor, so its distances take no fused multiply-add.
+  set_source_files_properties(src/cpp/cells/router.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+endif()
 
 find_package(Threads REQUIRED)
 target_link_libraries(pytsvm_core PRIVATE Threads::Threads)

@@ -6,6 +6,7 @@ from pytsvm._lazy import load_on_use
 
 if TYPE_CHECKING:
     from pytsvm._include import get_include
+    from pytsvm.cells import LocalSVC, LocalSVR
     from pytsvm.certificates import (
         Bound,
         Certificate,
@@ -36,6 +37,7 @@ else:
         __name__,
         {
             "_include": ["get_include"],
+            "cells": ["LocalSVC", "LocalSVR"],
             "certificates": [
                 "Bound",
                 "Certificate",
@@ -75,6 +77,8 @@ __all__ = [
     "CertifiedClassifier",
     "CertifiedRegressor",
     "LeastSquaresTwinSVC",
+    "LocalSVC",
+    "LocalSVR",
     "NonSymmetricSVC",
     "NuSVC",
     "NuSVR",

@@ -141,6 +141,29 @@ def piecewise_linear(
 ) -> _Floats:
     """Return the mapped array, or the mapped entries of a CSR matrix."""
 
+# Cells
+
+class Router:
+    def __init__(self, centres: _Floats) -> None: ...
+    def route(self, X: _Matrix, n_threads: int = 1) -> NDArray[np.int32]: ...
+    def serving(self, margins: _Floats, X: _Matrix, n_threads: int = 1) -> NDArray[np.int32]: ...
+    def partition(
+        self,
+        X: _Matrix,
+        weights: _Floats,
+        least_rows: int,
+        n_threads: int = 1,
+        progress: Callable[[float], object] | None = None,
+    ) -> tuple[_Floats, NDArray[np.int64], NDArray[np.int32]]:
+        """Return the margins, where each cell's rows start, and the rows. No weights keeps all."""
+
+def merge_copies(
+    X: _Matrix, labels: ArrayLike, weights: _Floats, targets: _Floats, most: int
+) -> tuple[_Floats, _Floats]:
+    """Return new weights and targets. There may be no targets."""
+
+def find_centres(sample: _Floats, rows_per_cell: float, n_threads: int = 1) -> _Floats: ...
+
 # Bounds
 
 def kl_inverse(q: ArrayLike, c: ArrayLike, n_threads: int = 1) -> _Floats: ...

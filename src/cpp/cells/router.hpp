@@ -31,7 +31,8 @@ class Router {
   std::size_t n_cells() const { return numbers_.size(); }
   std::size_t n_columns() const { return origin_.size(); }
 
-  // Writes the number of each row's nearest centre. One row allocates only at a thread's first call.
+  // Writes the number of each row's nearest centre. One row allocates only at a thread's first
+  // call.
   void route(const Rows& x, Index* cells, const Execution& execution = {}) const;
 
   // Calls take(row, nearest) for each row, in parallel. `nearest` has min(count, n_cells())

@@ -18,6 +18,7 @@ from pytsvm._support import (
     Matrix,
     cache_megabytes,
     single_threaded_blas,
+    task_poll,
     usable_threads,
 )
 
@@ -55,7 +56,7 @@ class SolverOptions(NamedTuple):
             cache_size=cache_megabytes(self.cache_size),
             shrinking=bool(self.shrinking),
             n_threads=usable_threads(self.n_threads),
-            progress=progress,
+            progress=progress or task_poll(),
             prepare_thread=single_threaded_blas.for_new_threads(),
         )
 

@@ -79,6 +79,7 @@ if TYPE_CHECKING:
     from pytsvm._support._sparse import canonical_csr, check_compressed
     from pytsvm._support._state import FORMAT, StateReader
     from pytsvm._support._subclasses import has_own_fit, has_own_rule, replaced_methods
+    from pytsvm._support._tasks import map_in_threads, task_poll
     from pytsvm._support._threads import usable_threads
     from pytsvm._support._warnings import warn_caller
 else:
@@ -155,6 +156,7 @@ else:
             "_sparse": ["canonical_csr", "check_compressed"],
             "_state": ["FORMAT", "StateReader"],
             "_subclasses": ["has_own_fit", "has_own_rule", "replaced_methods"],
+            "_tasks": ["map_in_threads", "task_poll"],
             "_threads": ["usable_threads"],
             "_warnings": ["warn_caller"],
         },

@@ -13,18 +13,25 @@ from pytsvm.estimators._fitting import (
     solve_in_batches,
 )
 from pytsvm.estimators._gep import GEPSVC
-from pytsvm.estimators._inputs import check_new_rows, check_training_data, check_training_rows
+from pytsvm.estimators._inputs import (
+    TrainingData,
+    check_new_rows,
+    check_training_data,
+    check_training_rows,
+)
 from pytsvm.estimators._non_symmetric import NonSymmetricSVC
 from pytsvm.estimators._nu_svc import NuSVC
 from pytsvm.estimators._nu_svr import NuSVR
 from pytsvm.estimators._one_class import OneClassSVM
 from pytsvm.estimators._out_of_core import can_fit_in_chunks, fit_blocks, landmarks_for
+from pytsvm.estimators._part import fit_part
 from pytsvm.estimators._qp import QPResult, solve_qp
 from pytsvm.estimators._svc import SVC
 from pytsvm.estimators._svr import SVR
 from pytsvm.estimators._twin import LeastSquaresTwinSVC, TwinSVC
 from pytsvm.estimators._twin_classifier import TwinClassifier
 from pytsvm.estimators._twin_svr import TwinSVR
+from pytsvm.estimators._weights import class_weights, weigh
 
 __all__ = [
     "GEPSVC",

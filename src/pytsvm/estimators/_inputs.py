@@ -40,6 +40,7 @@ class TrainingData:
     sample_weight: Floats | None
     n_features: int | None  # None for samples that are not rows of numbers
     feature_names: NDArray[Any] | None
+    is_part: bool = False  # of a larger set, so that all classes but one may be lacking
 
 
 def check_training_data(
@@ -122,7 +123,7 @@ def _prepare(estimator: BaseEstimator, X: Any) -> Any:
     X = in_memory(X)
     if not sp.issparse(X):
         return X
-    if estimator.kernel == "precomputed":
+    if getattr(estimator, "kernel", None) == "precomputed":
         raise SparseKernelError("Sparse precomputed kernels are not supported: pass a dense array.")
     return canonical_csr(X, "X")
 
@@ -143,7 +144,8 @@ def _is_ready(X: Any) -> bool:
 
 def _convert(estimator: BaseEstimator, X: Any, reset: bool) -> Matrix:
     is_table = type(X) is np.ndarray or hasattr(X, "columns")
-    if callable(estimator.kernel) and is_table and len(X.shape) == 2 and 0 not in X.shape:
+    is_callable = callable(getattr(estimator, "kernel", None))
+    if is_callable and is_table and len(X.shape) == 2 and 0 not in X.shape:
         # As in scikit-learn, the function may index by integers, name columns or allow for NaN.
         return validate_data(estimator, X, reset=reset, skip_check_array=True)
     if isinstance(X, np.matrix):

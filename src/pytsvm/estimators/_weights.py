@@ -22,8 +22,9 @@ class TrainingSummary(NamedTuple):
 
     @property
     def takes_part(self) -> NDArray[np.bool_]:
-        """For each class, whether any of its rows has weight."""
-        return self.class_totals > 0
+        """For each class, whether any of its rows has weight. A lone class keeps its rivals."""
+        has_weight = self.class_totals > 0
+        return has_weight if has_weight.sum() > 1 else np.ones_like(has_weight)
 
     def column_attributes(self) -> dict[str, Any]:
         """Return the fitted attributes against which new rows are checked."""
@@ -34,7 +35,7 @@ class TrainingSummary(NamedTuple):
 def weigh(class_weight: Any, data: TrainingData) -> tuple[TrainingRows, TrainingSummary]:
     """Return the rows for the engine, each with its class's weight times its own."""
     classes, labels, own = data.classes, data.labels, data.sample_weight
-    of_classes = class_weights(class_weight, classes, np.bincount(labels))
+    of_classes = class_weights(class_weight, classes, np.bincount(labels, minlength=len(classes)))
     of_rows = of_classes.take(labels) if len(classes) else np.ones(len(labels))
     if own is not None:
         with np.errstate(over="ignore"):
@@ -43,8 +44,9 @@ def weigh(class_weight: Any, data: TrainingData) -> tuple[TrainingRows, Training
             raise ValueError("class_weight times sample_weight is too large to represent.")
     totals = np.empty(0)
     if len(classes):
-        totals = np.bincount(labels, of_rows)
-        check_class_totals(totals)
+        totals = np.bincount(labels, of_rows, len(classes))
+        if not data.is_part:
+            check_class_totals(totals)
     elif not of_rows.any():
         raise ValueError("All weights are zero: at least one row needs a weight above zero.")
     has_row_weights = own is not None and bool((own != 1).any())

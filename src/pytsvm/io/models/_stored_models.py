@@ -12,6 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from pytsvm.cells import LocalSVC, LocalSVR
 from pytsvm.certificates import CertifiedClassifier, CertifiedRegressor, ThresholdClassifier
 from pytsvm.estimators import (
     GEPSVC,
@@ -71,6 +72,8 @@ STORED_MODELS = {
     "GEPSVC": StoredModel(GEPSVC),
     "TwinSVR": StoredModel(TwinSVR),
     "NonSymmetricSVC": StoredModel(NonSymmetricSVC),
+    "LocalSVC": StoredModel(LocalSVC),
+    "LocalSVR": StoredModel(LocalSVR),
     "CertifiedClassifier": StoredModel(CertifiedClassifier),
     "CertifiedRegressor": StoredModel(CertifiedRegressor),
     "ThresholdClassifier": StoredModel(ThresholdClassifier),
