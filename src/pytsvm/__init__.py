@@ -6,6 +6,7 @@ from pytsvm._lazy import load_on_use
 
 if TYPE_CHECKING:
     from pytsvm._include import get_include
+    from pytsvm._predictor import Predictor
     from pytsvm.cells import LocalSVC, LocalSVR
     from pytsvm.certificates import (
         Bound,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
         TwinSVR,
         solve_qp,
     )
-    from pytsvm.io import export, load, read_data, save
+    from pytsvm.io import export, load, load_predictor, read_data, save
     from pytsvm.search import WarmGridSearchCV
 else:
     __getattr__, __dir__ = load_on_use(
@@ -38,6 +39,7 @@ else:
         {
             "_include": ["get_include"],
             "cells": ["LocalSVC", "LocalSVR"],
+            "_predictor": ["Predictor"],
             "certificates": [
                 "Bound",
                 "Certificate",
@@ -61,7 +63,7 @@ else:
                 "TwinSVR",
                 "solve_qp",
             ],
-            "io": ["export", "load", "read_data", "save"],
+            "io": ["export", "load", "load_predictor", "read_data", "save"],
             "search": ["WarmGridSearchCV"],
         },
     )
@@ -83,6 +85,7 @@ __all__ = [
     "NuSVC",
     "NuSVR",
     "OneClassSVM",
+    "Predictor",
     "QPResult",
     "TwinSVC",
     "TwinSVR",
@@ -92,6 +95,7 @@ __all__ = [
     "get_include",
     "kl_inverse",
     "load",
+    "load_predictor",
     "read_data",
     "rows_needed",
     "save",

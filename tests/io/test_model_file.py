@@ -225,8 +225,8 @@ def test_the_documented_checksum_is_the_real_one(path, content):
 
 @pytest.mark.parametrize("sealed", [False, True])
 def test_a_newer_format_says_so(path, content, sealed):
-    path.write_bytes(rewrite(content, lambda document, _: document.update(format=3), sealed))
-    with pytest.raises(ValueError, match=r"format 3, which is newer.*Upgrade"):
+    path.write_bytes(rewrite(content, lambda document, _: document.update(format=4), sealed))
+    with pytest.raises(ValueError, match=r"format 4, which is newer.*Upgrade"):
         load(path)
 
 

@@ -6,6 +6,7 @@ digest covers it. None of them knows the name of an estimator's class.
 
 from pytsvm._predictor._folding import Folding
 from pytsvm._predictor._models import (
+    STRINGS,
     Calibration,
     Classes,
     Constant,
@@ -19,6 +20,7 @@ from pytsvm._predictor._models import (
 )
 from pytsvm._predictor._plain import floats, from_tree, integers, to_tree
 from pytsvm._predictor._predictor import Notes, Predictor
+from pytsvm._predictor._rows import FEW_ROWS
 from pytsvm._predictor._steps import (
     NO_INDICATOR,
     REFUSED,

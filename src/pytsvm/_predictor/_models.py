@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from pytsvm._predictor._predictor import Predictor
 
 Label: TypeAlias = bool | int | float | str
+# The type of an array of strings of any length, which NumPy 1 lacks.
+STRINGS = "T" if hasattr(np.dtypes, "StringDType") else "object"
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +130,10 @@ class Classes(Part, type_name="classes"):
         if self.label_type.startswith("timedelta"):
             counts = [int(str(label).split()[0]) for label in self.labels]
             return np.array(counts, dtype=self.label_type)
-        return np.array(self.labels, dtype=self.label_type)
+        dtype = np.dtype(STRINGS if self.label_type == "T" else self.label_type)
+        if dtype.kind not in "biufUOTM" or dtype.itemsize > 16:
+            raise ValueError(f"labels cannot be of the type {self.label_type!r}")
+        return np.array(self.labels, dtype=dtype)
 
 
 def _plain_label(label: object) -> Label:

@@ -1,50 +1,59 @@
-"""The state of scikit-learn's CalibratedClassifierCV. See docs/reference/model-formats-1-2.md."""
+"""The state of scikit-learn's CalibratedClassifierCV. See docs/reference/model-format.md."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from sklearn import calibration
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.isotonic import IsotonicRegression
 
-from pytsvm._support import Floats, StateReader
+from pytsvm._lowering import CURVE_ATTRIBUTES, CannotLower, calibration_curves
+from pytsvm._support import Floats, StateReader, public_in
 
-# For each method, the attributes of a calibrator, which are stacked into one array, and its shape.
-_ATTRIBUTES = {
-    "sigmoid": ("a_", "b_"),
-    "isotonic": ("X_thresholds_", "y_thresholds_"),
-    "temperature": ("beta_",),
-}
 _SHAPES = {"sigmoid": (2,), "isotonic": (2, None), "temperature": (1,)}
+
+
+@public_in("pytsvm.io")
+class ScoreCalibration(calibration._CalibratedClassifier):
+    """A member of a loaded ensemble, which calibrates scores under any version of scikit-learn.
+
+    From version 1.10, scikit-learn's own would read the estimator's probabilities if it has any.
+    """
+
+    reads_scores = True
+
+    def predict_proba(self, X: Any) -> Floats:
+        member = calibration._CalibratedClassifier(
+            _ScoresAlone(self.estimator), self.calibrators, classes=self.classes, method=self.method
+        )
+        return member.predict_proba(X)
+
+
+class _ScoresAlone(ClassifierMixin, BaseEstimator):
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+        self.classes_ = estimator.classes_
+
+    def decision_function(self, X: Any) -> Floats:
+        return self.estimator.decision_function(X)
 
 
 def calibrated_state(model: CalibratedClassifierCV) -> dict[str, Any]:
     members = model.calibrated_classifiers_
-    method = members[0].method
-    if method not in _ATTRIBUTES:
-        raise ValueError(
-            f"Cannot save a CalibratedClassifierCV with method={method!r}. Use pickle."
-        )
-    if not hasattr(members[0].estimator, "decision_function"):
-        # scikit-learn 1.10 calibrates the logits of probabilities, and 1.9 the probabilities.
-        raise ValueError(
-            f"Cannot save a CalibratedClassifierCV of a {type(members[0].estimator).__name__}, "
-            "which has no decision_function. Use pickle."
-        )
-
-    def numbers(calibrator: BaseEstimator) -> Floats:
-        return np.array([getattr(calibrator, name) for name in _ATTRIBUTES[method]], np.float64)
-
+    try:
+        curves = [calibration_curves(member) for member in members]
+    except CannotLower as reason:
+        raise ValueError(f"Cannot save this model. {reason}") from reason
     state = {
         "n_features": getattr(model, "n_features_in_", None),
         "feature_names": getattr(model, "feature_names_in_", None),
         "classes": model.classes_,
-        "method": method,
+        "method": members[0].method,
         # A frozen model is among the parameters already.
         "estimators": [None if m.estimator is model.estimator else m.estimator for m in members],
-        "calibrators": [list(map(numbers, member.calibrators)) for member in members],
+        "calibrators": curves,
     }
     return {name: value for name, value in state.items() if value is not None}
 
@@ -52,7 +61,7 @@ def calibrated_state(model: CalibratedClassifierCV) -> dict[str, Any]:
 def set_calibrated_state(model: CalibratedClassifierCV, state: Mapping[str, Any]) -> None:
     reader = StateReader(state)
     classes, method = reader.classes(), reader.scalar("method", str)
-    if method not in _ATTRIBUTES:
+    if method not in CURVE_ATTRIBUTES:
         reader.refuse("method", "is unknown")
     estimators, calibrators = reader.scalar("estimators", list), reader.scalar("calibrators", list)
     if not 0 < len(estimators) == len(calibrators):
@@ -69,9 +78,7 @@ def set_calibrated_state(model: CalibratedClassifierCV, state: Mapping[str, Any]
         if len(arrays) != (1 if method == "temperature" or len(known) == 2 else len(known)):
             reader.refuse("calibrators", "does not have one for each score")
         own = [_calibrator(method, StateReader({"calibrators": array})) for array in arrays]
-        members.append(
-            calibration._CalibratedClassifier(estimator, own, classes=classes, method=method)
-        )
+        members.append(ScoreCalibration(estimator, own, classes=classes, method=method))
     vars(model).update(reader.columns(), classes_=classes, calibrated_classifiers_=members)
 
 
@@ -90,5 +97,5 @@ def _calibrator(method: str, reader: StateReader) -> BaseEstimator:
         calibrator = calibration._TemperatureScaling()
     else:
         raise ImportError("its method='temperature' needs scikit-learn 1.8 or later")
-    vars(calibrator).update(zip(_ATTRIBUTES[method], numbers, strict=True))
+    vars(calibrator).update(zip(CURVE_ATTRIBUTES[method], numbers, strict=True))
     return calibrator

@@ -5,8 +5,9 @@ import io
 import json
 import os
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +21,44 @@ _TAG = b"pytsvm sha256:"
 _DIGEST_LENGTH = 64
 _NAME_OFFSET = 30  # where a ZIP archive has the name of its first member
 _END_RECORD = b"PK\x05\x06"
+# How often the document may name one member, so that a small file cannot ask for much memory.
+_MOST_USES = 8
 
 
-def container_bytes(document: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bytes:
+class ArrayWriter:
+    """Collects a file's arrays. Equal ones share a member."""
+
+    def __init__(self) -> None:
+        self.members: dict[str, NDArray[Any]] = {}
+        self._names: dict[tuple[object, ...], str] = {}
+        self._uses: Counter[str] = Counter()
+
+    def add(self, array: NDArray[Any]) -> dict[str, str]:
+        """Return what stands for the array in the document."""
+        array = array.astype(array.dtype.newbyteorder("<"), order="C", copy=False)
+        content = hashlib.sha256(array.reshape(-1).view(np.uint8).data).digest()
+        key = (array.dtype.str, array.shape, content)
+        if key not in self._names or self._uses[self._names[key]] == (
+            _MOST_USES if FORMAT > 2 else 1
+        ):
+            self._names[key] = f"arrays/{len(self.members)}.npy"
+            self.members[self._names[key]] = array
+        self._uses[self._names[key]] += 1
+        return {"type": "array", "member": self._names[key]}
+
+
+class Container(NamedTuple):
+    format: int
+    document: dict[str, Any]
+    read_array: Callable[[str], NDArray[Any]]
+
+
+def container_bytes(document: Mapping[str, Any], arrays: ArrayWriter) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         text = json.dumps({"format": FORMAT, **document}, indent=1, allow_nan=False)
         archive.writestr(_member(_DOCUMENT), text)
-        for name, array in arrays.items():
+        for name, array in arrays.members.items():
             with archive.open(_member(name), "w", force_zip64=array.nbytes > 2**30) as stream:
                 np.lib.format.write_array(stream, array, allow_pickle=False)
         archive.comment = _TAG + bytes(_DIGEST_LENGTH)
@@ -49,13 +80,14 @@ def _digest(body: memoryview) -> bytes:
 
 def read_container(
     path: str | os.PathLike[str],
-) -> tuple[dict[str, Any], Callable[[str], NDArray[Any]]]:
-    """The document of a whole and unaltered file, and a function that reads one of its arrays."""
+) -> Container:
+    """Open a file, unless it is cut short, altered or in a newer format."""
     with open(path, "rb") as file:
         start = file.read(_NAME_OFFSET + len(_DOCUMENT))
         if not start.startswith(ZIP_SIGNATURE[: len(start)]) and _DOCUMENT.encode() not in start:
-            is_pickle = start.startswith(b"\x80")
-            raise ValueError(f"it is {'a pickle, ' * is_pickle}not a pytsvm model file")
+            if start.startswith(b"\x80"):
+                raise ValueError("it is a pickle, not a pytsvm model file")
+            raise ValueError("it is not a pytsvm model file")
         content = start + file.read()
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
@@ -74,16 +106,17 @@ def read_container(
     if version not in range(1, FORMAT + 1):
         raise ValueError(f"it was altered: there is no format {version!r}")
 
-    unread = set(archive.namelist())
+    uses: Counter[str] = Counter()
 
     def read_array(name: str) -> NDArray[Any]:
-        # Each member is used once, so a small file cannot ask for much memory.
-        unread.remove(name)
+        uses[name] += 1
+        if uses[name] > _MOST_USES:
+            raise ValueError(f"it names one array over {_MOST_USES} times")
         return parse_array(_read_stored(archive, name))
 
     if sum(member.file_size for member in archive.infolist()) > len(content):
         raise ValueError("it was altered: its members are larger than the file")
-    return document, read_array
+    return Container(version, document, read_array)
 
 
 def _read_stored(archive: zipfile.ZipFile, name: str) -> bytes:

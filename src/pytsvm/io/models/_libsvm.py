@@ -1,7 +1,5 @@
 """Reads LIBSVM's model file. Nothing is allocated by a count that the file merely states."""
 
-import codecs
-import os
 from typing import Any
 
 import numpy as np
@@ -24,13 +22,6 @@ SVM_TYPES: dict[str, type[KernelEstimator]] = {
 _KEYS = {"svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv", "rho"}
 _KEYS |= {"label", "probA", "probB", "prob_density_marks", "nr_sv"}
 _LARGEST_INDEX = 2**31 - 2
-
-
-def is_libsvm_model(path: str | os.PathLike[str]) -> bool:
-    if not os.path.isfile(path):  # a pipe cannot be read twice
-        return False
-    with open(path, "rb") as file:
-        return file.read(64).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"svm_type")
 
 
 class _Header:

@@ -5,13 +5,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 
+from pytsvm._encoding import TableEncoder
 from pytsvm.cells import LocalSVC, LocalSVR
 from pytsvm.certificates import CertifiedClassifier, CertifiedRegressor, ThresholdClassifier
 from pytsvm.estimators import (
@@ -26,8 +28,7 @@ from pytsvm.estimators import (
     TwinSVC,
     TwinSVR,
 )
-from pytsvm.io._encoder import TableEncoder
-from pytsvm.io.models import _calibration, _scaled_target, _transformers
+from pytsvm.io.models import _calibration, _column_steps, _scaled_target, _transformers
 
 Fields = Mapping[str, Any]
 
@@ -54,6 +55,17 @@ def _check_steps(pipeline: Pipeline, state: Fields) -> None:
 def _check_frozen(frozen: FrozenEstimator, state: Fields) -> None:
     if not hasattr(frozen.estimator, "fit"):
         raise ValueError("a FrozenEstimator does not hold a model")
+
+
+def _constant_state(model: DummyClassifier) -> Fields:
+    """A file of LIBSVM's with one class loads as a DummyClassifier."""
+    if len(model.classes_) != 1 or model.n_outputs_ != 1:
+        raise ValueError("Cannot save a DummyClassifier of several classes. Use pickle.")
+    return {"classes": model.classes_}
+
+
+def _set_constant_state(model: DummyClassifier, state: Fields) -> None:
+    model.fit([[0.0]], state["classes"])
 
 
 def _named(*names: str) -> Callable[[Any], Fields]:
@@ -119,6 +131,49 @@ STORED_MODELS = {
         _transformers.pca_state,
         _transformers.set_pca_state,
     ),
+    "OneHotEncoder": StoredModel(
+        OneHotEncoder,
+        _named(
+            "categories",
+            "drop",
+            "sparse_output",
+            "dtype",
+            "handle_unknown",
+            "min_frequency",
+            "max_categories",
+            "feature_name_combiner",
+        ),
+        _column_steps.one_hot_state,
+        _column_steps.set_one_hot_state,
+    ),
+    "ColumnTransformer": StoredModel(
+        ColumnTransformer,
+        _named(
+            "transformers",
+            "remainder",
+            "sparse_threshold",
+            "n_jobs",
+            "transformer_weights",
+            "verbose",
+            "verbose_feature_names_out",
+        ),
+        _column_steps.column_transformer_state,
+        _column_steps.set_column_transformer_state,
+    ),
+    "FunctionTransformer": StoredModel(
+        FunctionTransformer,
+        _named(
+            "func",
+            "inverse_func",
+            "validate",
+            "accept_sparse",
+            "check_inverse",
+            "feature_names_out",
+        ),
+        _transformers.transformer_state,
+        _column_steps.set_identity_state,
+    ),
+    "DummyClassifier": StoredModel(DummyClassifier, _named(), _constant_state, _set_constant_state),
     "CalibratedClassifierCV": StoredModel(
         CalibratedClassifierCV,
         _named("estimator", "method", "cv", "n_jobs", "ensemble"),

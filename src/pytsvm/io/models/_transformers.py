@@ -1,4 +1,4 @@
-"""The states of scikit-learn's transformers. See docs/reference/model-formats-1-2.md.
+"""The states of scikit-learn's transformers. See docs/reference/model-format.md.
 
 Arrays keep their type, so that float32 stays float32. A column that was all NaN has NaN in them.
 """
@@ -29,7 +29,7 @@ _LAYOUTS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
 }
 
 
-def _state(step: BaseEstimator, *attributes: str, **others: Any) -> Fields:
+def transformer_state(step: BaseEstimator, *attributes: str, **others: Any) -> Fields:
     """Return the entries that every transformer has, these fitted attributes, and the others."""
     state = {
         "n_features": step.n_features_in_,
@@ -41,7 +41,7 @@ def _state(step: BaseEstimator, *attributes: str, **others: Any) -> Fields:
     return {name: value for name, value in state.items() if value is not None}
 
 
-def _begin(step: BaseEstimator, state: Fields) -> tuple[StateReader, int]:
+def begin_state(step: BaseEstimator, state: Fields) -> tuple[StateReader, int]:
     """Set what every transformer has, and return a reader and the number of columns."""
     reader = StateReader(state)
     width = reader.scalar("n_features", int, 1)
@@ -53,11 +53,11 @@ def _begin(step: BaseEstimator, state: Fields) -> tuple[StateReader, int]:
 
 def standard_scaler_state(scaler: StandardScaler) -> Fields:
     seen = np.atleast_1d(scaler.n_samples_seen_)
-    return _state(scaler, "mean", "var", "scale", n_samples_seen=seen)
+    return transformer_state(scaler, "mean", "var", "scale", n_samples_seen=seen)
 
 
 def set_standard_scaler_state(scaler: StandardScaler, state: Fields) -> None:
-    reader, width = _begin(scaler, state)
+    reader, width = begin_state(scaler, state)
     seen = reader.array("n_samples_seen", "iuf", (None,))
     scaler.n_samples_seen_ = seen[0] if len(seen) == 1 else seen
     needs = {"mean": scaler.with_mean, "var": scaler.with_std, "scale": scaler.with_std}
@@ -67,11 +67,11 @@ def set_standard_scaler_state(scaler: StandardScaler, state: Fields) -> None:
 
 
 def min_max_scaler_state(scaler: MinMaxScaler) -> Fields:
-    return _state(scaler, *_MIN_MAX_ARRAYS, "n_samples_seen")
+    return transformer_state(scaler, *_MIN_MAX_ARRAYS, "n_samples_seen")
 
 
 def set_min_max_scaler_state(scaler: MinMaxScaler, state: Fields) -> None:
-    reader, width = _begin(scaler, state)
+    reader, width = begin_state(scaler, state)
     low, high = scaler.feature_range
     if not float(low) < float(high):
         reader.refuse("feature_range", "is empty")
@@ -86,7 +86,7 @@ def imputer_state(imputer: SimpleImputer) -> Fields:
     fill_dtype = getattr(imputer, "_fill_dtype", statistics.dtype)
     if statistics.dtype == object and fill_dtype.kind != "O":
         statistics = np.array(statistics.tolist())  # later versions hold a constant as objects
-    return _state(
+    return transformer_state(
         imputer,
         statistics=statistics,
         fit_dtype=imputer._fit_dtype.name,
@@ -96,7 +96,7 @@ def imputer_state(imputer: SimpleImputer) -> Fields:
 
 
 def set_imputer_state(imputer: SimpleImputer, state: Fields) -> None:
-    reader, width = _begin(imputer, state)
+    reader, width = begin_state(imputer, state)
     imputer.statistics_ = reader.array("statistics", "biufO", (width,))
     for name in ("fit_dtype", "fill_dtype"):
         dtype = np.dtype(reader.scalar(name, str))
@@ -115,7 +115,7 @@ def set_imputer_state(imputer: SimpleImputer, state: Fields) -> None:
 
 
 def pca_state(pca: PCA) -> Fields:
-    return _state(
+    return transformer_state(
         pca,
         "components",
         "mean",
@@ -129,7 +129,7 @@ def pca_state(pca: PCA) -> Fields:
 
 
 def set_pca_state(pca: PCA, state: Fields) -> None:
-    reader, width = _begin(pca, state)
+    reader, width = begin_state(pca, state)
     components = reader.array("components", "fi", (None, width))
     pca.mean_ = reader.array("mean", "fi", (width,))
     if not (np.isfinite(components).all() and np.isfinite(pca.mean_).all()):
