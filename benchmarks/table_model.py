@@ -60,7 +60,7 @@ def divide(folder, name, n_rows, split):
 
 def tuned_rbf(X, is_regression):
     """Standardised columns and the grid of param_grid="auto", tuned by five folds."""
-    gamma = resolve_gamma("scale", TableEncoder().fit_transform(X))
+    gamma = resolve_gamma("rbf", "scale", TableEncoder().fit_transform(X))
     grid = {"gamma": [gamma * factor for factor in (0.25, 0.5, 1, 2, 4)]}
     if not is_regression:
         search = pytsvm.WarmGridSearchCV(pytsvm.SVC(), grid | {"C": [0.1, 1, 10]})

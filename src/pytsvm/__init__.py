@@ -7,6 +7,7 @@ from pytsvm._lazy import load_on_use
 if TYPE_CHECKING:
     from pytsvm._include import get_include
     from pytsvm._predictor import Predictor
+    from pytsvm.auto import AutoSVC, AutoSVR, ColumnWarper
     from pytsvm.cells import LocalSVC, LocalSVR
     from pytsvm.certificates import (
         Bound,
@@ -40,6 +41,7 @@ else:
             "_include": ["get_include"],
             "cells": ["LocalSVC", "LocalSVR"],
             "_predictor": ["Predictor"],
+            "auto": ["AutoSVC", "AutoSVR", "ColumnWarper"],
             "certificates": [
                 "Bound",
                 "Certificate",
@@ -74,10 +76,13 @@ __all__ = [
     "GEPSVC",
     "SVC",
     "SVR",
+    "AutoSVC",
+    "AutoSVR",
     "Bound",
     "Certificate",
     "CertifiedClassifier",
     "CertifiedRegressor",
+    "ColumnWarper",
     "LeastSquaresTwinSVC",
     "LocalSVC",
     "LocalSVR",

@@ -1,0 +1,20 @@
+"""The table model: a learnt warp of each column, and a tuned kernel machine on the warped rows."""
+
+from pytsvm.auto._base import AutoEstimator, with_last_step
+from pytsvm.auto._classifier import AutoSVC
+from pytsvm.auto._curves import WarpCurve
+from pytsvm.auto._regressor import AutoSVR
+from pytsvm.auto._target import TargetMap
+from pytsvm.auto._tuning import OutOfFold
+from pytsvm.auto._warper import ColumnWarper
+
+__all__ = [
+    "AutoEstimator",
+    "AutoSVC",
+    "AutoSVR",
+    "ColumnWarper",
+    "OutOfFold",
+    "TargetMap",
+    "WarpCurve",
+    "with_last_step",
+]
