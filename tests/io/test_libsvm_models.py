@@ -59,6 +59,8 @@ def test_both_ways(Kind, kernel, n_classes, tmp_path):
     nu = {"nu": 0.75} if Kind is NuSVC else {}
     # Any closer, and that nu leaves two classes no linear margin.
     rows = X + (y % n_classes)[:, None] / 2
+    if Kind is OneClassSVM:
+        rows = rows + 1  # rows around the origin have no linear boundary
     ours = Kind(kernel=kernel, gamma=0.1, coef0=0.2, **nu).fit(rows, labels)
     export(ours, path)
     assert_same(ours, svmutil.svm_load_model(path))

@@ -1,6 +1,6 @@
 """The engine's one entry: from the problems of some models to the fitted models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -20,6 +20,8 @@ class Problem(NamedTuple):
     planes: PlaneProblems
     rule: DecisionRule
     start: WarmStart | None = None
+    # Makes any change to the biases or to the rule that the solution calls for.
+    refine: "Callable[[Fit], Fit] | None" = None
 
 
 class Backend(Protocol):
@@ -62,8 +64,8 @@ def fit(problems: Sequence[Problem], backend: Backend) -> SharedFit:
             starts.append(problem.start.multipliers.copy())
             starts[-1]["plane"] = columns[starts[-1]["plane"]]
     planes = backend.solve(distinct, np.concatenate(starts) if len(starts) > 1 else starts[0])
-    fits = [
-        Fit(planes.take(columns, problem.planes), problem.rule, columns)
-        for problem, columns in zip(problems, places, strict=True)
-    ]
+    fits = []
+    for problem, columns in zip(problems, places, strict=True):
+        own = Fit(planes.take(columns, problem.planes), problem.rule, columns)
+        fits.append(own if problem.refine is None else problem.refine(own))
     return SharedFit(planes, fits)

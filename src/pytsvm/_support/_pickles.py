@@ -1,6 +1,8 @@
 """Pickles that hold the state which `save` writes, and so name no private class."""
 
+import inspect
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -9,11 +11,7 @@ from pytsvm._support._state import FORMAT, StateReader
 
 
 class StatefulEstimator(BaseEstimator):
-    """An estimator whose fitted attributes are set together, and are stored as one flat state.
-
-    A parameter that a later release adds needs its default as a class attribute too, since older
-    pickles and users' subclasses do not set it.
-    """
+    """An estimator whose fitted attributes are set together, and are stored as one flat state."""
 
     _fitted_names: tuple[str, ...] = ()
 
@@ -63,6 +61,16 @@ class StatefulEstimator(BaseEstimator):
         version, state = attributes.pop("_state", (FORMAT, None))
         if version > FORMAT:
             raise ValueError(f"This pickle is in format {version}, which needs a newer pytsvm.")
-        self.__dict__.update(attributes)
+        # A parameter that was added after the pickle was made has its default.
+        cls: type = type(self)
+        self.__dict__.update(_defaults(cls) | attributes)
         if state is not None:
             self._set_fitted(self._read_state(StateReader(state, is_pickle=True)))
+
+
+@lru_cache(maxsize=64)
+def _defaults(cls: type) -> dict[str, Any]:
+    """Return the default parameters of pytsvm's class, which `cls` is or derives from."""
+    own = next(kind for kind in cls.__mro__ if kind.__module__.partition(".")[0] == "pytsvm")
+    parameters = inspect.signature(own).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}

@@ -2,8 +2,6 @@
 
 from pytsvm._support import has_own_fit, has_own_rule, replaced_methods
 from pytsvm.estimators._base import KernelEstimator
-from pytsvm.estimators._classifier import KernelClassifier
-from pytsvm.estimators._convergence import warn_unconverged, warn_unless_converged
 from pytsvm.estimators._convert import model_of
 from pytsvm.estimators._fitting import (
     Batch,
@@ -19,6 +17,7 @@ from pytsvm.estimators._inputs import (
     check_training_data,
     check_training_rows,
 )
+from pytsvm.estimators._least_squares_twin import LeastSquaresTwinSVC
 from pytsvm.estimators._non_symmetric import NonSymmetricSVC
 from pytsvm.estimators._nu_svc import NuSVC
 from pytsvm.estimators._nu_svr import NuSVR
@@ -28,10 +27,13 @@ from pytsvm.estimators._part import fit_part
 from pytsvm.estimators._qp import QPResult, solve_qp
 from pytsvm.estimators._svc import SVC
 from pytsvm.estimators._svr import SVR
-from pytsvm.estimators._twin import LeastSquaresTwinSVC, TwinSVC
-from pytsvm.estimators._twin_classifier import TwinClassifier
+from pytsvm.estimators._twin_svc import TwinSVC
 from pytsvm.estimators._twin_svr import TwinSVR
+from pytsvm.estimators._warnings import warn_unconverged, warn_unless_converged
 from pytsvm.estimators._weights import class_weights, weigh
+
+TwinClassifier = TwinSVC | LeastSquaresTwinSVC | GEPSVC
+KernelClassifier = SVC | NuSVC | NonSymmetricSVC | TwinClassifier
 
 __all__ = [
     "GEPSVC",

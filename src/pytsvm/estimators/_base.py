@@ -1,11 +1,12 @@
-"""What all the estimators share: stating their problems, predicting, and the fitted state."""
+"""The base of all the estimators: fitting, predicting, and the fitted state."""
 
+import math
 import sys
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,15 +18,14 @@ from pytsvm._engine import (
     CONVERGED,
     DecisionRule,
     Fit,
-    InMemory,
     Kernel,
     Model,
-    Planes,
     Problem,
     RowLoss,
     SolverOptions,
     WarmStart,
     expansion_state,
+    landmark_seed,
     read_expansion,
 )
 from pytsvm._lowering import columns_of
@@ -46,22 +46,48 @@ from pytsvm._support import (
     take_rows,
     with_whole_rows,
 )
-from pytsvm.estimators._convergence import warn_unless_converged
 from pytsvm.estimators._fitting import fit_together
-from pytsvm.estimators._infinite_cost import INFINITE_COST_ADVICE, has_infinite_cost
 from pytsvm.estimators._inputs import Task, check_new_rows
+from pytsvm.estimators._released_pickles import upgrade
+from pytsvm.estimators._setup import Setup
 from pytsvm.estimators._weights import TrainingSummary
+from pytsvm.exceptions import Option, Refusal
 
 _CENTRE_SAMPLE = 63
 _Self = TypeVar("_Self", bound="KernelEstimator")
 
+Attributes = dict[str, Any]
+
+
+class AttributeGroup(Protocol):
+    """A module that provides some fitted attributes, and their entries in a state.
+
+    `known` holds the attributes of the base and of the earlier groups.
+    """
+
+    def from_fit(
+        self, estimator: "KernelEstimator", fit: Fit, summary: TrainingSummary, known: Attributes
+    ) -> Attributes: ...
+
+    def to_state(self, estimator: "KernelEstimator") -> dict[str, Any]: ...
+
+    def from_state(
+        self, estimator: "KernelEstimator", reader: StateReader, known: Attributes
+    ) -> Attributes: ...
+
 
 class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
-    """An estimator that turns its parameters into a `Problem`, and predicts by the `Model`."""
+    """An estimator that turns its parameters into a `Problem`, and predicts by the `Model`.
+
+    Each estimator derives from this class directly. It sets the class attributes below, and writes
+    `_problem` and `_stored_rule`. What only some estimators share is in modules of functions, from
+    which each takes the methods that it has.
+    """
 
     _task: ClassVar[Task]
-    _backend: ClassVar[type[InMemory]] = InMemory
     _parameter_rules: ClassVar[Mapping[str, Rule]]
+    _attribute_groups: ClassVar[Sequence[AttributeGroup]]
+    _needs_definite_kernel: ClassVar[bool] = False
 
     kernel: Any
     gamma: float | str
@@ -69,7 +95,6 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
     coef0: float
     tol: float
     max_iter: int
-    cache_size: float | str
     n_threads: int | None
     verbose: bool
 
@@ -103,37 +128,83 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
         fit_together([self], X, y, sample_weight)
         return self
 
-    # From parameters to a problem
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict the labels or the targets of rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows. Under ``kernel="precomputed"``, their kernel values against the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            A classifier's labels from ``classes_``, or a regressor's numbers. A one-class model
+            gives -1 for an outlier, and 1 for a row inside or on its boundary.
+        """
+        return self._apply(_predictions, X)
+
+    @property
+    def coef_(self) -> Matrix:
+        check_is_fitted(self)
+        if self._model.expansion.kernel.name != "linear":
+            raise AttributeError("coef_ is only available with the linear kernel.")
+        # Changing it would not change the predictions, so it is read-only or a copy.
+        weights = self._model.expansion.weights
+        vectors: Matrix = getattr(self, "support_vectors_", None)
+        if sp.issparse(vectors):
+            weights = type(vectors)(weights, copy=True)
+            weights.data.flags.writeable = False
+        elif sp.issparse(weights):
+            weights = weights.copy()
+        else:
+            weights = weights.view()
+            weights.flags.writeable = False
+        return weights
+
+    # Fitting
+
+    def _check_parameters(self) -> None:
+        name = type(self).__name__
+        values = {parameter: getattr(self, parameter) for parameter in self._parameter_rules}
+        check_parameters(name, self._parameter_rules, values)
+        if not self._needs_definite_kernel:
+            return
+        if not Kernel(self.kernel, coef0=self.coef0).is_positive_semidefinite:
+            which = "'sigmoid'" if self.kernel == "sigmoid" else "'poly' with coef0 < 0"
+            raise Refusal(
+                f"{name} needs a positive semi-definite kernel, and {which} is not one. Use "
+                "another ",
+                Option("kernel"),
+                ": 'rbf', 'laplace', 'linear', or 'poly' with coef0 >= 0.",
+            )
+
+    def _setup(self) -> Setup:
+        """Return how it is to be fitted. A parameter that it lacks has its neutral value."""
+        rank, seed = None, 0
+        if getattr(self, "rank", None) is not None and self.kernel != "linear":
+            rank, seed = int(self.rank), landmark_seed(self.random_state)
+        cache_size = getattr(self, "cache_size", "auto")
+        shrinking = getattr(self, "shrinking", True)
+        return Setup(
+            self.kernel,
+            self.gamma,
+            self.degree,
+            self.coef0,
+            getattr(self, "class_weight", None),
+            getattr(self, "penalty", "rkhs"),
+            rank,
+            seed,
+            SolverOptions(self.tol, self.max_iter, cache_size, shrinking, self.n_threads),
+            is_hard_margin=getattr(self, "C", None) == math.inf,
+        )
 
     @abstractmethod
     def _problem(self, summary: TrainingSummary) -> Problem:
         """Return what its planes minimise, and how their values are read."""
 
-    def _kernel(self, X: Matrix) -> Kernel:
-        return Kernel.resolve(self.kernel, self.gamma, self.degree, self.coef0, X)
-
-    def _feature_options(self) -> tuple[str, int | None, int]:
-        """Return the penalty, rank and seed of its `FeatureMap`."""
-        return "rkhs", None, 0
-
-    def _options(self) -> SolverOptions:
-        shrinking = getattr(self, "shrinking", True)
-        return SolverOptions(self.tol, self.max_iter, self.cache_size, shrinking, self.n_threads)
-
-    def _check_parameters(self) -> None:
-        values = {name: getattr(self, name) for name in self._parameter_rules}
-        check_parameters(type(self).__name__, self._parameter_rules, values)
-
-    # From the engine's fit to attributes
-
-    def _refine(self, fit: Fit) -> Fit:
-        """Return the fit with any change to its biases or its rule that the solution calls for."""
-        return fit
-
     def _adopt(self, fit: Fit, summary: TrainingSummary) -> None:
-        self._set_fitted(self._attributes(fit, summary))
-
-    def _attributes(self, fit: Fit, summary: TrainingSummary) -> dict[str, Any]:
+        """Take the solution of its problem as its fitted attributes."""
         planes = fit.planes
         attributes = {
             "_model": fit.model(),
@@ -145,13 +216,10 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
         # Squared losses alone make a linear system, which needs no start.
         if np.count_nonzero(planes.problems.terms["loss"] != RowLoss.SQUARED.value):
             attributes["_warm_start"] = WarmStart(planes.problems, planes.multipliers)
-        return attributes | summary.column_attributes()
-
-    def _warn(self, planes: Planes) -> None:
-        if self.converged_:
-            return
-        advice = [INFINITE_COST_ADVICE] if has_infinite_cost(planes.problems) else []
-        warn_unless_converged(type(self).__name__, planes.summary, *advice)
+        attributes |= summary.column_attributes()
+        for group in self._attribute_groups:
+            attributes |= group.from_fit(self, fit, summary, attributes)
+        self._set_fitted(attributes)
 
     def _unfitted_copy(self: _Self) -> _Self:
         """Return a copy that shares the parameters' values, which is far cheaper than a clone."""
@@ -165,29 +233,27 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
         """Return the model, under any parameter that can be changed without fitting again."""
         return self._model
 
-    def _scores(self, X: Matrix) -> Floats:
-        return self._current_model().decision_function(X, self.n_threads)
-
-    def _apply(self, method: Callable[[Matrix], NDArray[Any]], X: Any) -> NDArray[Any]:
-        """Check the rows, and give them to one of this estimator's methods."""
+    def _apply(self, function: "RowFunction", X: Any) -> NDArray[Any]:
+        """Check the rows, and return `function(self, rows)`. On a Dask array it is lazy."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         if is_dask_array(X):
             X = with_whole_rows(X)
-            no_rows = np.empty((0, X.shape[1]))
             check_new_rows(self, np.zeros((1, X.shape[1])))
-            return map_row_chunks(_apply_named, (self, method.__name__), X, method(no_rows))
-        if self._width_is_open and (width := np.shape(X)[-1:]) > (self.n_features_in_,):
-            wider = self._with_width(*width)
-            return wider._apply(getattr(wider, method.__name__), X)
+            no_rows = function(self, np.empty((0, X.shape[1])))
+            return map_row_chunks(_apply_to_chunk, (self, function), X, no_rows)
+        if self._width_is_open and np.ndim(X) == 2 and np.shape(X)[1] > self.n_features_in_:
+            return self._with_width(np.shape(X)[1])._apply(function, X)
         X = check_new_rows(self, X)
-        n_rows, n_planes = count_rows(X), self._model.rule.n_planes
-        if not self.verbose or len(chunks := list(row_chunks(n_rows, n_planes))) == 1:
-            return method(X)
+        if not self.verbose:
+            return function(self, X)
+        chunks = list(row_chunks(count_rows(X), self._model.rule.n_planes))
+        if len(chunks) == 1:
+            return function(self, X)
         parts = []
-        with progress_bar("Predicting", n_rows, True) as bar:
+        with progress_bar("Predicting", count_rows(X), True) as bar:
             for chunk in chunks:
-                parts.append(method(take_rows(X, chunk)))
+                parts.append(function(self, take_rows(X, chunk)))
                 bar.update(chunk.stop)
         return np.concatenate(parts)
 
@@ -211,18 +277,6 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
         columns = columns_of(self, is_open=self._width_is_open)
         return Predictor(columns, (), None, (planes,), output, Notes(source=source))
 
-    def _linear_weights(self) -> Matrix:
-        """Return `coef_`, read-only since changing it would not change the predictions."""
-        check_is_fitted(self)
-        if self._model.expansion.kernel.name != "linear":
-            raise AttributeError("coef_ is only available with the linear kernel.")
-        weights = self._model.expansion.weights
-        if not isinstance(weights, np.ndarray):
-            return weights.copy()
-        weights = weights.view()
-        weights.flags.writeable = False
-        return weights
-
     # State
 
     def _get_state(self) -> dict[str, Any]:
@@ -237,6 +291,8 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
             state["width_is_open"] = True
         if self._first_index is not None:
             state["first_index"] = self._first_index
+        for group in self._attribute_groups:
+            state |= group.to_state(self)
         return state | self._column_state()
 
     @abstractmethod
@@ -254,13 +310,21 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
             columns["_first_index"] = reader.scalar("first_index", int)
             if columns["_first_index"] not in (0, 1):
                 reader.refuse("first_index", "is neither 0 nor 1")
-        return columns | {
+        attributes = columns | {
             "_model": Model(expansion, rule),
             "_has_row_weights": reader.scalar("has_row_weights", bool),
             "n_iter_": reader.array("n_iter", "iu", (rule.n_planes,)),
             "converged_": reader.scalar("converged", bool),
             "kkt_violation_": reader.scalar("kkt_violation", float),
         }
+        for group in self._attribute_groups:
+            attributes |= group.from_state(self, reader, attributes)
+        return attributes
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        if "_planes" in attributes:
+            upgrade(attributes)
+        super().__setstate__(attributes)
 
     # scikit-learn's protocol
 
@@ -290,8 +354,29 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
         return super()._get_param_names()
 
 
+RowFunction = Callable[[KernelEstimator, Matrix], NDArray[Any]]
+
+
+def scores(estimator: KernelEstimator, X: Matrix) -> Floats:
+    return estimator._current_model().decision_function(X, estimator.n_threads)
+
+
+def _predictions(estimator: KernelEstimator, X: Matrix) -> NDArray[Any]:
+    if estimator._task == "regression":
+        return scores(estimator, X)
+    places = estimator._current_model().classify(X, estimator.n_threads)
+    if estimator._task == "novelty":
+        return 2 * places.astype(np.intp) - 1
+    return estimator.classes_.take(places)
+
+
+def _apply_to_chunk(job: tuple[KernelEstimator, RowFunction], X: Matrix) -> NDArray[Any]:
+    estimator, function = job
+    return estimator._apply(function, X)
+
+
 def _fills_in(rows: Matrix) -> bool:
-    """Whether sparse rows would grow out of all proportion when a radial kernel centres them.
+    """Return whether sparse rows would grow out of proportion when a radial kernel centres them.
 
     The core subtracts the medians of an even sample of rows (kernel/layout.cpp). If those rows are
     dense and the rest empty, a small file asks for gigabytes. The limit is the C++ loader's.
@@ -301,8 +386,3 @@ def _fills_in(rows: Matrix) -> bool:
     sample = rows[(2 * np.arange(_CENTRE_SAMPLE) + 1) * n_rows // (2 * _CENTRE_SAMPLE)]
     counts = np.unique(sample.indices, return_counts=True)[1]
     return int(np.sum(2 * counts >= _CENTRE_SAMPLE)) * n_rows > 64 * rows.nnz + 2**20
-
-
-def _apply_named(method: tuple[KernelEstimator, str], X: Matrix) -> NDArray[Any]:
-    estimator, name = method
-    return estimator._apply(getattr(estimator, name), X)

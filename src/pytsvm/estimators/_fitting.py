@@ -1,8 +1,11 @@
-"""Fits estimators on the same rows, with as few calls to the engine as they allow."""
+"""Fits estimators on the same rows, with as few calls to the engine as they allow.
+
+An estimator checks its parameters, says how it is to be fitted (`_setup`) and what its planes
+minimise (`_problem`), and is handed the result (`_adopt`).
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,14 +13,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pytsvm._engine import (
-    FeatureMap,
     Growth,
+    Kernel,
+    Problem,
     SharedDistances,
     SharedFit,
 )
-from pytsvm._support import Matrix, cache_megabytes, usable_threads
-from pytsvm.estimators._infinite_cost import fit_unless_hopeless
+from pytsvm._support import (
+    Matrix,
+    cache_megabytes,
+    usable_threads,
+)
+from pytsvm.estimators._infinite_cost import (
+    fit_unless_hopeless,
+)
 from pytsvm.estimators._inputs import TrainingData, check_training_data
+from pytsvm.estimators._setup import Setup
+from pytsvm.estimators._warnings import warn_about
 from pytsvm.estimators._weights import TrainingSummary, weigh
 
 if TYPE_CHECKING:
@@ -30,6 +42,7 @@ class Batch(NamedTuple):
     positions: list[int]  # of the estimator that each of `shared.fits` belongs to
     shared: SharedFit
     summary: TrainingSummary
+    setup: Setup
 
 
 def fit_together(
@@ -53,7 +66,7 @@ def fit_together(
         for batch in solve_in_batches(members, data, starts, growth):
             for position, fit in zip(batch.positions, batch.shared.fits, strict=True):
                 members[position]._adopt(fit, batch.summary)
-                members[position]._warn(fit.planes)
+                warn_about(type(members[position]).__name__, fit, batch.setup)
     return list(estimators)
 
 
@@ -73,53 +86,48 @@ def solve_in_batches(
     growth: Growth | None = None,
 ) -> Iterator[Batch]:
     """Solve the problems of estimators with checked parameters, and change none of them."""
+    setups = {position: estimator._setup() for position, estimator in estimators.items()}
     groups: dict[Hashable, list[int]] = {}
-    for position, estimator in estimators.items():
-        groups.setdefault(sharing_key(estimator), []).append(position)
-    leaders = [estimators[positions[0]] for positions in groups.values()]
-    distances = _shared_distances(leaders, data.X) if len(leaders) > 1 else None
+    for position, setup in setups.items():
+        groups.setdefault(setup.sharing_key(), []).append(position)
+    distances = None
+    if len(groups) > 1:
+        distances = _shared_distances([setups[group[0]] for group in groups.values()], data.X)
 
-    for leader, positions in zip(leaders, groups.values(), strict=True):
-        rows, summary = weigh(getattr(leader, "class_weight", None), data)
-        problems = []
-        for position in positions:
-            problem = estimators[position]._problem(summary)
-            # A start is only a hint, so one that was fitted to other problems is passed over.
-            previous = starts[position] if starts else None
-            start = getattr(previous, "_warm_start", None)
-            if start is not None and start.suits(problem.planes, len(rows.subsets)):
-                is_alike = np.array_equal(getattr(previous, "classes_", ()), data.classes)
-                problem = problem._replace(start=start if is_alike else None)
-            problems.append(problem)
-        features = FeatureMap(leader._kernel(data.X), *leader._feature_options())
-        label = f"Fitting {type(leader).__name__}" if leader.verbose else None
-        backend = leader._backend(rows, features, leader._options(), label, distances, growth)
-        shared = fit_unless_hopeless(problems, backend)
-        fits = [estimators[at]._refine(fit) for at, fit in zip(positions, shared.fits, strict=True)]
-        yield Batch(positions, shared._replace(fits=fits), summary)
+    for positions in groups.values():
+        first, setup = estimators[positions[0]], setups[positions[0]]
+        rows, summary = weigh(setup.class_weight, data)
+        problems = [estimators[position]._problem(summary) for position in positions]
+        if starts:
+            pairs = zip(problems, positions, strict=True)
+            problems = [_started_from(starts[at], problem, data) for problem, at in pairs]
+        kernel = Kernel.resolve(setup.kernel, setup.gamma, setup.degree, setup.coef0, data.X)
+        label = f"Fitting {type(first).__name__}" if first.verbose else None
+        features = setup.features(kernel)
+        backend = setup.backend(rows, features, setup.options, label, distances, growth)
+        yield Batch(positions, fit_unless_hopeless(problems, backend), summary, setup)
 
 
 def sharing_key(estimator: KernelEstimator) -> Hashable:
     """Return a value that estimators have in common if they can be solved in one batch."""
-    kernel, weight = estimator.kernel, getattr(estimator, "class_weight", None)
-    return (
-        id(kernel) if callable(kernel) else kernel,
-        estimator.gamma if kernel != "linear" else None,
-        estimator.degree if kernel == "poly" else None,
-        estimator.coef0 if kernel in ("poly", "sigmoid") else None,
-        frozenset(weight.items()) if isinstance(weight, dict) else weight,
-        getattr(estimator, "C", None) == math.inf,
-        estimator._feature_options(),
-        estimator._options(),
-        estimator._backend.__name__,
-    )
+    return estimator._setup().sharing_key()
 
 
-def _shared_distances(leaders: Sequence[KernelEstimator], X: Matrix) -> SharedDistances | None:
-    sharing = [
-        e for e in leaders if e.kernel == "rbf" and e._feature_options() == ("rkhs", None, 0)
-    ]
-    budget = min((cache_megabytes(each.cache_size) for each in sharing), default=0.0)
+def _started_from(
+    previous: KernelEstimator | None, problem: Problem, data: TrainingData
+) -> Problem:
+    """A start is only a hint, so one that was fitted to other problems is passed over."""
+    start = getattr(previous, "_warm_start", None)
+    if start is None or not start.suits(problem.planes, len(data.labels)):
+        return problem
+    if not np.array_equal(getattr(previous, "classes_", ()), data.classes):
+        return problem
+    return problem._replace(start=start)
+
+
+def _shared_distances(setups: Sequence[Setup], X: Matrix) -> SharedDistances | None:
+    sharing = [s.options for s in setups if (s.kernel, s.penalty, s.rank) == ("rbf", "rkhs", None)]
+    budget = min((cache_megabytes(options.cache_size) for options in sharing), default=0.0)
     if not SharedDistances.pay_off(X, len(sharing), budget):
         return None
     return SharedDistances(X, usable_threads(sharing[0].n_threads))

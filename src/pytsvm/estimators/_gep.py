@@ -1,18 +1,38 @@
 """The generalised eigenvalue proximal SVM of Mangasarian and Wild (2006)."""
 
-from typing import Any, ClassVar
+from typing import Any
 
-from pytsvm._engine import Eigenvectors
-from pytsvm._support import Rule, public_in
-from pytsvm.estimators._convergence import Remedy
+from sklearn.base import ClassifierMixin
+
+from pytsvm._engine import (
+    Eigenvectors,
+)
+from pytsvm._support import (
+    public_in,
+)
+from pytsvm.estimators import (
+    _classes,
+    _twin_pairs,
+    _twin_planes,
+)
+from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._twin_classifier import TwinClassifier
-from pytsvm.exceptions import Option
+from pytsvm.estimators._objectives import ObjectiveTable
+from pytsvm.estimators._parameters import (
+    TWIN_CLASSIFIER_RULES,
+)
+from pytsvm.estimators._setup import Setup
+
+_RULES = {
+    name: rule
+    for name, rule in TWIN_CLASSIFIER_RULES.items()
+    if name not in ("C1", "C2", "ridge2", "penalty", "class_weight", "cache_size")
+}
 
 
 @public_in("pytsvm")
 @with_shared_docs
-class GEPSVC(TwinClassifier):
+class GEPSVC(ClassifierMixin, KernelEstimator):
     """Twin classifier whose planes are generalised eigenvectors.
 
     Each class gets the plane ``g`` that minimises
@@ -46,16 +66,13 @@ class GEPSVC(TwinClassifier):
     ['rising', 'falling']
     """
 
-    _backend = Eigenvectors
-    _parameter_rules: ClassVar[dict[str, Rule]] = {
-        name: rule
-        for name, rule in TwinClassifier._parameter_rules.items()
-        if name not in ("C1", "C2", "ridge2", "penalty", "class_weight", "cache_size")
-    }
+    _task = "classification"
+    _parameter_rules = _RULES
+    _attribute_groups = (_classes, _twin_planes, _twin_pairs)
+    _needs_definite_kernel = True
+
     # The back end divides the two squared losses, so the weight of a whole class would cancel.
-    _loss = "least_squares_twin"
-    C1, C2, class_weight = 1.0, None, None
-    penalty, cache_size = "coef", "auto"
+    class_weight = None
 
     def __init__(
         self,
@@ -88,5 +105,19 @@ class GEPSVC(TwinClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _collapse_remedy(self) -> Remedy:
-        return ("Try another ", Option("ridge"), " or another ", Option("kernel"), ".")
+    support_ = property(_twin_planes.support_)
+    dual_coef_ = property(_twin_planes.dual_coef_)
+    decision_function = _classes.decision_function
+    plane_values = _twin_pairs.plane_values
+    _objectives = _classes.objectives
+    _problem = _twin_pairs.problem
+    _stored_rule = _twin_pairs.stored_rule
+
+    def _objective_table(self, n_classes: int) -> ObjectiveTable:
+        costs, ridges = (1.0, None), (self.ridge, None)
+        return _twin_pairs.objective_table(
+            "least_squares_twin", n_classes, self.multi_class, costs, ridges
+        )
+
+    def _setup(self) -> Setup:
+        return super()._setup()._replace(penalty="coef", backend=Eigenvectors)

@@ -1,20 +1,39 @@
 """Feng's non-symmetric SVM."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
 
-from pytsvm._engine import Fit
-from pytsvm._support import POSITIVE_OR_INFINITE, Rule, one_of, public_in
+from pytsvm._engine import (
+    DecisionRule,
+    Fit,
+    Problem,
+)
+from pytsvm._support import (
+    POSITIVE_OR_INFINITE,
+    StateReader,
+    one_of,
+    public_in,
+)
+from pytsvm.estimators import (
+    _classes,
+    _pairwise,
+    _support_vectors,
+)
+from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._one_plane import OnePlaneClassifier
-from pytsvm.estimators._parameters import SHARED_RULES
+from pytsvm.estimators._objectives import ObjectiveTable
+from pytsvm.estimators._parameters import (
+    SHARED_RULES,
+)
+from pytsvm.estimators._weights import TrainingSummary
 
 
 @public_in("pytsvm")
 @with_shared_docs
-class NonSymmetricSVC(OnePlaneClassifier):
+class NonSymmetricSVC(ClassifierMixin, KernelEstimator):
     """An SVM whose boundary is moved towards the class that lies closer to it.
 
     A class that is spread widely leaves more unseen room beyond its last training row. With ``d₊``
@@ -50,11 +69,9 @@ class NonSymmetricSVC(OnePlaneClassifier):
     0.5
     """
 
-    _parameter_rules: ClassVar[dict[str, Rule]] = {
-        **SHARED_RULES,
-        "C": POSITIVE_OR_INFINITE,
-        "rule": one_of("sqrt", "feng"),
-    }
+    _task = "classification"
+    _parameter_rules = SHARED_RULES | {"C": POSITIVE_OR_INFINITE, "rule": one_of("sqrt", "feng")}
+    _attribute_groups = (_classes, _support_vectors)
 
     def __init__(
         self,
@@ -87,13 +104,34 @@ class NonSymmetricSVC(OnePlaneClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _refine(self, fit: Fit) -> Fit:
+    decision_function = _classes.decision_function
+    _objectives = _classes.objectives
+
+    def _objective_table(self, n_classes: int) -> ObjectiveTable:
+        return _pairwise.objective_table(n_classes, self.C)
+
+    def _problem(self, summary: TrainingSummary) -> Problem:
+        n_classes = len(summary.classes)
+        planes = _classes.plane_problems(self, n_classes)
+        return Problem(planes, _decision_rule(n_classes), refine=self._move_boundaries)
+
+    def _stored_rule(self, reader: StateReader) -> DecisionRule:
+        rule = replace(_decision_rule(len(reader.classes())), earlier_wins_boundary=True)
+        return _classes.with_stored_ties(rule, reader)
+
+    def _move_boundaries(self, fit: Fit) -> Fit:
         """Subtract from each bias 2λ − 1, the SVM's value on the new boundary."""
-        signs, means = fit.planes.problems.terms["target"], fit.planes.term_means
-        positive, negative = ((signs * means * (signs == side)).sum(axis=1) for side in (1, -1))
+        signs = fit.planes.problems.terms["target"]
+        distances = signs * fit.planes.term_means
+        positive = np.where(signs == 1, distances, 0.0).sum(axis=1)
+        negative = np.where(signs == -1, distances, 0.0).sum(axis=1)
         moves = (positive > 0) & (negative > 0)
         ratio = np.divide(negative, positive, out=np.ones(len(moves)), where=moves)
-        ratio = ratio if self.rule == "feng" else np.sqrt(ratio)
-        return replace(
-            fit, planes=fit.planes.with_bias(fit.planes.bias - (ratio - 1) / (ratio + 1))
-        )
+        if self.rule == "sqrt":
+            ratio = np.sqrt(ratio)
+        bias = fit.planes.bias - (ratio - 1) / (ratio + 1)
+        return replace(fit, planes=fit.planes.with_bias(bias))
+
+
+def _decision_rule(n_classes: int) -> DecisionRule:
+    return DecisionRule("svm", n_classes, n_classes * (n_classes - 1) // 2)

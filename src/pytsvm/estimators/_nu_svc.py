@@ -2,16 +2,34 @@
 
 import math
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from sklearn.base import ClassifierMixin
 
-from pytsvm._engine import CONVERGED, STALLED, Fit, Planes, Problem
-from pytsvm._support import Floats, Rule, public_in
-from pytsvm.estimators._convergence import warn_unconverged
+from pytsvm._engine import (
+    CONVERGED,
+    STALLED,
+    Fit,
+    Problem,
+)
+from pytsvm._support import (
+    Floats,
+    public_in,
+)
+from pytsvm.estimators import (
+    _classes,
+    _pairwise,
+    _probabilities,
+    _support_vectors,
+)
+from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._pairwise import PAIRWISE_RULES, PairwiseSVC
-from pytsvm.estimators._parameters import NU
+from pytsvm.estimators._objectives import ObjectiveTable
+from pytsvm.estimators._parameters import (
+    NU,
+    PAIRWISE_RULES,
+)
 from pytsvm.estimators._weights import TrainingSummary
 from pytsvm.exceptions import Option, Refusal
 
@@ -23,7 +41,7 @@ _ROUNDING = 1e-11
 
 @public_in("pytsvm")
 @with_shared_docs
-class NuSVC(PairwiseSVC):
+class NuSVC(ClassifierMixin, KernelEstimator):
     """Classifier that finds the width of its margin, with the interface of `sklearn.svm.NuSVC`.
 
     It minimises ``‖w‖²/2 + Σ s·(max(0, ρ − y·g(x)) − nu·ρ)`` over ``g`` and ``ρ`` for each pair of
@@ -55,10 +73,9 @@ class NuSVC(PairwiseSVC):
     ['no', 'yes']
     """
 
-    _parameter_rules: ClassVar[dict[str, Rule]] = {**PAIRWISE_RULES, "nu": NU}
-
-    # The weight of the loss before the plane is divided by its margin.
-    C = 1.0
+    _task = "classification"
+    _parameter_rules = PAIRWISE_RULES | {"nu": NU}
+    _attribute_groups = (_classes, _probabilities, _support_vectors)
 
     def __init__(
         self,
@@ -97,31 +114,33 @@ class NuSVC(PairwiseSVC):
         self.random_state = random_state
         self.n_threads = n_threads
 
+    decision_function = _classes.decision_function
+    predict_proba = _probabilities.predict_proba
+    predict_log_proba = _probabilities.predict_log_proba
+    _objectives = _classes.objectives
+    _current_model = _pairwise.current_model
+    _stored_rule = _pairwise.stored_rule
+
+    def _objective_table(self, n_classes: int) -> ObjectiveTable:
+        # This is the weight of the loss before the plane is divided by its margin.
+        return _pairwise.objective_table(n_classes, C=1.0)
+
     def _problem(self, summary: TrainingSummary) -> Problem:
         _check_feasible(self.nu, summary.class_totals)
-        problem = super()._problem(summary)
-        problem.planes.terms["nu"] = self.nu
-        return problem
+        n_classes = len(summary.classes)
+        planes = _classes.plane_problems(self, n_classes)
+        planes.terms["nu"] = self.nu
+        return Problem(planes, _pairwise.voting_rule(self, n_classes), refine=_stall_without_margin)
 
-    def _refine(self, fit: Fit) -> Fit:
-        """Count a plane without a margin as stalled, even if its violation has rounded to 0."""
-        summary = fit.planes.summary.copy()
-        is_lost = (summary["status"] == CONVERGED) & (1 - summary["tube"] < _LEAST_MARGIN)
-        if not is_lost.any():
-            return fit
-        summary["status"][is_lost], summary["kkt_violation"][is_lost] = STALLED, 1.0
-        return replace(fit, planes=replace(fit.planes, summary=summary))
 
-    def _warn(self, planes: Planes) -> None:
-        if STALLED not in planes.summary["status"]:
-            return super()._warn(planes)
-        warn_unconverged(
-            f"Solver terminated early. With nu={self.nu}, a pair of classes has too narrow a "
-            "margin to find, so its boundary may be arbitrary. If the classes overlap, use a "
-            "larger ",
-            Option("nu"),
-            "; otherwise scale the features.",
-        )
+def _stall_without_margin(fit: Fit) -> Fit:
+    """Count a plane without a margin as stalled, even if its violation has rounded to 0."""
+    summary = fit.planes.summary.copy()
+    is_lost = (summary["status"] == CONVERGED) & (1 - summary["tube"] < _LEAST_MARGIN)
+    if not is_lost.any():
+        return fit
+    summary["status"][is_lost], summary["kkt_violation"][is_lost] = STALLED, 1.0
+    return replace(fit, planes=replace(fit.planes, summary=summary))
 
 
 def _check_feasible(nu: float, class_totals: Floats) -> None:

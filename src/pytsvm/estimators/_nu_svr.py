@@ -1,22 +1,37 @@
 """ν-support vector regression (Schölkopf, Smola, Williamson and Bartlett, 2000)."""
 
-from typing import Any, ClassVar
+from typing import Any
 
-from pytsvm._engine import PlaneProblems, RowLoss
+from sklearn.base import RegressorMixin
+
+from pytsvm._engine import (
+    DecisionRule,
+    PlaneProblems,
+    Problem,
+    RowLoss,
+)
 from pytsvm._support import (
     POSITIVE,
-    Rule,
+    StateReader,
     public_in,
 )
+from pytsvm.estimators import (
+    _support_vectors,
+)
+from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._parameters import NU, ONE_PLANE_RULES
-from pytsvm.estimators._regressor import KernelRegressor
-from pytsvm.estimators._support_vectors import SupportVectorEstimator
+from pytsvm.estimators._parameters import (
+    NU,
+    ONE_PLANE_RULES,
+)
+from pytsvm.estimators._weights import TrainingSummary
+
+_RULE = DecisionRule("regression", n_classes=0, n_planes=1)
 
 
 @public_in("pytsvm")
 @with_shared_docs
-class NuSVR(SupportVectorEstimator, KernelRegressor):
+class NuSVR(RegressorMixin, KernelEstimator):
     """Regressor that finds the width of its tube, with the interface of `sklearn.svm.NuSVR`.
 
     It minimises ``‖w‖²/2 + C Σ s·(nu·ε + max(0, |y − g(x)| − ε))`` over ``g`` and ``ε``, where
@@ -45,7 +60,9 @@ class NuSVR(SupportVectorEstimator, KernelRegressor):
     [6.0]
     """
 
-    _parameter_rules: ClassVar[dict[str, Rule]] = {**ONE_PLANE_RULES, "nu": NU, "C": POSITIVE}
+    _task = "regression"
+    _parameter_rules = ONE_PLANE_RULES | {"nu": NU, "C": POSITIVE}
+    _attribute_groups = (_support_vectors,)
 
     def __init__(
         self,
@@ -76,5 +93,9 @@ class NuSVR(SupportVectorEstimator, KernelRegressor):
         self.max_iter = max_iter
         self.n_threads = n_threads
 
-    def _plane_problems(self) -> PlaneProblems:
-        return PlaneProblems.of([[0]], loss=RowLoss.ABSOLUTE, cost=self.C, nu=self.nu)
+    def _problem(self, summary: TrainingSummary) -> Problem:
+        planes = PlaneProblems.of([[0]], loss=RowLoss.ABSOLUTE, cost=self.C, nu=self.nu)
+        return Problem(planes, _RULE)
+
+    def _stored_rule(self, reader: StateReader) -> DecisionRule:
+        return _RULE

@@ -1,30 +1,41 @@
 """The one-class SVM (Schölkopf, Platt, Shawe-Taylor, Smola and Williamson, 2001)."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from pytsvm._engine import DecisionRule, PlaneProblems, Problem, RowLoss
+from pytsvm._engine import (
+    DecisionRule,
+    PlaneProblems,
+    Problem,
+    RowLoss,
+)
 from pytsvm._support import (
     Floats,
-    Matrix,
-    Rule,
     StateReader,
     public_in,
 )
+from pytsvm.estimators import (
+    _support_vectors,
+)
+from pytsvm.estimators._base import KernelEstimator, scores
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._fitting import fit_together
-from pytsvm.estimators._parameters import NU, ONE_PLANE_RULES
-from pytsvm.estimators._support_vectors import SupportVectorEstimator
+from pytsvm.estimators._parameters import (
+    NU,
+    ONE_PLANE_RULES,
+)
 from pytsvm.estimators._weights import TrainingSummary
+
+# Outliers are the earlier of two classes.
+_RULE = DecisionRule("svm", n_classes=2, n_planes=1)
 
 
 @public_in("pytsvm")
 @with_shared_docs
-class OneClassSVM(OutlierMixin, SupportVectorEstimator):
+class OneClassSVM(OutlierMixin, KernelEstimator):
     """Detector of unusual rows, with the interface of `sklearn.svm.OneClassSVM`.
 
     It minimises ``‖w‖²/2 + Σ s·(max(0, ρ − w·φ(x)) − nu·ρ)`` over ``w`` and ``ρ``, where ``s`` is a
@@ -54,9 +65,8 @@ class OneClassSVM(OutlierMixin, SupportVectorEstimator):
     """
 
     _task = "novelty"
-    # Outliers are the earlier of two classes.
-    _rule = DecisionRule("svm", n_classes=2, n_planes=1)
-    _parameter_rules: ClassVar[dict[str, Rule]] = {**ONE_PLANE_RULES, "nu": NU}
+    _parameter_rules = ONE_PLANE_RULES | {"nu": NU}
+    _attribute_groups = (_support_vectors,)
 
     def __init__(
         self,
@@ -107,21 +117,6 @@ class OneClassSVM(OutlierMixin, SupportVectorEstimator):
         fit_together([self], X, None, sample_weight)
         return self
 
-    def predict(self, X: Any) -> NDArray[np.intp]:
-        """Say which rows are outliers.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows. Under ``kernel="precomputed"``, their kernel values against the training rows.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            -1 for an outlier, and 1 for a row inside or on the boundary.
-        """
-        return self._apply(self._labels, X)
-
     def decision_function(self, X: Any) -> Floats:
         """Score rows against the boundary.
 
@@ -135,7 +130,7 @@ class OneClassSVM(OutlierMixin, SupportVectorEstimator):
         ndarray of shape (n_samples,)
             Negative for an outlier.
         """
-        return self._apply(self._scores, X)
+        return self._apply(scores, X)
 
     def score_samples(self, X: Any) -> Floats:
         """Score rows, without the offset.
@@ -158,10 +153,7 @@ class OneClassSVM(OutlierMixin, SupportVectorEstimator):
 
     def _problem(self, summary: TrainingSummary) -> Problem:
         plane = PlaneProblems.of([[0]], loss=RowLoss.AT_LEAST, cost=1.0, nu=self.nu)
-        return Problem(plane, self._rule)
-
-    def _labels(self, X: Matrix) -> NDArray[np.intp]:
-        return 2 * self._model.classify(X, self.n_threads).astype(np.intp) - 1
+        return Problem(plane, _RULE)
 
     def _get_state(self) -> dict[str, Any]:
         state = super()._get_state()
@@ -169,4 +161,4 @@ class OneClassSVM(OutlierMixin, SupportVectorEstimator):
 
     def _stored_rule(self, reader: StateReader) -> DecisionRule:
         is_strict = reader.scalar("earlier_wins_boundary", bool)
-        return replace(self._rule, earlier_wins_boundary=is_strict)
+        return replace(_RULE, earlier_wins_boundary=is_strict)

@@ -13,7 +13,6 @@ from sklearn.utils import check_array
 
 from pytsvm import _engine
 from pytsvm._engine import (
-    FeatureMap,
     Kernel,
     Moments,
     OutOfCore,
@@ -36,10 +35,11 @@ from pytsvm._support import (
     row_blocks,
     with_whole_rows,
 )
+from pytsvm.estimators._warnings import warn_about
 from pytsvm.estimators._weights import TrainingSummary, check_class_totals, class_weights
 
 if TYPE_CHECKING:
-    from pytsvm.estimators._twin_classifier import TwinClassifier
+    from pytsvm.estimators._base import KernelEstimator
 
 
 class _Census(NamedTuple):
@@ -59,7 +59,7 @@ def can_fit_in_chunks(estimator: BaseEstimator) -> bool:
     )
 
 
-def fit_in_chunks(estimator: TwinClassifier, X: Any, y: Any, sample_weight: Any) -> None:
+def fit_in_chunks(estimator: KernelEstimator, X: Any, y: Any, sample_weight: Any) -> None:
     estimator._check_parameters()
     if not can_fit_in_chunks(estimator):
         raise ValueError(
@@ -72,23 +72,26 @@ def fit_in_chunks(estimator: TwinClassifier, X: Any, y: Any, sample_weight: Any)
     fit_blocks(estimator, row_blocks(X, y=y, sample_weight=sample_weight), int(X.shape[1]))
 
 
-def landmarks_for(estimator: TwinClassifier, y: NDArray[Any]) -> Indices | None:
+def landmarks_for(estimator: KernelEstimator, y: NDArray[Any]) -> Indices | None:
     """Return the landmarks that a fit in memory draws from rows with these labels, if any."""
-    _, rank, seed = estimator._feature_options()
+    setup = estimator._setup()
+    if setup.rank is None:
+        return None
     classes, labels = encode_labels(y)
     weights = class_weights(estimator.class_weight, classes, np.bincount(labels))[labels]
-    return None if rank is None else _engine.landmark_rows(labels, weights, rank, seed)
+    return _engine.landmark_rows(labels, weights, setup.rank, setup.seed)
 
 
 def fit_blocks(
-    estimator: TwinClassifier,
+    estimator: KernelEstimator,
     blocks: list[Any],
     n_features: int,
     landmarks: Matrix = None,
     feature_names: NDArray[Any] | None = None,
 ) -> None:
     """Fit on blocks that are each a lazy (X, y, weights or None). Landmarks may be given."""
-    with progress_bar(f"Fitting {type(estimator).__name__}", 2, estimator.verbose) as bar:
+    name, setup = type(estimator).__name__, estimator._setup()
+    with progress_bar(f"Fitting {name}", 2, estimator.verbose) as bar:
         censuses = compute([lazily(_take_census, *block) for block in blocks])
         classes, sizes, weighted_sizes = _join_classes(censuses)
         of_classes = class_weights(estimator.class_weight, classes, sizes)
@@ -105,13 +108,13 @@ def fit_blocks(
             weighted_sizes,
             np.array([census.sizes.sum() for census in censuses]),
             n_features,
-            FeatureMap(_kernel(estimator, censuses, n_features), *estimator._feature_options()),
-            estimator._options(),
+            setup.features(_kernel(estimator, censuses, n_features)),
+            setup.options,
             None if landmarks is None else _check_rows(landmarks),
         )
         (fit,) = _engine.fit([estimator._problem(summary)], backend).fits
-    estimator._adopt(estimator._refine(fit), summary)
-    estimator._warn(fit.planes)
+    estimator._adopt(fit, summary)
+    warn_about(name, fit, setup)
 
 
 def _check_rows(X: Any) -> Matrix:
@@ -157,7 +160,7 @@ def _join_classes(censuses: list[_Census]) -> tuple[NDArray[Any], Indices, Indic
     return classes, sizes, weighted_sizes
 
 
-def _kernel(estimator: TwinClassifier, censuses: list[_Census], n_features: int) -> Kernel:
+def _kernel(estimator: KernelEstimator, censuses: list[_Census], n_features: int) -> Kernel:
     gamma = estimator.gamma
     if gamma == "auto":
         gamma = scale_gamma(estimator.kernel, n_features, 1.0)

@@ -62,3 +62,19 @@ SHARED_RULES = {
     | Rule(_is_weight_table, "a dict of finite weights that are not negative"),
     "random_state": RANDOM_STATE,
 }
+
+PAIRWISE_RULES = {
+    **SHARED_RULES,
+    "shrinking": BOOLEAN,
+    # scikit-learn's own default, so that SVC(**theirs.get_params()) works.
+    "probability": BOOLEAN | one_of("deprecated"),
+    "decision_function_shape": one_of("ovr", "ovo"),
+    "break_ties": BOOLEAN,
+}
+
+TWIN_CLASSIFIER_RULES = {
+    **SHARED_RULES,
+    **TWIN_RULES,
+    "distance": one_of("raw", "perpendicular"),
+    "multi_class": one_of("ovo", "ovr"),
+}

@@ -25,7 +25,7 @@ def fit_part(estimator: KernelEstimator, data: TrainingData) -> NDArray[np.void]
         fit = replace(fit, planes=fit.planes.with_bias(_SCORE_OF_ONE_CLASS * fit.planes.bias))
     estimator._adopt(fit, batch.summary)
     # Nothing starts from these multipliers, and there may be thousands of parts.
-    vars(estimator).pop("_warm_start", None)
+    estimator.__dict__.pop("_warm_start", None)
     if hasattr(estimator, "predict_proba"):
         _allow_for_lacking_classes(estimator.probB_, data)
     return fit.planes.summary

@@ -22,6 +22,8 @@ _ENTRIES = {
 Kernel = SimpleNamespace
 sys.modules["pytsvm.estimators._kernel"] = sys.modules[__name__]
 sys.modules["pytsvm.estimators._expansion"] = sys.modules[__name__]
+# They also name each estimator by its file, and two of them shared this one.
+sys.modules["pytsvm.estimators._twin"] = sys.modules["pytsvm.estimators"]
 
 
 def KernelExpansion(kernel: Kernel, rows: Any, coef: Any, intercept: Any) -> dict[str, Any]:

@@ -1,19 +1,34 @@
 """The support vector classifier."""
 
-from typing import Any, ClassVar
+from typing import Any
 
+from sklearn.base import ClassifierMixin
+
+from pytsvm._engine import (
+    Problem,
+)
 from pytsvm._support import (
     POSITIVE_OR_INFINITE,
-    Rule,
     public_in,
 )
+from pytsvm.estimators import (
+    _classes,
+    _pairwise,
+    _probabilities,
+    _support_vectors,
+)
+from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._pairwise import PAIRWISE_RULES, PairwiseSVC
+from pytsvm.estimators._objectives import ObjectiveTable
+from pytsvm.estimators._parameters import (
+    PAIRWISE_RULES,
+)
+from pytsvm.estimators._weights import TrainingSummary
 
 
 @public_in("pytsvm")
 @with_shared_docs
-class SVC(PairwiseSVC):
+class SVC(ClassifierMixin, KernelEstimator):
     """Support vector classifier, with the interface of `sklearn.svm.SVC`.
 
     It minimises ``‖w‖²/2 + C Σ s·max(0, 1 − y·g(x))`` for each pair of classes, where ``s`` is a
@@ -44,7 +59,9 @@ class SVC(PairwiseSVC):
     [1, 2]
     """
 
-    _parameter_rules: ClassVar[dict[str, Rule]] = {**PAIRWISE_RULES, "C": POSITIVE_OR_INFINITE}
+    _task = "classification"
+    _parameter_rules = PAIRWISE_RULES | {"C": POSITIVE_OR_INFINITE}
+    _attribute_groups = (_classes, _probabilities, _support_vectors)
 
     def __init__(
         self,
@@ -82,3 +99,18 @@ class SVC(PairwiseSVC):
         self.break_ties = break_ties
         self.random_state = random_state
         self.n_threads = n_threads
+
+    decision_function = _classes.decision_function
+    predict_proba = _probabilities.predict_proba
+    predict_log_proba = _probabilities.predict_log_proba
+    _objectives = _classes.objectives
+    _current_model = _pairwise.current_model
+    _stored_rule = _pairwise.stored_rule
+
+    def _objective_table(self, n_classes: int) -> ObjectiveTable:
+        return _pairwise.objective_table(n_classes, self.C)
+
+    def _problem(self, summary: TrainingSummary) -> Problem:
+        n_classes = len(summary.classes)
+        planes = _classes.plane_problems(self, n_classes)
+        return Problem(planes, _pairwise.voting_rule(self, n_classes))

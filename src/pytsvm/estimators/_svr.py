@@ -1,23 +1,37 @@
 """Support vector regression (Vapnik, 1995)."""
 
-from typing import Any, ClassVar
+from typing import Any
 
-from pytsvm._engine import PlaneProblems, RowLoss
+from sklearn.base import RegressorMixin
+
+from pytsvm._engine import (
+    DecisionRule,
+    PlaneProblems,
+    Problem,
+    RowLoss,
+)
 from pytsvm._support import (
     NOT_NEGATIVE,
     POSITIVE_OR_INFINITE,
-    Rule,
+    StateReader,
     public_in,
 )
+from pytsvm.estimators import (
+    _support_vectors,
+)
+from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._parameters import ONE_PLANE_RULES
-from pytsvm.estimators._regressor import KernelRegressor
-from pytsvm.estimators._support_vectors import SupportVectorEstimator
+from pytsvm.estimators._parameters import (
+    ONE_PLANE_RULES,
+)
+from pytsvm.estimators._weights import TrainingSummary
+
+_RULE = DecisionRule("regression", n_classes=0, n_planes=1)
 
 
 @public_in("pytsvm")
 @with_shared_docs
-class SVR(SupportVectorEstimator, KernelRegressor):
+class SVR(RegressorMixin, KernelEstimator):
     """Support vector regressor, with the interface of `sklearn.svm.SVR`.
 
     It minimises ``‖w‖²/2 + C Σ s·max(0, |y − g(x)| − epsilon)``, where ``s`` is a row's weight.
@@ -47,11 +61,9 @@ class SVR(SupportVectorEstimator, KernelRegressor):
     [0, 3]
     """
 
-    _parameter_rules: ClassVar[dict[str, Rule]] = {
-        **ONE_PLANE_RULES,
-        "C": POSITIVE_OR_INFINITE,
-        "epsilon": NOT_NEGATIVE,
-    }
+    _task = "regression"
+    _parameter_rules = ONE_PLANE_RULES | {"C": POSITIVE_OR_INFINITE, "epsilon": NOT_NEGATIVE}
+    _attribute_groups = (_support_vectors,)
 
     def __init__(
         self,
@@ -82,5 +94,9 @@ class SVR(SupportVectorEstimator, KernelRegressor):
         self.max_iter = max_iter
         self.n_threads = n_threads
 
-    def _plane_problems(self) -> PlaneProblems:
-        return PlaneProblems.of([[0]], loss=RowLoss.ABSOLUTE, cost=self.C, epsilon=self.epsilon)
+    def _problem(self, summary: TrainingSummary) -> Problem:
+        planes = PlaneProblems.of([[0]], loss=RowLoss.ABSOLUTE, cost=self.C, epsilon=self.epsilon)
+        return Problem(planes, _RULE)
+
+    def _stored_rule(self, reader: StateReader) -> DecisionRule:
+        return _RULE

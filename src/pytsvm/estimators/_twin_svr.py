@@ -1,18 +1,38 @@
 """The ε-twin support vector regression of Shao, Zhang, Yang, Jing and Deng (2013)."""
 
-from typing import Any, ClassVar
+from typing import Any
 
-from pytsvm._engine import DecisionRule, PlaneProblems, RowLoss
-from pytsvm._support import NONE, NOT_NEGATIVE, Floats, Matrix, Rule, public_in
+from sklearn.base import RegressorMixin
+
+from pytsvm._engine import (
+    DecisionRule,
+    PlaneProblems,
+    Problem,
+    RowLoss,
+)
+from pytsvm._support import (
+    NONE,
+    NOT_NEGATIVE,
+    Floats,
+    StateReader,
+    public_in,
+)
+from pytsvm.estimators import (
+    _twin_planes,
+)
+from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._parameters import TWIN_RULES
-from pytsvm.estimators._regressor import KernelRegressor
-from pytsvm.estimators._twin_planes import TwinEstimator
+from pytsvm.estimators._parameters import (
+    TWIN_RULES,
+)
+from pytsvm.estimators._weights import TrainingSummary
+
+_RULE = DecisionRule("regression", n_classes=0, n_planes=2)
 
 
 @public_in("pytsvm")
 @with_shared_docs
-class TwinSVR(TwinEstimator, KernelRegressor):
+class TwinSVR(RegressorMixin, KernelEstimator):
     """Twin support vector regressor, which predicts the mean of a lower and an upper plane.
 
     The lower plane minimises
@@ -52,12 +72,10 @@ class TwinSVR(TwinEstimator, KernelRegressor):
     [[2.5, 3.5]]
     """
 
-    _rule = DecisionRule("regression", n_classes=0, n_planes=2)
-    _parameter_rules: ClassVar[dict[str, Rule]] = {
-        **TWIN_RULES,
-        "epsilon1": NOT_NEGATIVE,
-        "epsilon2": NOT_NEGATIVE | NONE,
-    }
+    _task = "regression"
+    _parameter_rules = TWIN_RULES | {"epsilon1": NOT_NEGATIVE, "epsilon2": NOT_NEGATIVE | NONE}
+    _attribute_groups = (_twin_planes,)
+    _needs_definite_kernel = True
 
     def __init__(
         self,
@@ -100,8 +118,11 @@ class TwinSVR(TwinEstimator, KernelRegressor):
         self.random_state = random_state
         self.verbose = verbose
 
+    support_ = property(_twin_planes.support_)
+    dual_coef_ = property(_twin_planes.dual_coef_)
+
     def plane_values(self, X: Any) -> Floats:
-        """The values of the two planes. They are no interval with any stated coverage.
+        """Return the values of the two planes. They are no interval with any stated coverage.
 
         Parameters
         ----------
@@ -113,18 +134,19 @@ class TwinSVR(TwinEstimator, KernelRegressor):
         ndarray of shape (n_samples, 2)
             The lower plane, then the upper one.
         """
-        return self._apply(self._two_values, X)
+        return self._apply(_twin_planes.plane_values, X)
 
-    def _two_values(self, X: Matrix) -> Floats:
-        return self._model.expansion(X, self.n_threads)
-
-    def _plane_problems(self) -> PlaneProblems:
+    def _problem(self, summary: TrainingSummary) -> Problem:
         C2 = self.C1 if self.C2 is None else self.C2
         epsilon2 = self.epsilon1 if self.epsilon2 is None else self.epsilon2
-        return PlaneProblems.of(
+        planes = PlaneProblems.of(
             [[0, 0], [0, 0]],
             [self.ridge, self.ridge if self.ridge2 is None else self.ridge2],
             loss=[[RowLoss.SQUARED, RowLoss.AT_MOST], [RowLoss.SQUARED, RowLoss.AT_LEAST]],
             target=[[0, self.epsilon1], [0, -float(epsilon2)]],
             cost=[[1, self.C1], [1, C2]],
         )
+        return Problem(planes, _RULE)
+
+    def _stored_rule(self, reader: StateReader) -> DecisionRule:
+        return _RULE

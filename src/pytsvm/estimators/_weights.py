@@ -42,7 +42,7 @@ def weigh(class_weight: Any, data: TrainingData) -> tuple[TrainingRows, Training
             of_rows *= own
         if not all_finite(of_rows):
             raise ValueError("class_weight times sample_weight is too large to represent.")
-    totals = np.empty(0)
+    totals: NDArray[Any] = np.empty(0)
     if len(classes):
         totals = np.bincount(labels, of_rows, len(classes))
         if not data.is_part:

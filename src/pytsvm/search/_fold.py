@@ -117,7 +117,10 @@ class _Fold:
         n_rows = sum(rows.count for rows in self._scored.values())
         checked: dict[str, Any] = {}
         for batch in solve_in_batches(members, data):
-            warn_unless_converged(type(example).__name__, batch.shared.planes.summary)
+            for fit in batch.shared.fits:
+                warn_unless_converged(
+                    type(example).__name__, fit.planes.summary, fit.planes.problems
+                )
             solved, fits = (
                 perf_counter(),
                 dict(zip(batch.positions, batch.shared.fits, strict=True)),
