@@ -10,7 +10,6 @@ from estimators.primal import gram
 from estimators.samples import blobs, planes_may_collapse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_regressor
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
@@ -23,7 +22,7 @@ from pytsvm import SVC, SVR, CertifiedClassifier, TwinSVC, export
 from pytsvm.cli import main
 from pytsvm.estimators import KernelEstimator
 from pytsvm.io import TableEncoder
-from pytsvm.io.exports import _onnx_model
+from pytsvm.io.exports import _graph
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -32,7 +31,7 @@ pytestmark = planes_may_collapse
 
 ESTIMATORS = [
     each
-    for each in map(vars(pytsvm).get, pytsvm.__all__)
+    for each in (getattr(pytsvm, name) for name in pytsvm.__all__)
     if isinstance(each, type) and issubclass(each, KernelEstimator)
 ]
 NEW = blobs(200, n_classes=4, seed=1, apart=0.7)[0]
@@ -66,10 +65,12 @@ def assert_same(session, model, X, inputs=None):
 
 
 @pytest.mark.parametrize("Estimator", ESTIMATORS)
-@pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
+@pytest.mark.parametrize("kernel", ["linear", "rbf", "laplace", "poly"])
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_every_estimator(runtime, Estimator, kernel, n_classes):
-    model = Estimator(kernel=kernel, coef0=0.3).fit(*blobs(80, n_classes=n_classes, apart=1.5))
+    X, y = blobs(80, n_classes=n_classes, apart=1.5)
+    # A linear detector has nothing to find in rows about the origin.
+    model = Estimator(kernel=kernel, coef0=0.3).fit(X + 1, y)
     assert_same(runtime(model), model, NEW)
 
 
@@ -117,7 +118,7 @@ def test_labels_and_ties(runtime, Classifier, labels):
 
 def test_rows_go_through_in_batches(runtime, monkeypatch):
     model = SVC().fit(*blobs(80, n_classes=3))
-    monkeypatch.setattr(_onnx_model, "_BATCH_VALUES", 7 * len(model.support_))
+    monkeypatch.setattr(_graph, "_BATCH_VALUES", 7 * len(model.support_))
     session = runtime(model)
     for n_rows in 1, 7, 8, 200:
         assert_same(session, model, NEW[:n_rows])
@@ -231,7 +232,6 @@ def test_what_cannot_be_exported_is_named(runtime, tmp_path):
         (CertifiedClassifier(Contrary()), "Contrary"),
         (SVC(kernel=gram), "callable"),
         (make_pipeline(Normalizer(), SVC()), "Normalizer"),
-        (CalibratedClassifierCV(SVC()), "CalibratedClassifierCV"),
         (pytsvm.WarmGridSearchCV(SVC(), {"C": [1]}), "best_estimator_"),
     ]:
         with pytest.raises(ValueError, match=cause):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pytsvm._lowering._transform import CannotLower
 from pytsvm._predictor import (
     Classes,
+    ColumnKind,
     Columns,
     Constant,
     Interval,
@@ -25,7 +26,8 @@ _WIDEST_TABLE = 100_000
 def constant_predictor(columns: Columns, classes: NDArray[Any]) -> Predictor:
     """Return the predictor of the one label in `classes`, whatever the row holds."""
     if columns.names is not None or columns.count <= _WIDEST_TABLE:
-        columns = replace(columns, kinds=("unused",) * columns.count)
+        kinds: tuple[ColumnKind, ...] = ("unused",)
+        columns = replace(columns, kinds=kinds * columns.count)
     return Predictor(columns, (), None, (Constant(0),), Classes.of(classes))
 
 

@@ -16,6 +16,7 @@ from pytsvm._predictor._models import (
     Numbers,
     Planes,
     Rule,
+    as_scipy,
     stored_matrix,
 )
 from pytsvm._predictor._plain import floats, from_tree, integers, to_tree

@@ -40,6 +40,15 @@ def stored_matrix(matrix: Any) -> Floats | Csr:
     return Csr((n_rows, n_columns), floats(matrix.data), matrix.indices, matrix.indptr)
 
 
+def as_scipy(matrix: Any) -> Any:
+    """Return a `Csr` as SciPy's matrix, and any other matrix as it is."""
+    if not isinstance(matrix, Csr):
+        return matrix
+    import scipy.sparse
+
+    return scipy.sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
+
+
 @dataclass(frozen=True, eq=False)
 class Rule(Part, type_name="rule"):
     """How the planes' values become scores and a class. decision_rule.hpp explains the fields."""
@@ -72,13 +81,13 @@ class Planes(Part, type_name="planes"):
     coef: Floats | Csr | None  # None where `rows` are the weights of linear planes
     intercept: Floats
     rule: Rule
-    classes: Integers | None = None  # the places of its classes among the known, if it lacks some
+    classes: None = None
     sigmoids: Floats | None = None  # Platt's a and b, as two rows
 
 
 @dataclass(frozen=True, eq=False)
 class Constant(Part, type_name="constant"):
-    """Always predicts the known class at this position."""
+    """The only model of a predictor that knows one class, whose position is 0."""
 
     position: int
 

@@ -15,6 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from pytsvm._columns import as_pandas, is_frame
 from pytsvm._encoding import TableEncoder
 from pytsvm._engine import landmark_seed
+from pytsvm._lowering import lower
+from pytsvm._predictor import Predictor
 from pytsvm._support import (
     NONE,
     RANDOM_STATE,
@@ -260,6 +262,9 @@ class AutoEstimator(StatefulEstimator):
         return getattr(final_step(self.pipeline_), method)(apply_transformers(self.pipeline_, X))
 
     # State
+
+    def _lower(self) -> Predictor:
+        return lower(self.pipeline_)
 
     def _get_state(self) -> dict[str, Any]:
         check_is_fitted(self)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
+from pytsvm._lowering import with_scaled_target
+from pytsvm._predictor import Predictor
 from pytsvm._support import Floats, Rule, StateReader, check_targets, one_of, public_in
 from pytsvm.auto._base import SHARED_RULES, AutoEstimator, Choice, Table
 from pytsvm.auto._candidates import REGRESSORS, Params
@@ -169,6 +171,10 @@ class AutoSVR(RegressorMixin, AutoEstimator):
         """
         mapped = self._apply("predict", X)
         return self.target_map_.inverse(mapped)
+
+    def _lower(self) -> Predictor:
+        target = self.target_map_
+        return with_scaled_target(super()._lower(), target.scale, target.shift, bool(target.log))
 
     def _get_state(self) -> dict[str, Any]:
         state = super()._get_state()

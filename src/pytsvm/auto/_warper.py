@@ -12,6 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pytsvm import _core
 from pytsvm._engine import SolverOptions, landmark_seed
+from pytsvm._lowering import Transform, columns_of
+from pytsvm._predictor import PiecewiseLinear, integers
 from pytsvm._support import (
     RANDOM_STATE,
     Floats,
@@ -225,6 +227,10 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
         }
         check_parameters(type(self).__name__, rules, vars(self))
         usable_threads(self.n_threads)
+
+    def _lower(self) -> Transform:
+        step = PiecewiseLinear(integers(self._offsets), self._knots, self._values)
+        return Transform(columns_of(self), (step,))
 
     def _get_state(self) -> dict[str, Any]:
         check_is_fitted(self)

@@ -11,6 +11,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from pytsvm import _core
+from pytsvm._lowering import columns_of, lower
+from pytsvm._predictor import Predictor, floats
 from pytsvm._support import (
     VERBOSE,
     Floats,
@@ -274,6 +276,11 @@ class LocalEstimator(StatefulEstimator):
         if hasattr(first, "classes_"):
             attributes["classes_"] = first.classes_
         return attributes
+
+    def _lower(self) -> Predictor:
+        cells = [lower(model) for model in self.estimators_]
+        models = tuple(cell.models[0] for cell in cells)
+        return Predictor(columns_of(self), (), floats(self.centres_), models, cells[0].output)
 
     def _get_state(self) -> dict[str, Any]:
         check_is_fitted(self)

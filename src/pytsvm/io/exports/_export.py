@@ -8,9 +8,13 @@ from typing import NamedTuple
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from pytsvm._lowering import CannotLower, lower
+from pytsvm._predictor import Predictor
 from pytsvm._support import replacing
-from pytsvm.io.exports._libsvm import to_libsvm
+from pytsvm.estimators import NonSymmetricSVC
+from pytsvm.io.exports._libsvm import refuse, to_libsvm
 from pytsvm.io.exports._onnx import to_onnx
+from pytsvm.io.models import SVM_TYPES
 
 
 class Format(NamedTuple):
@@ -18,9 +22,28 @@ class Format(NamedTuple):
     encode: Callable[[BaseEstimator], bytes]
 
 
+def _lowered(model: BaseEstimator) -> Predictor:
+    try:
+        return lower(model)
+    except CannotLower as reason:
+        raise ValueError(f"This {type(model).__name__} cannot be exported. {reason}") from reason
+
+
+def _onnx(model: BaseEstimator) -> bytes:
+    return to_onnx(_lowered(model))
+
+
+def _libsvm(model: BaseEstimator) -> bytes:
+    kinds: list[tuple[str, type]] = [*SVM_TYPES.items(), ("c_svc", NonSymmetricSVC)]
+    for svm_type, kind in kinds:
+        if isinstance(model, kind):
+            return to_libsvm(_lowered(model), svm_type)
+    refuse(f"a {type(model).__name__}")
+
+
 FORMATS = {
-    "onnx": Format((".onnx",), to_onnx),
-    "libsvm": Format((".libsvm", ".svm", ".model"), to_libsvm),
+    "onnx": Format((".onnx",), _onnx),
+    "libsvm": Format((".libsvm", ".svm", ".model"), _libsvm),
 }
 
 
@@ -32,8 +55,8 @@ def export(model: BaseEstimator, path: str | os.PathLike[str], format: str | Non
     Parameters
     ----------
     model : estimator
-        For ONNX, any of pytsvm's models with a built-in kernel, certified or not, and perhaps in a
-        ``Pipeline`` after the transformers that :func:`save` takes. For LIBSVM, a bare
+        For ONNX, any model that :func:`save` takes, or a subclass that predicts as its parent
+        does. For LIBSVM, a bare
         :class:`SVC`, :class:`NuSVC`, :class:`SVR`, :class:`NuSVR` or :class:`OneClassSVM`.
     path : str or path
         Where to write it.
@@ -44,7 +67,8 @@ def export(model: BaseEstimator, path: str | os.PathLike[str], format: str | Non
     Raises
     ------
     ValueError
-        If the model is not fitted, or has a part that the format cannot hold.
+        If the model is not fitted, or has a part that the format cannot hold. Or if a part of a
+        certified model was refitted after it was certified.
 
     Examples
     --------

@@ -1,158 +1,186 @@
-"""The transformers of a Pipeline in ONNX's operators."""
+"""A predictor's inputs and steps in ONNX's operators. Rows are a matrix of doubles."""
 
-import re
-import unicodedata
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.decomposition import PCA
-from sklearn.frozen import FrozenEstimator
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from pytsvm.io._encoder import TableEncoder
-from pytsvm.io.exports._graph import Graph, Port
-from pytsvm.io.tables import text_key
+from pytsvm._predictor import (
+    NO_INDICATOR,
+    REFUSED,
+    Affine,
+    Branches,
+    Clip,
+    Encode,
+    Fill,
+    Gaps,
+    Indicators,
+    PiecewiseLinear,
+    Predictor,
+    Project,
+    Select,
+    Step,
+)
+from pytsvm.io.exports._graph import Graph
+from pytsvm.io.exports._onnx_patterns import KeyPatterns
 
-# What `text_key` passes over: white space, control characters, and characters of no width.
-_BLANK = r"[\x00-\x20\x7f\x{85}\p{Z}\x{200b}\x{2060}\x{feff}]*"
-
-
-def add_transformers(graph: Graph, steps: Sequence[BaseEstimator], n_features: int) -> Port:
-    """Declare the graph's inputs, and return the rows as the final step sees them."""
-    steps = _flattened(steps)
-    if steps and type(steps[0]) is TableEncoder and steps[0].categories_:
-        X = _encode_columns(graph, steps.pop(0))
-    else:
-        X = Port(graph.input("X", float, n_features), float, n_features)
-    return add_steps(graph, steps, X)
+NOT_FINITE = "the rows hold NaN or infinity"
 
 
-def add_steps(graph: Graph, steps: Sequence[BaseEstimator], X: Port) -> Port:
-    for step in _flattened(steps):
-        if type(step) not in _STEPS or getattr(step, "categories_", None):
-            raise ValueError(
-                f"The step {type(step).__name__} cannot be exported. ONNX export takes "
-                f"{', '.join(kind.__name__ for kind in _STEPS)}, and text in the first step only."
-            )
-        X = _STEPS[type(step)](graph, step, X)
+def add_inputs(graph: Graph, predictor: Predictor) -> str:
+    """Declare the graph's inputs, and return the rows as the steps leave them."""
+    columns = predictor.columns
+    if not columns.has("text"):
+        X = used = graph.input("X", float, columns.count)
+        if columns.has("unused"):
+            used = graph.columns(X, np.flatnonzero(np.array(columns.kinds) != "unused"))
+        X = graph.refuse(X, graph.add("IsInf", used), NOT_FINITE)
+        return add_steps(graph, predictor.steps, X)
+
+    # A tensor holds numbers or text, so each column is an input of its own.
+    inputs = {}
+    for column, name in enumerate(columns.names or [f"x{at}" for at in range(columns.count)]):
+        if columns.kind(column) == "text":
+            inputs[column] = graph.input(name or "unnamed", object, 1)
+        elif columns.kind(column) != "unused":
+            numbers = graph.input(name or "unnamed", float, 1)
+            inputs[column] = graph.refuse(numbers, graph.add("IsInf", numbers), NOT_FINITE)
+    encode, folding = predictor.steps[0], predictor.folding()
+    assert isinstance(encode, Encode)
+    patterns = KeyPatterns(folding)
+    parts = [inputs[column] for column in encode.numbers.tolist()]
+    for block in encode.indicators:
+        if columns.kind(block.column) == "text":
+            locate = functools.partial(_text_positions, patterns=patterns)
+        else:
+            locate = functools.partial(_number_positions)
+        # A block that reads an unused column needs only the number of rows.
+        cells = inputs.get(block.column) or next(iter(inputs.values()))
+        parts.append(_indicators(graph, block, cells, locate))
+    return add_steps(graph, predictor.steps[1:], graph.side_by_side(*parts))
+
+
+def add_steps(graph: Graph, steps: Sequence[Step], X: str) -> str:
+    for step in steps:
+        X = add_step(step, graph, X)
     return X
 
 
-def _flattened(steps: Sequence[Any]) -> list[BaseEstimator]:
-    flat = []
-    for step in steps:
-        if type(step) is Pipeline:
-            flat += _flattened([inner for _, inner in step.steps])
-        elif type(step) is FrozenEstimator:
-            flat += _flattened([step.estimator])
-        elif step is not None and step != "passthrough":
-            flat.append(step)
-    return flat
+@functools.singledispatch
+def add_step(step: Step, graph: Graph, X: str) -> str:
+    raise ValueError(f"The step {step.type_name!r} cannot be exported to ONNX.")
 
 
-def _standardise(graph: Graph, scaler: StandardScaler, X: Port) -> Port:
-    name = graph.add("Sub", X.name, scaler.mean_) if scaler.with_mean else X.name
-    return X._replace(name=graph.divide(name, scaler.scale_) if scaler.with_std else name)
+@add_step.register
+def _select(step: Select, graph: Graph, X: str) -> str:
+    return graph.columns(X, step.columns)
 
 
-def _scale_to_range(graph: Graph, scaler: MinMaxScaler, X: Port) -> Port:
-    name = graph.add("Add", graph.times(X.name, scaler.scale_), scaler.min_)
-    if scaler.clip:
-        # Unlike Clip, a comparison leaves a gap as it is.
-        for beyond, limit in zip(
-            ("Less", "Greater"), map(float, scaler.feature_range), strict=True
-        ):
-            name = graph.add("Where", graph.add(beyond, name, limit), limit, name)
-    return X._replace(name=name)
+def _is_marker(graph: Graph, X: str, marker: float | None) -> str:
+    return graph.add("IsNaN", X) if marker is None else graph.add("Equal", X, float(marker))
 
 
-def _impute(graph: Graph, imputer: SimpleImputer, X: Port) -> Port:
-    try:
-        statistics, marker = imputer.statistics_.astype(float), float(imputer.missing_values)
-    except (TypeError, ValueError):
-        raise ValueError("Only a SimpleImputer of numbers can be exported.") from None
-    gaps = graph.add("IsNaN", X.name) if np.isnan(marker) else graph.add("Equal", X.name, marker)
-    kept = np.flatnonzero(~np.isnan(statistics) | imputer.keep_empty_features)
-    # scikit-learn rounds a statistic to the type of the rows that it was fitted on.
-    statistics[kept] = statistics[kept].astype(getattr(imputer, "_fill_dtype", float))
-    parts = [graph.add("Gather", graph.add("Where", gaps, statistics, X.name), kept, axis=1)]
-    indicated = imputer.indicator_.features_ if imputer.add_indicator else []
-    if len(indicated):
-        parts.append(graph.add("Gather", graph.cast(gaps, float), indicated, axis=1))
-    return Port(graph.add("Concat", *parts, axis=1), float, len(kept) + len(indicated))
+@add_step.register
+def _fill(step: Fill, graph: Graph, X: str) -> str:
+    return graph.add("Where", _is_marker(graph, X, step.marker), step.values, X)
 
 
-def _project(graph: Graph, pca: PCA, X: Port) -> Port:
-    axes = pca.components_.T
-    name = graph.add("Sub", graph.add("MatMul", X.name, axes), pca.mean_[None] @ axes)
-    if pca.whiten:
-        scale = np.sqrt(pca.explained_variance_)
-        name = graph.divide(name, np.maximum(scale, np.finfo(scale.dtype).eps))
-    return Port(name, float, axes.shape[1])
+@add_step.register
+def _gaps(step: Gaps, graph: Graph, X: str) -> str:
+    return graph.cast(_is_marker(graph, X, step.marker), float)
 
 
-def _encode_numbers(graph: Graph, encoder: TableEncoder, X: Port) -> Port:
-    # An encoder whose rows stay sparse has no fill and no centre.
-    fill, centre = (each if len(each) else 0.0 for each in (encoder.fill_, encoder.center_))
-    filled = graph.add("Where", graph.add("IsNaN", X.name), fill, X.name)
-    return X._replace(name=graph.divide(graph.add("Sub", filled, centre), encoder.scale_))
+@add_step.register
+def _affine(step: Affine, graph: Graph, X: str) -> str:
+    if step.subtract is not None:
+        X = graph.add("Sub", X, step.subtract)
+    if step.divide is not None:
+        X = graph.divide(X, step.divide)
+    if step.multiply is not None:
+        X = graph.times(X, step.multiply)
+    if step.add is not None:
+        X = graph.add("Add", X, step.add)
+    return X
 
 
-def _encode_columns(graph: Graph, encoder: TableEncoder) -> Port:
-    """Give each column an input of its own, since some hold text."""
-    kinds, categories = encoder.kinds_ or [], iter(encoder.categories_)
-    names = getattr(encoder, "feature_names_in_", [f"x{at}" for at in range(len(kinds))])
-    numbers, blocks = [], []
-    for name, kind in zip(names, kinds, strict=True):
-        column = graph.input(name or "unnamed", object if kind == "text" else float, 1)
-        if kind != "text":
-            numbers.append(column)
-        elif known := next(categories):
-            blocks.append(_indicators(graph, column, known))
-    if numbers:
-        X = Port(graph.add("Concat", *numbers, axis=1), float, len(numbers))
-        blocks.insert(0, _encode_numbers(graph, encoder, X).name)
-    if not blocks:
-        nothing = graph.add("RegexFullMatch", column, pattern=r"[^\s\S]")
-        return Port(graph.cast(nothing, float), float, 1)
-    width = len(numbers) + sum(map(len, encoder.categories_))
-    return Port(graph.add("Concat", *blocks, axis=1), float, width)
+@add_step.register
+def _clip(step: Clip, graph: Graph, X: str) -> str:
+    return graph.clip(X, float(step.low), float(step.high))
 
 
-def _indicators(graph: Graph, column: str, categories: list[str]) -> str:
-    """Match a text exactly if it can be, and otherwise to the last category that is alike."""
-    add = graph.add
-    exact = graph.cast(add("Equal", column, np.array(categories, dtype=object)), float)
-    last = {text_key(text): text for text in categories}
-    alike = [add("RegexFullMatch", column, pattern=_pattern(text)) for text in categories]
-    is_last = np.array([last[text_key(text)] == text for text in categories])
-    others = graph.cast(add("And", add("Concat", *alike, axis=1), is_last), float)
-    return add("Where", add("Greater", add("ReduceSum", exact, [1]), 0.0), exact, others)
+@add_step.register
+def _project(step: Project, graph: Graph, X: str) -> str:
+    return graph.add("Sub", graph.add("MatMul", X, step.matrix.T), step.offset)
 
 
-def _pattern(category: str) -> str:
-    """Return an RE2 pattern for the texts with this one's `text_key`."""
+@add_step.register
+def _piecewise_linear(step: PiecewiseLinear, graph: Graph, X: str) -> str:
+    add, first, last = graph.add, step.offsets[:-1], step.offsets[1:] - 1
+    with np.errstate(all="ignore"):  # from one column's last knot to the next one's first
+        slopes = np.r_[np.diff(step.values) / np.diff(step.knots), 0.0]
+    slopes[last] = 0
+    knots, X = graph.constant(step.knots), graph.clip(X, step.knots[first], step.knots[last])
+    # A binary search for the last knot that is at most x.
+    found = add("Expand", first, add("Shape", X))
+    for power in reversed(range(int((last - first).max()).bit_length())):
+        tried = add("Min", add("Add", found, 2**power), last)
+        found = add("Where", add("LessOrEqual", add("Gather", knots, tried), X), tried, found)
+    rise = add("Mul", add("Sub", X, add("Gather", knots, found)), add("Gather", slopes, found))
+    return add("Add", add("Gather", step.values, found), rise)
 
-    def spelt(text: str) -> str:
-        return _BLANK.join(rf"\x{{{ord(character):x}}}" for character in text)
 
-    key = text_key(category)
-    texts = {key, *(text for text in (category.replace(" ", ""),) if text.casefold() == key)}
-    forms = {spelt(unicodedata.normalize(form, text)) for text in texts for form in ("NFC", "NFD")}
-    if re.fullmatch(r"-?\d+", key):
-        forms.add(rf"\+?{key}(?:\.0*)?")
-    body = f"{_BLANK}(?:{'|'.join(sorted(forms))}){_BLANK}"
-    return f"(?i)(?:{body}|{_BLANK}'{body}'{_BLANK})"
+@add_step.register
+def _branches(step: Branches, graph: Graph, X: str) -> str:
+    return graph.side_by_side(*(add_steps(graph, steps, X) for steps in step.branches))
 
 
-_STEPS: dict[type, Callable[[Graph, Any, Port], Port]] = {
-    TableEncoder: _encode_numbers,
-    StandardScaler: _standardise,
-    MinMaxScaler: _scale_to_range,
-    SimpleImputer: _impute,
-    PCA: _project,
-}
+@add_step.register
+def _encode(step: Encode, graph: Graph, X: str) -> str:
+    blocks = [
+        _indicators(graph, block, graph.columns(X, [block.column]), _number_positions)
+        for block in step.indicators
+    ]
+    return graph.side_by_side(graph.columns(X, step.numbers), *blocks)
+
+
+def _indicators(
+    graph: Graph, block: Indicators, cells: str, locate: Callable[[Graph, Indicators, str], str]
+) -> str:
+    possible = {*block.positions, *block.key_positions, block.gap, block.other}
+    if possible == {NO_INDICATOR}:
+        return graph.for_each_row(cells, np.zeros(block.width))
+    positions = locate(graph, block, cells)
+    indicators = graph.cast(graph.add("Equal", positions, np.arange(block.width)), float)
+    if REFUSED in possible:
+        is_refused = graph.add("Equal", positions, REFUSED)
+        return graph.refuse(
+            indicators, is_refused, f"column {block.column} has an unknown category"
+        )
+    return indicators
+
+
+def _first_match(graph: Graph, matches: Sequence[str], positions: Sequence[int]) -> str:
+    """Return the position that goes with each row's first match, or with none the last position."""
+    table = graph.side_by_side(*matches, graph.for_each_row(matches[0], [True]))
+    first = graph.add("ArgMax", graph.cast(table, np.int32), axis=1)
+    return graph.add("Gather", list(positions), first)
+
+
+def _number_positions(graph: Graph, block: Indicators, cells: str) -> str:
+    matches = [graph.add("IsNaN", cells)]
+    if block.categories:
+        matches.append(graph.add("Equal", cells, np.array(block.categories, dtype=float)))
+    return _first_match(graph, matches, [block.gap, *block.positions, block.other])
+
+
+def _text_positions(graph: Graph, block: Indicators, cells: str, patterns: KeyPatterns) -> str:
+    add, gap = graph.add, np.array([""], dtype=object)
+    # Each distinct text is matched once. With the gap there is one even if there are no rows.
+    texts = add("Concat", gap, add("Squeeze", cells, [1]), axis=0)
+    distinct, _, places = graph.add_several("Unique", 3, texts)
+    distinct = add("Unsqueeze", distinct, [1])
+    matches = [add("Equal", distinct, np.array(["", *block.categories], dtype=object))]
+    matches += [add("RegexFullMatch", distinct, pattern=patterns.of(key)) for key in block.keys]
+    positions = [block.gap, *block.positions, *block.key_positions, block.other]
+    of_cells = add("Slice", places, [1], add("Shape", places))
+    return add("Gather", _first_match(graph, matches, positions), of_cells)

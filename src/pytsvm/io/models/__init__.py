@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pytsvm.io.models._calibration import ScoreCalibration
     from pytsvm.io.models._estimators import is_model
     from pytsvm.io.models._libsvm import SVM_TYPES
-    from pytsvm.io.models._libsvm_order import KERNEL_TYPES, PairwiseLayout, pair_numbers
+    from pytsvm.io.models._libsvm_order import KERNEL_TYPES, PairwiseLayout
     from pytsvm.io.models._loading import load, load_predictor
     from pytsvm.io.models._saving import file_content, provenance, save
 else:
@@ -18,7 +18,7 @@ else:
             "_calibration": ["ScoreCalibration"],
             "_estimators": ["is_model"],
             "_libsvm": ["SVM_TYPES"],
-            "_libsvm_order": ["KERNEL_TYPES", "PairwiseLayout", "pair_numbers"],
+            "_libsvm_order": ["KERNEL_TYPES", "PairwiseLayout"],
             "_loading": ["load", "load_predictor"],
             "_saving": ["file_content", "provenance", "save"],
         },

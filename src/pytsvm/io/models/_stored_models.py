@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 
 from pytsvm._encoding import TableEncoder
+from pytsvm.auto import AutoSVC, AutoSVR, ColumnWarper
 from pytsvm.cells import LocalSVC, LocalSVR
 from pytsvm.certificates import CertifiedClassifier, CertifiedRegressor, ThresholdClassifier
 from pytsvm.estimators import (
@@ -86,6 +87,9 @@ STORED_MODELS = {
     "NonSymmetricSVC": StoredModel(NonSymmetricSVC),
     "LocalSVC": StoredModel(LocalSVC),
     "LocalSVR": StoredModel(LocalSVR),
+    "AutoSVC": StoredModel(AutoSVC),
+    "AutoSVR": StoredModel(AutoSVR),
+    "ColumnWarper": StoredModel(ColumnWarper),
     "CertifiedClassifier": StoredModel(CertifiedClassifier),
     "CertifiedRegressor": StoredModel(CertifiedRegressor),
     "ThresholdClassifier": StoredModel(ThresholdClassifier),
