@@ -44,7 +44,7 @@ endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/cpp/runtime/*.cpp src/cpp/kernel/*.cpp
      src/cpp/solver/*.cpp src/cpp/models/*.cpp src/cpp/bounds/*.cpp src/cpp/warp/*.cpp
-     src/cpp/cells/*.cpp)
+     src/cpp/cells/*.cpp src/cpp/predictor/*.cpp)
 add_library(pytsvm_core STATIC ${core_sources})
 set_target_properties(pytsvm_core PROPERTIES OUTPUT_NAME pytsvm EXPORT_NAME pytsvm)
 add_library(pytsvm::pytsvm ALIAS pytsvm_core)
@@ -57,6 +57,15 @@ if(NOT MSVC)
   # A row's cell must be the same on every processor, so its distances take no fused multiply-add.
   set_source_files_properties(src/cpp/cells/router.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
+
+# A model file names the commit that wrote it.
+set(commit "")
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
+  execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                  OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+set_source_files_properties(src/cpp/runtime/commit.cpp PROPERTIES
+                            COMPILE_DEFINITIONS PYTSVM_COMMIT="${commit}")
 
 find_package(Threads REQUIRED)
 target_link_libraries(pytsvm_core PRIVATE Threads::Threads)

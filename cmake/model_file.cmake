@@ -1,6 +1,6 @@
 # Reading and writing model files. This is the only part of the library that sees the JSON headers.
 
-file(GLOB model_file_sources CONFIGURE_DEPENDS src/cpp/model_file/*.cpp)
+file(GLOB_RECURSE model_file_sources CONFIGURE_DEPENDS src/cpp/model_file/*.cpp)
 add_library(pytsvm_model_file OBJECT ${model_file_sources})
 target_include_directories(pytsvm_model_file PRIVATE src/cpp src/cpp/include)
 target_include_directories(pytsvm_model_file SYSTEM PRIVATE ${PYTSVM_JSON_INCLUDE})

@@ -115,6 +115,19 @@ class Model:
     def decision_function(self, X: _Matrix, n_threads: int = 1) -> _Floats: ...
     def classify(self, X: _Matrix, n_threads: int = 1) -> NDArray[np.int32]: ...
 
+class Predictor(Model):
+    """Runs the predictor of a document in format 3, whose member "0" is the first of `arrays`.
+
+    A row holds a text as the code that `encode` gives it. `run` returns an array for each of
+    `outputs`: "class", "scores", "probabilities", "accepted" or "interval".
+    """
+
+    def __init__(self, document: str, arrays: Sequence[NDArray[Any]]) -> None: ...
+    def encode(self, column: int, texts: list[str]) -> _Floats: ...
+    def run(self, X: _Matrix, outputs: Sequence[str], n_threads: int = 1) -> list[NDArray[Any]]: ...
+
+commit: str  # that the core was built from, or ""
+
 # Probabilities: see probability.hpp.
 
 def fit_sigmoids(

@@ -154,12 +154,13 @@ TEST_CASE("a file that is cut short or altered says which") {
 TEST_CASE("a file's fault is named") {
   const std::string file = small_file();
   const char* const cases[][3] = {
-      {"\"format\": 2", "\"format\": 3", "format 3, which is newer"},
-      {"\"SVC\"", "\"Forest\"", "'Forest', which C++ cannot run"},
-      {"\"converged\"", "\"offset\"", "the entry 'offset', which this version does not know"},
-      {"\"intercept\"", "\"bias\"", "'intercept' is missing"},
-      {"\"n_features\": 2", "\"n_features\": 3", "'rows' has shape"},
-      {"arrays/1.npy", "arrays/99.npy", "missing or used twice"},
+      {"\"format\": 3", "\"format\": 4", "format 4, which is newer"},
+      {"\"steps\": []", "\"steps\": [{\"type\": \"fold\"}]", "the unknown step 'fold'"},
+      {"\"min_lead\"", "\"offset\"", "the entry 'offset', which this version does not know"},
+      {"\"against_rest\"", "\"against\"", "'against_rest' is missing"},
+      {"\"count\": 2", "\"count\": 3", "'rows' has shape"},
+      {"\"n_classes\": 2", "\"n_classes\": 3", "does not match the number of classes"},
+      {"\"centres\": null", "\"centres\": 1", "'centres' is not an array"},
       {"'shape': (1, )", "'shape': (9, )", "not as long as it says"},
       {"\"state\": {", "\"state\": [", "not valid JSON"},
   };
@@ -168,6 +169,36 @@ TEST_CASE("a file's fault is named") {
     CAPTURE(fault);
     CHECK(contains(fault, each[2]));
   }
+}
+
+TEST_CASE("a fault in a file of format 2 is named") {
+  const std::string file = content_of(TESTS_FOLDER "/released/format_2/svc.model");
+  const char* const cases[][3] = {
+      {"\"SVC\"", "\"Forest\"", "'Forest', which C++ cannot run"},
+      {"\"converged\"", "\"offset\"", "the entry 'offset', which this version does not know"},
+      {"\"intercept\"", "\"bias\"", "'intercept' is missing"},
+      {"arrays/1.npy", "arrays/99.npy", "missing or used too often"},
+  };
+  for (const auto& each : cases) {
+    const std::string fault = fault_of(edited(file, each[0], each[1]));
+    CAPTURE(fault);
+    CHECK(contains(fault, each[2]));
+  }
+}
+
+TEST_CASE("steps can neither exhaust the stack nor double a row without end") {
+  const auto fault_of_steps = [](const std::string& steps) {
+    return fault_of(edited(small_file(), "\"steps\": []", "\"steps\": [" + steps + "]"));
+  };
+  const std::string doubling = R"({"type": "branches", "branches": [[], []]})";
+  std::string nested, closing, doublings = doubling;
+  for (int i = 0; i < 2000; ++i) {
+    nested += R"({"type": "branches", "branches": [[)";
+    closing += "]]}";
+    doublings += ", " + doubling;
+  }
+  CHECK(contains(fault_of_steps(nested + closing), "nested too deeply"));
+  CHECK(contains(fault_of_steps(doublings), "too many columns"));
 }
 
 TEST_CASE("deep nesting does not exhaust the stack") {

@@ -3,6 +3,7 @@
 import subprocess
 import zipfile
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ from released.rows import ROWS
 from scipy import sparse
 from shipped import CASES, FOUR, NUMBERS, TWO, blobs, encoded, predictions_of, scores_of, shipped
 from sklearn.base import clone, is_regressor
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.preprocessing import StandardScaler
 
 import pytsvm
@@ -267,25 +267,38 @@ def test_python_opens_what_cpp_trained(kind, n_classes, kernel, ask, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fit", "fault"),
+    ("name", "fault"),
     [
-        (lambda X, y: CalibratedClassifierCV(pytsvm.SVC(), cv=2).fit(X, y), "'Calibrated"),
-        (lambda X, y: StandardScaler().fit(X), "'StandardScaler', which C++ cannot run as a model"),
-        (lambda X, y: pytsvm.SVC(kernel="precomputed").fit(X @ X.T, y), "precomputed"),
+        ("calibrated_sigmoid", "'CalibratedClassifierCV', which C++ cannot run"),
+        ("encoder", "'TableEncoder', which C++ cannot run as a model"),
+        ("svc_precomputed", "precomputed"),
     ],
 )
-def test_what_cpp_cannot_run_is_refused_by_name(fit, fault, ask_about, tmp_path):
-    [error] = ask_about(fit(*TWO), TWO[0])["error"]
-    assert error.startswith(f"Cannot load {tmp_path}")
+def test_what_cpp_cannot_run_in_format_2_is_refused_by_name(name, fault, ask):
+    [error] = ask("load", FOLDER / "format_2" / f"{name}.model", TWO[0])["error"]
+    assert error.startswith(f"Cannot load {FOLDER}")
     assert fault in error
 
 
-def test_a_small_file_cannot_ask_for_much_memory(ask_about, monkeypatch):
+def test_a_file_without_a_predictor_says_why(ask_about):
+    [error] = ask_about(StandardScaler().fit(TWO[0]), TWO[0])["error"]
+    assert "only Python can run it. A StandardScaler transforms rows" in error
+
+
+def test_a_precomputed_kernel(ask_about):
+    X, y = FOUR
+    model, rows = pytsvm.SVC(kernel="precomputed").fit(X[:60] @ X[:60].T, y[:60]), X @ X[:60].T
+    assert_agrees(ask_about(model, rows), model, rows)
+
+
+def test_a_small_file_cannot_ask_for_much_memory(ask_about):
     model, n_rows = pytsvm.TwinSVR().fit(np.eye(50), np.arange(50)), 63_000
     rows = sparse.lil_matrix((n_rows, 50))
     rows[500::1000] = 1  # the rows from which the kernel's centre is taken
-    state = model._get_state() | {"rows": rows.tocsr(), "coef": sparse.csr_matrix((n_rows, 2))}
-    monkeypatch.setattr(model, "_get_state", lambda: state)
+    crafted = replace(
+        model._model.expansion, rows=rows.tocsr(), coef=sparse.csr_matrix((n_rows, 2))
+    )
+    model._model = replace(model._model, expansion=crafted)
     [error] = ask_about(model, np.eye(50))["error"]
     assert "'rows' would take too much memory" in error
 

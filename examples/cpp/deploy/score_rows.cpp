@@ -13,9 +13,10 @@ std::vector<pytsvm::Value> read_row(const pytsvm::Model& model, const std::strin
   std::vector<pytsvm::Value> cells;
   std::istringstream stream(line + '\t');
   for (std::string cell; std::getline(stream, cell, '\t');) {
-    if (cell.empty()) {
+    const pytsvm::ColumnKind kind = model.column_kind(cells.size());
+    if (cell.empty() || kind == pytsvm::ColumnKind::unused) {
       cells.emplace_back();
-    } else if (model.column_kind(cells.size()) == pytsvm::ColumnKind::text) {
+    } else if (kind == pytsvm::ColumnKind::text) {
       cells.emplace_back(cell);
     } else {
       std::size_t n_read;

@@ -26,6 +26,7 @@ void bind_cells(py::module_& module);
 void bind_kernel(py::module_& module);
 void bind_model(py::module_& module);
 void bind_planes(py::module_& module);
+void bind_predictor(py::module_& module);
 void bind_probability(py::module_& module);
 void bind_solver(py::module_& module);
 void bind_warp(py::module_& module);

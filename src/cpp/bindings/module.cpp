@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
   pytsvm::bindings::bind_solver(module);
   pytsvm::bindings::bind_planes(module);
   pytsvm::bindings::bind_model(module);
+  pytsvm::bindings::bind_predictor(module);
   pytsvm::bindings::bind_probability(module);
   pytsvm::bindings::bind_cells(module);
   pytsvm::bindings::bind_bounds(module);

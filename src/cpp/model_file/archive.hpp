@@ -2,6 +2,7 @@
 
 // The container of a model file: an uncompressed ZIP archive whose comment is its checksum.
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@ namespace pytsvm::model_file {
 inline constexpr std::string_view kDocumentName = "model.json";
 
 // Each member's name and content, as views of the file.
-using Members = std::map<std::string_view, std::string_view>;
+using Members = std::map<std::string, std::string_view, std::less<>>;
 
 // Refuses a file whose first bytes are those of something else. They may be all that it has.
 void check_start(std::string_view start);

@@ -6,8 +6,7 @@
 #include <limits>
 
 #include "model_file/bytes.hpp"
-#include "model_file/time_text.hpp"
-#include "models/unicode.hpp"
+#include "predictor/utf8.hpp"
 
 namespace pytsvm::model_file {
 namespace {
@@ -109,10 +108,6 @@ Value Array::value(std::size_t at) const {
       return little_endian(bytes);
     case 'f':
       return number(at);
-    case 'M':
-      return date_text(integer(at), unit_);
-    case 'm':
-      return duration_text(integer(at), unit_);
     case 'S':
       return std::string(bytes.substr(0, length));
     default:

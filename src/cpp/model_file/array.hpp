@@ -24,7 +24,10 @@ class Array {
   const Shape& shape() const { return shape_; }
   std::size_t size() const { return items_.size() / item_size_; }
 
-  // These two are for the kinds b, i, u and f, and b, i and u. The last takes every kind.
+  // Of a date or a duration, whose items are counts of it.
+  std::string_view unit() const { return unit_; }
+
+  // The first takes the kinds b, i, u and f; the second b, i, u, M and m; the last all but M and m.
   double number(std::size_t at) const;
   std::int64_t integer(std::size_t at) const;
   Value value(std::size_t at) const;
@@ -34,7 +37,7 @@ class Array {
 
   char kind_;
   std::size_t item_size_;
-  std::string_view unit_;  // of a date or a duration
+  std::string_view unit_;
   Shape shape_;
   std::string_view items_;
 };

@@ -7,18 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/quotes.hpp"
+
 namespace pytsvm::model_file {
 
 // `fault` completes the sentence "Cannot load the model: ...".
 [[noreturn]] inline void refuse(const std::string& fault) { throw std::invalid_argument(fault); }
-
-// A name from the file, as a message may show it: short, and with nothing that a terminal acts on.
-inline std::string in_quotes(std::string_view name) {
-  constexpr std::size_t kLongest = 60;
-  std::string shown = "'";
-  for (const char c : name.substr(0, kLongest)) shown += c >= ' ' && c <= '~' ? c : '?';
-  return shown + (name.size() > kLongest ? "...'" : "'");
-}
 
 inline std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t number = 0;

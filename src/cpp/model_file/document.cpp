@@ -7,6 +7,7 @@
 
 #include "model_file/archive.hpp"
 #include "model_file/bytes.hpp"
+#include "runtime/commit.hpp"
 
 namespace pytsvm::model_file {
 
@@ -16,7 +17,9 @@ using Json = nlohmann::json;
 
 struct Document {
   Json root;
-  Members unread;
+  Members members;
+  std::map<std::string, int> n_uses;  // of each member
+  std::size_t file_size;
 };
 
 namespace {
@@ -25,11 +28,7 @@ constexpr std::uint64_t kMostCount = std::numeric_limits<Index>::max();
 
 const Json& json_at(const void* pointer) { return *static_cast<const Json*>(pointer); }
 
-void parse(std::string_view file, Document& document) {
-  document.unread = read_members(file);
-  const auto member = document.unread.find(kDocumentName);
-  if (member == document.unread.end()) refuse("it has no model.json");
-  const std::string_view text = member->second;
+void parse_json(std::string_view text, Document& document) {
   try {
     document.root = Json::parse(text.data(), text.data() + text.size());
   } catch (const Json::parse_error& error) {
@@ -37,6 +36,14 @@ void parse(std::string_view file, Document& document) {
   } catch (const Json::out_of_range&) {
     refuse("its model.json holds a number that is too large");
   }
+}
+
+void parse(std::string_view file, Document& document) {
+  document.file_size = file.size();
+  document.members = read_members(file);
+  const auto member = document.members.find(kDocumentName);
+  if (member == document.members.end()) refuse("it has no model.json");
+  parse_json(member->second, document);
 }
 
 std::string shape_text(const Shape& shape) {
@@ -70,6 +77,11 @@ std::vector<double> finite_numbers_in(const Entry& entry, const Array& array) {
   return numbers;
 }
 
+Index as_index(const Entry& entry, double whole) {
+  if (std::abs(whole) > static_cast<double>(kMostCount)) entry.refuse("is out of range");
+  return static_cast<Index>(whole);
+}
+
 template <class T>
 std::vector<T> positions_in(const Entry& entry, std::size_t length, std::size_t end) {
   const Array array = entry.array("iu", {length});
@@ -81,9 +93,55 @@ std::vector<T> positions_in(const Entry& entry, std::size_t length, std::size_t 
   return positions;
 }
 
+// Turns values into JSON, and gathers their arrays. Equal arrays share a member.
+class Writer {
+ public:
+  std::vector<std::pair<std::string, std::string>> members = {{std::string(kDocumentName), ""}};
+
+  Json operator()(const Written& written) { return std::visit(*this, written.value); }
+
+  Json operator()(const WrittenArray& array) {
+    std::size_t at = 1;
+    while (at < members.size() && (members[at].second != array.npy || n_uses_[at] == kMostUses))
+      ++at;
+    if (at == members.size()) {
+      members.emplace_back("arrays/" + std::to_string(at - 1) + ".npy", array.npy);
+    }
+    ++n_uses_[at];
+    return {{"type", "array"}, {"member", members[at].first}};
+  }
+
+  Json operator()(const WrittenList& list) {
+    Json json = Json::array();
+    for (const Written& item : list) json.push_back((*this)(item));
+    return json;
+  }
+
+  Json operator()(const WrittenObject& object) {
+    Json json = Json::object();
+    for (std::size_t i = 0; i < object.keys.size(); ++i) {
+      json[object.keys[i]] = (*this)(object.values[i]);
+    }
+    return json;
+  }
+
+  Json operator()(double number) {
+    if (std::isfinite(number)) return number;
+    return {{"type", "float"}, {"value", Value(number).text()}};
+  }
+
+  template <class Plain>
+  Json operator()(const Plain& plain) {
+    return plain;
+  }
+
+ private:
+  std::map<std::size_t, int> n_uses_;
+};
+
 }  // namespace
 
-Entry Entry::model_in(std::string_view file) {
+Entry Entry::root_of(std::string_view file) {
   check_start(file);
   const auto document = std::make_shared<Document>();
   const Entry root(document, &document->root, "its model.json");
@@ -102,8 +160,21 @@ Entry Entry::model_in(std::string_view file) {
                        " of this version. Upgrade pytsvm");
   }
   check_checksum(file);
-  return root.at("model", "the model");
+  return root;
 }
+
+Entry Entry::root_of(std::string_view json, const std::vector<std::string>& arrays) {
+  const auto document = std::make_shared<Document>();
+  document->file_size = json.size();
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    document->members.emplace(std::to_string(i), arrays[i]);
+    document->file_size += arrays[i].size();
+  }
+  parse_json(json, *document);
+  return {document, &document->root, "its document"};
+}
+
+std::size_t Entry::file_size() const { return document_->file_size; }
 
 void Entry::refuse(const std::string& fault) const { model_file::refuse(name_ + " " + fault); }
 
@@ -112,7 +183,7 @@ bool Entry::is_text() const { return json_at(json_).is_string(); }
 
 std::string Entry::type() const { return has("type") ? at("type").text() : ""; }
 
-bool Entry::has(const char* key) const { return json_at(json_).contains(key); }
+bool Entry::has(const std::string& key) const { return json_at(json_).contains(key); }
 
 std::vector<std::string> Entry::keys() const {
   if (!json_at(json_).is_object()) refuse("is not an object");
@@ -123,9 +194,9 @@ std::vector<std::string> Entry::keys() const {
   return keys;
 }
 
-Entry Entry::at(const char* key) const { return at(key, in_quotes(key) + " of " + name_); }
+Entry Entry::at(const std::string& key) const { return at(key, in_quotes(key) + " of " + name_); }
 
-Entry Entry::at(const char* key, std::string name) const {
+Entry Entry::at(const std::string& key, std::string name) const {
   if (!has(key)) model_file::refuse(name + " is missing");
   return {document_, &json_at(json_).at(key), std::move(name)};
 }
@@ -137,6 +208,18 @@ std::vector<Entry> Entry::items() const {
   std::vector<Entry> items;
   for (const Json& item : list) items.push_back({document_, &item, "an item of " + name_});
   return items;
+}
+
+std::vector<std::string> Entry::texts() const {
+  std::vector<std::string> texts;
+  for (const Entry& item : items()) texts.push_back(item.text());
+  return texts;
+}
+
+std::vector<Value> Entry::values() const {
+  std::vector<Value> values;
+  for (const Entry& item : items()) values.push_back(item.value());
+  return values;
 }
 
 bool Entry::flag() const {
@@ -164,6 +247,11 @@ std::size_t Entry::count(std::size_t least) const {
   return count;
 }
 
+Index Entry::index() const {
+  if (!json_at(json_).is_number_integer()) refuse("is not a whole number");
+  return as_index(*this, number());
+}
+
 Value Entry::value() const {
   const Json& json = json_at(json_);
   if (json.is_string()) return text();
@@ -180,11 +268,13 @@ Value Entry::value() const {
 Array Entry::array(std::string_view kinds, const Shape& shape) const {
   if (type() != "array") refuse("is not an array");
   const std::string name = at("member").text();
-  const auto member = document_->unread.extract(name);
-  if (!member) refuse("is in " + in_quotes(name) + ", which is missing or used twice");
+  const auto member = document_->members.find(name);
+  if (member == document_->members.end() || ++document_->n_uses[name] > kMostUses) {
+    refuse("is in " + in_quotes(name) + ", which is missing or used too often");
+  }
   const Array array = [&] {
     try {
-      return Array(member.mapped());
+      return Array(member->second);
     } catch (const std::invalid_argument& error) {
       refuse(std::string("cannot be read: ") + error.what());
     }
@@ -198,19 +288,25 @@ std::vector<double> Entry::numbers(const Shape& shape) const {
   return finite_numbers_in(*this, array("fiu", shape));
 }
 
-std::vector<double> Entry::numbers_or_gaps(std::size_t length) const {
-  return numbers_in(array("fiu", {length}));
+std::vector<double> Entry::numbers_or_gaps(const Shape& shape) const {
+  return numbers_in(array("fiu", shape));
 }
 
-std::vector<Value> Entry::values() const {
-  std::vector<Value> values;
+std::vector<bool> Entry::flags() const {
+  const std::vector<double> numbers = numbers_in(array("b", {kAnyLength}));
+  return {numbers.begin(), numbers.end()};
+}
+
+std::vector<Index> Entry::indices() const {
+  std::vector<Index> indices;
   if (type() == "array") {
-    const Array all = array("biufUSMm", {kAnyLength});
-    for (std::size_t i = 0; i < all.size(); ++i) values.push_back(all.value(i));
+    for (const double whole : numbers_in(array("iu", {kAnyLength}))) {
+      indices.push_back(as_index(*this, whole));
+    }
   } else {
-    for (const Entry& item : items()) values.push_back(item.value());
+    for (const Entry& item : items()) indices.push_back(item.index());
   }
-  return values;
+  return indices;
 }
 
 OwnedRows Entry::matrix(std::size_t n_rows, std::size_t n_columns) const {
@@ -237,11 +333,6 @@ OwnedRows Entry::matrix(std::size_t n_rows, std::size_t n_columns) const {
   return rows;
 }
 
-Fields::Fields(const Entry& estimator, const char* key)
-    : owner_(estimator.type()), object_(estimator.at(key, "the " + owner_ + "'s " + key)) {
-  if (object_.is_null()) refuse("its " + owner_ + " is not fitted");
-}
-
 bool Fields::has(const char* key) {
   known_.insert(key);
   return object_.has(key) && !object_.at(key).is_null();
@@ -260,37 +351,24 @@ void Fields::refuse_unknown() const {
   }
 }
 
-std::string write_model_file(const std::string& type, const WrittenFields& params,
-                             const WrittenFields& state) {
-  std::vector<std::pair<std::string, std::string>> members = {{std::string(kDocumentName), ""}};
-  const auto add_array = [&](const WrittenArray& array) {
-    members.emplace_back("arrays/" + std::to_string(members.size() - 1) + ".npy", array.npy);
-    return Json{{"type", "array"}, {"member", members.back().first}};
-  };
-  const auto to_json = [&](const auto& value) -> Json {
-    using Type = std::decay_t<decltype(value)>;
-    if constexpr (std::is_same_v<Type, WrittenArray>) {
-      return add_array(value);
-    } else if constexpr (std::is_same_v<Type, WrittenCsr>) {
-      return {{"type", "csr"},
-              {"shape", {value.n_rows, value.n_columns}},
-              {"data", add_array(value.data)},
-              {"indices", add_array(value.indices)},
-              {"indptr", add_array(value.indptr)}};
-    } else if constexpr (std::is_same_v<Type, double>) {
-      if (std::isfinite(value)) return value;
-      return {{"type", "float"}, {"value", Value(value).text()}};
-    } else {
-      return value;
-    }
-  };
+WrittenObject& WrittenObject::add(const char* key, Written value) {
+  keys.emplace_back(key);
+  values.push_back(std::move(value));
+  return *this;
+}
+
+std::string write_model_file(const Written& predictor, const Written& estimator) {
   Json document = {{"format", kFormat}, {"written_by", "pytsvm " PYTSVM_VERSION " (C++)"}};
-  Json& model = document["model"];
-  model["type"] = type;
-  for (const auto& [key, value] : params) model["params"][key] = std::visit(to_json, value);
-  for (const auto& [key, value] : state) model["state"][key] = std::visit(to_json, value);
-  members[0].second = document.dump(1);
-  return write_archive(members);
+  for (const char* key :
+       {"commit", "python_only", "folding", "certificate", "source", "population"}) {
+    document[key] = nullptr;
+  }
+  if (*built_commit() != '\0') document["commit"] = built_commit();
+  Writer writer;
+  document["predictor"] = writer(predictor);
+  document["model"] = writer(estimator);
+  writer.members[0].second = document.dump(1);
+  return write_archive(writer.members);
 }
 
 }  // namespace pytsvm::model_file

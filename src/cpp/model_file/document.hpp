@@ -16,11 +16,15 @@
 
 #include "model_file/array.hpp"
 #include "models/owned_rows.hpp"
+#include "runtime/quotes.hpp"
 
 namespace pytsvm::model_file {
 
 // The newest format, and the one that is written.
-inline constexpr int kFormat = 2;
+inline constexpr int kFormat = 3;
+
+// How often the document may name one member, so that a small file cannot ask for much memory.
+inline constexpr int kMostUses = 8;
 
 // In a shape that is asked for, this stands for any length.
 inline constexpr std::size_t kAnyLength = SIZE_MAX;
@@ -31,8 +35,12 @@ struct Document;
 // of the kind that it returns.
 class Entry {
  public:
-  // The model in a whole and unaltered file of a known format. `file` must outlive it.
-  static Entry model_in(std::string_view file);
+  // The root of a whole and unaltered file of a known format. `file` must outlive it.
+  static Entry root_of(std::string_view file);
+  // The root of a document that is in no archive. The member "0" is the first of `arrays`, which
+  // are in NumPy's format and must outlive it.
+  static Entry root_of(std::string_view json, const std::vector<std::string>& arrays);
+  std::size_t file_size() const;
 
   [[noreturn]] void refuse(const std::string& fault) const;
 
@@ -41,26 +49,39 @@ class Entry {
 
   // Of an object. An array in the archive is one too, whose `type` is "array".
   std::string type() const;
-  bool has(const char* key) const;
+  bool has(const std::string& key) const;
   std::vector<std::string> keys() const;
-  Entry at(const char* key) const;
-  Entry at(const char* key, std::string name) const;
+  Entry at(const std::string& key) const;
+  Entry at(const std::string& key, std::string name) const;
 
   // Of a list, a tuple or an array of objects.
   std::vector<Entry> items() const;
+  std::vector<std::string> texts() const;
+  std::vector<Value> values() const;
 
   bool flag() const;
   std::string text() const;
   double number() const;                           // finite
   std::size_t count(std::size_t least = 0) const;  // below 2³¹
+  Index index() const;                             // of either sign
   Value value() const;                             // a number, which need not be finite, or text
 
-  // Each member of the archive can be read once, so that a small file cannot ask for much memory.
+  // The place of its text among the names.
+  template <std::size_t Count>
+  std::size_t choice(const char* const (&names)[Count]) const {
+    const std::string name = text();
+    for (std::size_t i = 0; i < Count; ++i) {
+      if (name == names[i]) return i;
+    }
+    refuse("is " + in_quotes(name) + ", which this version does not know");
+  }
+
   // `kinds` are NumPy's letters.
   Array array(std::string_view kinds, const Shape& shape) const;
   std::vector<double> numbers(const Shape& shape) const;  // finite
-  std::vector<double> numbers_or_gaps(std::size_t length) const;
-  std::vector<Value> values() const;  // of a list or an array of any kind
+  std::vector<double> numbers_or_gaps(const Shape& shape) const;
+  std::vector<bool> flags() const;
+  std::vector<Index> indices() const;  // of an array or a list
   OwnedRows matrix(std::size_t n_rows, std::size_t n_columns) const;
 
  private:
@@ -72,10 +93,11 @@ class Entry {
   std::string name_;
 };
 
-// The parameters or the state of one estimator. It notes which entries were asked for.
+// An object in the document. It notes which entries were asked for.
 class Fields {
  public:
-  Fields(const Entry& estimator, const char* key);
+  // `owner` names the object in messages.
+  Fields(Entry object, std::string owner) : owner_(std::move(owner)), object_(std::move(object)) {}
 
   // An entry that is null counts as absent.
   bool has(const char* key);
@@ -93,18 +115,29 @@ class Fields {
   std::set<std::string> known_;
 };
 
-// What C++ writes: one estimator, whose entries are plain values, arrays and sparse matrices.
+// A value that C++ writes.
+struct Written;
 struct WrittenArray {
   std::string npy;
 };
-struct WrittenCsr {
-  std::size_t n_rows, n_columns;
-  WrittenArray data, indices, indptr;
-};
-using Written = std::variant<bool, std::int64_t, double, std::string, WrittenArray, WrittenCsr>;
-using WrittenFields = std::map<std::string, Written>;
+using WrittenList = std::vector<Written>;
+struct WrittenObject {
+  std::vector<std::string> keys;
+  WrittenList values;
 
-std::string write_model_file(const std::string& type, const WrittenFields& params,
-                             const WrittenFields& state);
+  WrittenObject& add(const char* key, Written value);
+};
+struct Written {
+  Written(const char* text) : value(std::string(text)) {}
+  template <class Value>
+  Written(Value held) : value(std::move(held)) {}
+
+  std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, WrittenArray, WrittenList,
+               WrittenObject>
+      value;
+};
+
+// A file with no certificate.
+std::string write_model_file(const Written& predictor, const Written& estimator);
 
 }  // namespace pytsvm::model_file

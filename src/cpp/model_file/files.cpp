@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "model_file/archive.hpp"
-#include "model_file/stored_models.hpp"
+#include "model_file/contents.hpp"
 #include "pytsvm/model.hpp"
 
 namespace pytsvm {
@@ -35,25 +35,29 @@ std::string read_file(const fs::path& path) {
 }
 
 template <class Read>
-ModelParts parts_in(const std::string& name, Read read) {
+Model model_in(const std::string& name, Read read) {
   try {
     const auto file = std::make_shared<const std::string>(read());
-    ModelParts parts = model_file::read_model(model_file::Entry::model_in(*file));
+    const auto document = model_file::Entry::root_of(*file);
+    ModelParts parts = document.at("format").count() < 3
+                           ? model_file::read_formats_1_and_2(document)
+                           : model_file::read_format_3(document);
     parts.file = [file] { return *file; };
-    return parts;
+    return Model(std::move(parts));
   } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument("Cannot load " + name + ": " + error.what() + ".");
+    const std::string fault = "Cannot load " + name + ": " + error.what();
+    throw std::invalid_argument(fault.back() == '.' ? fault : fault + ".");
   }
 }
 
 }  // namespace
 
 Model Model::load(const fs::path& path) {
-  return Model(parts_in(path.u8string(), [&] { return read_file(path); }));
+  return model_in(path.u8string(), [&] { return read_file(path); });
 }
 
 Model Model::from_bytes(std::string_view bytes) {
-  return Model(parts_in("the model", [&] { return std::string(bytes); }));
+  return model_in("the model", [&] { return std::string(bytes); });
 }
 
 std::string Model::to_bytes() const {

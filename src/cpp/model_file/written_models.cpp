@@ -1,10 +1,13 @@
+// A model that was trained in C++ is saved with its predictor, and as the estimator that Python
+// opens.
+
 #include "model_file/written_models.hpp"
 
 #include <algorithm>
 #include <limits>
 
+#include "model_file/contents.hpp"
 #include "model_file/document.hpp"
-#include "model_file/stored_models.hpp"
 
 namespace pytsvm::model_file {
 namespace {
@@ -24,34 +27,92 @@ WrittenArray array_of(const std::vector<T>& items) {
   return array_of(items, {items.size()});
 }
 
+Written whole(std::size_t number) { return static_cast<std::int64_t>(number); }
+
+WrittenObject object_of(const char* type) { return WrittenObject().add("type", type); }
+
 Written matrix_of(const OwnedRows& rows) {
   if (rows.offsets.empty()) return array_of(rows.values, {rows.n_rows, rows.n_columns});
-  return WrittenCsr{rows.n_rows, rows.n_columns, array_of(rows.values), array_of(rows.columns),
-                    array_of(rows.offsets)};
+  return object_of("csr")
+      .add("shape", WrittenList{whole(rows.n_rows), whole(rows.n_columns)})
+      .add("data", array_of(rows.values))
+      .add("indices", array_of(rows.columns))
+      .add("indptr", array_of(rows.offsets));
 }
 
-WrittenFields kernel_fields(const Kernel& kernel) {
-  return {{"kernel", std::string(kKernelNames[static_cast<int>(kernel.type)])},
-          {"gamma", kernel.gamma},
-          {"degree", std::int64_t{kernel.degree}},
-          {"coef0", kernel.coef0}};
+WrittenObject kernel_fields(const Kernel& kernel) {
+  return WrittenObject()
+      .add("kernel", kKernelNames[static_cast<int>(kernel.type)])
+      .add("gamma", kernel.gamma)
+      .add("degree", std::int64_t{kernel.degree})
+      .add("coef0", kernel.coef0);
 }
 
-void add_planes(WrittenFields& state, const Trained& trained) {
-  state["rows"] = matrix_of(trained.is_linear() ? trained.weights : trained.support_vectors);
-  if (!trained.is_linear()) state["coef"] = matrix_of(trained.coef);
-  state["intercept"] = array_of(trained.intercept);
-  state["n_features"] = static_cast<std::int64_t>(trained.support_vectors.n_columns);
-  state["has_row_weights"] = trained.has_row_weights;
-  state["n_iter"] = array_of(trained.n_iter);
-  state["converged"] = trained.status == Status::converged;
-  state["kkt_violation"] = std::min(trained.kkt_violation, std::numeric_limits<double>::max());
+// The predictor and the estimator's state hold these alike.
+WrittenObject expansion_fields(const Trained& trained) {
+  // Python keeps no parameter of the linear kernel, which reads none.
+  WrittenObject fields = kernel_fields(trained.is_linear() ? Kernel{KernelType::linear}
+                                                           : trained.shared_options().kernel);
+  fields.add("rows", matrix_of(trained.is_linear() ? trained.weights : trained.support_vectors));
+  if (!trained.is_linear()) fields.add("coef", matrix_of(trained.coef));
+  return fields.add("intercept", array_of(trained.intercept));
 }
 
-void add_classes(WrittenFields& state, const std::vector<int>& labels, const DecisionRule& rule) {
-  state["classes"] = array_of(std::vector<std::int64_t>(labels.begin(), labels.end()));
-  state["class_weight"] = array_of(std::vector<double>(labels.size(), 1.0));
-  state["earlier_wins_boundary"] = rule.earlier_wins_boundary;
+WrittenObject with_nulls(WrittenObject object, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) object.add(key, nullptr);
+  return object;
+}
+
+Written written_rule(const DecisionRule& rule) {
+  return with_nulls(object_of("rule"), {"plane_scales", "takes_part", "tie_ranks"})
+      .add("kind", kRuleNames[static_cast<int>(rule.kind)])
+      .add("n_classes", whole(rule.n_classes))
+      .add("against_rest", rule.against_rest)
+      .add("break_ties", rule.break_ties)
+      .add("scores_pairs", rule.scores_pairs)
+      .add("earlier_wins_boundary", rule.earlier_wins_boundary);
+}
+
+Written written_output(const std::vector<int>& labels) {
+  if (labels.empty()) {
+    return with_nulls(object_of("numbers"), {"interval"})
+        .add("scale", 1.0)
+        .add("centre", 0.0)
+        .add("exponential", false);
+  }
+  WrittenList list;
+  for (const int label : labels) list.emplace_back(std::int64_t{label});
+  return with_nulls(object_of("classes"), {"known", "calibration", "threshold", "min_lead"})
+      .add("labels", list)
+      .add("label_type", "int64");
+}
+
+Written written_predictor(const Trained& trained, const DecisionRule& rule) {
+  WrittenObject planes = with_nulls(expansion_fields(trained), {"classes", "sigmoids"});
+  planes.add("type", "planes").add("rule", written_rule(rule));
+  if (trained.is_linear()) planes.add("coef", nullptr);
+  const WrittenObject columns = with_nulls(object_of("columns"), {"names", "kinds"})
+                                    .add("count", whole(trained.support_vectors.n_columns))
+                                    .add("open", false);
+  return with_nulls(object_of("predictor"), {"centres"})
+      .add("columns", columns)
+      .add("steps", WrittenList())
+      .add("models", WrittenList(1, planes))
+      .add("output", written_output(trained.labels));
+}
+
+void add_record_of_fit(WrittenObject& state, const Trained& trained) {
+  state.add("n_features", whole(trained.support_vectors.n_columns));
+  state.add("has_row_weights", trained.has_row_weights);
+  state.add("n_iter", array_of(trained.n_iter));
+  state.add("converged", trained.status == Status::converged);
+  state.add("kkt_violation", std::min(trained.kkt_violation, std::numeric_limits<double>::max()));
+}
+
+void add_classes(WrittenObject& state, const std::vector<int>& labels, const DecisionRule& rule) {
+  state.add("classes", array_of(std::vector<std::int64_t>(labels.begin(), labels.end())));
+  state.add("class_weight", array_of(std::vector<double>(labels.size(), 1.0)));
+  state.add("earlier_wins_boundary", rule.earlier_wins_boundary);
 }
 
 // As in LIBSVM, a support vector has a line for each class that it is set against. Its planes come
@@ -78,50 +139,59 @@ WrittenArray dual_coef(const Trained& trained) {
   return array_of(lines, {n_lines, n_vectors});
 }
 
-void add_support(WrittenFields& state, const Trained& trained) {
-  state["support"] = array_of(trained.support);
-  state["n_support"] = array_of(trained.n_support);
-  state["dual_coef"] = dual_coef(trained);
-  state["n_training_rows"] = static_cast<std::int64_t>(trained.n_training_rows);
-  if (trained.is_linear()) state["support_vectors"] = matrix_of(trained.support_vectors);
+void add_support(WrittenObject& state, const Trained& trained) {
+  state.add("support", array_of(trained.support));
+  state.add("n_support", array_of(trained.n_support));
+  state.add("dual_coef", dual_coef(trained));
+  state.add("n_training_rows", whole(trained.n_training_rows));
+  if (trained.is_linear()) state.add("support_vectors", matrix_of(trained.support_vectors));
 }
 
-void add_twin_planes(WrittenFields& state, const Trained& trained) {
+void add_twin_planes(WrittenObject& state, const Trained& trained) {
   const std::size_t n_planes = trained.norms.size();
-  state["against_rest"] = false;
-  state["takes_part"] = array_of(std::vector<char>(trained.labels.size(), true));
-  state["plane_scales"] = array_of(std::vector<double>(n_planes, 1.0));
-  state["plane_norms"] = array_of(trained.norms, n_planes == 2 ? Shape{2} : Shape{n_planes / 2, 2});
+  state.add("against_rest", false);
+  state.add("takes_part", array_of(std::vector<char>(trained.labels.size(), true)));
+  state.add("plane_scales", array_of(std::vector<double>(n_planes, 1.0)));
+  state.add("plane_norms",
+            array_of(trained.norms, n_planes == 2 ? Shape{2} : Shape{n_planes / 2, 2}));
+}
+
+Written estimator_of(const char* type, WrittenObject params, WrittenObject state) {
+  return object_of(type).add("params", std::move(params)).add("state", std::move(state));
+}
+
+Written written_estimator(const Trained& trained, const DecisionRule& rule) {
+  const TrainingOptions& shared = trained.shared_options();
+  WrittenObject params = kernel_fields(shared.kernel);
+  WrittenObject state = expansion_fields(trained);
+  params.add("tol", shared.settings.tol);
+  params.add("max_iter", shared.settings.max_iter);
+  add_record_of_fit(state, trained);
+  if (!trained.labels.empty()) add_classes(state, trained.labels, rule);
+
+  if (const auto* twin = std::get_if<TwinOptions>(&trained.options)) {
+    params.add("C1", twin->C1);
+    if (twin->C2) params.add("C2", *twin->C2);
+    params.add("ridge", twin->ridge);
+    params.add("penalty", "rkhs");
+    params.add("distance", "raw");
+    add_twin_planes(state, trained);
+    return estimator_of(twin->least_squares ? "LeastSquaresTwinSVC" : "TwinSVC", params, state);
+  }
+  add_support(state, trained);
+  if (const auto* svr = std::get_if<SvrOptions>(&trained.options)) {
+    params.add("C", svr->C);
+    params.add("epsilon", svr->epsilon);
+    return estimator_of("SVR", params, state);
+  }
+  params.add("C", std::get<SvmOptions>(trained.options).C);
+  return estimator_of("SVC", params, state);
 }
 
 }  // namespace
 
 std::string file_of(const Trained& trained, const DecisionRule& rule) {
-  const TrainingOptions& shared = trained.shared_options();
-  WrittenFields params = kernel_fields(shared.kernel);
-  WrittenFields state = params;
-  params["tol"] = shared.settings.tol;
-  params["max_iter"] = shared.settings.max_iter;
-  add_planes(state, trained);
-  if (!trained.labels.empty()) add_classes(state, trained.labels, rule);
-
-  if (const auto* twin = std::get_if<TwinOptions>(&trained.options)) {
-    params["C1"] = twin->C1;
-    if (twin->C2) params["C2"] = *twin->C2;
-    params["ridge"] = twin->ridge;
-    params["penalty"] = std::string("rkhs");
-    params["distance"] = std::string("raw");
-    add_twin_planes(state, trained);
-    return write_model_file(twin->least_squares ? "LeastSquaresTwinSVC" : "TwinSVC", params, state);
-  }
-  add_support(state, trained);
-  if (const auto* svr = std::get_if<SvrOptions>(&trained.options)) {
-    params["C"] = svr->C;
-    params["epsilon"] = svr->epsilon;
-    return write_model_file("SVR", params, state);
-  }
-  params["C"] = std::get<SvmOptions>(trained.options).C;
-  return write_model_file("SVC", params, state);
+  return write_model_file(written_predictor(trained, rule), written_estimator(trained, rule));
 }
 
 }  // namespace pytsvm::model_file

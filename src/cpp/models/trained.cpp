@@ -7,7 +7,7 @@
 #include <string>
 
 #include "model_file/written_models.hpp"
-#include "models/model_parts.hpp"
+#include "predictor/predictor.hpp"
 #include "runtime/require.hpp"
 
 namespace pytsvm {
@@ -22,15 +22,9 @@ void check_one_for_each_row(const std::string& name, std::size_t size, const Row
 
 // The rows, stored as they are in `x`.
 OwnedRows picked(const Rows& x, const std::vector<Index>& rows) {
-  OwnedRows copy{rows.size(), x.n_columns, {}, {}, {}};
+  OwnedRows copy{0, x.n_columns, {}, {}, {}};
   if (x.is_sparse()) copy.offsets.push_back(0);
-  for (const Index row : rows) {
-    x.for_each(static_cast<std::size_t>(row), [&](std::size_t column, double value) {
-      copy.values.push_back(value);
-      if (x.is_sparse()) copy.columns.push_back(static_cast<Index>(column));
-    });
-    if (x.is_sparse()) copy.offsets.push_back(static_cast<std::int64_t>(copy.values.size()));
-  }
+  for (const Index row : rows) copy.append(x, static_cast<std::size_t>(row));
   return copy;
 }
 
@@ -76,9 +70,9 @@ DecisionRule rule_of(const Trained& trained) {
     rule.kind = DecisionRule::Kind::regression;
   } else if (std::holds_alternative<TwinOptions>(trained.options)) {
     rule.kind = DecisionRule::Kind::twin;
-  } else if (rule.n_classes > 2) {
+  } else {
     rule.break_ties = false;
-    rule.earlier_wins_boundary = true;
+    rule.earlier_wins_boundary = rule.n_classes > 2;
   }
   return rule;
 }
@@ -141,8 +135,8 @@ const TrainingOptions& Trained::shared_options() const {
 }
 
 Model model_of(const std::shared_ptr<const Trained>& trained) {
-  ModelParts parts(planes_of(*trained), rule_of(*trained));
-  parts.labels.assign(trained->labels.begin(), trained->labels.end());
+  ModelParts parts{Predictor::of({planes_of(*trained), rule_of(*trained)},
+                                 {trained->labels.begin(), trained->labels.end()})};
   parts.file = [trained] { return model_file::file_of(*trained, rule_of(*trained)); };
   return Model(std::move(parts));
 }

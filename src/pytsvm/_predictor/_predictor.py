@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
@@ -229,10 +230,7 @@ class Predictor(Part, type_name="predictor"):
             n_used = len(distinct) if len(codes) == 0 or codes.min() < 0 else codes.max() + 1
             rows[:, column] = self.native.encode(column, distinct[:n_used])[codes]
         results = self.native.run(rows, outputs, usable_threads(n_threads))
-        found = dict(zip(outputs, results, strict=True))
-        if "scores" in found and found["scores"].shape[1:] == (1,):
-            found["scores"] = found["scores"][:, 0]
-        return found
+        return dict(zip(outputs, results, strict=True))
 
     # For the rest of the package
 
@@ -260,9 +258,18 @@ class Predictor(Part, type_name="predictor"):
 
         :meta private:
         """
+        arrays: list[NDArray[Any]] = []
+
+        def add_member(array: NDArray[Any]) -> dict[str, str]:
+            arrays.append(array)
+            return {"type": "array", "member": str(len(arrays) - 1)}
+
         folding = self.folding()
-        tree = to_tree(self, np.ascontiguousarray)
-        return _core.Predictor({"predictor": tree, "folding": folding and folding._asdict()})
+        document = {
+            "predictor": to_tree(self, add_member),
+            "folding": None if folding is None else folding._asdict(),
+        }
+        return _core.Predictor(json.dumps(document), arrays)
 
     @cached_attribute
     def _labels(self) -> NDArray[Any]:

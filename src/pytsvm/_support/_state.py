@@ -11,7 +11,7 @@ from pytsvm._support._arrays import Matrix, is_sparse
 from pytsvm._support._sparse import check_compressed
 
 # The version of the states, in model files and in pickles alike.
-FORMAT = 2
+FORMAT = 3
 
 Shape = tuple[int | None, ...]  # None stands for any length
 

@@ -27,8 +27,9 @@ struct Certificate {
 
 enum class ColumnKind {
   number,
-  date,  // given as days since 1970-01-01 00:00 UTC, with the time of day as a fraction
-  text,  // given through Model::encode
+  date,    // given as days since 1970-01-01 00:00 UTC, with the time of day as a fraction
+  text,    // given through Model::encode
+  unused,  // it may hold anything, and changes no answer
 };
 
 // Dense rows that Model::encode made. They can be passed wherever Rows can.
@@ -44,13 +45,23 @@ struct Interval {
   double high;
 };
 
+// Where Model::answer writes, for each row in turn. It skips a part that is null.
+struct Answers {
+  double* scores = nullptr;         // as decision_function
+  Index* classes = nullptr;         // as classify
+  double* probabilities = nullptr;  // as predict_proba
+  bool* accepted = nullptr;         // as accepts
+  Interval* intervals = nullptr;    // as predict_interval
+};
+
 struct ModelParts;
 
 // A fitted model: any steps that prepare a row, the planes, and the rule that reads their values.
 // It owns its data, never changes, is cheap to copy, and may be used from several threads at once.
 //
 // Its rows may hold NaN for a gap, if a step fills it. Bad input throws std::invalid_argument.
-// On one dense row, the functions that write to a pointer allocate only in a thread's first call.
+// On one dense row, the functions that write to a pointer allocate only in a thread's first call,
+// and in the first that reaches each cell.
 class Model {
  public:
   // A model with no steps, whose labels are 0, 1, 2, ...
@@ -72,6 +83,8 @@ class Model {
   std::size_t n_features() const;
   const std::vector<std::string>& feature_names() const;
   ColumnKind column_kind(std::size_t column) const;
+  // Whether a row may have further columns, as for a model that came from LIBSVM.
+  bool takes_wider_rows() const;
 
   // The number that stands for a cell in a row. For a column of text it is a code that only this
   // model and column understand. No other number but NaN, the gap, is accepted there.
@@ -109,7 +122,11 @@ class Model {
   std::vector<Interval> predict_interval(const Rows& x, const Execution& execution = {}) const;
   void predict_interval(const Rows& x, Interval* intervals, const Execution& execution = {}) const;
 
-  // The bare model, which knows nothing of the steps before it or of a moved threshold.
+  // Any of the above at once, for the cost of one.
+  void answer(const Rows& x, const Answers& answers, const Execution& execution = {}) const;
+
+  // The bare model, which knows nothing of the steps before it or of a moved threshold. They throw
+  // for a model that has several cells, is calibrated, or is a constant.
   const Expansion& planes() const;
   const DecisionRule& rule() const;
 

@@ -1,4 +1,4 @@
-#include "model_file/time_text.hpp"
+#include "model_file/formats_1_2/time_text.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,15 +1,9 @@
 #include <cmath>
 
-#include "model_file/stored_models.hpp"
+#include "model_file/formats_1_2/estimators.hpp"
 
 namespace pytsvm::model_file {
 namespace {
-
-double read_share(const Entry& entry) {
-  const double share = entry.number();
-  if (share < 0 || share > 1) entry.refuse("is not a number from 0 to 1");
-  return share;
-}
 
 // Rounded up, so that the printed figure is true as well.
 std::string percent_up(double bound) {
@@ -43,13 +37,7 @@ std::string sentence_from_figures(const Certificate& certificate, const Entry& d
 Certificate read_certificate(const Entry& entry) {
   if (entry.type() != "Certificate") entry.refuse("is not a certificate");
   const Entry fields = entry.at("fields", "its certificate");
-  Certificate certificate;
-  certificate.method = fields.at("method").text();
-  certificate.risk_bound = read_share(fields.at("risk_bound"));
-  certificate.delta = read_share(fields.at("delta"));
-  for (const Entry& assumption : fields.at("assumptions").items()) {
-    certificate.assumptions.push_back(assumption.text());
-  }
+  Certificate certificate = read_certificate_fields(fields);
   certificate.sentence = entry.has("sentence")
                              ? entry.at("sentence").text()
                              : sentence_from_figures(certificate, fields.at("details"));
