@@ -52,6 +52,9 @@ class CertifiedFunction(StatefulEstimator):
 
     def _set_fitted(self, attributes: Mapping[str, Any]) -> None:
         super()._set_fitted(attributes)
+        self._record_digest()
+
+    def _record_digest(self) -> None:
         try:
             self._certified_digest = self._function().digest
         except CannotLower:
@@ -62,6 +65,8 @@ class CertifiedFunction(StatefulEstimator):
         # A pickle that has the digest may have been made after a refit.
         if "_certified_digest" in attributes:
             self._certified_digest = attributes["_certified_digest"]
+        elif "certificate_" in attributes:  # format 1 pickled the attributes, and no state
+            self._record_digest()
 
 
 def classifier_function(model: Any) -> Predictor:
