@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import io
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from pytsvm import SVC, certify, load
 from pytsvm.certificates import Predictions
 from pytsvm.cli._agreement import warn_of_contradiction
 from pytsvm.cli._console import showing_warnings
-from pytsvm.io.tables import ReadOptions, Schema, read_new_rows, read_training_rows
+from pytsvm.io import ReadOptions, Schema, read_new_rows, read_training_rows
+from pytsvm.io.tables import _table
 
 FIXED = ("--model", "svm", "--set", "C=100", "--set", "gamma=0.5", "--save", "m")
 
@@ -110,6 +112,10 @@ def training(*cells):
         (["25/01/2024", "26/01/2024"], ["01/25/2024"], "not a real date in the order dmy"),
         (["2024-01-25", "2024-01-26"], ["25/01/2024", "01/02/2024"], "line 3.*--dates"),
         (["0.5", "7.5"], ["0,5", "1,234"], "line 3: '1,234'.*--decimal"),
+        (["5%", "6%"], ["50"], r"learnt \('%'\).*--keep 'a'"),
+        (["5.5", "6"], ["80 lb"], r"learnt \(none\).*--keep 'a'"),
+        (["01/25/2024", "01/26/2024"], ["01.02.2024"], "--dates"),
+        (["5.5", "6"], [""] * 20, "no values in 'a'.*--keep 'a'"),
     ],
 )
 def test_rows_that_contradict_the_training_file_are_refused(read_like, cells, new, message):
@@ -120,16 +126,15 @@ def test_rows_that_contradict_the_training_file_are_refused(read_like, cells, ne
 @pytest.mark.parametrize(
     ("cells", "new", "value", "message"),
     [
-        (["5%", "6%"], "50\t1", 50, "not in the unit that the model learnt ('%')"),
-        (["5.5", "6"], "80 lb\t1", 80, "not in the unit that the model learnt (none)"),
+        (["5 kg", "6 kg"], "50\t1", 50, "not in the unit that the model learnt ('kg')"),
+        (["5.5", "6"], "$80\t1", 80, "not in the unit that the model learnt (none)"),
         (["0.5", "7.5"], "1,234\t0,5", 1.234, "does not have the decimal mark '.'"),
-        (["01/25/2024", "01/26/2024"], "01.02.2024\t1", pd.Timestamp(2024, 1, 2), "order mdy"),
     ],
 )
-def test_rows_that_may_mean_something_else_get_a_warning(read_like, cells, new, value, message):
+def test_rows_in_another_form_of_one_meaning_get_a_note(read_like, cells, new, value, message):
     data = read_like(training(*cells), ["a\tb", new])
     assert data.X["a"].tolist() == [value]
-    assert message in data.notes.cautions[0]
+    assert message in data.notes.remarks[0]
 
 
 def test_an_option_overrides_what_was_stored(read_like):
@@ -137,10 +142,58 @@ def test_an_option_overrides_what_was_stored(read_like):
     assert (data.X["a"].tolist(), data.notes.cautions) == ([1.234], [])
 
 
-def test_a_file_in_another_encoding_than_the_stated_one_is_refused(read_like):
-    lines, encodings = training("да", "нет"), ("cp1251", "utf-8")
-    with pytest.raises(ValueError, match=r"utf-8.*cp1251.*--encoding"):
-        read_like(lines, lines, encodings, encoding="cp1251")
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_new_rows_are_in_unicode_or_the_stated_encoding(read_like, encoding):
+    lines = training("да", "нет")
+    data = read_like(lines, lines, ("cp1251", encoding), encoding="cp1251")
+    assert data.X["a"].tolist() == ["да", "нет"] * 2
+
+
+def test_a_kept_column_is_taken_as_it_stands(read_like):
+    data = read_like(training("5.5", "6"), ["a\tb", *["80 lb\t"] * 20], later={"keep": ["a", "b"]})
+    np.testing.assert_equal(data.X.to_numpy(), [[80, np.nan]] * 20)
+
+
+@pytest.mark.parametrize(
+    ("learnt", "new", "values"),
+    [
+        (["a,b,y", "1000,0.5,p", "9000,1.5,q"], ["a;b", "8.500;2", "1.500;3"], None),
+        (["a,b,y", "1000,0.5,p", "9000,1.5,q"], ["a;b", "8.500;2,5"], [8500]),
+        (["a,b,y", "1000,0.5,p", "9000,1.5,q"], ["a;b", "8.500;2", "1.25;3"], [8.5, 1.25]),
+        (["a;b;y", "1000;0.5;p", "9000;1.5;q"], ["a;b", "8.500;2"], [8.5]),
+        (["a;b;y", "1000;0,5;p", "9000;1,5;q"], ["a,b", "8.500,2"], None),
+        (["a;b;y", "1000;0,5;p", "9000;1,5;q"], ["a;b", "8.500;2"], [8500]),
+    ],
+)
+def test_a_change_to_or_from_semicolons_casts_doubt_on_the_mark(read_like, learnt, new, values):
+    if values is None:
+        with pytest.raises(ValueError, match=r"'8\.500'.*thousands.*--decimal"):
+            read_like(learnt, new)
+    else:
+        assert read_like(learnt, new).X["a"].tolist() == values
+
+
+@pytest.mark.parametrize("name", ["Total", "Grand total:", "SUMME", "Average", "", "All of them"])
+def test_a_row_of_totals_is_no_new_row(read_like, name):
+    new = ["shop,a,b", "east,1,2", "west,5,3", "Subtotal,6,5", "north,1,4", f"{name},7,9"]
+    data = read_like(training("0.5", "7.5"), new)
+    assert data.X["a"].tolist() == [1, 5, 1]
+    assert re.findall(r"(?:lines?|,) (\d+)", " ".join(data.notes.cautions)) == ["4", "6"]
+
+
+def test_a_known_category_named_total_is_a_new_row(read_like):
+    data = read_like(training("partial", "total"), ["a,b", "partial,1", "partial,2", "total,3"])
+    assert data.X["b"].tolist() == [1, 2, 3]
+
+
+def test_thousands_of_names_are_matched_in_another_case(read_like, monkeypatch):
+    calls = []
+    monkeypatch.setattr(_table, "name_key", lambda name: calls.append(name) or name.lower())
+    names = ",".join(f"gene{j}" for j in range(300))
+    values = ",".join(f"{j}.5" for j in range(300))
+    data = read_like([f"{names},y", f"{values},p", f"{values},q"], [names.upper(), values])
+    assert data.X["gene299"].tolist() == [299.5]
+    assert len(calls) < 3000
 
 
 def test_each_line_that_is_left_out_is_named(read_like):

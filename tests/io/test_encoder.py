@@ -1,3 +1,7 @@
+import datetime
+import pickle
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,13 +51,67 @@ def test_dates_are_numbers():
 
 
 def test_narrow_sparse_rows_give_the_dense_result_and_wide_ones_stay_sparse():
-    wide = scipy.sparse.random(40, 600, density=0.05, format="csr", random_state=0)
+    wide = scipy.sparse.random(40, 600, density=0.3, format="csr", random_state=0)
     found = TableEncoder().fit_transform(wide)
     np.testing.assert_allclose(found.toarray(), MaxAbsScaler().fit_transform(wide).toarray())
     narrow = wide[:, :20]
     np.testing.assert_array_equal(
         *(TableEncoder().fit_transform(X) for X in (narrow, narrow.toarray()))
     )
+
+
+@pytest.mark.parametrize("n_used", [0, 3, 600])
+def test_sparse_columns_that_were_not_in_use_count_for_nothing(n_used):
+    used = scipy.sparse.csr_matrix(np.random.default_rng(0).normal(size=(5, n_used)))
+    unused = scipy.sparse.csr_matrix(([9.0], ([2], [77])), shape=(5, 2**30))
+    seen, new = (scipy.sparse.hstack([each, used], "csr") for each in (0 * unused, unused))
+    encoder = TableEncoder().fit(seen)
+    assert encoder.used_columns_.tolist() == list(range(2**30, 2**30 + n_used))
+    expected = TableEncoder().fit_transform(used) if n_used else np.zeros((5, 1))
+    for each in (encoder, pickle.loads(pickle.dumps(encoder))):
+        assert abs(each.transform(new) - expected).max() == 0
+
+
+DAYS = [19_000, None, 19_003, 19_010]
+DATES = [day and datetime.date(1970, 1, 1) + datetime.timedelta(day) for day in DAYS]
+AS_NUMBERS = {
+    "decimals": pd.Series([day and Decimal(day) for day in DAYS]),
+    "objects": pd.Series(DAYS, dtype=object),
+    "nullable integers": pd.Series(DAYS, dtype="Int64"),
+    "dates": pd.Series(DATES),
+    "dates as text": pd.Series([date and date.isoformat() for date in DATES]),
+    "zoned": pd.to_datetime(pd.Series(DATES)).dt.tz_localize("Asia/Tokyo"),
+    "periods": pd.to_datetime(pd.Series(DATES)).dt.to_period("D"),
+    "durations": pd.to_timedelta(pd.Series(DAYS), unit="D"),
+    "times": pd.Series([day and datetime.time(day - 19_000) for day in DAYS]),
+}
+
+
+@pytest.mark.parametrize("case", AS_NUMBERS)
+@pytest.mark.parametrize("library", ["pandas", "arrow in pandas", "arrow", "polars"])
+def test_whatever_has_an_order_is_one_number(case, library):
+    X = pd.DataFrame({"a": AS_NUMBERS[case]})
+    if library != "pandas" and case != "periods":
+        X = pytest.importorskip("pyarrow").table(X)
+        if library == "polars":
+            X = pytest.importorskip("polars").from_arrow(X)
+        elif library == "arrow in pandas":
+            X = X.to_pandas(types_mapper=pd.ArrowDtype)
+    expected = TableEncoder().fit_transform(np.array(DAYS, dtype=float)[:, None])
+    np.testing.assert_allclose(TableEncoder().fit_transform(X), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("dtype", [object, "boolean"])
+def test_booleans_with_gaps_are_one_indicator(dtype):
+    X = pd.DataFrame({"a": pd.Series([True, None, False, True], dtype=dtype)})
+    assert TableEncoder().fit_transform(X).ravel().tolist() == [1, 1, 0, 1]
+
+
+def test_lazy_frames_and_lists_are_refused_by_name():
+    with pytest.raises(ValueError, match="'a' holds lists"):
+        TableEncoder().fit(pd.DataFrame({"a": [[1], [2]]}))
+    with pytest.raises(ValueError, match=r"lazy.*collect"):
+        TableEncoder().fit(pytest.importorskip("polars").LazyFrame({"a": [1.0, 2.0]}))
 
 
 def test_many_categories_give_sparse_rows():

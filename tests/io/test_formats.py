@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import subprocess
 import sys
 import zipfile
@@ -13,7 +14,8 @@ import scipy.io.arff
 from sklearn.datasets import load_svmlight_file
 
 from pytsvm import read_data
-from pytsvm.io.tables._records import LIMITS
+from pytsvm.io import ReadOptions, Schema, read_new_rows
+from pytsvm.io.tables._reading import LIMITS
 
 
 @pytest.mark.parametrize(
@@ -146,14 +148,77 @@ def test_excel_with_a_title_a_margin_and_numbers_stored_as_text(workbook, write)
 
 def test_a_second_sheet_is_mentioned_and_can_be_chosen(workbook):
     path = workbook(one=[["a", "y"], [5, 0], [6, 1]], two=[["b", "y"], [7, 0], [8, 1]])
-    with pytest.warns(UserWarning, match="not 'two'.*--sheet"):
-        assert list(read_data(path)[0]) == ["a"]
+    X, _ = read_data(path)
+    assert list(X) == ["a"]
+    assert X.attrs["notes"] == ["Read sheet 'one' and not 'two' (see --sheet)"]
     assert list(read_data(path, sheet="two")[0]) == ["b"]
 
 
 def test_a_formula_without_a_result_is_not_taken_for_a_gap(workbook):
     with pytest.raises(ValueError, match="cell A3 is a formula"):
         read_data(workbook(one=[["a", "y"], [5, 0], ["=A2+1", 1]]))
+
+
+def test_a_summary_on_the_first_sheet_is_not_taken_for_the_data(workbook):
+    rows = [["a", "y"], *([i * 7 % 11, i % 2] for i in range(20))]
+    with pytest.raises(ValueError, match=r"'summary', 'data' hold tables.*--sheet"):
+        read_data(workbook(summary=[["kind", "count"], ["p", 10], ["q", 10]], data=rows))
+
+
+def with_formulas(path, result, asks_to_be_calculated):
+    """Store a result in each formula of a workbook, as programs that calculate nothing do."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(buffer, "w") as new:
+        for name in old.namelist():
+            text = re.sub("</f><v ?(/>|></v>)", f"</f><v>{result}</v>", old.read(name).decode())
+            new.writestr(
+                name,
+                text if asks_to_be_calculated else text.replace("fullCalcOnLoad", "fullPrecision"),
+            )
+    return buffer.getvalue()
+
+
+def test_zeros_that_nothing_has_calculated_are_not_results(workbook, write):
+    path = workbook(one=[["a", "b", "y"], [5, "=A2*3", 0], [5, "=A3*3", 1]])
+    with pytest.raises(ValueError, match="cell B2 is a formula that nothing has calculated"):
+        read_data(write(with_formulas(path, 0, True)))
+    assert read_data(write(with_formulas(path, 15, True)))[0]["b"].tolist() == [15, 15]
+    assert read_data(write(with_formulas(path, 0, False)))[0]["b"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "XFD2", "A70000"])
+def test_a_far_cell_of_a_sheet_is_left_out_at_no_cost(workbook, monkeypatch, cell):
+    path = workbook(one=[["a", "b", "y"], [5, 1, "p"], [7, 2, "q"], [6, 4, "p"]])
+    book = pytest.importorskip("openpyxl").load_workbook(path)
+    book["one"][cell] = 9
+    book.save(path)
+    monkeypatch.setitem(LIMITS, "cells", 20)
+    data = read_new_rows(path, ReadOptions(), Schema(2, ["a", "b"]))
+    assert data.X.to_numpy().tolist() == [[5, 1], [7, 2], [6, 4]]
+    assert f"Left out what stands far from the table, in {cell}" in data.notes.remarks
+
+
+def test_an_arff_list_that_is_not_closed_is_refused_at_once(write):
+    values = "".join(f"'v{i}'," for i in range(5000))
+    with pytest.raises(ValueError, match="line 2 has a list of values that no } closes"):
+        read_data(write(f"@relation r\n@attribute c {{{values}\n@data\nv1\n"))
+
+
+def test_a_brace_in_a_quoted_arff_value_does_not_close_its_list(write):
+    content = "@relation r\n@attribute x real\n@attribute c {'a}', it's} % it's\n@data\n"
+    assert read_data(write(content + "5,'a}'\n7,it's\n"))[1].tolist() == ["a}", "it's"]
+
+
+def test_what_becomes_of_libsvm_indices_past_a_models_width(write):
+    def read(content, further_columns, **options):
+        schema = Schema(2, source={"first_index": 1}, further_columns=further_columns)
+        return read_new_rows(write(content), ReadOptions(**options), schema).X.toarray().tolist()
+
+    assert read("1 1:5 4:7\n", "ignore") == read("1 1:5 4:7\n", "refuse", n_features=2) == [[5, 0]]
+    assert read("1 1:5 4:7\n", "keep") == [[5, 0, 0, 7]]
+    assert read("1 0:3 1:5\n", "keep") == [[5, 0, 3]]
+    with pytest.raises(ValueError, match=r"line 1 has an index past.*--n-features 2"):
+        read("1 1:5 4:7\n", "refuse")
 
 
 def npz(**arrays):
@@ -217,7 +282,9 @@ def test_limits_on_cells_columns_categories_and_classes(write, monkeypatch):
     with pytest.raises(ValueError, match=r"10,001 categories.*--drop 'a'"):
         read_data(write("a,y\n" + "".join(f"c{i // 2},{i % 2}\n" for i in range(20_002))))
     with pytest.raises(ValueError, match=r"1,001 distinct values.*1,000 is the limit"):
-        read_data(write("a,y\n" + "".join(f"0.5,{i // 3}\n" for i in range(3003))))
+        read_data(
+            write("a,y\n" + "".join(f"0.5,{i // 3}\n" for i in range(3003))), numeric_target=False
+        )
     monkeypatch.setitem(LIMITS, "cells", 10)
     with pytest.raises(ValueError, match="limit of 10 cells"):
         read_data(write("1 2 3\n" * 4))
@@ -249,6 +316,14 @@ def test_real_files_equal_what_other_readers_give(data_dir):
     for name, table in tables.items():
         X, y = read_data(folder / name)
         assert X.assign(label=y).to_numpy().tolist() == np.array(table, dtype=object).tolist()
+
+
+def test_reading_needs_no_scikit_learn(write):
+    script = (
+        "import sys; from pytsvm.io import read_training_rows; "
+        "read_training_rows(sys.argv[1]); assert 'sklearn' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, write("a,y\n5,p\n6,q\n")], check=True)
 
 
 def test_importing_the_package_does_not_need_pandas():

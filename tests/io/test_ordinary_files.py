@@ -10,8 +10,10 @@ import pandas as pd
 import pytest
 
 from pytsvm import read_data
-from pytsvm.io.tables import ReadOptions, _cells, _delimited, read_training_rows
-from pytsvm.io.tables._records import LIMITS
+from pytsvm.io import ReadOptions, read_training_rows
+from pytsvm.io.tables._reading import LIMITS
+from pytsvm.io.tables.apply import _cells
+from pytsvm.io.tables.formats import _delimited
 
 
 def lines(header, row, n_rows=40):
@@ -33,16 +35,6 @@ def test_the_separator_must_fit_the_header_too(write):
     assert list(X) == ["town", "street"]
 
 
-@pytest.mark.parametrize("labels", [["007", "010", "10"], ["1.0", "1", "2"], ["No", "no", "yes"]])
-def test_labels_come_back_as_written_or_their_merge_is_a_warning(write, labels):
-    path = write(lines("a,y", lambda i: f"{i % 7}.5,{labels[i % 3]}"))
-    assert read_data(path, exact_text=True)[1][:3].tolist() == labels
-    with pytest.warns(UserWarning, match="as one class.*--exact-text"):
-        assert len(set(read_data(path)[1])) == 2
-    (merged,) = read_training_rows(path, ReadOptions()).notes.merged_labels.values()
-    assert len(merged) == 2
-
-
 def test_plain_whole_labels_stay_integers_under_exact_text(write):
     assert read_data(write("a,y\n5,-1\n7,1\n"), exact_text=True)[1].tolist() == [-1, 1]
 
@@ -56,10 +48,49 @@ def test_row_names_of_r_in_any_order(write, name):
     assert X.to_dict("list") == {"a": [i % 5 for i in range(40)], "b": [i % 3 for i in range(40)]}
 
 
-def test_a_header_without_its_last_name_is_kept(write):
-    with pytest.warns(UserWarning, match="one name too few"):
-        X, y = read_data(write(lines("a,b", lambda i: f"{i % 5}.5,{i % 3},{'pq'[i % 2]}")))
-    assert (list(X), set(y)) == (["a", "b"], {"p", "q"})
+@pytest.mark.parametrize(
+    ("row", "target", "first_row"),
+    [
+        (lambda i: f"{i % 5}.5\t{i % 3}\t{'pq'[i % 2]}", None, [0.5, 0]),
+        (lambda i: f"{'pq'[i % 2]}\t{i % 7}.5\t{i % 5}.25", 0, [0.5, 0.25]),
+        (lambda i: f"{i % 2}\t{i % 7}.5\t{i % 3 + 4}", "1", [0.5, 4]),
+        (lambda i: f"{i % 3 + 4}\t{i % 7}.5\t{i % 2}", -1, [4, 0.5]),
+    ],
+)
+def test_a_header_without_the_targets_name(write, row, target, first_row):
+    X, y = read_data(write(lines("a\tb", row)), target)
+    assert (list(X), X.iloc[0].tolist(), len(set(y))) == (["a", "b"], first_row, 2)
+
+
+def test_a_short_header_that_fits_either_end_is_refused(write):
+    with pytest.raises(ValueError, match=r"one name too few.*--target 1 or --target 3"):
+        read_data(write(lines("a\tb", lambda i: f"{'uvw'[i % 3]}\t{i % 7}.5\t{'pq'[i % 2]}")))
+
+
+@pytest.mark.parametrize("gap", ["7", "?"])
+def test_spaced_numbers_before_a_tab_and_a_quoted_name(write, gap):
+    content = lines(
+        None, lambda i: f'{i % 2}   {gap if i == 3 else i % 9}.0   {i % 4}\t"a b {i % 3}"'
+    )
+    X, _ = read_data(write(content.replace("?.0", "?")), target=0)
+    assert X.iloc[1].tolist() == [1, 1, "a b 1"]
+
+
+@pytest.mark.parametrize(
+    "form", ["%H:%M", "%H:%M:%S", "%H.%M.%S", "%I:%M %p", "%I:%M:%S%p", "%Hh%M", "%H:%M:%S.000"]
+)
+def test_clock_times_are_parts_of_a_day(write, form):
+    minutes = [i * 197 % 1440 for i in range(40)]
+    times = [datetime.time(*divmod(each, 60)) for each in minutes]
+    X, _ = read_data(write(lines("at,y", lambda i: f"{times[i]:{form}},{i % 2}")))
+    np.testing.assert_allclose(X["at"] * 1440, minutes)
+
+
+def test_dotted_dates_are_not_times_and_minutes_are_not_hours(write):
+    X, _ = read_data(write("day,y\n17.03.24,p\n02.11.99,q\n"))
+    assert X["day"].tolist() == [pd.Timestamp(2024, 3, 17), pd.Timestamp(1999, 11, 2)]
+    with pytest.raises(ValueError, match=r"'59:30'.*minutes and seconds"):
+        read_data(write("took,y\n59:30,p\n1:02:10,q\n"))
 
 
 @pytest.mark.parametrize("header", ["a,b,kind,,", None])
@@ -81,11 +112,9 @@ def test_a_column_of_stray_cells_is_not_the_target(write, header):
 )
 def test_classes_in_the_first_column_are_a_rival_for_the_target(write, row):
     path = write(lines("kind,a,b", row))
-    with pytest.warns(UserWarning, match="Took the last column, 'b'.*--target 'kind'"):
+    with pytest.raises(ValueError, match=r"could be 'kind' or 'b'.*--target"):
         read_data(path)
-    guessed, told = (read_training_rows(path, ReadOptions(each)).notes for each in (None, "b"))
-    assert (guessed.is_target_guessed, guessed.rival_target) == (True, "kind")
-    assert (told.is_target_guessed, told.cautions) == (False, [])
+    assert list(read_data(path, "b")[0]) == ["kind", "a"]
 
 
 @pytest.mark.parametrize(
@@ -98,13 +127,12 @@ def test_classes_in_the_first_column_are_a_rival_for_the_target(write, row):
     ],
 )
 def test_a_feature_of_small_numbers_in_the_first_column_is_no_rival(write, header, row):
-    assert read_training_rows(write(lines(header, row)), ReadOptions()).notes.cautions == []
+    assert list(read_data(write(lines(header, row)))[0]) == header.split(",")[:2]
 
 
-def test_free_text_is_a_warning(write):
+def test_free_text_gets_a_note(write):
     content = lines("message,y", lambda i: f"call me at {min(i, 35)} now,{i % 2}")
-    with pytest.warns(UserWarning, match="'message' is free text.*nothing is learnt"):
-        read_data(write(content))
+    assert "'message' is free text" in read_data(write(content))[0].attrs["notes"][0]
 
 
 @pytest.mark.parametrize("form", ["%d/%m/%y", "%d-%b-%y"])
@@ -161,9 +189,11 @@ def test_a_sheet_with_formatting_times_and_errors_is_parsed_once(tmp_path, monke
     assert len(passes) == 1
 
 
-def test_precomputed_kernel_values_are_a_warning(write):
-    with pytest.warns(UserWarning, match="Column 0 counts the rows"):
-        read_data(write(lines(None, lambda i: f"{i % 2} 0:{i + 1} 1:0.5 2:1")))
+def test_precomputed_kernel_values_are_refused(write):
+    path = write(lines(None, lambda i: f"{i % 2} 0:{i + 1} 1:0.5 2:1"))
+    with pytest.raises(ValueError, match=r"column 0 counts the rows.*--first-index 0"):
+        read_data(path)
+    assert read_data(path, first_index=0, keep="0")[0].shape == (40, 3)
 
 
 def test_a_libsvm_file_can_be_given_its_width(write):
@@ -213,28 +243,19 @@ def test_what_the_first_lines_do_not_show_is_read_in_any_batch(write, monkeypatc
         read_data(write(content.replace("149.75", "ten")))
 
 
-@pytest.mark.parametrize("name", ["patient", "Subject No", "MRN", "visit_id"])
-@pytest.mark.parametrize("drop", [[], [0]])
-def test_a_repeated_identifier_is_reported_even_if_dropped(write, name, drop):
-    path = write(lines(f"{name},a,y", lambda i: f"{i // 2 * 3},{i % 7}.5,{i % 2}"))
-    notes = read_training_rows(path, ReadOptions(drop=drop)).notes
-    assert notes.repeated_identifiers == {name: 20}
-    assert notes.cautions[0].endswith(f"--group {name!r}")
-
-
 def test_groups_leave_the_features_and_follow_the_labelled_rows(write):
     content = lines("patient,visit_id,a,y", lambda i: f"P{i // 4},{i // 2},{i}.5,{i % 2 or ''}", 80)
-    data = read_training_rows(write(content), ReadOptions(group="Patient", drop=["visit_id"]))
+    data = read_training_rows(write(content), ReadOptions(group="Patient", skip_unlabeled=True))
     assert (list(data.X), data.source["group"]) == (["a"], "patient")
     assert data.groups.tolist() == [f"P{i // 4}" for i in range(1, 80, 2)]
-    assert (data.notes.n_unlabelled, data.notes.repeated_identifiers) == (40, {})
+    assert data.notes.n_unlabelled == 40
     with pytest.raises(ValueError, match="line 7: '' in column 'patient' names no group"):
-        read_data(write(content.replace("P1,2,5.5", ",2,5.5")), group=0)
+        read_data(write(content.replace("P1,2,5.5", ",2,5.5")), group=0, skip_unlabeled=True)
 
 
 def test_the_groups_of_libsvm_and_npz(write, tmp_path):
-    path = write(lines(None, lambda i: f"{i % 2} qid:{i // 4} 1:{i}"))
-    with pytest.warns(UserWarning, match="--group 'qid'"):
+    path = write(lines(None, lambda i: f"{i % 2} qid:{i // 4} 1:{i % 7}"))
+    with pytest.raises(ValueError, match="--group 'qid'"):
         read_data(path)
     assert read_data(path, group="qid")[2].tolist() == [str(i // 4) for i in range(40)]
     np.savez(tmp_path / "a.npz", X=np.eye(3), labels=[0, 1, 0], who=[7, 7, 8])

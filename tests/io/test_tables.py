@@ -201,7 +201,7 @@ AMBIGUOUS = {
     ),
     "measured target": (
         "k,a\np,0.5\nq,0.7\np,0.1\nq,0.2\n",
-        r"'a'.*measurements.*--target.*'k'",
+        r"'k' or 'a'.*--target",
         {"target": 0},
         [0.5, 0.7, 0.1, 0.2],
     ),
@@ -271,7 +271,7 @@ def test_a_missing_code_is_matched_as_a_number(write):
 
 def test_rows_without_a_label_are_left_out_with_a_warning(write):
     path = write("a,region\n5,EU\n6,NA\n7,\n8,eu\n")
-    with pytest.warns(UserWarning, match="no label|as one class") as caught:
+    with pytest.warns(UserWarning, match="no label") as caught:
         X, y = read_data(path)
     assert re.search(r"2 rows with no label \(lines 3, 4\).*--exact-text", str(caught[-1].message))
     assert (X["a"].tolist(), y.tolist()) == ([5, 8], ["EU", "EU"])
@@ -289,7 +289,6 @@ def test_rows_without_a_label_are_left_out_with_a_warning(write):
         (["9007199254740993", "9007199254740992"], [2**53 + 1, 2**53]),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*as one class")
 def test_labels(write, written, labels):
     content = "a;y\n" + "".join(f"{7 * i};{label}\n" for i, label in enumerate(written))
     assert read_data(write(content))[1].tolist() == labels
@@ -330,8 +329,9 @@ def test_a_file_of_text_alone(write, header):
 
 def test_a_scale_that_ends_in_a_word_is_categories(write):
     content = "doors,y\n" + "2,p\n3,q\n4,p\n5more,q\n" * 3
-    with pytest.warns(UserWarning, match="as categories because of line 5: '5more'"):
-        assert read_data(write(content))[0]["doors"].tolist() == ["2", "3", "4", "5more"] * 3
+    X, _ = read_data(write(content))
+    assert X["doors"].tolist() == ["2", "3", "4", "5more"] * 3
+    assert "as categories because of line 5: '5more'" in X.attrs["notes"][0]
 
 
 def test_a_last_row_whose_category_sounds_like_a_summary_is_kept(write):

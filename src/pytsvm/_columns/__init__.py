@@ -30,6 +30,7 @@ from pytsvm._columns._text import (
     positional_name,
     quoted,
     text_key,
+    word_set,
 )
 
 __all__: list[str] = []

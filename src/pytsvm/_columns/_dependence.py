@@ -14,23 +14,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._text import name_words
+from pytsvm._columns._text import name_words, word_set
 
 _FEW_VALUES = 12  # a code with no more, such as region_id, is a category
 _ENOUGH_VALUES = 20  # to judge a column by its values alone
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 # Each of these names somebody, even where there are few of them.
-_SUBJECTS = _words(
+_SUBJECTS = word_set(
     "patient pat pt subject subj participant proband respondent volunteer individual speaker writer"
     " signer donor mouse rat mrn ssn nhs pid sid uid uuid guid qid usubjid subjid ptid eid iban"
 )
 # These name somebody or something, or else a kind or a count, as `device` and `household` may.
-_UNITS = _words(
+_UNITS = word_set(
     "person customer cust client user member student pupil employee emp worker author owner driver"
     " player athlete child mother infant household hh family animal cow dog horse bird account acct"
     " device machine engine unit vehicle session query case specimen sample lesion tumor tumour"
@@ -38,30 +34,33 @@ _UNITS = _words(
     " reviewer name surname username email mail phone vin imei kunde kunden cliente paciente"
 )
 # These name something only before a word such as "number".
-_PAPERS = _words("record chart hospital policy contract loan card serial passport licence license")
-_ID_WORDS = _words("id ids identifier uid uuid guid")
-_NUMBER_WORDS = _words("no nr nbr num number nummer numero code key ref hash name idx index #")
-_QUALIFIERS = _words("unique anon anonymous hashed study medical full of")
+_PAPERS = word_set(
+    "record chart hospital policy contract loan card serial passport licence license"
+)
+_ID_WORDS = word_set("id ids identifier uid uuid guid")
+_NUMBER_WORDS = word_set("no nr nbr num number nummer numero code key ref hash name idx index #")
+_QUALIFIERS = word_set("unique anon anonymous hashed study medical full of")
 _KNOWN_STEMS = "|".join(sorted(_SUBJECTS | _UNITS | _PAPERS | {"patienten", "visit", "row"}))
 _RUN_TOGETHER = re.compile(rf"({_KNOWN_STEMS})(id|no|nr|num|number|nummer|code|key|name)")
 
-_COUNTERS = _ID_WORDS | _words(
+_COUNTERS = _ID_WORDS | word_set(
     "no nr nbr num number nummer # index idx row line seq sequence serial counter ticket order"
     " invoice receipt record entry transaction case batch lot run trial frame tick step"
     " date datum fecha datetime timestamp stamp ts created updated"
 )
-_TIME_UNITS = _words("t time day week month quarter year period epoch")
+_TIME_UNITS = word_set("t time day week month quarter year period epoch")
 # Before a unit of time, these make a point in time. Other words make a length: reaction_time.
-_EVENTS = _COUNTERS | _words(
+_EVENTS = _COUNTERS | word_set(
     "unix utc calendar fiscal event log sale sales purchase visit admission signup start end sample"
     " survey report collection arrival"
 )
-_MEASUREMENTS = _words(
+_MEASUREMENTS = word_set(
     "age birth born dob price cost amount income salary wage fare value score mark grade weight"
     " height length width depth size area volume mass distance speed duration dose temperature temp"
     " pressure rate ratio count total level altitude elevation"
 )
 _PERIOD = re.compile(r"(19|20)\d\d([-/. ]?[QWM]?\d\d?)([-/. T].*)?")
+_CLOCK = re.compile(r"\d\d?:\d\d(:[\d.]+)?")
 
 
 def _name_parts(name: str) -> list[str]:
@@ -199,6 +198,7 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     values = values[present]
     if values.dtype.kind not in "iufM":
         is_date = all(_PERIOD.fullmatch(str(value)) for value in values)
+        is_named = is_named or all(_CLOCK.fullmatch(str(value)) for value in values)
         if not (is_date or is_named) or not all(re.search(r"\d", str(v)) for v in values):
             return False
         values = _natural_ranks(values)
@@ -281,18 +281,18 @@ def _are_time_stamps(numbers: NDArray[np.float64]) -> bool:
 
 
 def _counts(numbers: NDArray[np.float64]) -> bool:
-    """Return whether values are spread more evenly than independent measurements can be."""
+    """Return whether whole numbers are spread more evenly than independent draws can be."""
     from scipy.special import chdtr
 
     distinct, counts = np.unique(numbers, return_counts=True)
-    if len(distinct) < _ENOUGH_VALUES:
+    if len(distinct) < _ENOUGH_VALUES or not _are_whole(distinct):
         return False
     # Between sorted draws, the variance of a step is at least the square of its mean.
     steps = np.diff(np.sort(numbers))
     if steps.var() < steps.mean() ** 2 * np.exp(-8 / np.sqrt(len(steps))):
         return True
     span = distinct[-1] - distinct[0]
-    if not _are_whole(distinct) or span > 2**53:
+    if span > 2**53:
         return False
     # Draws fall on the possible values at least as unevenly as Poisson counts: a chi-squared test.
     n_places = span / np.gcd.reduce(np.diff(distinct).astype(np.int64)) + 1

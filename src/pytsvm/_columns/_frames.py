@@ -54,10 +54,10 @@ def as_pandas(X: Any) -> Any:
     return pd.DataFrame(columns)
 
 
-def column_kind(column: Any, parse_dates: bool = True) -> Kind:
+def column_kind(column: Any) -> Kind:
     """Return what a pandas column holds. Durations and times of day are numbers of days.
 
-    With `parse_dates`, a column of texts such as "2024-03-17" holds dates.
+    Texts such as "2024-03-17" are dates, unless their type is categorical.
     """
     if column.dtype.kind in "biufm":
         return "number"
@@ -73,7 +73,7 @@ def column_kind(column: Any, parse_dates: bool = True) -> Kind:
         return "number"
     if all(issubclass(each, datetime.date | np.datetime64) for each in types):
         return "date"
-    if parse_dates and types == {str} and all(map(_ISO_DATE.fullmatch, present)):
+    if types == {str} and all(map(_ISO_DATE.fullmatch, present)):
         return "text" if _to_datetime(present, "coerce").hasnans else "date"
     return "text"
 

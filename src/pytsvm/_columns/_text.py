@@ -43,6 +43,10 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|#", spaced.casefold())
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def is_missing(text: str, among_numbers: bool = False) -> bool:
     # A spreadsheet shows ##### for a value that is too wide for its cell.
     gaps = _MISSING_AMONG_NUMBERS if among_numbers else _MISSING

@@ -1,7 +1,8 @@
 """The transformer that turns a file's columns into numbers for a kernel."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -23,25 +24,28 @@ from pytsvm._columns import (
 )
 from pytsvm._encoding._lowered import lowered_encoder
 from pytsvm._lowering import Transform
-from pytsvm._support import StatefulEstimator, StateReader, public_in
+from pytsvm._support import StatefulEstimator, StateReader, canonical_csr, public_in, select_columns
 
 # Wider sparse input, or more categories than this, are not made dense.
 _WIDEST_DENSE = 500
 
+_Texts: TypeAlias = tuple[NDArray[np.intp], list[str]]  # a column's codes and distinct texts
+
 
 @public_in("pytsvm.io")
 class TableEncoder(TransformerMixin, StatefulEstimator):
-    """Impute, standardise and one-hot encode what :func:`pytsvm.read_data` returns.
+    """Impute, standardise and one-hot encode a table as it is.
 
     This is the first step of the commands' pipelines. In a Pipeline inside
     :class:`pytsvm.CertifiedClassifier` it learns from the prior rows alone.
 
     - A column of numbers or dates has its gaps filled with its median and is standardised.
-      One that holds only 0 and 1 is an indicator already, and keeps its scale.
+      One that holds only 0 and 1 is an indicator already, and keeps its scale. Booleans, decimals,
+      durations and times of day are numbers, and texts such as "2024-03-17" are dates.
     - A column of text gets an indicator for each category that occurs at least twice, a gap
       being a category. Any other value sets none of them.
-    - A sparse matrix of more than 500 columns stays sparse, and each column is divided by its
-      largest absolute value.
+    - Of a sparse matrix, only the columns in which `fit` saw a value are kept. If those are more
+      than 500, it stays sparse, and each is divided by its largest absolute value.
 
     The columns of a pandas, polars or Arrow table are matched by name, and others are ignored.
 
@@ -59,9 +63,11 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         Their names, if `X` was a data frame whose names are strings.
     kinds_ : list of {"number", "date", "text"} or None
         What each column holds; None if `X` was not a data frame.
+    used_columns_ : ndarray of int or None
+        The columns that are kept, if `X` was a sparse matrix.
     fill_, center_, scale_ : ndarray
-        For each column that is not text, the value that fills a gap, the one subtracted, and the
-        divisor. Dates are days since 1970. Where a matrix stays sparse, the first two are empty.
+        For each kept column that is not text, the value that fills a gap, the one subtracted, and
+        the divisor. Dates are days since 1970. If rows stay sparse, the first two are empty.
     categories_ : list of list of str
         For each column of text, the categories with an indicator; "" is the gap.
 
@@ -75,6 +81,9 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
            [0., 0., 0.]])
     """
 
+    kinds_: Any
+    used_columns_: NDArray[np.int64] | None
+
     def __init__(self, *, source: dict[str, Any] | None = None) -> None:
         self.source = source
 
@@ -85,36 +94,36 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
 
     def fit(self, X: Any, y: object = None) -> "TableEncoder":
         """Learn the medians, scales and categories of `X`."""
-        self.__dict__.pop("feature_names_in_", None)
-        self.kinds_: list[Kind] | None = None
-        if is_frame(X := as_pandas(X)):
+        X = _check_table(X)
+        learnt: dict[str, Any] = {"n_features_in_": X.shape[1]}
+        kinds = used = None
+        if is_frame(X):
             if 0 in X.shape:
                 raise ValueError(f"X has no rows or no columns: its shape is {X.shape}")
-            # In the rows of a file, the reader has settled already which texts are dates.
-            self.kinds_ = [column_kind(column, self.source is None) for _, column in X.items()]
+            kinds = [column_kind(column) for _, column in X.items()]
             if all(isinstance(name, str) for name in X.columns):
-                self.feature_names_in_ = np.array(X.columns, dtype=object)
-        else:
-            X = _check_matrix(X)
-        self.n_features_in_ = X.shape[1]
-        numbers, texts = self._split(X)
-        self.categories_ = [_recurring(*column) for column in texts]
-        if scipy.sparse.issparse(numbers) and numbers.shape[1] > _WIDEST_DENSE:
-            largest = abs(numbers).max(axis=0).toarray().ravel()
-            self.fill_, self.center_ = np.empty(0), np.empty(0)
-            self.scale_ = np.where(largest > 0, largest, 1.0)
+                learnt["feature_names_in_"] = np.array(X.columns, dtype=object)
+        numbers, texts = _split(X, kinds)
+        if scipy.sparse.issparse(numbers):
+            # The width may come from other rows than these, so it must have no effect.
+            used = np.unique(numbers.indices[numbers.data != 0]).astype(np.int64)
+            numbers = select_columns(numbers, used)
+        if used is not None and len(used) > _WIDEST_DENSE:
+            fill, center, scale = np.empty(0), np.empty(0), np.zeros(len(used))
+            np.fmax.at(scale, numbers.indices, abs(numbers.data))
+            scale[scale == 0] = 1
         else:
             statistics = [_statistics(column) for column in _dense(numbers).T]
-            self.fill_, self.center_, self.scale_ = np.reshape(statistics, (-1, 3)).T.copy()
-        learnt = ("kinds_", "categories_", "fill_", "center_", "scale_")
-        self._set_fitted(self._column_attributes() | {name: vars(self)[name] for name in learnt})
+            fill, center, scale = np.reshape(statistics, (-1, 3)).T.copy()
+        learnt |= {"kinds_": kinds, "used_columns_": used}
+        learnt |= {"fill_": fill, "center_": center, "scale_": scale}
+        self._set_fitted(learnt | {"categories_": [_recurring(*column) for column in texts]})
         return self
 
     def transform(self, X: Any) -> Any:
         """Return the numeric columns, then the indicators, as an array or a CSR matrix."""
         check_is_fitted(self)
-        X = as_pandas(X)
-        numbers, texts = self._split(X if is_frame(X) else _check_matrix(X))
+        numbers, texts = self._read(X)
         if len(self.center_) < len(self.scale_):
             numbers = scipy.sparse.csr_matrix(numbers, copy=True)
             numbers.data = np.nan_to_num(numbers.data) / self.scale_[numbers.indices]
@@ -139,7 +148,11 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         """Name the columns of `transform`'s result. An indicator is called ``column_category``."""
         check_is_fitted(self)
         names = _check_feature_names_in(self, input_features)
-        is_text = np.array(self.kinds_ or ["number"] * len(names)) == "text"
+        if self.used_columns_ is not None:
+            names = names[self.used_columns_]
+        is_text = np.zeros(len(names), dtype=bool)
+        if self.kinds_:
+            is_text = np.array(self.kinds_) == "text"
         indicators = [
             f"{name}_{category or 'nan'}"
             for name, categories in zip(names[is_text], self.categories_, strict=True)
@@ -154,11 +167,15 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
 
     def column_sources(self) -> NDArray[np.intp]:
         """Return, for each column of `transform`'s result, the column of `X` that it comes from."""
-        if self.kinds_ is None:
-            return np.arange(self.n_features_in_)
-        is_text = np.array(self.kinds_) == "text"
-        sizes = [len(categories) for categories in self.categories_]
-        sources = np.r_[np.flatnonzero(~is_text), np.repeat(np.flatnonzero(is_text), sizes)]
+        check_is_fitted(self)
+        if self.used_columns_ is not None:
+            sources = self.used_columns_
+        elif self.kinds_ is None:
+            sources = np.arange(self.n_features_in_)
+        else:
+            is_text = np.array(self.kinds_) == "text"
+            sizes = [len(categories) for categories in self.categories_]
+            sources = np.r_[np.flatnonzero(~is_text), np.repeat(np.flatnonzero(is_text), sizes)]
         return sources if len(sources) else np.zeros(1, dtype=np.intp)
 
     def count_unseen(self, X: Any) -> dict[str, int]:
@@ -166,50 +183,32 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         check_is_fitted(self)
         if not self.categories_:
             return {}
-        X = as_pandas(X)
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        text_names = [n for n, kind in zip(names, self.kinds_ or (), strict=True) if kind == "text"]
-        return {
-            str(name): count
-            for name, column, known in zip(
-                text_names, self._split(X)[1], self.categories_, strict=True
-            )
-            if (count := len(X) - _indicators(*column, known).nnz)
-        }
+        text_names = [n for n, kind in zip(names, self.kinds_, strict=True) if kind == "text"]
+        counts = {}
+        for name, column, known in zip(text_names, self._read(X)[1], self.categories_, strict=True):
+            if count := int((category_places(*column, known) < 0).sum()):
+                counts[str(name)] = count
+        return counts
 
     def _typical_distances(self, X: Any) -> dict[str, float]:
         """For each column of a frame that is not text, the median size of its standard scores."""
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        numeric = [str(n) for n, k in zip(names, self.kinds_ or (), strict=True) if k != "text"]
+        numeric = [str(n) for n, k in zip(names, self.kinds_, strict=True) if k != "text"]
         # A sample of the rows is enough, and bounds what a sparse matrix takes when made dense.
         sample = X[:: X.shape[0] // 1000 + 1]
-        scores = np.abs(_dense(self._split(sample)[0]) - self.center_) / self.scale_
+        scores = np.abs(_dense(self._read(sample)[0]) - self.center_) / self.scale_
         return dict(zip(numeric, np.median(np.nan_to_num(scores), axis=0).tolist(), strict=True))
 
-    def _split(self, X: Any) -> tuple[Any, list[tuple[NDArray[np.intp], list[str]]]]:
-        """The numbers as a matrix, and each column of text as codes and distinct texts."""
-        if is_frame(X) and hasattr(self, "feature_names_in_"):
-            if lacking := [quoted(n) for n in self.feature_names_in_ if n not in X.columns]:
-                raise ValueError(f"X lacks the columns {listed(lacking)}")
-            X = X[list(self.feature_names_in_)]
-        if X.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {X.shape[1]} features, but TableEncoder is expecting "
-                f"{self.n_features_in_} features as input"
-            )
-        kinds: list[Kind] = self.kinds_ or []
-        if not is_frame(X):
-            if set(kinds) - {"number"}:
-                raise ValueError("X must be a data frame, since some columns hold text or dates")
-            return X, []
-        kinds = kinds or ["number"] * X.shape[1]
-        numbers, texts = [], []
-        for kind, (_, column) in zip(kinds, X.items(), strict=True):
-            if kind == "text":
-                texts.append(column_texts(column))
-            else:
-                numbers.append(column_numbers(column, kind))
-        return _check_matrix(np.column_stack(numbers)) if numbers else np.empty((len(X), 0)), texts
+    def _read(self, X: Any) -> tuple[Any, list[_Texts]]:
+        """Return the columns that were fitted: the numbers as a matrix, and the texts."""
+        names = getattr(self, "feature_names_in_", ())
+        numbers, texts = _split(_select(_check_table(X), names, self.n_features_in_), self.kinds_)
+        if self.used_columns_ is None:
+            return numbers, texts
+        if scipy.sparse.issparse(numbers):
+            return select_columns(numbers, self.used_columns_), texts
+        return numbers[:, self.used_columns_], texts
 
     def _lower(self) -> Transform:
         return lowered_encoder(self)
@@ -217,7 +216,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
     def _get_state(self) -> dict[str, Any]:
         names = getattr(self, "feature_names_in_", None)
         output = getattr(self, "_sklearn_output_config", {}).get("transform")
-        return {
+        state = {
             "n_features": self.n_features_in_,
             "feature_names": None if names is None else list(names),
             "kinds": self.kinds_,
@@ -225,54 +224,107 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             "center": self.center_,
             "scale": self.scale_,
             "categories": self.categories_,
-        } | ({"output": output} if output else {})
+        }
+        if self.used_columns_ is not None:
+            state["used"] = self.used_columns_
+        if output:
+            state["output"] = output
+        return state
 
     def _read_state(self, reader: StateReader) -> dict[str, Any]:
-        width, names, kinds = map(reader.entry, ("n_features", "feature_names", "kinds"))
-        categories = [[str(text) for text in column] for column in reader.entry("categories")]
-        fill, center, scale = (
-            np.asarray(reader.entry(name), dtype=np.float64) for name in ("fill", "center", "scale")
-        )
-        shape = (int(width) - len(categories),)
-        if not reader.is_pickle and not (
-            all(each is None or len(each) == width for each in (names, kinds))
-            and set(kinds or []) <= {"number", "date", "text"}
-            and (kinds or []).count("text") == len(categories)
-            and scale.shape == shape
-            and fill.shape == center.shape in (shape, shape if kinds else (0,))
-            and np.isfinite(np.concatenate([fill, center, scale])).all()
-            and (scale > 0).all()
-        ):
+        names = reader.entry("feature_names")
+        learnt = {
+            "n_features_in_": int(reader.entry("n_features")),
+            "kinds_": reader.entry("kinds"),
+            "used_columns_": np.asarray(reader.entry("used")) if "used" in reader else None,
+            "categories_": [list(map(str, column)) for column in reader.entry("categories")],
+        }
+        for name in ("fill", "center", "scale"):
+            learnt[f"{name}_"] = np.asarray(reader.entry(name), dtype=np.float64)
+        if names is not None:
+            learnt["feature_names_in_"] = np.array([str(name) for name in names], dtype=object)
+        if not reader.is_pickle and not _is_consistent(learnt):
             raise ValueError("the encoder's columns, scales and categories do not agree")
         if "output" in reader:
             self.set_output(transform=reader.scalar("output", str))
-        attributes = {"n_features_in_": int(width), "kinds_": kinds, "categories_": categories}
-        if names is not None:
-            attributes["feature_names_in_"] = np.array([str(name) for name in names], dtype=object)
-        return attributes | {"fill_": fill, "center_": center, "scale_": scale}
+        return learnt
+
+
+def _is_consistent(learnt: dict[str, Any]) -> bool:
+    width, kinds, used = learnt["n_features_in_"], learnt["kinds_"], learnt["used_columns_"]
+    fill, center, scale = learnt["fill_"], learnt["center_"], learnt["scale_"]
+    shape = (width - len(learnt["categories_"]),)
+    if used is not None:
+        are_places = kinds is None and used.ndim == 1 and used.dtype.kind == "i"
+        if not are_places or (np.diff(used, prepend=-1, append=width) <= 0).any():
+            return False
+        shape = used.shape
+    return bool(
+        all(each is None or len(each) == width for each in (learnt.get("feature_names_in_"), kinds))
+        and set(kinds or []) <= {"number", "date", "text"}
+        and (kinds or []).count("text") == len(learnt["categories_"])
+        and scale.shape == shape
+        and fill.shape == center.shape in (shape, shape if kinds else (0,))
+        and np.isfinite(np.concatenate([fill, center, scale])).all()
+        and (scale > 0).all()
+    )
 
 
 def as_cells(
     X: Any, names: list[str], kinds: list[Kind]
-) -> tuple[NDArray[np.float64], dict[int, tuple[NDArray[np.intp], list[str]]]]:
+) -> tuple[NDArray[np.float64], dict[int, _Texts]]:
     """Return a table's numbers and dates as the encoder reads them, each in its own column.
 
     Each column of text is left at zero there, and comes as codes and distinct texts instead.
     """
-    encoder = TableEncoder()
-    encoder.n_features_in_, encoder.kinds_ = len(kinds), kinds
-    if names:
-        encoder.feature_names_in_ = np.array(names, dtype=object)
-    X = as_pandas(X)
-    numbers, texts = encoder._split(X if is_frame(X) else _check_matrix(X))
+    numbers, texts = _split(_select(_check_table(X), names, len(kinds)), kinds)
     is_text = np.array(kinds) == "text"
     cells = np.zeros((numbers.shape[0], len(kinds)))
     cells[:, ~is_text] = _dense(numbers)
     return cells, dict(zip(np.flatnonzero(is_text).tolist(), texts, strict=True))
 
 
-def _check_matrix(X: Any) -> Any:
+def _check_table(X: Any) -> Any:
+    """Return X as a pandas frame, an array of floats, or a CSR matrix with no repeated entry."""
+    X = as_pandas(X)
+    if is_frame(X):
+        return X
+    if scipy.sparse.issparse(X):
+        X = canonical_csr(X, "X")
     return check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+
+
+def _select(X: Any, names: Sequence[str], width: int) -> Any:
+    """Return the columns of these names, if X and the encoder both have names."""
+    if is_frame(X) and len(names) and list(X.columns) != list(names):
+        if lacking := [quoted(name) for name in names if name not in X.columns]:
+            raise ValueError(f"X lacks the columns {listed(lacking)}")
+        X = X[list(names)]
+    if X.shape[1] != width:
+        raise ValueError(
+            f"X has {X.shape[1]} features, but TableEncoder is expecting {width} features as input"
+        )
+    return X
+
+
+def _split(X: Any, kinds: Sequence[Kind] | None) -> tuple[Any, list[_Texts]]:
+    """Return the numbers and dates as a matrix, and the columns of text."""
+    if not is_frame(X):
+        if set(kinds or ()) - {"number"}:
+            raise ValueError("X must be a data frame, since some columns hold text or dates")
+        return X, []
+    if not len(X):
+        raise ValueError("X has no rows")
+    numbers, texts = [], []
+    for j, (name, column) in enumerate(X.items()):
+        kind = kinds[j] if kinds else "number"
+        if kind == "text":
+            texts.append(column_texts(column))
+            continue
+        numbers.append(column_numbers(column, kind))
+        if np.isinf(numbers[-1]).any():
+            raise ValueError(f"Column {quoted(name)} contains infinity. Use NaN for a gap.")
+    return np.column_stack(numbers) if numbers else np.empty((len(X), 0)), texts
 
 
 def _dense(X: Any) -> NDArray[np.float64]:
@@ -280,7 +332,7 @@ def _dense(X: Any) -> NDArray[np.float64]:
 
 
 def _statistics(column: NDArray[np.float64]) -> tuple[float, float, float]:
-    """The fill, centre and scale of a column."""
+    """Return the fill, centre and scale of a column."""
     gaps = np.isnan(column)
     present = column[~gaps]
     if np.isin(present, (0, 1)).all():
@@ -296,9 +348,7 @@ def _statistics(column: NDArray[np.float64]) -> tuple[float, float, float]:
 
 def _recurring(codes: NDArray[np.intp], texts: list[str]) -> list[str]:
     counts: Counter[str] = Counter()
-    for text, count in zip(
-        texts, np.bincount(codes % len(texts), minlength=len(texts)), strict=True
-    ):
+    for text, count in zip(texts, np.bincount(codes % len(texts)), strict=False):
         counts[text] += count
     return sorted((t for t, count in counts.items() if count > 1), key=lambda t: (text_key(t), t))
 

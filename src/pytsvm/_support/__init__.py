@@ -76,7 +76,7 @@ if TYPE_CHECKING:
         with_final_step,
     )
     from pytsvm._support._progress import Bar, progress_bar
-    from pytsvm._support._sparse import canonical_csr, check_compressed
+    from pytsvm._support._sparse import canonical_csr, check_compressed, select_columns
     from pytsvm._support._state import FORMAT, StateReader
     from pytsvm._support._subclasses import has_own_fit, has_own_rule, replaced_methods
     from pytsvm._support._tasks import map_in_threads, task_poll
@@ -153,7 +153,7 @@ else:
                 "with_final_step",
             ],
             "_progress": ["Bar", "progress_bar"],
-            "_sparse": ["canonical_csr", "check_compressed"],
+            "_sparse": ["canonical_csr", "check_compressed", "select_columns"],
             "_state": ["FORMAT", "StateReader"],
             "_subclasses": ["has_own_fit", "has_own_rule", "replaced_methods"],
             "_tasks": ["map_in_threads", "task_poll"],

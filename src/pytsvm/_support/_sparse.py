@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from pytsvm._support._arrays import Matrix
 
 # The core numbers rows and columns with 32 bits.
@@ -26,6 +28,20 @@ def canonical_csr(X: Any, name: str) -> Matrix:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def select_columns(X: Any, columns: Any) -> Matrix:
+    """Return these columns, which are in order, of a CSR matrix.
+
+    SciPy's own indexing takes memory in proportion to the width, however few the entries are.
+    """
+    import scipy.sparse
+
+    places = np.searchsorted(columns, X.indices)
+    is_kept = np.append(columns, -1)[places] == X.indices
+    offsets = np.append(0, np.cumsum(is_kept))[X.indptr]
+    content = X.data[is_kept], places[is_kept], offsets
+    return scipy.sparse.csr_matrix(content, shape=(X.shape[0], len(columns)))
 
 
 def check_compressed(X: Any, name: str) -> None:

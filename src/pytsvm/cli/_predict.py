@@ -92,7 +92,8 @@ def _schema(model: BaseEstimator, first_step: BaseEstimator) -> Schema:
     categories = {
         text_key(text) for each in getattr(first_step, "categories_", ()) for text in each
     }
-    return Schema(getattr(first_step, "kinds_", None) or kinds, names, source, classes, categories)
+    kinds = getattr(first_step, "kinds_", None) or kinds
+    return Schema(kinds, names, source, classes, categories, "ignore")
 
 
 def _warn_of_distant_columns(encoder: TableEncoder, X: Rows) -> None:

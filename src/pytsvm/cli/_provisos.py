@@ -26,7 +26,7 @@ def annotator(
         target=data.source["target"],
         group=data.source.get("group"),
         provisos=_provisos(data),
-        warnings=[*_doubts_of_columns(data), *_warn_of_copies(data)],
+        warnings=_warn_of_copies(data),
         assumptions=[_PARSING] * is_from_file + [_LABELLED_ONLY] * bool(notes.n_unlabelled),
         seed_is_random=seed_is_random,
         advises_options=True,
@@ -41,20 +41,6 @@ def _provisos(data: Dataset) -> list[str]:
     if merged := [" = ".join(map(quoted, each)) for each in data.notes.merged_labels.values()]:
         provisos.append(f"the labels that were merged mean the same ({listed(merged, 4)})")
     return provisos
-
-
-def _doubts_of_columns(data: Dataset) -> list[str]:
-    doubts = [
-        f"Column {quoted(name)} looks like an identifier, but has {count:,} values in "
-        f"{len(data.y):,} rows. If rows that share one are not independent, this bound does not "
-        f"hold: say --group {quoted(name)}."
-        for name, count in data.notes.repeated_identifiers.items()
-    ]
-    if (rival := data.notes.rival_target) is not None:
-        doubts.append(
-            f"The target was guessed. If it is {quoted(rival)}, say --target {quoted(rival)}."
-        )
-    return doubts
 
 
 def _warn_of_copies(data: Dataset) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pytsvm.cli._console import warn
-from pytsvm.io.tables import Dataset, ReadOptions, describe, quoted
+from pytsvm.io.tables import Dataset, ReadOptions, quoted
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
@@ -16,7 +16,7 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
 
 
 def announce(data: Dataset, name: str, say: Callable[[str], None]) -> None:
-    say("\n".join(describe(data, name)))
+    say("\n".join(data.describe(name)))
     for caution in data.notes.cautions:
         warn(caution)
 

@@ -15,7 +15,16 @@ if TYPE_CHECKING:
         load_predictor,
         save,
     )
-    from pytsvm.io.tables import read_data
+    from pytsvm.io.tables import (
+        Dataset,
+        ReadOptions,
+        Schema,
+        match_labels,
+        read_data,
+        read_new_batches,
+        read_new_rows,
+        read_training_rows,
+    )
 else:
     __getattr__, __dir__ = load_on_use(
         __name__,
@@ -30,8 +39,31 @@ else:
                 "load_predictor",
                 "save",
             ],
-            "tables": ["read_data"],
+            "tables": [
+                "Dataset",
+                "ReadOptions",
+                "Schema",
+                "match_labels",
+                "read_data",
+                "read_new_batches",
+                "read_new_rows",
+                "read_training_rows",
+            ],
         },
     )
 
-__all__ = ["TableEncoder", "export", "load", "load_predictor", "read_data", "save"]
+__all__ = [
+    "Dataset",
+    "ReadOptions",
+    "Schema",
+    "TableEncoder",
+    "export",
+    "load",
+    "load_predictor",
+    "match_labels",
+    "read_data",
+    "read_new_batches",
+    "read_new_rows",
+    "read_training_rows",
+    "save",
+]

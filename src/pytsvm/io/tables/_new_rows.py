@@ -1,131 +1,228 @@
 """Reading rows for a model that exists, in the way that was settled for its training rows."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import counted, listed, on_lines, positional_name, quoted, text_key
-from pytsvm.io.tables._columns import Column, Table
-from pytsvm.io.tables._formats import parsing
-from pytsvm.io.tables._labels import match_labels, read_groups
-from pytsvm.io.tables._notation import apply, as_frame, settle, stated_form
-from pytsvm.io.tables._records import Dataset, Kind, Notation, Reading, ReadOptions, Schema
-from pytsvm.io.tables._roles import ENOUGH_ROWS, counts_rows, find_column, match_name
+from pytsvm._columns import Kind, counted, listed, on_lines, quoted
+from pytsvm.io.tables._dataset import Dataset, Notes, Schema
+from pytsvm.io.tables._options import ReadOptions
+from pytsvm.io.tables._reading import Reading
+from pytsvm.io.tables._table import Column, Notation, NumericRows, Table
+from pytsvm.io.tables.apply._totals import Totals
+from pytsvm.io.tables.apply._values import apply_notations, as_frame
+from pytsvm.io.tables.formats._recognise import check_options, parsing
+from pytsvm.io.tables.settle._labels import read_groups
+from pytsvm.io.tables.settle._matching import Matching, settle_matching
+from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations, stored_notations
+from pytsvm.io.tables.settle._task import ENOUGH_ROWS
 
 
 def read_new_rows(
     path: str | os.PathLike[str], options: ReadOptions, schema: Schema, copy: Sequence[str] = ()
 ) -> Dataset:
-    """Read every record, and the columns that `copy` names as they are written.
+    """Read every row of a file for a model, in the way that its training rows were read.
 
-    `y` is None, or the labels as text with None for a gap, or a numeric target with NaN for one.
+    Parameters
+    ----------
+    path : str or path
+        A file, a folder of Parquet files, or "-" for standard input.
+    options : ReadOptions
+        Options that override what the model has stored.
+    schema : Schema
+        The columns that the model takes.
+    copy : sequence of str
+        Columns to return in `Dataset.copied`, as they are written.
+
+    Returns
+    -------
+    Dataset
+        Its `y` is None if the file has no target. Otherwise it holds the labels as text, with None
+        for a gap, or the numbers, with NaN.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from pytsvm.io import ReadOptions, Schema, read_new_rows
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "new.csv")
+    ...     _ = path.write_text("Home;Rate\\nown;1,5\\n")
+    ...     data = read_new_rows(path, ReadOptions(), Schema(["number", "text"], ["rate", "home"]))
+    >>> data.X.to_dict("list")
+    {'rate': [1.5], 'home': ['own']}
     """
-    reading, copied, y, width = Reading(options, schema), {}, None, len(schema.kinds)
-    with parsing(path, reading) as parsed:
-        if isinstance(table := parsed, Table):
-            for column in (find_column(wanted, table.columns, "--copy").text for wanted in copy):
-                codes, cells = column.written
-                copied[column.name] = [cells[code].replace("\r", "\n") for code in codes]
-            features, target, group = _match(table, schema, reading)
-            values = _values(dict(zip(features, schema.kinds, strict=True)), table, reading)
-            X: Any = as_frame(values) if schema.names else np.column_stack(list(values.values()))
-            if schema.names and (blank := X.isna().all(axis=1).to_numpy()).any():
-                reading.remark(f"Took {on_lines(features[0].text.lines[blank])} for a row of gaps")
-        elif copy:
-            raise ValueError(f"--copy does not apply to a {table.format} file")
-        elif set(schema.kinds) != {"number"}:
+    (data,) = _read(path, Reading(options, schema), schema, copy)
+    return data
+
+
+def read_new_batches(
+    path: str | os.PathLike[str], options: ReadOptions, schema: Schema, copy: Sequence[str] = ()
+) -> Iterator[Dataset]:
+    """Read the rows that :func:`read_new_rows` gives, a batch at a time.
+
+    Delimited text and Parquet take bounded memory. Any other format comes as one batch. A faulty
+    line is refused when its turn comes, so some batches may come before a refusal.
+
+    Parameters
+    ----------
+    path, options, schema, copy : object
+        As for :func:`read_new_rows`.
+
+    Yields
+    ------
+    Dataset
+        The next rows. Its notes are those that no earlier batch had.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from pytsvm.io import ReadOptions, Schema, read_new_batches
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "new.csv")
+    ...     _ = path.write_text("1.5,2\\n3,4\\n")
+    ...     sum(len(batch.X) for batch in read_new_batches(path, ReadOptions(), Schema(2)))
+    2
+    """
+    return _read(path, Reading(options, schema, in_parts=True), schema, copy)
+
+
+def _read(
+    path: str | os.PathLike[str], reading: Reading, schema: Schema, copy: Sequence[str]
+) -> Iterator[Dataset]:
+    reader, said = _Reader(reading, schema, copy), set[str]()
+    with parsing(path, reading) as parts:
+        for part in parts:
+            check_options(part, reading)
+            data = reader.read_table(part) if isinstance(part, Table) else reader.read_matrix(part)
+            data.notes = Notes(_unsaid(reading.notes.remarks, said), reading.notes.cautions)
+            reading.notes = Notes()
+            yield data
+
+
+def _unsaid(remarks: list[str], said: set[str]) -> list[str]:
+    """Return the remarks that differ from all earlier ones in more than their figures."""
+    keys = [re.sub(r"\d[\d., ]*|and \d+ more", "", remark) for remark in remarks]
+    new = [remark for remark, key in zip(remarks, keys, strict=True) if key not in said]
+    said.update(keys)
+    return new
+
+
+class _Reader:
+    """Settles what is left to settle on a file's first part, and applies it to every part."""
+
+    def __init__(self, reading: Reading, schema: Schema, copy: Sequence[str]) -> None:
+        self._reading, self._schema, self._copy = reading, schema, copy
+        self._totals = Totals(reading)
+        self._matching: Matching | None = None
+        self._settled: dict[str, Notation] = {}  # of columns for which the model stores nothing
+        self._n_rows = 0
+        self._filled: set[str] = set()
+
+    def read_matrix(self, rows: NumericRows) -> Dataset:
+        schema, width = self._schema, rows.X.shape[1]
+        if self._copy:
+            raise ValueError(f"--copy does not apply to a {rows.format} file")
+        if any(
+            schema.kind(j) != "number" and schema.uses(j) for j in range(len(schema.names or ()))
+        ):
             raise ValueError("it holds numbers alone, and the model needs columns of text or dates")
-        elif (X := table.X).shape[1] != width:
-            raise ValueError(f"it has {counted(X.shape[1], 'column')}, and the model takes {width}")
-        else:
-            target, group, table = table.labels, table.groups, Table(table.format, [])
-        is_numeric = options.numeric_target or schema.source.get("numeric_target")
-        kind: Kind = "number" if is_numeric else "text"
+        may_be_wider = schema.further_columns == "keep"
+        if width < schema.n_features or (width > schema.n_features and not may_be_wider):
+            raise ValueError(
+                f"it has {counted(width, 'column')}, and the model takes {schema.n_features}"
+            )
+        y = self._target(rows.labels, Table(rows.format, []))
+        has_groups = schema.source.get("group") or self._reading.options.group is not None
+        groups = read_groups(rows.groups) if rows.groups and has_groups else None
+        return Dataset(rows.format, rows.X, y, groups=groups)
+
+    def read_table(self, table: Table) -> Dataset:
+        schema, reading = self._schema, self._reading
+        table = self._totals.leave_out(table)
+        columns, n_rows = table.columns, len(table.columns[0].values)
+        copied = {}
+        for wanted in self._copy:
+            column = table.find(wanted, "--copy").text
+            codes, cells = column.written
+            copied[column.name] = [cells[code].replace("\r", "\n") for code in codes]
+        beside = {wanted: table.find(wanted, "The name") for wanted in reading.options.beside}
+        kept = table.find_all(reading.options.keep, "--keep")
+        matching = self._matching = self._matching or settle_matching(table, schema, reading)
+
+        # From here on, columns go by the model's names.
+        kinds: dict[Column, Kind] = {}
+        for j, name, place in matching.features:
+            columns[place].name = name
+            kinds[columns[place]] = schema.kind(j)
+        used = [columns[place] for j, _, place in matching.features if schema.uses(j)]
+        target = None if matching.target is None else columns[matching.target]
+        if target is not None:
+            target.name = matching.target_name
+        self._check_empty_columns(used, kept, table)
+
+        values = self._values(kinds, table, kept)
+        X = as_frame(values, n_rows)
+        if not schema.names and schema.count("number") == schema.n_features:
+            X = np.ascontiguousarray(X)
+        elif not schema.names:
+            X.columns = range(schema.n_features)
+        if schema.names and used and (blank := X.isna().all(axis=1).to_numpy()).any():
+            reading.remark(f"Took {on_lines(columns[0].lines[blank])} for a row of gaps")
+        data = Dataset(table.format, X, self._target(target, table), copied=copied)
+        if matching.group is not None:
+            data.groups = read_groups(columns[matching.group].text)
+        for wanted, column in beside.items():
+            if column not in values:
+                values |= self._values(settle_kinds([column], table, reading), table, {column})
+            data.beside[wanted] = as_frame({column: values[column]}, n_rows)[column.name]
+        return data
+
+    def _values(
+        self, kinds: Mapping[Column, Kind], table: Table, kept: set[Column]
+    ) -> dict[Column, Any]:
+        """Apply the stored notations. A model that was fitted in Python has none."""
+        reading = self._reading
+        stored = reading.source.get("notation")
+        if stored is not None:
+            notations = stored_notations(kinds, stored, table, reading)
+            return apply_notations(notations, table, reading, kept)
+        is_open = {c: k for c, k in kinds.items() if c.name not in self._settled}
+        notations = stored_notations(kinds, self._settled, table, reading)
+        for column, (kind, form, _) in settle_notations(is_open, table, reading).items():
+            notations[column] = Notation(kind, form)
+            if form is not None:
+                self._settled[column.name] = notations[column]
+        return apply_notations(notations, table, reading, kept)
+
+    def _target(self, target: Column | None, table: Table) -> Any:
+        if target is None:
+            return None
+        reading = self._reading
+        is_numeric = reading.options.numeric_target or reading.source.get("numeric_target")
         try:
-            (y,) = _values({target: kind}, table, reading).values() if target else [None]
-        except ValueError as error:
+            return self._values({target: "number" if is_numeric else "text"}, table, set())[target]
+        except ValueError as error:  # labels never stop a prediction
             reading.caution(f"Did not read the target, because of {error}")
-        groups = read_groups(group.text) if group and schema.source.get("group") else None
-    return Dataset(table.format, X, y, reading.notes, groups=groups, copied=copied)
+            return None
 
-
-def _values(kinds: Mapping[Column, Kind], table: Table, reading: Reading) -> dict[str, Any]:
-    if "notation" not in reading.source:  # a model from Python, or from version 0.1.0, has none
-        settled = settle(kinds, table, reading)
-        return apply({c: Notation(*each[:2]) for c, each in settled.items()}, table, reading)
-    notations = {}
-    for column, kind in kinds.items():
-        stored = reading.source["notation"].get(column.name, [None])
-        _, form, unit = stored if stored[0] == kind else Notation(kind)
-        notations[column] = Notation(kind, stated_form(column, kind, table, reading) or form, unit)
-    return apply(notations, table, reading)
-
-
-def _match(table: Table, schema: Schema, reading: Reading) -> tuple[list[Column], Any, Any]:
-    """The model's features, its target and its groups, each renamed as the model knows it."""
-    names = list(schema.names or map(positional_name, range(len(schema.kinds))))
-    label, group = schema.source.get("target", "the target"), schema.source.get("group")
-    options, columns = reading.options, table.columns
-    target = None if options.target is None else find_column(options.target, columns, "--target")
-    found = {label: target} if target else {}
-    taken = {target, *(find_column(wanted, columns, "--drop") for wanted in options.drop)}
-    if table.has_header and reading.header:
-        free, wanted = {c.name: c for c in columns}, [*names, *filter(None, (label, group))]
-        found = {name: free.pop(name) for name in wanted if name in free} | found
-        found |= {n: free.pop(m) for n in wanted if n not in found and (m := match_name(n, free))}
-        if lacking := [quoted(name) for name in names if name not in found]:
-            what = f"column{'s' * (len(lacking) > 1)} {listed(lacking)}"
-            present = listed([quoted(column.name) for column in columns])
-            raise ValueError(f"it lacks the model's {what}. It has {present}")
-        if extra := [quoted(name) for name, column in free.items() if column not in taken]:
-            reading.remark(f"The model does not use {listed(extra)}")
-    else:
-        available = [column for column in columns if column not in taken]
-        found = _match_by_position(names, label, bool(found), available, schema) | found
-        reading.remark("Matched the columns by position, for want of names")
-    for name, column in found.items():
-        column.name = name
-    features = [found[name] for name in names]
-    if empty := [quoted(column.name) for column in features if not column.n_filled]:
-        reading.caution(f"There are no values in {listed(empty)}")
-    if set(schema.kinds) == {"text"} and schema.categories and not table.has_header:
-        firsts = (column.text.texts[column.text.codes[0]] for column in features)
-        if all(text and text_key(text) not in schema.categories for text in firsts):
-            reading.caution("The model knows no value in the first row. For names, say --header")
-    return features, found.get(label), found.get(group)
-
-
-def _match_by_position(
-    names: list[str], label: str, is_label_taken: bool, columns: list[Column], schema: Schema
-) -> dict[str, Column]:
-    """Find the one layout that fits: the training file's, less its target or unused columns."""
-    whole, needed = schema.source.get("columns") or [*names, label], {*names, label}
-    layouts = [whole, [name for name in whole if name in needed]]
-    if len(columns) > len(names) and counts_rows(columns[0]):
-        numbered = [["", *whole] if whole[0] in needed else whole, ["", *layouts[1]]]
-        layouts = numbered + layouts * (len(columns[0].values) < ENOUGH_ROWS)
-    while len(columns) > len(layouts[0]) and not columns[-1].n_filled:
-        columns = columns[:-1]
-    layouts = [[n for n in each if n != label] for each in layouts] + layouts * (not is_label_taken)
-    matches: dict[Any, Any] = {}  # by how well they fit: first the kinds, then the labels
-    for match in (dict(zip(n, columns, strict=True)) for n in layouts if len(n) == len(columns)):
-        kinds = zip(names, schema.kinds, strict=True)
-        has_kinds = not any(kind == "number" and match[name].n_words for name, kind in kinds)
-        has_classes = are_stand_ins = label not in match or not len(schema.classes)
-        if not has_classes:
-            target, n_rows = match[label].text, len(columns[0].values)
-            known = np.array(match_labels(target.texts, schema.classes), bool) | target.missing
-            is_constant = len(target.texts) == 1 and (n_rows > 1 or target.values[0] in (0, -1))
-            has_classes = target.counts @ known > n_rows / 2
-            are_stand_ins = is_constant or not target.numbers.any()
-        if has_classes or are_stand_ins:
-            matches.setdefault((has_kinds, has_classes), {})[tuple(map(match.get, names))] = match
-    if not matches or len(matches[max(matches)]) > 1:
-        raise ValueError(
-            f"its {counted(len(columns), 'column')} cannot be matched by position to the model's "
-            f"{counted(len(names), 'feature')} ({listed([*map(quoted, names)], 4)}). Give it a "
-            "header with those names, or point out other columns with --target and --drop"
-        )
-    return matches[max(matches)].popitem()[1]
+    def _check_empty_columns(self, features: list[Column], kept: set[Column], table: Table) -> None:
+        """Refuse a feature that was lost, which the model would fill with a constant."""
+        self._n_rows += len(table.columns[0].values)
+        self._filled.update(column.name for column in features if column.n_filled)
+        if not table.is_last_part:
+            return
+        empty = [column for column in features if column.name not in self._filled]
+        often_empty = set(self._reading.source.get("often_empty", ()))
+        lost = [quoted(c.name) for c in empty if c not in kept and c.name not in often_empty]
+        if lost and self._n_rows >= ENOUGH_ROWS:
+            raise ValueError(
+                f"it has no values in {listed(lost)}, which the model needs. To predict without "
+                f"them, say --keep {lost[0]}"
+            )
+        if empty:
+            self._reading.remark(
+                f"There are no values in {listed([quoted(c.name) for c in empty])}"
+            )

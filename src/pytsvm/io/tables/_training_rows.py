@@ -1,71 +1,193 @@
-"""Reading the labelled rows that a model learns from, and settling how their file is written."""
+"""Reading the rows that a model learns from, and settling how their file is written."""
 
 import os
 from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import counted, listed, on_lines, quoted
-from pytsvm.io.tables._columns import Column, NumericRows, Table
-from pytsvm.io.tables._doubts import doubt_classes, doubt_feature, doubt_identifier
-from pytsvm.io.tables._formats import parsing
-from pytsvm.io.tables._labels import merge_categories, read_groups, read_labels
-from pytsvm.io.tables._notation import apply, as_frame, infer_kind, settle
-from pytsvm.io.tables._records import Dataset, Kind, Reading, ReadOptions
-from pytsvm.io.tables._roles import check_target, choose_roles, find_column
+from pytsvm._columns import Kind, quoted
+from pytsvm.io.tables._dataset import Dataset
+from pytsvm.io.tables._options import ReadOptions
+from pytsvm.io.tables._reading import Reading
+from pytsvm.io.tables._table import Column, Mask, Notation, NumericRows, Table
+from pytsvm.io.tables.apply._totals import Totals
+from pytsvm.io.tables.apply._values import apply_notations, as_frame
+from pytsvm.io.tables.formats import _parquet
+from pytsvm.io.tables.formats._recognise import check_options, parsing
+from pytsvm.io.tables.settle import _doubts, _independence
+from pytsvm.io.tables.settle._labels import merge_categories, read_labels, read_predicted_labels
+from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations
+from pytsvm.io.tables.settle._roles import Roles, settle_roles
+from pytsvm.io.tables.settle._target import check_target
+from pytsvm.io.tables.settle._task import settle_task
 
 
-def read_training_rows(path: str | os.PathLike[str], options: ReadOptions) -> Dataset:
-    reading, kinds = Reading(options), dict[Column, Kind]()
-    with parsing(path, reading) as parsed:
-        if isinstance(parsed, Table):
-            table, (features, chosen, group) = parsed, choose_roles(parsed, reading)
-            source: dict[str, Any] = {"columns": [column.name for column in table.columns]}
-            source |= {"has_header": table.has_header, "separator": table.separator}
-            kinds = _kinds(features, table, reading)
-        elif parsed.labels is None:
-            raise ValueError("it has no labels (in .npz: an array y, or the one --target names)")
-        else:
-            table = Table(parsed.format, [parsed.groups] if parsed.groups else [])
-            chosen, group = parsed.labels, None if options.group is None else parsed.groups
-            source = {"first_index": parsed.first_index}
-            check_target(chosen, [], reading)
-        target, kinds = chosen.text, kinds | ({chosen: "number"} if options.numeric_target else {})
-        notations = settle(kinds, table, reading)
-        values = apply(notations, table, reading)
-        y = values.pop(target.name) if options.numeric_target else read_labels(target)
-        labelled = ~np.isnan(y) if options.numeric_target else ~target.missing[target.codes]
-        if not options.numeric_target:
-            doubt_classes(y[labelled], target.lines[labelled], table is parsed, reading)
-        groups = None if group is None else read_groups(group.text, labelled)[labelled]
-        for column in (column for column in table.columns if column not in (chosen, group)):
-            doubt_identifier(column, labelled, groups, reading)
-    X = parsed.X if isinstance(parsed, NumericRows) else as_frame(values)
-    if n_unlabelled := int((~labelled).sum()):
-        gaps = [quoted(text) for text in np.array(target.texts, object)[target.missing] if text]
-        lines, has_gaps = on_lines(target.lines[~labelled].tolist()), gaps and y.dtype != float
-        way_out = f"; --exact-text makes a class of {listed(gaps)}" if has_gaps else ""
-        reading.caution(f"Left out {counted(n_unlabelled, 'row')} with no label ({lines}){way_out}")
-        X = X[labelled] if isinstance(parsed, NumericRows) else X[labelled].reset_index(drop=True)
-    source["n_unlabelled"] = reading.notes.n_unlabelled = n_unlabelled
-    # A sheet or an ARFF file does not show how its author writes numbers as text.
-    unseen = None if table.separator else "."
-    stored = {c.name: [k, None if f == unseen else f, u] for c, (k, f, u) in notations.items()}
-    source |= {"notation": stored, "encoding": options.encoding, "missing": list(options.missing)}
-    source |= {"exact_text": reading.exact_text, "numeric_target": options.numeric_target}
-    source |= {"target": target.name, "group": group and group.name}
-    return Dataset(parsed.format, X, y[labelled], reading.notes, source, groups)
+def read_training_rows(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
+    """Read rows to learn from, with the notes that :func:`pytsvm.read_data` prints or warns of.
+
+    Parameters
+    ----------
+    path : str or path
+        A file, a folder of Parquet files, or "-" for standard input.
+    options : ReadOptions, optional
+        The answers to what the file leaves open.
+
+    Returns
+    -------
+    Dataset
+        Its `source` says how the file is written, for a `TableEncoder` to store.
+
+    Raises
+    ------
+    pytsvm.exceptions.Refusal
+        If the file is faulty or ambiguous, or its rows are not independent.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from pytsvm.io import read_training_rows
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "flats.csv")
+    ...     _ = path.write_text("rooms,rent\\n2,$610\\n3,$745\\n1,$480\\n")
+    ...     data = read_training_rows(path)
+    >>> data.source["numeric_target"], data.y.tolist()
+    (True, [610.0, 745.0, 480.0])
+    """
+    reading = Reading(options or ReadOptions())
+    with parsing(path, reading) as parts:
+        (parsed,) = parts
+        check_options(parsed, reading)
+        if isinstance(parsed, NumericRows):
+            return _read_matrix(parsed, reading)
+        return _read_table(Totals(reading).leave_out(parsed), reading)
 
 
-def _kinds(features: list[Column], table: Table, reading: Reading) -> dict[Column, Kind]:
-    as_text = {find_column(wanted, table.columns, "--text") for wanted in reading.options.text}
-    kept = {find_column(wanted, table.columns, "--keep") for wanted in reading.options.keep}
-    kinds: dict[Column, Kind] = dict.fromkeys(features, "text")
-    for column in features:
-        if column not in as_text:
-            declared, is_first = table.declared.get(column), column is table.columns[0]
-            kinds[column] = declared.kind if declared else infer_kind(column)
-            doubt_feature(column, kinds[column], is_first, column in kept, reading)
+def _read_table(table: Table, reading: Reading) -> Dataset:
+    roles = settle_roles(table, reading)
+    beside = {wanted: table.find(wanted, "The name") for wanted in reading.options.beside}
+    table.check_readable(beside.values())
+    kinds = settle_kinds(dict.fromkeys([*roles.features, *beside.values()]), table, reading)
+    notations = settle_notations(kinds | _numeric_outputs(roles), table, reading)
+    y, rows = _read_target(roles, notations, table, len(table.columns[0].values), reading)
+    groups = _independence.settle_groups(table, roles, rows, reading)
+    for column in roles.features:
         if kinds[column] == "text":
             merge_categories(column.text)
-    return kinds
+
+    used = {column: notations[column] for column in [*roles.features, *beside.values()]}
+    values = apply_notations(used, table, reading)
+    if not rows.all():
+        values = {column: cells[rows] for column, cells in values.items()}
+    labels = None if roles.is_numeric else y
+    _independence.leave_out_counters(values, notations, roles, labels, reading)
+    if not roles.features and roles.predictions is None:
+        raise ValueError(f"no column is left to learn from. {'. '.join(reading.notes.remarks)}")
+    numbers = [c for c in roles.features if kinds[c] == "number" and c not in roles.kept]
+    _doubts.doubt_gap_codes({c: values[c] for c in numbers}, table.columns[0].lines[rows], reading)
+
+    n_rows = int(rows.sum())
+    X = as_frame({column: values[column] for column in roles.features}, n_rows)
+    source = _source(roles, notations, table, reading) | {
+        "columns": [column.name for column in table.columns],
+        "has_header": table.has_header,
+        "separator": table.separator,
+        "often_empty": [c.name for c in roles.features if c.n_filled < len(c.values) / 2],
+    }
+    data = Dataset(table.format, X, y, reading.notes, source, groups)
+    for wanted, column in beside.items():
+        data.beside[wanted] = as_frame({column: values[column]}, n_rows)[column.name]
+    if roles.predictions is not None:
+        data.predictions = _read_predictions(roles.predictions, y, rows, notations, table, reading)
+    return data
+
+
+def _read_matrix(parsed: NumericRows, reading: Reading) -> Dataset:
+    options, queries = reading.options, parsed.groups
+    table = Table(parsed.format, [queries] if queries else [])
+    target, is_numeric = parsed.labels if options.has_target else None, False
+    if target is not None:
+        is_numeric = settle_task(target, None, reading)
+        check_target(target, [], is_numeric)
+    elif options.has_target:
+        raise ValueError("it has no labels (in .npz: an array y, or the one --target names)")
+    group = None if options.group is None else queries
+    kept: set[Column] = {c for c in (queries, target) if c and c.name in options.keep}
+    roles = Roles(target, is_numeric, [], group, None, kept)
+
+    notations = settle_notations(_numeric_outputs(roles), table, reading)
+    y, rows = _read_target(roles, notations, table, parsed.X.shape[0], reading)
+    groups = _independence.settle_groups(table, roles, rows, reading)
+    X = parsed.X if rows.all() else parsed.X[rows]
+    _independence.check_matrix_order(parsed, X, None if is_numeric else y, reading)
+    source = _source(roles, notations, table, reading) | {"first_index": parsed.first_index}
+    return Dataset(parsed.format, X, y, reading.notes, source, groups)
+
+
+def _numeric_outputs(roles: Roles) -> dict[Column, Kind]:
+    outputs = (roles.target, roles.predictions) if roles.is_numeric else ()
+    return {column: "number" for column in outputs if column is not None}
+
+
+def _read_target(
+    roles: Roles, notations: dict[Column, Notation], table: Table, n_rows: int, reading: Reading
+) -> tuple[Any, Mask]:
+    """Return the labels or numbers, and which rows have one."""
+    target = roles.target
+    if target is None:
+        return None, np.ones(n_rows, dtype=bool)
+    if roles.is_numeric:
+        y = apply_notations({target: notations[target]}, table, reading)[target]
+        rows = ~np.isnan(y)
+        if target not in roles.kept:
+            _doubts.check_numeric_target(target, y)
+    else:
+        is_typed_text = table.declared_notation(target) == Notation("text")
+        y = read_labels(target.text, as_text=is_typed_text and table.format == _parquet.FORMAT)
+        rows = ~target.text.missing[target.text.codes]
+        _doubts.remark_on_single_rows(y[rows], target.lines[rows], reading)
+    _doubts.leave_out_unlabelled(target, rows, roles.is_numeric, reading)
+    return y[rows], rows
+
+
+def _read_predictions(
+    column: Column,
+    y: Any,
+    rows: Mask,
+    notations: dict[Column, Notation],
+    table: Table,
+    reading: Reading,
+) -> Any:
+    if y.dtype.kind == "f":
+        predicted = apply_notations({column: notations[column]}, table, reading)[column]
+        gaps = np.isnan(predicted)
+    else:
+        predicted = read_predicted_labels(column.text, y)
+        gaps = column.text.missing[column.text.codes]
+    if (gaps & rows).any():
+        line = column.lines[(gaps & rows).argmax()]
+        raise ValueError(f"line {line} has a label, but no prediction in {quoted(column.name)}")
+    return predicted[rows]
+
+
+def _source(
+    roles: Roles, notations: dict[Column, Notation], table: Table, reading: Reading
+) -> dict[str, Any]:
+    """Return what was settled, as plain values."""
+    stored = {}
+    for column in [*roles.features, roles.target]:
+        if column is not None and column in notations:
+            kind, form, unit = notations[column]
+            # A sheet or an ARFF file does not show how its author writes numbers as text.
+            if form == "." and table.separator is None:
+                form = None
+            stored[column.name] = [kind, form, unit]
+    return {
+        "target": roles.target.name if roles.target else None,
+        "numeric_target": roles.is_numeric,
+        "group": roles.group.name if roles.group else None,
+        "n_unlabelled": reading.notes.n_unlabelled,
+        "notation": stored,
+        "encoding": reading.options.encoding,
+        "missing": list(reading.options.missing),
+        "exact_text": reading.exact_text,
+    }

@@ -7,23 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pytsvm._columns import clean, is_missing, name_key, quoted, text_key
-from pytsvm.io.tables._records import Reading, Row, Schema
-from pytsvm.io.tables._values import is_date, is_number
+from pytsvm.io.tables._dataset import Schema
+from pytsvm.io.tables._fields import Row
+from pytsvm.io.tables._grammar import is_number, is_value
+from pytsvm.io.tables._reading import Reading
 
 _TOP_ROWS = 100  # the header is looked for among these
 _SAMPLE_COLUMNS = 60  # at each end
 UNIT = re.compile(r"|[(\[].*[)\]]|[-%°$€£µ].{0,3}|\w{1,4}/\w{1,4}|[kmcµ]?[gmsl]|y(ea)?rs?|units?")
-
-
-def is_value(text: str) -> bool:
-    return is_number(text) or is_date(text)
-
-
-def usual_width(rows: Sequence[Row]) -> int:
-    """The number of fields in the rows that hold most of the cells."""
-    counts = Counter(len(row.cells) for row in rows)
-    # A single long row is a fault in that row, or a title, and never the norm.
-    return max(counts, key=lambda width: (width * (counts[width] - 1), width), default=0)
 
 
 class Votes(NamedTuple):
@@ -71,8 +62,10 @@ class Profile:
             if j >= len(row.cells) or self._is_gap(text := clean(row.cells[j])):
                 continue
             if j in self.of_values:
-                values += is_value(text)
-                words += not is_value(text)
+                if is_value(text):
+                    values += 1
+                else:
+                    words += 1
             elif (counts := self.counts(j))[text_key(text)] > 1 and len(row.cells) == self.width:
                 known += 1
             elif sum(count for count in counts.values() if count > 1) >= 0.6 * counts.total():
@@ -80,7 +73,7 @@ class Profile:
         return Votes(words, known, values + known, words + unknown)
 
     def is_full(self, row: Row) -> bool:
-        """Whether the row reaches across the table, as names and data do and titles do not."""
+        """Return whether the row reaches across the table, as a title does not."""
         filled = [j for j in self.filled if j < len(row.cells) and row.cells[j].strip()]
         reaches_the_end = max(self.filled, default=0) in filled
         return len(filled) > len(self.filled) / 2 or (reaches_the_end and len(filled) > 1)
@@ -94,30 +87,37 @@ class Expected:
     """What a model's columns say about a row. What the model could read is never a header."""
 
     def __init__(self, reading: Reading) -> None:
-        self._reading, self._gaps = reading, set(map(text_key, reading.missing))
-        self._kinds, *_, self._categories = reading.schema or Schema((), None, {})
-        self._named = dict(zip(map(name_key, reading.header), self._kinds, strict=False))
+        self._reading = reading
+        self._gaps = set(map(text_key, reading.missing))
+        self._schema = reading.schema or Schema(0)
+        self._named = {
+            name_key(name): self._schema.kind(j) for j, name in enumerate(reading.model_names)
+        }
 
     def has_names(self, row: Row) -> bool:
-        """Whether the row has most of the names, or all of them if they are numbers."""
+        """Return whether the row has most of the names, or all of them if they are numbers."""
         found = self._named.keys() & (name_key(cell.lstrip("# ")) for cell in row.cells)
         is_most = len(found) > len(self._named) / 2
         return is_most and (len(found) == len(self._named) or not all(map(is_value, found)))
 
     def fits(self, row: Row) -> bool:
-        """Whether the row has enough cells, and enough that are not words."""
+        """Return whether the row has enough cells, and enough that are not words."""
         texts = (t for t in map(clean, row.cells) if not is_value(t) and not is_missing(t, True))
-        n_spare = len(row.cells) - len(self._kinds)
+        n_spare = len(row.cells) - self._schema.n_features
         n_words = sum(text_key(text) not in self._gaps for text in texts)
-        return n_spare >= 0 and n_words <= n_spare + self._kinds.count("text")
+        return n_spare >= 0 and n_words <= n_spare + self._schema.count("text")
 
     def knows(self, row: Row) -> bool:
-        """Whether the names in the row could as well be values, as numbers or known categories."""
+        """Return whether the names in the row could as well be numbers or known categories."""
         names = (clean(cell) for cell in row.cells if name_key(cell) in self._named)
-        return self.fits(row) and all(is_value(n) or text_key(n) in self._categories for n in names)
+        known = self._schema.categories
+        return self.fits(row) and all(is_value(name) or text_key(name) in known for name in names)
 
     def value_columns(self, header: Row, profile: Profile) -> set[int]:
-        names = enumerate(map(name_key, header.cells), profile.width - len(header.cells))
+        """Return the places of the columns of numbers or dates."""
+        if len(header.cells) != profile.width:  # it is not yet known which name is whose
+            return profile.of_values
+        names = enumerate(map(name_key, header.cells))
         found = {j for j, name in names if self._named.get(name, "text") != "text"}
         return found if self._named else profile.of_values
 
@@ -130,29 +130,32 @@ class Expected:
             return row
         if "columns" not in self._reading.source:  # the model has not seen a table
             return row if _has_numbers_as_names(row, profile, True) else None
-        if row.cells[:4] == ["0", "1", "2", "3"][: max(2, profile.width)]:
-            self._reading.caution(f"Read line {row.line} as values. For names, say --header")
+        # pandas names the columns of an array 0, 1, 2. A shorter row may well hold such values.
+        if row.cells[:4] == ["0", "1", "2", "3"] or (
+            row.cells == ["0", "1", "2"][: profile.width] and profile.fractional
+        ):
+            raise ambiguous_header(row)
         return None
 
 
 def find_header(rows: Sequence[Row], profile: Profile) -> Row | None:
-    """The row of names, if there is one."""
+    """Return the row of names, if there is one."""
     top = rows[:_TOP_ROWS]
     first_data = next((i for i, row in enumerate(top) if profile.is_data(row)), None)
     above = [row for row in top[:first_data] if profile.is_full(row)]
     if first_data is None:  # no numbers and no repeats: the file is tiny, or all free text
         if len(top) > 1 and above and profile.width > 1:
-            raise _ambiguous(above[0])
+            raise ambiguous_header(above[0])
         return top[0] if len(top) == 1 else None
     if named := [row for row in above if profile.votes(row).for_names]:
         whole = [top.index(row) for row in named if len(row.cells) == profile.width]
         return top[_best_of(top, whole)] if whole else named[-1]
     if above and len(above[0].cells) == profile.width:
-        raise _ambiguous(above[0])
+        raise ambiguous_header(above[0])
     return top[first_data] if _has_numbers_as_names(top[first_data], profile, False) else None
 
 
-def _ambiguous(row: Row) -> ValueError:
+def ambiguous_header(row: Row) -> ValueError:
     cells, ways = quoted(", ".join(row.cells)), f"--header {row.line} or --no-header"
     return ValueError(f"line {row.line} ({cells}) could be names or data. Say which with {ways}")
 
@@ -192,7 +195,7 @@ def _has_numbers_as_names(row: Row, profile: Profile, for_model: bool) -> bool:
         if votes.for_names or len(numbers) > 5 or (is_new_class and profile.fractional):
             return True
         if profile.fractional or is_new_class:
-            raise _ambiguous(row)
+            raise ambiguous_header(row)
     if not for_model and (votes.words or votes.for_names > votes.known):
-        raise _ambiguous(row)
+        raise ambiguous_header(row)
     return False

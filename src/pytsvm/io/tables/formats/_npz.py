@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns import listed, quoted
-from pytsvm.io.tables._columns import NumericRows, TextColumn, text_column
-from pytsvm.io.tables._records import Reading, check_limit
+from pytsvm.io.tables._reading import Reading, check_limit
+from pytsvm.io.tables._table import NumericRows, TextColumn
 
 
 def parse_array(content: bytes) -> NDArray[Any]:
-    """The array in a .npy file, whose stated size is checked before anything is allocated."""
+    """Return the array in a .npy file. Its stated size is checked before any is allocated."""
     stream = io.BytesIO(content)
     try:
         major, _ = np.lib.format.read_magic(stream)
@@ -51,11 +51,14 @@ def read_npz(archive: zipfile.ZipFile, reading: Reading) -> NumericRows:
         if arrays[name].shape not in ((len(X),), (len(X), 1)):
             raise ValueError(f"it needs one label for each row, and holds {contents}")
         cells, known_as = arrays[name].ravel().astype(str).tolist(), name in (target, group)
-        return text_column(name if known_as else "label", cells, range(1, len(X) + 1), reading)
+        return TextColumn.of(name if known_as else "label", cells, range(1, len(X) + 1), reading)
 
-    group = reading.source["group"] if reading.source.get("group") in arrays else group
+    if group is None and reading.source.get("group") in arrays:
+        group = reading.source["group"]
     vectors = [name for name in arrays if name not in (features, group)]
     name = _choose(vectors, ("y", "Y", "target", "labels")) if target is None else target
+    if not reading.options.has_target:
+        name = None
     labels = None if name is None else vector(name, "--target")
     if unused := [quoted(other) for other in vectors if other != name]:
         reading.remark(f"Left out the arrays {listed(unused)}")

@@ -1,0 +1,207 @@
+"""From columns and their notations to floats, instants and texts.
+
+A row's values depend on that row and the notations alone. Other rows can only get it refused.
+"""
+
+import itertools
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from pytsvm._columns import column_kind, quoted
+from pytsvm.io.tables._grammar import CLOCK, is_date, orders_of, parse_dates
+from pytsvm.io.tables._reading import Reading
+from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, Table, TextColumn
+from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, shown_forms
+
+_OTHER_MARK = {".": ",", ",": ".", None: ","}
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+def apply_notations(
+    notations: Mapping[Column, Notation],
+    table: Table,
+    reading: Reading,
+    kept: Collection[Column] = (),
+) -> dict[Column, Any]:
+    """Return each column's values, with NaN, NaT or None for a gap.
+
+    The numbers of a `kept` column are taken as they stand, in any unit.
+    """
+    marks = {
+        _parsed_with(column, notation.form, table): notation.form
+        for column, notation in notations.items()
+        if notation.kind == "number"
+    }
+    commas = None
+    if "notation" in reading.source and not reading.options.decimal:
+        commas = _rows_with_commas(marks, table, reading)
+
+    values = {}
+    for column, (kind, form, unit) in notations.items():
+        if kind == "text":
+            values[column] = column.text.cells()
+        elif isinstance(column, NumberColumn) and column.instants is not None:
+            if kind == "number":
+                raise ValueError(f"column {quoted(column.name)} holds dates, and not numbers")
+            values[column] = column.instants
+        elif kind == "date":
+            values[column] = _dates(column.text, form)
+        else:
+            parsed = _parsed_with(column, form, table)
+            if not (reading.schema and column in kept):
+                _check_unit(parsed, unit, table, reading)
+            if isinstance(parsed, NumberColumn) and (commas is None or not parsed.mark):
+                values[column] = parsed.values
+            else:
+                values[column] = _numbers(parsed.text, form, commas)
+    return values
+
+
+def _parsed_with(column: Column, mark: str | None, table: Table) -> Column:
+    """Return the column itself if pandas has parsed it with this mark, and else its texts."""
+    if mark is None and table.separator != ";":
+        mark = "."
+    return (
+        column if isinstance(column, NumberColumn) and column.mark in (None, mark) else column.text
+    )
+
+
+def _rows_with_commas(
+    marks: Mapping[Column, str | None], table: Table, reading: Reading
+) -> Mask | None:
+    """Return which new rows have decimal commas, or None if the model's marks hold for all.
+
+    They do not if a cell contradicts them, or if a cell needs a mark that is not known.
+    """
+    if not reading.goes_by_row:
+        reading.goes_by_row = _doubts_marks(marks, table, reading)
+    texts = (
+        [c.text for c in marks if isinstance(c, TextColumn) or c.mark]
+        if reading.goes_by_row
+        else []
+    )
+    if not texts:
+        return None
+    point, comma = (np.any([c.needing[mark][c.codes] for c in texts], axis=0) for mark in ".,")
+    for column in texts:
+        if (unclear := column.ambiguous[column.codes] & (point == comma)).any():
+            raise ValueError(f"{column.first(unclear, of_rows=True)} {'. '.join(ASK_FOR_MARK)}")
+    return comma
+
+
+def _doubts_marks(marks: Mapping[Column, str | None], table: Table, reading: Reading) -> bool:
+    # Semicolons go with decimal commas, so a change to or from them casts doubt on a stored mark.
+    has_semicolons = table.separator == ";"
+    suspect = None
+    if table.separator and has_semicolons != (reading.source.get("separator") == ";"):
+        suspect = "." if has_semicolons else ","
+        # The first rows often show the mark, which spares reading the columns again as text.
+        texts = (c.text for c in marks if isinstance(c, TextColumn) or c.mark)
+        if any(suspect in shown_forms(c, "number") for c in itertools.chain(marks, texts)):
+            suspect = None
+
+    for column, mark in marks.items():
+        is_suspect = mark is not None and mark == suspect
+        if isinstance(column, NumberColumn) and not (is_suspect and column.mark):
+            continue
+        column = column.text
+        odd = column.needing[_OTHER_MARK[mark]]
+        if odd.any():
+            if mark and table.separator:
+                reading.remark(
+                    f"On {column.first(odd)} does not have the decimal mark {mark!r} of the file "
+                    "that the model learnt from. Read each row by its own (see --decimal)"
+                )
+            return True
+        unclear = column.ambiguous
+        if not is_suspect and not has_semicolons:
+            unclear = unclear & (abs(column.under["."]) >= 1000)
+        if (mark is None or is_suspect) and unclear.any():
+            return True
+    return False
+
+
+def _check_unit(column: Column, unit: str | None, table: Table, reading: Reading) -> None:
+    if unit is None or not column.n_filled:
+        return
+    # A sheet or a typed file holds 12% as 0.12 and noon as 0.5, which is how they are read.
+    same = {unit}
+    if table.separator is None and unit in ("", "%", CLOCK) and reading.schema:
+        same = {"", CLOCK, unit}
+    if isinstance(column, NumberColumn):
+        if "" in same or table.separator is None:
+            return
+    elif set(column.units[column.numbers]) <= same:
+        return
+    column, name = column.text, quoted(column.name)
+    odd = column.numbers & ~np.isin(column.units, list(same))
+    if not reading.schema:
+        column.refuse(odd, "is not in the unit of the others")
+    problem = f"is not in the unit that the model learnt ({quoted(unit) if unit else 'none'})"
+    # A unit that is merely left off, or a currency that is merely added, changes no number.
+    harmless = [""] if unit not in ("", "%", CLOCK) else []
+    if not unit:
+        harmless = list("$€£¥₹")
+    way_out = f"Convert it, or to take its numbers as they stand, say --keep {name}"
+    column.refuse(odd & ~np.isin(column.units, harmless), problem, way_out)
+    reading.remark(f"On {column.first(odd)} is taken as it stands, though it {problem}")
+
+
+def _numbers(column: TextColumn, mark: str | None, commas: Mask | None) -> Any:
+    if column.n_words and not column.numbers.any() and column.reading.schema:
+        # A model that was fitted on a frame has its booleans as numbers.
+        truths = np.array([_TRUTHS.get(text.casefold(), np.nan) for text in column.texts])
+        column.refuse(column.words & np.isnan(truths), "is not a number")
+        return truths[column.codes]
+    column.refuse(column.words, "is not a number")
+    column.refuse(np.isinf(column.under["."]) | np.isinf(column.under[","]), "is infinite")
+    _check_clock(column)
+    if commas is not None:
+        is_comma = commas & column.ambiguous[column.codes]
+        return np.where(is_comma, column.under[","][column.codes], column.values)
+    problem = f"lacks the decimal mark {mark!r} that the others have or --decimal names"
+    column.refuse(column.needing[_OTHER_MARK[mark]], problem, "Write all numbers alike")
+    return column.under[mark or "."][column.codes]
+
+
+def _check_clock(column: TextColumn) -> None:
+    """Refuse 59:30 beside 1:02:10, where it means minutes and seconds."""
+    times = column.units == CLOCK
+    short = column.mask(lambda text: text.count(":") == 1, times)
+    if (times & ~short).any():
+        problem = "may be minutes and seconds, or hours and minutes"
+        column.refuse(short & (column.under["."] > 1), problem, "Write all times as h:mm:ss")
+
+
+def _dates(column: TextColumn, form: str | None) -> Any:
+    filled = loose = column.words | column.numbers
+    values = parse_dates(np.where(filled, column.texts, "").tolist(), form)
+    if form and "%" in form:  # a date that is not in the declared pattern must have one meaning
+        loose, form = filled & np.isnat(values), None
+        values[loose] = parse_dates([column.texts[i] for i in np.flatnonzero(loose)], None)
+    column.refuse(loose & ~column.mask(is_date, loose), "is not a date")
+
+    ask_for_order = "may have the day or the month first", "Say --dates dmy or --dates mdy"
+    if form is None:
+        column.refuse(column.mask(lambda text: len(orders_of(text)) > 1, loose), *ask_for_order)
+    order = f" in the order {form} (see --dates)" if form else ""
+    column.refuse(loose & np.isnat(values), f"is not a real date{order}")
+    if form == "mdy" and not column.reading.options.dates:  # with points, the day comes first
+        column.refuse(column.mask(lambda text: orders_of(text) == {"dmy"}, loose), *ask_for_order)
+    return values[column.codes]
+
+
+def as_frame(values: Mapping[Column, Any], n_rows: int) -> Any:
+    import pandas as pd
+
+    columns = {}
+    for column, cells in values.items():
+        if cells.dtype == object:
+            # Left to itself, pandas would choose a type for text that depends on its version.
+            cells = pd.Series(cells, dtype=object)
+            if column_kind(cells) == "date":  # and was stated to be text, as it must remain
+                cells = cells.astype("category")
+        columns[column.name] = cells
+    return pd.DataFrame(columns, index=pd.RangeIndex(n_rows))

@@ -1,0 +1,1 @@
+"""From a path to the columns that its format holds: text, Excel, Parquet, ARFF, LIBSVM, .npz."""

@@ -1,0 +1,124 @@
+"""The guards against rows that are not independent draws: identifiers that repeat, and counters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pytsvm._columns import (
+    follows_row_order,
+    is_identifier_name,
+    is_repeating_identifier,
+    quoted,
+)
+from pytsvm._support import is_sparse, select_columns
+from pytsvm.io.tables._grammar import CLOCK, is_date
+from pytsvm.io.tables._reading import Reading
+from pytsvm.io.tables._table import Column, Mask, Notation, NumericRows, Table, TextColumn
+from pytsvm.io.tables.settle._labels import read_groups
+from pytsvm.io.tables.settle._roles import Roles
+from pytsvm.io.tables.settle._task import ENOUGH_ROWS
+
+_ORDER = "follows the order of the rows, so a model would learn where a row stands in the file"
+
+
+def settle_groups(table: Table, roles: Roles, rows: Mask, reading: Reading) -> Any:
+    """Return the group of each of these rows, or None, and take identifiers out of the features.
+
+    Rows that share an identifier depend on one another, whether or not it is a feature.
+    """
+    numeric = [c for c in roles.features[:50] if not c.n_words and not is_identifier_name(c.name)]
+    evidence = {column: column.values[rows] for column in numeric}
+
+    def repeats(column: Column, groups: Any = None) -> bool:
+        values = _identities(column)
+        others = [each for other, each in evidence.items() if other is not column]
+        return values is not None and is_repeating_identifier(
+            column.name, values[rows], groups, others
+        )
+
+    exempt = {roles.target, roles.group, roles.predictions, *roles.kept}
+    identifiers = [column for column in table.columns if column not in exempt and repeats(column)]
+    # The one with the fewest values comes first, since it holds any that are nested in it.
+    identifiers.sort(key=lambda column: len(column.text.texts))
+
+    if identifiers and roles.group is None and reading.options.infer_group:
+        roles.group = identifiers[0]
+        name = quoted(roles.group.name)
+        reading.remark(f"Took {name}, which repeats, for the groups (see --group and --keep)")
+    groups = None
+    if roles.group is not None:
+        is_stated = reading.options.group is not None
+        groups = read_groups(roles.group.text, rows if is_stated else None)[rows]
+    for column in identifiers:
+        if groups is None or (not reading.options.infer_group and repeats(column, groups)):
+            raise _dependent_rows(column, has_groups=groups is not None)
+        roles.leave_out(column, "an identifier (--keep keeps it)", reading)
+    return groups
+
+
+def _identities(column: Column) -> Any:
+    """Return a column's values, by which rows are the same or not; None for dates."""
+    if not isinstance(column, TextColumn):
+        if column.instants is not None:
+            return None
+        # A float cannot tell long numerals apart.
+        is_long = is_identifier_name(column.name) and (abs(column.values) > 2**53).any()
+        return column.text.cells() if is_long else column.values
+    if len(column.texts) < ENOUGH_ROWS and not is_identifier_name(column.name):
+        return None
+    if any(map(is_date, column.texts[:3])):
+        return None
+    return column.cells() if column.n_words else column.values
+
+
+def _dependent_rows(column: Column, has_groups: bool) -> ValueError:
+    name = quoted(column.name)
+    count = np.count_nonzero(~column.text.missing)
+    problem = f"repeats: it has {count:,} values in {len(column.values):,} rows"
+    if has_groups:
+        problem = "its values recur in several groups"
+    return ValueError(
+        f"column {name} looks like an identifier, but {problem}. Rows of one person or thing are "
+        f"not independent, and no bound holds for them: say --group {name}. If it is a category, "
+        f"and the rows are independent, say --keep {name}"
+    )
+
+
+def leave_out_counters(
+    values: Mapping[Column, Any],
+    notations: Mapping[Column, Notation],
+    roles: Roles,
+    labels: Any,
+    reading: Reading,
+) -> None:
+    """Take out of the features each date or counter that follows the order of the rows."""
+    for column in list(roles.features):
+        name, cells = column.name, values[column]
+        if notations[column].unit == CLOCK:
+            # The hour of the day is a feature, unless the whole file lies within one day.
+            steps = np.diff(cells[~np.isnan(cells)])
+            if (steps < 0).any() and (steps > 0).any():
+                continue
+            name += " stamp"
+        if column not in roles.kept and follows_row_order(name, cells, labels):
+            roles.leave_out(column, f"which {_ORDER} (--keep keeps it)", reading)
+
+
+def check_matrix_order(rows: NumericRows, X: Any, labels: Any, reading: Reading) -> None:
+    """Refuse a counter among columns that have no names, and so cannot be left out."""
+    first = 1 if rows.first_index is None else rows.first_index
+    if is_sparse(X):
+        used, counts = np.unique(X.indices, return_counts=True)
+        places = used[counts >= 0.9 * X.shape[0]]
+        X = select_columns(X, places).toarray()
+    else:
+        places = np.arange(X.shape[1])
+    # As for any column, a numeral is the number that the user sees, and an integer counts from 0.
+    kept = {each if isinstance(each, str) else str(each + first) for each in reading.options.keep}
+    for place, column in zip(places + first, X.T, strict=True):
+        if str(place) not in kept and follows_row_order("", column, labels):
+            raise ValueError(
+                f"feature {place} {_ORDER}. Take it out, or if it is a measurement, say "
+                f"--keep {place}"
+            )
