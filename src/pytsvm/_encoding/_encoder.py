@@ -82,7 +82,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
     """
 
     kinds_: Any
-    used_columns_: NDArray[np.int64] | None
+    used_columns_: NDArray[np.int64] | None = None  # the oldest pickles do not have it
 
     def __init__(self, *, source: dict[str, Any] | None = None) -> None:
         self.source = source
