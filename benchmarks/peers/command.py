@@ -21,10 +21,6 @@ SETS = ["magic", "letter", "adult"]
 ONE_CELL = ["--model", "svm", "--method", "pick-to-learn"]
 N_THREADS = 2
 TUNING_ROWS = 3000
-# It names the Python of an environment that holds another release of pytsvm.
-OTHER_PYTHON = "PYTSVM_OTHER_PYTHON"
-# The other release is stopped once it has taken this many times as long as this one.
-PATIENCE = 4
 
 
 def by_hand(path: str) -> float:
@@ -42,17 +38,15 @@ def by_hand(path: str) -> float:
     return 1 - SVC(**search.best_params_).fit(X, y).score(X_test, y_test)
 
 
-def _timed(python: str, *arguments: str, limit: float | None = None) -> tuple[float, Any]:
+def _timed(*arguments: str) -> tuple[float, Any]:
     """Return the seconds that a Python process takes, and the JSON that it prints."""
-    # An installed package has its bytecode, so an untimed import writes it. PYTHONPATH would put
-    # this pytsvm in the place of another one.
-    unset = ["PYTHONDONTWRITEBYTECODE", *["PYTHONPATH"] * (python != sys.executable)]
-    environment = {name: value for name, value in os.environ.items() if name not in unset}
-    subprocess.run([python, "-c", "import pytsvm.cli"], env=environment, check=True)
+    # An installed package has its bytecode, so an untimed import writes it.
+    environment = dict(os.environ)
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    subprocess.run([sys.executable, "-c", "from pytsvm import *"], env=environment, check=True)
     start = time.perf_counter()
-    done = subprocess.run(
-        [python, *arguments], capture_output=True, text=True, env=environment, timeout=limit
-    )
+    program = [sys.executable, *arguments]
+    done = subprocess.run(program, capture_output=True, text=True, env=environment)
     if done.returncode:
         raise RuntimeError(f"{' '.join(arguments)} failed:\n{done.stderr}")
     return time.perf_counter() - start, json.loads(done.stdout)
@@ -62,12 +56,10 @@ def _path(name: str) -> str:
     return str(Path(os.environ["PYTSVM_DATA"], f"{name}.npz"))
 
 
-def _certify(
-    name: str, *options: str, python: str = sys.executable, limit: float | None = None
-) -> tuple[float, str]:
+def _certify(name: str, *options: str) -> tuple[float, str]:
     """Return the command's seconds, and the kept model's bound with that model's name."""
-    program = [python, "-m", "pytsvm", "certify", _path(name), "--json"]
-    seconds, document = _timed(*program, f"--threads={N_THREADS}", *options, limit=limit)
+    program = ["-m", "pytsvm", "certify", _path(name), "--json"]
+    seconds, document = _timed(*program, f"--threads={N_THREADS}", *options)
     kept = document["results"][document["kept"]]
     return seconds, f"{kept['risk_bound']:.2%} ({kept['model']})"
 
@@ -78,10 +70,10 @@ def command() -> Iterator[list[str]]:
     yield ["Set", "By hand", "Test error", "Whole table", *ours, "svm, pick-to-learn", *ours]
     ratios: dict[bool, list[float]] = {False: [], True: []}
     for name in SETS:
-        theirs, error = _timed(sys.executable, __file__, _path(name))
+        theirs, error = _timed(__file__, _path(name))
         row = [name, f"{theirs:.3g} s", f"{error:.2%}"]
         for is_one_cell, found in ratios.items():
-            seconds, bound = _certify(name, *ONE_CELL * is_one_cell)
+            seconds, bound = _certify(name, *(ONE_CELL if is_one_cell else []))
             found.append(theirs / seconds)
             row += [f"{seconds:.3g} s", f"{found[-1]:.3g}", bound]
         yield row
@@ -90,17 +82,10 @@ def command() -> Iterator[list[str]]:
 
 
 def covtype() -> Iterator[list[str]]:
-    """pytsvm certify on all 150,000 rows of covtype, beside the pytsvm of PYTSVM_OTHER_PYTHON"""
-    yield ["pytsvm", "Whole table", "Kept bound", "Time ÷ this one's"]
-    ours, bound = _certify("covtype")
-    yield ["this one", f"{ours:.0f} s", bound, "1"]
-    if python := os.environ.get(OTHER_PYTHON):
-        try:
-            theirs, bound = _certify("covtype", python=python, limit=PATIENCE * ours)
-        except subprocess.TimeoutExpired:
-            yield ["the other", f"stopped after {PATIENCE * ours:.0f} s", "", f"over {PATIENCE}"]
-        else:
-            yield ["the other", f"{theirs:.0f} s", bound, f"{theirs / ours:.3g}"]
+    """pytsvm certify on all 150,000 rows of covtype"""
+    yield ["Time", "Kept bound"]
+    seconds, bound = _certify("covtype")
+    yield [f"{seconds:.0f} s", bound]
 
 
 if __name__ == "__main__":

@@ -1,12 +1,9 @@
 """The tables of the cases that are hardest for the solver."""
 
-import os
-import sys
 from typing import Any
 
 import runs
 from cases import DENSE, MOST_ROWS
-from command import OTHER_PYTHON
 from formats import Rows, seconds, with_means
 from timing import apart
 
@@ -61,23 +58,3 @@ def sparse_twin() -> Rows:
         return [name, *ratios, f"{sparse['kept']:.0%}", *(f"{f['error']:.2%}" for f in found)]
 
     yield from with_means(map(row, DENSE))
-
-
-def release() -> Rows:
-    """How many times as fast these fits are as with the pytsvm of PYTSVM_OTHER_PYTHON"""
-    yield ["Set", "SVC", "TwinSVC, ridge 1", "TwinSVC, ridge 0.01"]
-    if (other := os.environ.get(OTHER_PYTHON)) is None:
-        return
-
-    def ratio(*work: Any) -> float:
-        ours, theirs = (apart(*work, python=python)["fit"] for python in (sys.executable, other))
-        return theirs / ours
-
-    yield from with_means(
-        [
-            name,
-            ratio(runs.svc, "pytsvm", name, MOST_ROWS),
-            *(ratio(runs.twin, name, ridge) for ridge in (1.0, 0.01)),
-        ]
-        for name in DENSE
-    )

@@ -9,7 +9,7 @@ import runs
 from cases import DENSE, MOST_ROWS, REGRESSION, TEXT, TWIN_ROWS
 from command import command, covtype
 from formats import Rows, seconds, with_means
-from hard import large_c, linear_rows, long_rows, many_classes, release, sparse_twin
+from hard import large_c, linear_rows, long_rows, many_classes, sparse_twin
 from timing import apart
 
 # scikit-learn takes minutes on more.
@@ -230,7 +230,6 @@ _ALL = [
     scaling,
     memory,
     rate,
-    release,
     command,
     covtype,
 ]

@@ -28,21 +28,13 @@ def best_time(
     return min(times) / n_calls
 
 
-def apart(
-    function: Callable[..., Any],
-    *arguments: object,
-    simd: str | None = None,
-    python: str = sys.executable,
-) -> Any:
+def apart(function: Callable[..., Any], *arguments: object, simd: str | None = None) -> Any:
     """Calls the function in a new process, where no other library's threads are spinning."""
     environment = os.environ | ({"PYTSVM_SIMD": simd} if simd else {})
-    if python != sys.executable:
-        # It would put this pytsvm in the place of the other one.
-        environment.pop("PYTHONPATH", None)
     with tempfile.TemporaryDirectory() as folder:
         message = Path(folder, "message")
         message.write_bytes(pickle.dumps((function, arguments)))
-        subprocess.run([python, __file__, message], env=environment, check=True)
+        subprocess.run([sys.executable, __file__, message], env=environment, check=True)
         return pickle.loads(message.read_bytes())
 
 

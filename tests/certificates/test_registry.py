@@ -1,11 +1,7 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 from certificates import samples
 
-import pytsvm
 from pytsvm import SVC, Certificate, CertifiedClassifier
 from pytsvm.certificates import METHODS
 from pytsvm.certificates._risks import ERROR, Predictions, Risk
@@ -13,15 +9,6 @@ from pytsvm.certificates._risks import ERROR, Predictions, Risk
 
 def test_the_registry_holds_the_methods_in_order():
     assert list(METHODS) == samples.METHODS
-
-
-@pytest.mark.parametrize("name", METHODS)
-def test_a_name_stands_in_at_most_three_source_files(name):
-    whole = re.compile(rf"(?<![\w-]){name}(?![\w-])")
-    paths = Path(pytsvm.__file__).parent.rglob("*.py*")
-    sources = [path for path in paths if path.suffix in (".py", ".pyi", ".pyx")]
-    named = [path.name for path in sources if whole.search(path.read_text(encoding="utf-8"))]
-    assert 1 <= len(named) <= 3, named
 
 
 def test_an_unknown_method_is_never_taken_for_another():

@@ -1,5 +1,6 @@
 """Work on a cluster of processes gives the result of one machine."""
 
+import itertools
 import os
 
 import numpy as np
@@ -186,3 +187,13 @@ def test_bad_dask_arrays(monkeypatch):
         SVC().fit(lazy, y)
     with pytest.raises(ValueError, match="Loading this Dask array"):
         SVC().fit(lazy[lazy[:, 0] < 1e9], y)
+
+
+@pytest.mark.parametrize("changing", ["X", "y"])
+def test_an_array_that_gives_other_rows_each_time_is_refused(changing):
+    given = {"X": np.arange(40.0).reshape(20, 2), "y": np.arange(20) % 2}
+    reads, first = itertools.count(), given[changing]
+    lazy = {name: da.from_array(values) for name, values in given.items()}
+    lazy[changing] = lazy[changing].map_blocks(lambda block: block + next(reads), meta=first[:0])
+    with pytest.raises(ValueError, match="other rows when it was read again"):
+        LeastSquaresTwinSVC(kernel="linear").fit(lazy["X"], lazy["y"])

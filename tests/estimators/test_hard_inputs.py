@@ -8,9 +8,10 @@ import pytest
 import scipy.sparse as sp
 from estimators.samples import blobs, each_classifier, each_twin, planes_may_collapse
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
-from pytsvm import GEPSVC, SVC, TwinSVC
+from pytsvm import GEPSVC, SVC, LeastSquaresTwinSVC, TwinSVC
 from pytsvm._support import _memory
 
 pytestmark = planes_may_collapse
@@ -322,10 +323,29 @@ def test_a_kernel_matrix_that_is_not_symmetric(Classifier):
         pytest.skip("kernel values are only its features, and need no symmetry")
     X, y = blobs(200)
     K, noise = X @ X.T, np.random.RandomState(0).uniform(size=(200, 200))
-    with pytest.warns(UserWarning, match="not symmetric"):
-        model = Classifier(kernel="precomputed", tol=1e-8).fit(K + noise - noise.T, y)
-    expected = Classifier(kernel="precomputed", tol=1e-8).fit(K, y).decision_function(K)
-    assert_allclose(model.decision_function(K), expected, atol=1e-5)
+    for wrong in K + noise, K[:, np.argsort(noise[0])]:
+        with pytest.raises(ValueError, match=r"not symmetric.*same order"):
+            Classifier(kernel="precomputed").fit(wrong, y)
+    rounded = K * (1 + 1e-7 * noise)
+    assert Classifier(kernel="precomputed").fit(rounded, y).score(K, y) > 0.9
+
+
+@pytest.mark.parametrize("Classifier", [SVC, TwinSVC, LeastSquaresTwinSVC])
+def test_distances_are_not_taken_for_a_kernel(Classifier):
+    X, y = blobs(200)
+    with pytest.raises(ValueError, match="matrix of distances"):
+        Classifier(kernel=cdist).fit(X, y)
+    # Their negative is a kernel for any model with a free bias.
+    assert Classifier(kernel=lambda A, B: -cdist(A, B)).fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("Classifier", [TwinSVC, LeastSquaresTwinSVC])
+def test_a_twin_refuses_an_indefinite_matrix_but_not_a_rounded_one(Classifier):
+    X, y = blobs(200)
+    with pytest.raises(ValueError, match="negative eigenvalues"):
+        Classifier(kernel="precomputed").fit((1 + cdist(X, X)) / 1000, y)
+    K = np.exp(-0.1 * cdist(X, X) ** 2).round(3)
+    assert Classifier(kernel="precomputed").fit(K, y).score(K, y) > 0.9
 
 
 @each_classifier

@@ -1,5 +1,6 @@
 """Platt's sigmoids and pairwise coupling, for SVC and NuSVC."""
 
+import dataclasses
 import itertools
 import pickle
 
@@ -11,14 +12,16 @@ from estimators.primal import gram
 from estimators.samples import blobs, row_weights
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, make_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 
 from pytsvm import SVC, NuSVC, WarmGridSearchCV, _core, load, save
+from pytsvm._engine import fit_sigmoids
 from pytsvm._engine._probability import _folds
 from pytsvm._engine._problems import TrainingRows
+from pytsvm.estimators import _probabilities
 
 each_model = pytest.mark.parametrize("Model", [SVC, NuSVC])
 each_count = pytest.mark.parametrize("n_classes", [2, 4])
@@ -189,3 +192,16 @@ def test_a_search_fits_sigmoids_only_for_scorers_that_read_them(scoring, n_calib
     assert len(calls) == n_calibrated
     assert_allclose(*(each.cv_results_["mean_test_score"] for each in (warm, plain)), atol=1e-4)
     assert_array_equal(warm.predict_proba(X), plain.predict_proba(X))
+
+
+def test_a_fold_that_stops_early_leaves_the_model_unconverged(monkeypatch):
+    def fit_in_one_step(planes, backend, *others):
+        options = backend.options._replace(max_iter=1)
+        return fit_sigmoids(planes, dataclasses.replace(backend, options=options), *others)
+
+    monkeypatch.setattr(_probabilities, "fit_sigmoids", fit_in_one_step)
+    rows = np.random.default_rng(0).normal(size=(100, 2))
+    with pytest.warns(ConvergenceWarning, match="A fold of SVC's probabilities"):
+        model = SVC(probability=True).fit(rows, rows[:, 0] > 0)
+    assert (model.converged_, model.fit_status_) == (False, 1)
+    assert model.kkt_violation_ > model.tol

@@ -293,3 +293,13 @@ def test_conventions(estimator, check):
         warnings.filterwarnings("ignore", "The least populated class")
         warnings.filterwarnings("ignore", "invalid value encountered in cast")
         check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the test scores are non-finite")
+def test_there_is_no_best_among_candidates_without_a_score():
+    def of_first_only(model, X, y):
+        return 0.5 if model.C == 1 else np.nan
+
+    assert WarmGridSearchCV(SVC(), {"C": [3, 1]}, scoring=of_first_only).fit(X, y).best_index_ == 1
+    with pytest.raises(ValueError, match="No candidate has a score on every fold"):
+        WarmGridSearchCV(SVC(), {"C": [3, 9]}, scoring=of_first_only).fit(X, y)

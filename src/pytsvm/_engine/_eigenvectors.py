@@ -162,7 +162,7 @@ class Eigenvectors(InMemory):
             if own and others:
                 sharing.setdefault((own, problems.ridge[plane]), {})[plane] = others
             else:
-                summary["bias"][plane] = bool(others)
+                summary["bias"][plane] = 1.0 if others else 0.0
         for (own, ridge), planes in sharing.items():
             along = [subsets[label] for label in own]
             factor = _triangular_root(ridge, (subset.root for subset in along), size)

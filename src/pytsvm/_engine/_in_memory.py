@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pytsvm import _core
 from pytsvm._engine._distances import SharedDistances
+from pytsvm._engine._given_kernels import check_kernel_matrix
 from pytsvm._engine._growth import Growth
 from pytsvm._engine._kernel import Kernel
 from pytsvm._engine._landmarks import LandmarkFeatures, landmark_rows
@@ -70,6 +71,10 @@ class InMemory:
                 "Use fewer classes, rows, features or candidates at a time.",
             )
             kernel, X = space.solver_input(data.X, n_threads)
+            if not kernel.is_native and not self.features.kernel.is_native:
+                check_kernel_matrix(
+                    X, needs_definite=bool(problems.has_loss(RowLoss.SQUARED).any())
+                )
             summary, term_means, weights, pool = _core.solve_planes(
                 kernel.native(),
                 X,

@@ -31,7 +31,7 @@ _PANEL = 128
 
 
 def landmark_seed(random_state: Any) -> int:
-    """Fits repeat: None is a fixed seed, and a generator is read without being advanced."""
+    """Return the same seed each time: 0 for None, and for a generator its next, from a copy."""
     if isinstance(random_state, np.random.RandomState):
         return int(copy.deepcopy(random_state).randint(2**31 - 1))
     return 0 if random_state is None else int(random_state)
@@ -90,7 +90,7 @@ class LandmarkFeatures(NamedTuple):
 
     @property
     def n_features(self) -> int:
-        return len(self.gram) + (self.whitening is None)
+        return len(self.gram) + 1 if self.whitening is None else len(self.gram)
 
     def transform(self, X: Matrix, n_threads: int) -> Floats:
         n_rows = count_rows(X)

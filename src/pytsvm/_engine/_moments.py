@@ -62,7 +62,7 @@ def solve_from_moments(
     for plane, terms in enumerate(problems.terms):
         terms = terms[np.isin(terms["subset"], list(moments))]
         if len(set(terms["target"])) < 2:
-            summary["bias"][plane] = terms["target"][:1].sum()
+            summary["bias"][plane] = terms["target"][0] if len(terms) else 0.0
             continue
         parts = [moments[term["subset"]].times(term["cost"]) for term in terms]
         ridge = problems.ridge[plane]

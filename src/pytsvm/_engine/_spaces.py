@@ -9,13 +9,10 @@ from pytsvm._engine._expansion import KernelExpansion
 from pytsvm._engine._kernel import Kernel
 from pytsvm._engine._landmarks import LandmarkFeatures
 from pytsvm._engine._planes import Planes
-from pytsvm._support import Floats, Indices, Matrix, is_symmetric, warn_caller
+from pytsvm._support import Floats, Indices, Matrix
 
 # Sparse rows with more columns than this, and than entries, lose their empty columns for the fit.
 _WIDE = 1 << 16
-
-# Comparing every row of a kernel matrix with its column would take longer than most fits.
-_ROWS_COMPARED = 64
 
 
 class Space(Protocol):
@@ -52,7 +49,7 @@ class KernelSpace:
             return Kernel("precomputed"), gram
         if kernel.is_native:
             return kernel, X
-        return kernel, _symmetric(kernel.gram(X) if kernel.function else X)
+        return kernel, kernel.gram(X) if kernel.function else X
 
     def squared_norms(self, planes: Planes) -> Floats:
         return planes.summary["squared_norm"] - (0 if self.has_bias else planes.bias**2)
@@ -154,14 +151,3 @@ class LandmarkSpace:
 
     def positions(self, planes: Planes) -> Indices | None:
         return self._positions
-
-
-def _symmetric(K: Floats) -> Floats:
-    """On a matrix that is not symmetric, the solver would circle until its limit of steps."""
-    if is_symmetric(K, stride=max(1, len(K) // _ROWS_COMPARED)):
-        return K
-    warn_caller(
-        "The kernel matrix of the training rows is not symmetric, so (K + K.T) / 2 is fitted.",
-    )
-    halves = K / 2
-    return np.ascontiguousarray(halves + halves.T)

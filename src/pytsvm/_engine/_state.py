@@ -12,16 +12,19 @@ from pytsvm._support import StateReader
 
 def expansion_state(expansion: KernelExpansion) -> dict[str, Any]:
     kernel = expansion.kernel
-    return {
+    state = {
         "kernel": kernel.name,
         "gamma": kernel.gamma,
         "degree": kernel.degree,
         "coef0": kernel.coef0,
-        **({} if kernel.function is None else {"function": kernel.function}),
         "rows": expansion.rows,
         "intercept": expansion.intercept,
-        **({} if expansion.holds_weights else {"coef": expansion.coef}),
     }
+    if kernel.function is not None:
+        state["function"] = kernel.function
+    if not expansion.holds_weights:
+        state["coef"] = expansion.coef
+    return state
 
 
 def read_expansion(reader: StateReader, n_features: int | None, n_planes: int) -> KernelExpansion:

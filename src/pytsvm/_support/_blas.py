@@ -73,7 +73,7 @@ class _SingleThreadedBlas:
         return None
 
     def _forget_other_threads(self) -> None:
-        """Only the thread that forked lives on in a child process."""
+        """In a child process, drop the entries of all threads but the one that forked."""
         self._lock.release()
         was_held = bool(self._holders)
         self._holders = [holder for holder in self._holders if holder == threading.get_ident()]

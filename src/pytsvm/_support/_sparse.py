@@ -45,7 +45,7 @@ def select_columns(X: Any, columns: Any) -> Matrix:
 
 
 def check_compressed(X: Any, name: str) -> None:
-    """SciPy trusts the indices of a CSR or CSC matrix, and crashes on wrong ones."""
+    """Refuse a CSR or CSC matrix with wrong indices, on which SciPy would crash."""
     n_lines, length = X.shape if X.format == "csr" else X.shape[::-1]
     offsets = X.indptr
     is_sound = (

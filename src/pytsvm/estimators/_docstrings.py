@@ -170,7 +170,7 @@ _SHARED = {
 
 
 def with_shared_docs(cls: _Class) -> _Class:
-    """Replaces each `{name}` in the class's docstring. A part may name a later one."""
+    """Replace each `{name}` in the class's docstring. A part may name a later one."""
     if cls.__doc__ is not None:
         # Python 3.13 and later strip the indentation of docstrings.
         indent = "\n    " if "\n    Parameters\n" in cls.__doc__ else "\n"

@@ -116,7 +116,7 @@ def sharing_key(estimator: KernelEstimator) -> Hashable:
 def _started_from(
     previous: KernelEstimator | None, problem: Problem, data: TrainingData
 ) -> Problem:
-    """A start is only a hint, so one that was fitted to other problems is passed over."""
+    """Return the problem with a start from `previous`, unless that solved other problems."""
     start = getattr(previous, "_warm_start", None)
     if start is None or not start.suits(problem.planes, len(data.labels)):
         return problem

@@ -144,7 +144,7 @@ def _stall_without_margin(fit: Fit) -> Fit:
 
 
 def _check_feasible(nu: float, class_totals: Floats) -> None:
-    """Each class of a pair supplies half of the multipliers' sum, so the lighter one limits nu."""
+    # Each class of a pair supplies half of the multipliers' sum, so the lighter one limits nu.
     totals = class_totals[class_totals > 0]
     with np.errstate(invalid="ignore", over="ignore"):
         limit = 2 / (1 + totals.max() / totals.min())

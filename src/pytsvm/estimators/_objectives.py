@@ -68,7 +68,8 @@ class ObjectiveTable(NamedTuple):
         matches = self.loss[:, None] == _NAMES
         if np.count_nonzero(matches) < len(matches):
             raise ValueError(f"A plane's loss must be one of {', '.join(_LOSSES)}.")
-        sides, is_svm = matches @ _SIDES, matches[:, :1]
+        kinds = matches.argmax(axis=1)
+        sides, is_svm = _SIDES[kinds], kinds[:, None] == 0
         is_along = self.is_first & ~is_svm
         return PlaneProblems.of(
             self.classes,
@@ -76,7 +77,7 @@ class ObjectiveTable(NamedTuple):
             loss=np.where(self.is_first, sides[:, 0:1], sides[:, 1:2]),
             target=np.where(self.is_first, sides[:, 2:3], sides[:, 3:4]),
             cost=np.where(is_along, 1.0, self.C[:, None]),
-            epsilon=is_along * np.array(self.epsilon, float, ndmin=2).T,
+            epsilon=np.where(is_along, np.array(self.epsilon, float, ndmin=2).T, 0.0),
         )
 
 

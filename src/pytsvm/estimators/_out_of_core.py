@@ -33,6 +33,7 @@ from pytsvm._support import (
     lazily,
     progress_bar,
     row_blocks,
+    share,
     with_whole_rows,
 )
 from pytsvm.estimators._warnings import warn_about
@@ -40,6 +41,10 @@ from pytsvm.estimators._weights import TrainingSummary, check_class_totals, clas
 
 if TYPE_CHECKING:
     from pytsvm.estimators._base import KernelEstimator
+
+
+# Workers may compute a chunk in single precision, and add it up in different orders.
+_ROUNDING = 1e-6
 
 
 class _Census(NamedTuple):
@@ -104,7 +109,10 @@ def fit_blocks(
         )
         bar.advance()
         backend = OutOfCore(
-            [lazily(_training_rows, classes, of_classes, *block) for block in blocks],
+            [
+                lazily(_training_rows, classes, of_classes, share(census), *block)
+                for census, block in zip(censuses, blocks, strict=True)
+            ],
             weighted_sizes,
             np.array([census.sizes.sum() for census in censuses]),
             n_features,
@@ -130,10 +138,30 @@ def _read(X: Any, y: Any, weights: Any) -> tuple[Matrix, NDArray[Any], Floats]:
     return X, check_labels(y), check_weights(1.0 if weights is None else weights, X.shape[0])
 
 
-def _training_rows(classes: NDArray[Any], of_classes: Floats, *block: Any) -> TrainingRows:
+def _training_rows(
+    classes: NDArray[Any], of_classes: Floats, census: _Census, *block: Any
+) -> TrainingRows:
     X, y, weights = _read(*block)
+    _check_unchanged(census, X, y)
     labels = np.searchsorted(classes, y).astype(np.int32)
     return TrainingRows(X, labels, weights * of_classes[labels])
+
+
+def _check_unchanged(census: _Census, X: Matrix, y: NDArray[Any]) -> None:
+    """Refuse a chunk whose labels or mean are not those that the first pass found."""
+    classes, labels = encode_labels(y)
+    first = census.entries
+    with np.errstate(over="ignore", invalid="ignore"):
+        size = abs(first.mean[0]) + np.sqrt(first.scatter[0, 0] / first.weight)
+        has_moved = abs(X.sum() / first.weight - first.mean[0]) > _ROUNDING * size
+    has_same_labels = np.array_equal(classes, census.classes) and np.array_equal(
+        np.bincount(labels), census.sizes
+    )
+    if has_moved or not has_same_labels:
+        raise ValueError(
+            "The Dask array gave other rows when it was read again. Seed whatever it draws at "
+            "random, or persist it."
+        )
 
 
 def _take_census(*block: Any) -> _Census:

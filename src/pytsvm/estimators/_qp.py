@@ -238,7 +238,7 @@ def _check_rows(rows: ArrayLike, n_rows: int) -> NDArray[np.intp]:
 
 
 def _vector(name: str, values: ArrayLike, order: NDArray[np.intp]) -> Floats:
-    """Returns one number for each variable, in the given order."""
+    """Return one number for each variable, in the given order."""
     vector, n = np.asarray(values), len(order)
     if vector.dtype.kind not in "biuf" or vector.shape not in ((), (n,)):
         raise ValueError(

@@ -135,7 +135,7 @@ def from_fit(
 
 
 def _checksum(planes: Planes, kernel: Kernel) -> str | None:
-    """Where an exact kernel model has dropped training rows, `certify` recognises them by this."""
+    """Return a checksum by which `certify` knows the rows, if an exact model has dropped some."""
     data = planes.data
     if data is None or planes.space.n_weights > 0 or kernel.name not in ("rbf", "laplace", "poly"):
         return None

@@ -106,7 +106,7 @@ class ErrorLaw(stats.rv_continuous):
     def _integral(
         self, integrand: Callable[[Any], Any], low: float, high: float, **options: Any
     ) -> float:
-        """SciPy's own quadrature misses mass that fills a tiny part of the support."""
+        """Integrate between quantiles, since SciPy misses mass in a tiny part of the support."""
         cuts = self._isf(_LEVELS)
         low, high = max(low, 0), min(high, cuts[-1])
         if low >= high:
@@ -128,7 +128,7 @@ class ErrorLaw(stats.rv_continuous):
         conditional: bool = False,
         **options: Any,
     ) -> float:
-        """The mean of `func` of the error, as in SciPy."""
+        """Return the mean of `func` of the error, as in SciPy."""
         func = func or (lambda error: error)
         low = -math.inf if lb is None else (lb - loc) / scale
         high = math.inf if ub is None else (ub - loc) / scale
@@ -148,7 +148,7 @@ class ErrorLaw(stats.rv_continuous):
 def error_distribution(
     t: int, L: float = 1.0, rule: str | float = "svm", exact: bool = False
 ) -> Any:
-    """The distribution of a rule's generalisation error over training samples.
+    """Return the distribution of a rule's generalisation error over training samples.
 
     The sample has `t` positive rows from U(0, 1) and `t` negative rows from U(−L, 0). Write X for
     the lowest positive row and −L·Y for the highest negative one. A rule with ratio λ puts its

@@ -11,7 +11,7 @@ from pytsvm.extremes._checks import check_count, check_width, is_finite_number
 
 
 def minimum_distribution(t: int, exact: bool = False) -> Any:
-    """The law of the smallest of `t` rows from U(0, 1): Feng's Lemma 1.
+    """Return the law of the smallest of `t` rows from U(0, 1): Feng's Lemma 1.
 
     Parameters
     ----------
@@ -36,7 +36,7 @@ def minimum_distribution(t: int, exact: bool = False) -> Any:
 
 
 def minimum_moment(t: int, k: int = 1, alpha: float = 0.0, exact: bool = False) -> float:
-    """The mean of ``X**k * exp(-alpha * t * X)`` for the smallest row X: Feng's Eq. 3.
+    """Return the mean of ``X**k * exp(-alpha * t * X)`` for the smallest row X: Feng's Eq. 3.
 
     The paper prints the exponent without `t`; its value, ``k! / ((alpha + 1)**(k + 1) * t**k)``,
     and its proof both need it.
@@ -72,7 +72,7 @@ def minimum_moment(t: int, k: int = 1, alpha: float = 0.0, exact: bool = False) 
 
 
 def mean_margin(t: int, L: float = 1.0, exact: bool = False) -> float:
-    """The mean gap between the two classes' nearest rows.
+    """Return the mean gap between the two classes' nearest rows.
 
     Parameters
     ----------
@@ -97,7 +97,7 @@ def mean_margin(t: int, L: float = 1.0, exact: bool = False) -> float:
 
 
 def error_from_margin(margin: ArrayLike, L: float = 1.0) -> Any:
-    """The SVM's mean error from its mean margin, for large `t`: Feng's Theorem 3 and Eq. 8.
+    """Return the SVM's mean error from its mean margin, for large `t`: Feng's Theorem 3 and Eq. 8.
 
     Parameters
     ----------

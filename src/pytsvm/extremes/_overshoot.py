@@ -37,7 +37,7 @@ class NearestRow:
         return self.sf(x, fewer=1)
 
     def at_hazard(self, hazard: Any, start: Any = 0.0) -> Floats:
-        """The distance from `start` over which the survival function falls by exp(−hazard)."""
+        """Return how far from `start` the survival function has fallen by exp(−hazard)."""
         if self.t == math.inf:
             return hazard + np.zeros_like(start)
         return (start - self.t) * np.expm1(-hazard / self.t)
@@ -64,7 +64,7 @@ class Overshoot:
         return nodes, step * math.pi * np.cosh(tau) * nodes * special.expit(-logit)
 
     def largest(self) -> float:
-        """The upper end of the support."""
+        """Return the upper end of the support."""
         return float(self.rule.rise(self.row.t))
 
     def sf(self, s: Floats) -> Floats:
@@ -74,7 +74,7 @@ class Overshoot:
         return self._in_blocks(s, density=True)
 
     def moment(self, k: int, factor: float, cap: float) -> float:
-        """The mean of min(factor·s, cap)^k over s > 0."""
+        """Return the mean of min(factor·s, cap)^k over s > 0."""
         # An overshoot as rare as 1/width can still carry much of the moment.
         hazard = _CUT + 3 * k + abs(math.log(self.width))
         top = min(cap / factor, float(self.rule.rise(self.row.at_hazard(hazard))))

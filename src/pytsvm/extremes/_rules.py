@@ -30,11 +30,11 @@ class Rule:
     stretch: float = 1.0
 
     def mirrored(self) -> "Rule":
-        """The same rule with the axis reversed, so that the classes change places."""
+        """Return the same rule with the axis reversed, so that the classes change places."""
         return Rule(self.negative, self.positive, -self.kappa, self.stretch)
 
     def rise(self, gap: Any) -> Floats:
-        """How far the mean lies above the negative row, when the rows are `gap` apart."""
+        """Return how far the mean lies above the negative row, when the rows are `gap` apart."""
         if self.kappa == 0:
             return self.positive * gap
         power = self.kappa * gap
@@ -46,7 +46,7 @@ class Rule:
         return np.where((excess > -0.5) & (excess < 1), small, large) / self.kappa
 
     def gap_for_rise(self, rise: Any) -> Floats:
-        """The inverse of `rise`; infinite where no gap is wide enough."""
+        """Return the inverse of `rise`; infinite where no gap is wide enough."""
         with np.errstate(divide="ignore", over="ignore"):
             if self.kappa == 0:
                 return np.divide(rise, self.positive)
@@ -68,7 +68,7 @@ class Rule:
 
 
 def make_rule(rule: Any, t: int, L: float) -> Rule:
-    """The rule that a name or a ratio stands for."""
+    """Return the rule that a name or a ratio stands for."""
     if is_finite_number(rule) and 0 <= rule <= 1:
         return Rule(float(rule), 1 - float(rule))
     if not isinstance(rule, str) or rule not in RULES:

@@ -50,7 +50,7 @@ class PaperRows:
         return hashlib.sha256(self.X.tobytes() + self.y.astype(np.int8).tobytes()).hexdigest()
 
     def pipeline(self, estimator: BaseEstimator) -> Pipeline:
-        """The estimator as the step "model", behind a scaler if the features need one."""
+        """Return the estimator as the step "model", behind a scaler if the features need one."""
         scaler = [] if self.is_scaled else [("scaler", StandardScaler())]
         return Pipeline([*scaler, ("model", estimator)])
 

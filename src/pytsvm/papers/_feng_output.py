@@ -98,7 +98,7 @@ def as_markdown(tables: Mapping[str, Sequence[Row]], effort: Effort) -> str:
 
 
 def draw(tables: Mapping[str, Sequence[Row]]) -> Any:
-    """Exact laws as lines, and the fitted estimators as points."""
+    """Draw the exact laws as lines, and the fitted estimators as points."""
     figure = new_figure(11, 4.6)
     panels = figure.subplots(1, len(SIZES), sharey=True)
     for t, ax in zip(SIZES, panels, strict=True):

@@ -109,7 +109,7 @@ def _theorem_row(claim: _Claim, t: int, simulated: Row, fitted: Row) -> Row:
 
 
 def _comparison_row(title: str, trials: Sequence[Sequence[float]]) -> Row:
-    """The SVM's error, and each rule's change to it on the same samples, in per cent."""
+    """Return the SVM's error, and each rule's change to it on the same samples, in per cent."""
     errors = 100 * np.array(trials)
     row = {"data": title, "n_trials": len(errors), "svm_error": float(errors[:, 0].mean())}
     for rule, change in zip(stages.FITTED_RULES[1:], errors.T[1:] - errors[:, 0], strict=True):
@@ -141,7 +141,7 @@ def _plan(datasets: Sequence[PaperRows], effort: Effort) -> dict[tuple[Any, ...]
 def run_experiments(
     datasets: Sequence[PaperRows], effort: Effort, runner: StageRunner, show_progress: bool
 ) -> dict[str, list[Row]]:
-    """The rows of each table, by its name."""
+    """Return the rows of each table, by its name."""
     X, y = load_breast_cancer(return_X_y=True)
     datasets = [PaperRows("cancer", "Breast cancer", X, y, is_scaled=False), *datasets]
     if effort.most_rows is not None:

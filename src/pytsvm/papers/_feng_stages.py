@@ -50,7 +50,7 @@ def _estimators(**parameters: Any) -> list[Any]:
 
 
 def simulated(t: int, L: float, rule: str, n_trials: int) -> dict[str, Estimate]:
-    """A rule that is told L, on the paper's model."""
+    """Simulate a rule that is told L, on the paper's model."""
 
     def errors(rule: str | float) -> np.ndarray:
         return simulate(t, L, rule, n_trials, random_state=0)
@@ -66,7 +66,7 @@ def simulated(t: int, L: float, rule: str, n_trials: int) -> dict[str, Estimate]
 
 
 def fitted(t: int, L: float, n_trials: int) -> dict[str, dict[str, Estimate]]:
-    """The hard-margin estimators, which have to estimate L, on the paper's model."""
+    """Fit the hard-margin estimators, which have to estimate L, on the paper's model."""
     random = np.random.RandomState(0)
     models = _estimators(kernel="linear", C=math.inf, tol=1e-6, n_threads=1)
     y = np.repeat([1, -1], t)
@@ -84,7 +84,7 @@ def fitted(t: int, L: float, n_trials: int) -> dict[str, dict[str, Estimate]]:
 
 
 def universality(laws: str, t: int, n_trials: int) -> Estimate:
-    """t × the SVM's mean error for classes that need not be uniform."""
+    """Return t × the SVM's mean error for classes that need not be uniform."""
     positive, negative = CLASS_LAWS[laws]()
     errors = simulate(t, n_trials=n_trials, random_state=0, positive=positive, negative=negative)
     return estimate(t * errors)
@@ -103,7 +103,7 @@ def _generate(kind: str, n_features: int, L: float, t: int, random: Any) -> tupl
 
 
 def generated(kind: str, n_features: int, L: float, t: int, n_trials: int) -> list[list[float]]:
-    """Test errors of the linear estimators, where only the first feature tells the classes apart.
+    """Return the linear estimators' test errors, where one feature tells the classes apart.
 
     "slabs" is the paper's model with uniform noise features; "normal" classes overlap.
     """
@@ -118,7 +118,7 @@ def generated(kind: str, n_features: int, L: float, t: int, n_trials: int) -> li
 
 
 def real(data: PaperRows, split: int, penalties: Sequence[float]) -> list[float]:
-    """Test errors of the RBF estimators on one 80/20 split, each with its own tuned C."""
+    """Return the RBF estimators' test errors on one 80/20 split, each with its own tuned C."""
     X, y = data.shuffled(split)
     n = len(y) * 4 // 5
     searches = [

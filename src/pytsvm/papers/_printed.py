@@ -33,7 +33,7 @@ class _Regions:
     scores: Floats  # Eq. 26 without the label
 
     def mean_cosine(self, other: "_Regions") -> float:
-        """The double sum of Eq. 30."""
+        """Return the double sum of Eq. 30."""
         cosines = _inner(self.half_spaces, other.half_spaces) / np.outer(self.norms, other.norms)
         return float(self.shares @ cosines @ other.shares)
 
@@ -105,7 +105,7 @@ def _lowest_bound(margins: Floats, eta: float, cosine: float, delta: float) -> f
 
 
 def coin_bound(m: int, delta: float) -> float:
-    """What the theorems give for a fair coin, which is their limit as u and η tend to 0."""
+    """Return what the theorems give for a fair coin: their limit as u and η tend to 0."""
     return float(kl_inverse(0.5, math.log((m + 1) / delta) / m))
 
 

@@ -23,8 +23,9 @@ class Stage:
 
     @property
     def file(self) -> Path:
-        """Named after all of its inputs, so that other data or settings never find its result."""
-        inputs = json.dumps([self.settings, self.data and self.data.digest], sort_keys=True)
+        """Where its result is kept. The name is a digest of all its inputs."""
+        data_digest = None if self.data is None else self.data.digest
+        inputs = json.dumps([self.settings, data_digest], sort_keys=True)
         prefix = f"{self.data.name}-" if self.data else ""
         digest = hashlib.sha256(inputs.encode()).hexdigest()[:20]
         return Path(self.function.__name__, f"{prefix}{digest}.json")
@@ -42,7 +43,7 @@ class StageRunner:
     n_jobs: int | None
 
     def run(self, stages: Sequence[Stage], bar: Bar) -> list[Any]:
-        """The result of each stage. Equal stages are computed once."""
+        """Return the result of each stage. Equal stages are computed once."""
         distinct = {stage.file: stage for stage in stages}
         results = {file: self._stored(file) for file in distinct}
         calls = [

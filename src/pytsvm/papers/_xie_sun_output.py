@@ -38,7 +38,7 @@ _LEGEND = f"""\
 
 
 def summarise(records: Sequence[Row]) -> list[Row]:
-    """One row for each cell, in per cent, with means and standard deviations over the splits."""
+    """Return a row for each entry, in per cent, with means and deviations over the splits."""
     cells = defaultdict(list)
     for record in records:
         cells[tuple(record[key] for key in _KEYS)].append(record)
@@ -151,7 +151,7 @@ def as_markdown(rows: Sequence[Row], protocol: Protocol) -> str:
 
 
 def draw(rows: Sequence[Row]) -> Any:
-    """Tables 1 to 5, with one panel for each set and family."""
+    """Draw Tables 1 to 5, with one panel for each set and family."""
     names = list(dict.fromkeys(row["dataset"] for row in rows))
     figure = new_figure(max(2.2 * len(names) + 0.6, 7), 5.6)
     panels = figure.subplots(2, len(names), sharex=True, sharey=True, squeeze=False)

@@ -60,8 +60,9 @@ _TABLE_6 = {
 
 
 def published(dataset: str, share: int, rate: int, learnt_prior: bool, model: str) -> Published:
-    is_twin = model == "twin"
     if share == 90:
-        at = 4 * learnt_prior + 2 * is_twin
-        return Published(*_TABLE_6[dataset][at : at + 2])
-    return Published(*_TABLES_1_TO_5[dataset][rate][4 * is_twin : 4 * is_twin + 4])
+        line = _TABLE_6[dataset]
+        of_prior = line[4:] if learnt_prior else line[:4]
+        return Published(*(of_prior[2:] if model == "twin" else of_prior[:2]))
+    of_rate = _TABLES_1_TO_5[dataset][rate]
+    return Published(*(of_rate[4:] if model == "twin" else of_rate[:4]))

@@ -1,4 +1,4 @@
-"""Xie and Sun's protocol: which cells there are, and the order in which they are computed."""
+"""Xie and Sun's protocol: which entries there are, and the order in which they are computed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ QUICK = Protocol(n_splits=1, rates=(40, 100), grid=(0.1, 1.0, 10.0), most_rows=2
 
 
 @dataclass(frozen=True)
-class _Cell:
+class _Entry:
     """One model on one training set. `share` is 80 in Tables 1 to 5, and 90 in Table 6."""
 
     data: PaperRows
@@ -55,42 +55,42 @@ class _Cell:
         return self.stage(stages.printed, ridge=self.ridge(protocol), **settings)
 
     def certificates(self) -> list[Stage]:
-        """Table 6 has a column for each prior. Elsewhere the two priors share δ."""
+        """Return the stage of its prior in Table 6. Elsewhere there are two, which share δ."""
         methods = [PacBayes.name, PriorPacBayes.name]
         if self.share == 90:
-            methods = [methods[self.learnt_prior]]
+            methods = [PriorPacBayes.name if self.learnt_prior else PacBayes.name]
         delta = DELTA / len(methods)
         return [self.stage(stages.certificate, method=each, delta=delta) for each in methods]
 
 
-def _cells(datasets: Sequence[PaperRows], protocol: Protocol, split: int) -> list[_Cell]:
+def _entries(datasets: Sequence[PaperRows], protocol: Protocol, split: int) -> list[_Entry]:
     sizes = [(80, rate, False) for rate in protocol.rates] + [(90, 100, False), (90, 100, True)]
     return [
-        _Cell(data, family, split, *size)
+        _Entry(data, family, split, *size)
         for data, size, family in product(datasets, sizes, FAMILIES)
     ]
 
 
 def _run_split(
-    cells: list[_Cell], protocol: Protocol, runner: StageRunner, bar: Bar
+    entries: list[_Entry], protocol: Protocol, runner: StageRunner, bar: Bar
 ) -> list[dict[str, Any]]:
-    searches = runner.run([cell.search(protocol) for cell in cells], bar)
+    searches = runner.run([entry.search(protocol) for entry in entries], bar)
     groups = [
-        [cell.printed(protocol, found["parameters"]), *cell.certificates()]
-        for cell, found in zip(cells, searches, strict=True)
+        [entry.printed(protocol, found["parameters"]), *entry.certificates()]
+        for entry, found in zip(entries, searches, strict=True)
     ]
     results = iter(runner.run([stage for group in groups for stage in group], bar))
     records = []
-    for cell, found, group in zip(cells, searches, groups, strict=True):
+    for entry, found, group in zip(entries, searches, groups, strict=True):
         printed, *certificates = (next(results) for _ in group)
         records.append(
             {
-                "dataset": cell.data.name,
-                "share": cell.share,
-                "rate": cell.rate,
-                "learnt_prior": cell.learnt_prior,
-                "model": cell.family,
-                "split": cell.split,
+                "dataset": entry.data.name,
+                "share": entry.share,
+                "rate": entry.rate,
+                "learnt_prior": entry.learnt_prior,
+                "model": entry.family,
+                "split": entry.split,
                 **dict.fromkeys(["C", "C1", "C2"]),
                 **found["parameters"],
                 "cv_error": found["cv_error"],
@@ -106,10 +106,12 @@ def _run_split(
 def run_protocol(
     datasets: Sequence[PaperRows], protocol: Protocol, runner: StageRunner, show_progress: bool
 ) -> list[dict[str, Any]]:
-    """One record for each cell and split. A split is finished before the next one starts."""
+    """Return a record for each entry and split. A split is finished before the next starts."""
     if protocol.most_rows is not None:
         datasets = [data.sample(protocol.most_rows) for data in datasets]
-    splits = [_cells(datasets, protocol, split) for split in range(protocol.n_splits)]
-    n_stages = sum(2 + len(cell.certificates()) for cells in splits for cell in cells)
+    splits = [_entries(datasets, protocol, split) for split in range(protocol.n_splits)]
+    n_stages = sum(2 + len(entry.certificates()) for entries in splits for entry in entries)
     with progress_bar("Xie and Sun's tables", n_stages, show_progress) as bar:
-        return [record for cells in splits for record in _run_split(cells, protocol, runner, bar)]
+        return [
+            record for entries in splits for record in _run_split(entries, protocol, runner, bar)
+        ]

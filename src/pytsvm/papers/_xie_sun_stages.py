@@ -1,4 +1,4 @@
-"""The three stages of one cell of Xie and Sun's tables, on one split."""
+"""The three stages of one entry of Xie and Sun's tables, on one split."""
 
 import warnings
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ ETAS = (0.1, 1.0, 10.0, 100.0)
 
 
 def count_training_rows(n_rows: int, share: int, rate: int) -> int:
-    """`rate` per cent of a training part of `share` per cent."""
+    """Return `rate` per cent of a training part of `share` per cent."""
     return n_rows * share // 100 * rate // 100
 
 

@@ -1,6 +1,7 @@
 """Sorts candidates into families that can share work, and fits them."""
 
 import copy
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeGuard
@@ -71,7 +72,8 @@ def sort_into_families(estimator: BaseEstimator, candidates: Sequence[Parameters
         shared = {name: v for name, v in parameters.items() if not name.startswith(prefix)}
         own = {name.removeprefix(prefix): v for name, v in parameters.items() if name not in shared}
         swapped = shared.pop(prefix.removesuffix("__"), None)
-        if (key := _identity(shared)) not in templates:
+        key = _identity(shared)
+        if key not in templates:
             templates[key] = _configure(estimator, shared)
         template = templates[key]
         if final_prefix(template) == prefix:
@@ -95,7 +97,8 @@ def divide(families: list[Family], n_pieces: int) -> list[Family]:
         for position, member in family.members.items():
             key = sharing_key(member) if joins_batches(member) else position
             groups.setdefault(key, {})[position] = member
-        shares: list[dict[int, BaseEstimator]] = [{} for _ in range(-(-n_pieces // len(families)))]
+        n_shares = math.ceil(n_pieces / len(families))
+        shares: list[dict[int, BaseEstimator]] = [{} for _ in range(n_shares)]
         for turn, group in enumerate(groups.values()):
             shares[turn % len(shares)].update(group)
         pieces += [replace(family, members=members) for members in shares if members]

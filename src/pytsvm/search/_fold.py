@@ -121,16 +121,15 @@ class _Fold:
                 warn_unless_converged(
                     type(example).__name__, fit.planes.summary, fit.planes.problems
                 )
-            solved, fits = (
-                perf_counter(),
-                dict(zip(batch.positions, batch.shared.fits, strict=True)),
-            )
+            solved = perf_counter()
             if reads_values and n_rows * len(batch.shared.planes.problems) <= _MOST_VALUES:
                 first = batch.positions[0]
-                checked = checked or self._check_rows(members[first], batch)
+                if not checked:
+                    checked = self._check_rows(members[first], batch)
                 scores = self._score_from_values(batch, checked, members[first].n_threads)
             else:
-                scores = [self._score(_fitted(members[at], fits[at], batch)) for at in fits]
+                pairs = zip(batch.positions, batch.shared.fits, strict=True)
+                scores = [self._score(_fitted(members[at], fit, batch)) for at, fit in pairs]
             fit_time = (solved - started) / len(scores)
             started = perf_counter()
             for position, score in zip(batch.positions, scores, strict=True):
@@ -197,11 +196,12 @@ class _Fold:
             for position in positions:
                 self.results[position] = {
                     "test_scores": error_score,
-                    **({"train_scores": error_score} if self._search.with_train_scores else {}),
                     "fit_time": (perf_counter() - started) / len(positions),
                     "score_time": 0.0,
                     "fit_error": _reason(error),
                 }
+                if self._search.with_train_scores:
+                    self.results[position]["train_scores"] = error_score
             self._advance(len(positions))
 
 

@@ -1,5 +1,6 @@
 """The grid search."""
 
+import math
 from collections import Counter
 from time import perf_counter
 from typing import Any
@@ -14,7 +15,7 @@ from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from pytsvm._support import count_rows, final_prefix, progress_bar, public_in, warn_caller
-from pytsvm.exceptions import Refusal
+from pytsvm.exceptions import Option, Refusal
 from pytsvm.search._candidates import (
     Family,
     as_arguments,
@@ -182,7 +183,7 @@ class WarmGridSearchCV(GridSearchCV):
         n_workers = effective_n_jobs(self.n_jobs)
         if n_workers > 1:
             # Twice as many jobs as workers, since some kernels take far longer than others.
-            families = divide(families, -(-2 * n_workers // len(splits)))
+            families = divide(families, math.ceil(2 * n_workers / len(splits)))
         jobs = [(fold, family) for fold in range(len(splits)) for family in families]
         outcomes: dict[tuple[int, int], FoldResult] = {}
         with progress_bar("Searching", n_candidates * len(splits), self.verbose) as bar:
@@ -197,11 +198,22 @@ class WarmGridSearchCV(GridSearchCV):
                 for fold, family in jobs
             )
             for (fold, _), of_family in zip(jobs, results, strict=True):
-                outcomes.update(((position, fold), each) for position, each in of_family.items())
+                for position, outcome in of_family.items():
+                    outcomes[position, fold] = outcome
                 bar.update(len(outcomes))
         return [outcomes[key] for key in sorted(outcomes)]
 
     def _best_of(self, results: dict[str, Any], metric: str) -> dict[str, Any]:
+        if not callable(self.refit) and np.isnan(results[f"mean_test_{metric}"]).all():
+            raise Refusal(
+                "No candidate has a score on every fold, so none is the best. Use another ",
+                Option("scoring"),
+                " or ",
+                Option("cv"),
+                "; ",
+                Option("error_score", "raise"),
+                " shows why a fit or a score fails.",
+            )
         index = self._select_best_index(self.refit, metric, results)
         best = {"best_index_": index, "best_params_": results["params"][index]}
         if not callable(self.refit):
@@ -241,7 +253,7 @@ def _report_failures(outcomes: list[FoldResult], error_score: float | str) -> No
 
 
 def _spread_error_scores(outcomes: list[FoldResult]) -> dict[str, Any] | None:
-    """With several metrics, give a failure its score under each, and return a dict of them."""
+    """Give each failure its score under every metric. Return one dict of scores, if several."""
     scores = (each["test_scores"] for each in outcomes)
     metrics = next((score for score in scores if isinstance(score, dict)), None)
     if metrics is not None:

@@ -96,7 +96,7 @@ class Scoring:
 
 
 def _reads_predictions(scorer: Any) -> bool:
-    """Any callable but one of scikit-learn's own scorers may look inside the model."""
+    """Return whether it is one of scikit-learn's scorers that calls no other method of a model."""
     if type(scorer) is not type(get_scorer("accuracy")):
         return False
     # Of several methods, it calls the first that the model has.
@@ -104,7 +104,7 @@ def _reads_predictions(scorer: Any) -> bool:
 
 
 def _accepted(scorer: Any, score_params: dict[str, Any]) -> dict[str, Any]:
-    """Among several metrics, one that takes no weights is computed without them."""
+    """Return the parameters for this scorer: none, if it takes no weights."""
     accepts = getattr(scorer, "_accept_sample_weight", None)
     return score_params if not score_params or accepts is None or accepts() else {}
 
