@@ -181,6 +181,9 @@ def scores_of(model, rows):
     """Python's scores, one row of them for each row. A regressor's score is its prediction."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Skipping features")
+        if hasattr(model, "predict_proba") and not hasattr(model, "decision_function"):
+            scores = model.predict_proba(rows)
+            return np.diff(scores) if scores.shape[1] == 2 else scores
         scores = getattr(model, "decision_function", model.predict)(rows)
     return scores.reshape(rows.shape[0], -1)
 

@@ -2,9 +2,10 @@
 
 cdef class DecisionFunction:
     cdef readonly Py_ssize_t n_features
-    # Opaque, so that a module that cimports this one may be plain C.
-    cdef const void* _model
     cdef readonly Py_ssize_t n_scores
+    cdef object _predictor
+    # Opaque, so that a module that cimports this one may be plain C. `_predictor` owns it.
+    cdef const void* _model
 
 # The largest p with kl(q‖p) <= c, never below the true value.
 # Raises ValueError unless 0 <= q <= 1 and c >= 0.

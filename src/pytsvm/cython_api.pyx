@@ -3,13 +3,9 @@
 
 from libc.stdint cimport int32_t
 from libcpp cimport bool as cpp_bool
-from libcpp.string cimport string
-from libcpp.vector cimport vector
 
-import numpy as np
-
-from pytsvm.estimators import KernelEstimator, model_of
-from pytsvm.io import as_cells, file_content, is_model
+from pytsvm._predictor import Classes, Numbers, Predictor
+from pytsvm._support import to_dense
 
 __all__ = ["DecisionFunction"]
 
@@ -25,35 +21,38 @@ cdef extern from "pytsvm/pytsvm.hpp" namespace "pytsvm" nogil:
         double low
         double high
 
-    cdef enum class ColumnKind:
-        number, date, text
-
     cdef cppclass Model:
-        Model(const Model& other)
         size_t n_features() const
         size_t n_scores() const
-        const vector[string]& feature_names() const
-        ColumnKind column_kind(size_t column) except +
-        double encode(size_t column, const string& cell) except +
         void decision_function(const Rows& x, double* scores) except +
         void classify(const Rows& x, int32_t* classes) except +
         void accepts(const Rows& x, cpp_bool* accepted) except +
         void predict_interval(const Rows& x, Interval* intervals) except +
 
 
-cdef extern from *:
-    """
-    // Cython wants a default constructor for any object that a function returns.
-    static pytsvm::Model* new_model_from(const char* bytes, size_t size) {
-      return new pytsvm::Model(pytsvm::Model::from_bytes({bytes, size}));
-    }
-    """
-    Model* new_model_from(const char* content, size_t size) except +
-
-
 cdef extern from "pybind11/conduit/pybind11_conduit_v1.h" namespace "pybind11_conduit_v1":
     # The C++ object inside a pybind11 object. It lives as long as that one does.
     T* get_type_pointer_ephemeral[T](object owner) except NULL
+
+
+def _predictor_of(fitted):
+    if isinstance(fitted, Predictor):
+        return fitted
+    # These take a second to import, which a program that only has a Predictor is spared.
+    import sklearn.svm
+
+    from pytsvm._lowering import columns_of, lower
+    from pytsvm.estimators import model_of
+
+    svm = sklearn.svm
+    if not isinstance(fitted, (svm.SVC, svm.SVR, svm.NuSVR, svm.OneClassSVM)):
+        return lower(fitted)
+    planes = model_of(fitted).lowered()
+    if planes.rule.kind == "regression":
+        output = Numbers()
+    else:
+        output = Classes(labels=(0, 1), label_type="int64")  # only their positions are ever read
+    return Predictor(columns_of(fitted), (), None, (planes,), output)
 
 
 cdef class DecisionFunction:
@@ -63,10 +62,10 @@ cdef class DecisionFunction:
 
     Parameters
     ----------
-    fitted : estimator
-        Any model that C++ can load, such as a certified Pipeline; a subclass of one of pytsvm's
-        estimators; or scikit-learn's ``SVC`` fitted on two classes. Its kernel is neither a
-        callable nor precomputed.
+    fitted : estimator or Predictor
+        Any model that C++ runs, such as a certified Pipeline; a subclass of one of pytsvm's
+        estimators; scikit-learn's ``SVC`` fitted on two classes; or what
+        :func:`pytsvm.load_predictor` returns. Its kernel is not a callable.
 
     Examples
     --------
@@ -78,24 +77,11 @@ cdef class DecisionFunction:
     """
 
     def __cinit__(self, fitted):
-        cdef Model* native
-        if is_model(fitted) and not isinstance(fitted, KernelEstimator):
-            # It takes the way of a deployed model, so that there is one reading of each step.
-            content = file_content(fitted)
-            native = new_model_from(content, len(content))
-        else:
-            model = model_of(fitted)
-            kernel = model.expansion.kernel
-            if not kernel.is_native:
-                raise ValueError(f"A {kernel.name} kernel cannot be evaluated without Python.")
-            native = new Model(get_type_pointer_ephemeral[Model](model.native)[0])
+        self._predictor = _predictor_of(fitted)
+        cdef Model* native = get_type_pointer_ephemeral[Model](self._predictor.native)
         self._model = native
         self.n_features = native.n_features()
         self.n_scores = native.n_scores()
-
-    def __dealloc__(self):
-        cdef Model* native = <Model*>self._model
-        del native
 
     def encode(self, X):
         """Turn a table into rows that the C functions take.
@@ -110,20 +96,7 @@ cdef class DecisionFunction:
         ndarray of shape (n_samples, n_features)
             Dates are days since 1970, and text is in a code that only this model understands.
         """
-        cdef Model* native = <Model*>self._model
-        cdef size_t j
-        cdef ColumnKind kind
-        kinds = []
-        for j in range(native.n_features()):
-            kind = native.column_kind(j)
-            is_date = kind == ColumnKind.date
-            kinds.append("text" if kind == ColumnKind.text else "date" if is_date else "number")
-        cdef vector[string] names = native.feature_names()
-        numbers, texts = as_cells(X, [name.decode() for name in list(names)], kinds)
-        for j, (positions, distinct) in texts.items():
-            codes = [native.encode(j, <string>text.encode()) for text in distinct]
-            numbers[:, j] = np.array(codes)[positions]
-        return numbers
+        return to_dense(self._predictor.encoded(X))
 
 
 cdef double kl_inverse(double q, double c) except -1 nogil:

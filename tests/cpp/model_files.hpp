@@ -32,17 +32,26 @@ inline std::string with_good_checksum(std::string file) {
   return file + model_file::sha256(file);
 }
 
-// Does all that a program can do with a model. A damaged one may still refuse rows.
-inline void use(const Model& model) {
-  // A sparse model may claim any width at no cost. It is the caller who would allocate such a row.
-  if (model.n_features() > 10000) return;
+inline EncodedRows rows_for(const Model& model, std::size_t n_rows) {
   std::vector<Value> cells;
-  for (std::size_t i = 0; i < 3 * model.n_features(); ++i) {
+  for (std::size_t i = 0; i < n_rows * model.n_features(); ++i) {
     const bool is_text = model.column_kind(i % model.n_features()) == ColumnKind::text;
     cells.push_back(is_text ? Value(i % 2 ? "Own" : "\xc3\x89") : Value(std::sin(i)));
   }
+  return model.encode(cells);
+}
+
+// Does all that a program can do with a model. A damaged one may still refuse rows.
+inline void use(const Model& model) {
+  // A sparse model may claim any width at no cost. It is the caller who would allocate such a row.
+  if (model.n_features() == 0 || model.n_features() > 10000) return;
   for (const Value& label : model.labels()) label.text();
-  const EncodedRows encoded = model.encode(cells);
+  EncodedRows encoded;
+  try {
+    encoded = rows_for(model, 3);
+  } catch (const std::invalid_argument&) {
+    return;
+  }
   const Rows rows = encoded;
   const std::int64_t offsets[] = {0, 1, 1};
   const Index column = 0;

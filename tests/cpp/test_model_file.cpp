@@ -19,12 +19,10 @@ std::string content_of(const fs::path& path) {
 }
 
 // Files that Python wrote, of every kind of step and model.
-std::vector<std::string> stored_files() {
+std::vector<std::string> files_in(const char* folder) {
   std::set<fs::path> paths;
-  for (const char* folder : {"/io/format_1", "/fuzz/seeds"}) {
-    for (const auto& entry : fs::directory_iterator(std::string(TESTS_FOLDER) + folder)) {
-      if (entry.path().extension() == ".model") paths.insert(entry.path());
-    }
+  for (const auto& entry : fs::directory_iterator(std::string(TESTS_FOLDER) + folder)) {
+    if (entry.path().extension() == ".model") paths.insert(entry.path());
   }
   std::vector<std::string> files;
   for (const fs::path& path : paths) files.push_back(content_of(path));
@@ -59,6 +57,7 @@ class Damage {
       return with_good_checksum(damaged);
     }
     NamedMembers members = members_of(file);
+    if (members.size() == 1) members.emplace_back("unused", std::string(80, ' '));
     std::string& array = members[1 + below(members.size() - 1)].second;
     switch (below(6)) {
       case 0:
@@ -83,25 +82,10 @@ class Damage {
   char any_byte() { return static_cast<char>(below(3) == 0 ? 255 : below(256)); }
 
   void replace_a_value(std::string& json) {
-    static const char* const kValues[] = {"null",
-                                          "true",
-                                          "0",
-                                          "-1",
-                                          "1",
-                                          "3",
-                                          "1e308",
-                                          "1e999",
-                                          "2147483647",
-                                          "4294967296",
-                                          "[]",
-                                          "{}",
-                                          "\"\"",
-                                          "\"linear\"",
-                                          "\"Pipeline\"",
-                                          "[[",
-                                          "0.5",
-                                          "\"csr\"",
-                                          "\"arrays/0.npy\""};
+    static const char* const kValues[] = {
+        "null",       "true",       "0",  "-1", "1",    "3",          "1e308",           "1e999",
+        "2147483647", "4294967296", "[]", "{}", "\"\"", "\"linear\"", "\"Pipeline\"",    "\"text\"",
+        "\"unused\"", "\"select\"", "-2", "[[", "0.5",  "\"csr\"",    "\"arrays/0.npy\""};
     const std::size_t colon = json.find("\": ", below(json.size()));
     if (colon == json.npos) return;
     const std::size_t start = colon + 3;
@@ -129,13 +113,54 @@ TEST_CASE("the checksums are the standard ones") {
 TEST_CASE("a damaged file with a good checksum is refused or usable") {
   Damage damage;
   std::set<std::string> faults;
-  for (const std::string& file : stored_files()) {
+  for (const std::string& file : files_in("/fuzz/seeds")) {
     REQUIRE(fault_of(file) == "");
-    for (int trial = 0; trial < 30; ++trial) faults.insert(fault_of(damage.to(file)));
+    for (int trial = 0; trial < 40; ++trial) faults.insert(fault_of(damage.to(file)));
+  }
+  for (const char* folder : {"/io/format_1", "/released/format_2"}) {
+    for (const std::string& file : files_in(folder)) {
+      for (int trial = 0; trial < 6; ++trial) faults.insert(fault_of(damage.to(file)));
+    }
   }
   // The damage gets past the checksum, and reaches many of the checks.
   CHECK(faults.size() > 60);
   for (const std::string& fault : faults) CHECK(!contains(fault, "checksum"));
+}
+
+TEST_CASE("no answer depends on the threads, or on which others are asked for") {
+  for (const std::string& file : files_in("/fuzz/seeds")) {
+    const Model model = Model::from_bytes(file);
+    const EncodedRows rows = rows_for(model, 700);
+    const Execution three{3, {}};
+    std::vector<double> scores(700 * model.n_scores());
+    std::vector<double> probabilities(700 * model.labels().size());
+    std::vector<Index> classes(700);
+    Answers answers;
+    answers.scores = scores.data();
+    if (!model.labels().empty()) answers.classes = classes.data();
+    if (model.has_probabilities()) answers.probabilities = probabilities.data();
+    model.answer(rows, answers, three);
+    CHECK(scores == model.decision_function(rows));
+    if (answers.classes) CHECK(classes == model.classify(rows));
+    if (answers.probabilities) CHECK(probabilities == model.predict_proba(rows));
+    CHECK(model.accepts(rows, three) == model.accepts(rows));
+  }
+}
+
+TEST_CASE("a call through steps and cells can be cancelled") {
+  struct Cancelled {};
+  const Model model = Model::load(TESTS_FOLDER "/fuzz/seeds/cells.model");
+  for (const int n_threads : {1, 3}) {
+    const Execution execution{n_threads, [](double) { throw Cancelled(); }};
+    // The first poll comes after some time, so the rows grow until they take that long.
+    const auto run_ever_more = [&] {
+      for (std::size_t n_rows = 1 << 12; n_rows <= 1 << 24; n_rows *= 4) {
+        const std::vector<double> zeros(n_rows * model.n_features());
+        model.classify(Rows::dense(zeros.data(), n_rows, model.n_features()), execution);
+      }
+    };
+    CHECK_THROWS_AS(run_ever_more(), Cancelled);
+  }
 }
 
 TEST_CASE("a file that is cut short or altered says which") {

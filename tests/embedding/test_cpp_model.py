@@ -1,99 +1,30 @@
 """An outside C++ program loads, uses, trains and saves models, and must agree with Python."""
 
 import subprocess
+import unicodedata
 import zipfile
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from embedding.cpp_answers import assert_agrees, assert_close, is_constant
 from released.answers import FILES, FOLDER, RECORDS
 from released.rows import ROWS
 from scipy import sparse
-from shipped import CASES, FOUR, NUMBERS, TWO, blobs, encoded, predictions_of, scores_of, shipped
-from sklearn.base import clone, is_regressor
+from shipped import CASES, FOUR, NUMBERS, TWO, blobs, encoded, scores_of, shipped
+from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
 import pytsvm
+from pytsvm._columns import category_key
 from pytsvm.cli import main
+from pytsvm.io.models import _container
+from pytsvm.io.models._estimators import EstimatorWriter
 
 TESTS = Path(__file__).parents[1]
 FORMAT_1 = TESTS / "io" / "format_1"
-
-
-@pytest.fixture(scope="module")
-def programs(build_cpp):
-    return build_cpp(Path(__file__).parent / "program")
-
-
-def cell_line(cell):
-    if isinstance(cell, str):
-        return "t" + cell.encode(errors="surrogateescape").hex()
-    if isinstance(cell, pd.Timestamp):
-        cell = (cell - pd.Timestamp(0)) / pd.Timedelta(days=1)
-    return "nan" if pd.isna(cell) else repr(float(cell))
-
-
-@pytest.fixture
-def ask(programs, run, tmp_path):
-    """Runs use_model, and returns the values that it printed under each name."""
-
-    def run_program(command, subject, rows, *more):
-        rows = rows.toarray() if sparse.issparse(rows) else rows
-        cells = np.asarray(rows, dtype=object).ravel()
-        (tmp_path / "cells").write_text("".join(f"{cell_line(cell)}\n" for cell in cells))
-        files = (tmp_path / "cells", tmp_path / "copy.model")
-        answers = defaultdict(list)
-        for line in run(programs / "use_model", command, subject, *files, *more).splitlines():
-            name, value = line.split(" ")
-            answers[name].append(bytes.fromhex(value).decode())
-        return answers
-
-    return run_program
-
-
-@pytest.fixture
-def ask_about(ask, tmp_path):
-    def save_and_run(model, rows):
-        pytsvm.save(model, tmp_path / "saved.model")
-        return ask("load", tmp_path / "saved.model", rows)
-
-    return save_and_run
-
-
-def assert_close(texts, expected, tolerance=1e-9):
-    np.testing.assert_allclose(np.array(texts, float), np.ravel(expected), rtol=0, atol=tolerance)
-
-
-def is_constant(model):
-    return (
-        hasattr(model, "certificate_") and model.certificate_.details["model"] == "constant model"
-    )
-
-
-def assert_agrees(answers, model, rows):
-    assert not answers["error"]
-    assert_close(answers["score"], scores_of(model, rows))
-    assert answers["lone_score"] == answers["score"] == answers["sparse_score"]
-    assert answers["later_allocations"] == ["0"] != answers["first_allocations"]
-    if is_regressor(model):
-        assert_close(answers["prediction"], predictions_of(model, rows))
-    else:
-        assert answers["prediction"] == list(map(str, predictions_of(model, rows)))
-        assert answers["label"] == list(map(str, getattr(model, "classes_", [-1, 1])))
-    accepted = model.accepts(rows) if hasattr(model, "accepts") else [True] * rows.shape[0]
-    assert answers["accepted"] == list(map(str, accepted))
-    has_probabilities = hasattr(model, "predict_proba") and not is_constant(model)
-    assert_close(answers["probability"], model.predict_proba(rows) if has_probabilities else [])
-    has_interval = hasattr(model, "predict_interval")
-    assert_close(answers["interval"], model.predict_interval(rows) if has_interval else [])
-    assert answers["column"] == list(getattr(rows, "columns", []))
-    if certificate := getattr(model, "certificate_", None):
-        for field in ("method", "risk_bound", "delta"):
-            assert answers[field] == [str(getattr(certificate, field))]
-        assert answers["assumption"] == list(certificate.assumptions)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -209,24 +140,95 @@ def test_labels_of_every_type(labels, ask_about):
     assert_agrees(ask_about(model, X), model, X)
 
 
-def test_categories_are_matched_as_in_python(ask_about):
-    pieces = [
-        *"aAsSkK10.+-' \t\x1f\x00\x7f\x85\xa0ßẞ\u212aİıſσςΣéÉeﬁ٣\u200b\ufeff\u3000가각\u0958",
-        *("\u0301", "\u0323", "\u0345", "\u1100", "\u1161", "\u11a8", "\x1b[1;31m", "\x1b[", "𐐀𐐨"),
-    ]
+PIECES = [
+    *"aAsSkK10.+-' \t\x1f\x00\x7f\x85\xa0ßẞ\u212aİıſσςΣéÉeﬁ٣\u200b\ufeff\u3000가각\u0958ệỆêЙи",
+    *("\u0301", "\u0323", "\u0345", "\u1100", "\u1161", "\u11a8", "\x1b[1;31m", "ǎ", "𐐀𐐨"),
+]
+
+
+def random_texts(pieces, count):
     random = np.random.default_rng(0)
     texts = [
-        "".join(pieces[i] for i in random.integers(len(pieces), size=n % 5)) for n in range(2500)
+        "".join(pieces[i] for i in random.integers(len(pieces), size=n % 5)) for n in range(count)
     ]
     # Some versions of pandas take texts for equal that differ only after a zero byte.
-    texts = list({text.partition("\x00")[0]: text for text in texts}.values())
-    known = pd.DataFrame({"text": pd.Series([*texts[:300], "1", "-0"] * 2, dtype=object)})
-    model = encoded(pytsvm.SVR(kernel="linear")).fit(known, np.tile(np.arange(302) / 300, 2))
-    rows = pd.DataFrame(
-        {"text": pd.Series([*texts, "+1.00", "+-0.", 1.0, 1.5, None], dtype=object)}
-    )
+    return list({text.partition("\x00")[0]: text for text in texts}.values())
+
+
+def column_of(texts):
+    return pd.DataFrame({"text": pd.Series(texts, dtype=object)})
+
+
+def model_of_categories(texts):
+    """Predicts another number for each category."""
+    targets = np.arange(1, len(texts) + 1) / len(texts)
+    model = encoded(pytsvm.SVR(kernel="linear", epsilon=0))
+    return model.fit(column_of(texts * 2), np.tile(targets, 2))
+
+
+def test_categories_are_matched_as_in_python(ask_about):
+    texts = random_texts(PIECES, 2500)
+    model = model_of_categories([*texts[:300], "1", "-0"])
+    rows = column_of([*texts, "+1.00", "+-0.", 1.0, 1.5, None])
     assert model[0].transform(rows[300:]).sum() > 200  # those that match, but not exactly
     assert_agrees(ask_about(model, rows), model, rows)
+
+
+@pytest.fixture
+def ask_in_format_2(ask, tmp_path):
+    def save_and_run(model, rows):
+        arrays = _container.ArrayWriter()
+        estimator = EstimatorWriter(arrays).encode(model, "the model")
+        content = _container.container_bytes({"format": 2, "model": estimator}, arrays)
+        (tmp_path / "old.model").write_bytes(content)
+        return ask("load", tmp_path / "old.model", rows)
+
+    return save_and_run
+
+
+def test_format_2_matches_common_letters_as_python_does(ask_in_format_2):
+    blocks = [(0x20, 0x180), (0x386, 0x3CF), (0x400, 0x460), (0x1EA0, 0x1EFA), (0xFB00, 0xFB07)]
+    letters = [chr(code) for first, end in blocks for code in range(first, end)]
+    spellings = [unicodedata.normalize("NFD", letter) for letter in letters]
+    # One category for each key, in a spelling that is not the letter's own.
+    known = {category_key(letter): f" {letter}" for letter in letters}
+    model = model_of_categories([*known.values(), "Việt", "東京", "서울"])
+    rows = column_of([*letters, *spellings, "VIÊ\u0323T", "東 京", "大阪", "부산", "boat"])
+    assert model[0].transform(rows).sum() == len(rows) - 3
+    assert_agrees(ask_in_format_2(model, rows), model, rows)
+
+
+@pytest.mark.parametrize(
+    ("category", "cell"),
+    [("Երևան", "ԵՐԵՒԱՆ"), ("서울", unicodedata.normalize("NFD", "서울")), ("ǎ", "a\u030c")],
+)
+def test_format_2_refuses_a_spelling_that_it_cannot_judge(category, cell, ask_in_format_2):
+    model = model_of_categories([category, "other"])
+    assert model[0].transform(column_of([cell])).sum() == 1
+    [error] = ask_in_format_2(model, column_of([cell]))["error"]
+    assert "Load the file in Python, and save it again" in error
+    rows = column_of([category, f" {category}", "OTHER", "boat"])
+    assert_agrees(ask_in_format_2(model, rows), model, rows)
+
+
+@pytest.mark.parametrize("first_index", [0, 1])
+def test_further_columns_count_for_a_model_from_libsvm(first_index, tmp_path):
+    svmutil = pytest.importorskip("libsvm.svmutil")
+    X, y = FOUR
+
+    def nodes(rows):
+        return [dict(enumerate(row, first_index)) for row in rows.tolist()]
+
+    theirs = svmutil.svm_train(y, nodes(X[:, :2]), "-q -g 0.5")
+    svmutil.svm_save_model(str(tmp_path / "model.libsvm"), theirs)
+    expected = svmutil.svm_predict([], nodes(X), theirs, "-q")[0]
+    assert expected != svmutil.svm_predict([], nodes(X[:, :2]), theirs, "-q")[0]
+    pytsvm.save(pytsvm.load(tmp_path / "model.libsvm"), tmp_path / "saved.model")
+    for name in ("model.libsvm", "saved.model"):
+        predictor = pytsvm.load_predictor(tmp_path / name)
+        assert predictor.source == {"first_index": first_index}
+        for rows in (X, sparse.csr_matrix(X)):
+            assert predictor.predict(rows).tolist() == expected
 
 
 def test_an_archive_with_64_bit_records(ask_about, monkeypatch, tmp_path):

@@ -1,5 +1,6 @@
 """Compiles examples/cython, as plain C, against the installed package."""
 
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -79,7 +80,6 @@ def test_bad_input_raises_from_a_loop_without_the_gil(score, cancer):
     ("fit", "cause"),
     [
         (lambda X, y: pytsvm.SVC(), "not fitted"),
-        (lambda X, y: pytsvm.SVC(kernel="precomputed").fit(X @ X.T, y), "precomputed"),
         (lambda X, y: pytsvm.SVC(kernel=lambda A, B: A @ B.T).fit(X, y), "callable"),
         (lambda X, y: make_pipeline(Normalizer(), pytsvm.SVC()).fit(X, y), "Normalizer"),
     ],
@@ -121,6 +121,15 @@ def test_every_model_that_cpp_loads(call, name):
     if hasattr(model, "predict_interval"):
         intervals = call("interval", function, X, 2)
         np.testing.assert_allclose(intervals, model.predict_interval(rows), rtol=0, atol=1e-9)
+
+
+def test_a_loaded_predictor_outlives_its_name(call, tmp_path):
+    model, rows = shipped("certified")
+    pytsvm.save(model, tmp_path / "saved.model")
+    function = DecisionFunction(pytsvm.load_predictor(tmp_path / "saved.model"))
+    gc.collect()
+    scores = call("values", function, function.encode(rows))
+    np.testing.assert_allclose(scores, scores_of(model, rows), rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -48,13 +48,15 @@ void refuse_unless_finite(const Rows& prepared) {
 // The first rows of `x` as the steps leave them: one or more, and as many as fit in a batch.
 Rows prepare_batch(const Predictor& predictor, const Rows& x, Workspace& workspace) {
   if (predictor.steps.empty() || predictor.is_constant()) return x;
+  // The members of a calibration have steps of their own, which may fill gaps.
+  const bool passes_gaps_on = predictor.classes() && predictor.classes()->calibration;
   OwnedRows& prepared = workspace.prepared;
   prepared.clear();
   while (prepared.n_rows < x.n_rows && prepared.values.size() < kBatchValues) {
     const Rows given = x.slice(prepared.n_rows, prepared.n_rows + 1);
     refuse_infinity(predictor.columns, given);
     const Rows row = apply_steps(predictor.steps, given, workspace.steps);
-    refuse_unless_finite(row);
+    if (!passes_gaps_on) refuse_unless_finite(row);
     if (x.n_rows == 1) return row;
     prepared.append(row, 0);
   }

@@ -224,15 +224,22 @@ class Predictor(Part, type_name="predictor"):
         return {str(names[column]): int(count) for column, count in counts.items() if count}
 
     def _run(self, X: Any, outputs: tuple[str, ...], n_threads: int | None) -> dict[str, Any]:
+        results = self.native.run(self.encoded(X), outputs, usable_threads(n_threads))
+        return dict(zip(outputs, results, strict=True))
+
+    # For the rest of the package
+
+    def encoded(self, X: Any) -> Any:
+        """Return the rows as `native` takes them: an array or a CSR matrix, with codes for text.
+
+        :meta private:
+        """
         rows, texts = read_cells(self.columns, X)
         for column, (codes, distinct) in texts.items():
             # An encoder may refuse a gap, which stands last among the texts even if no row has one.
             n_used = len(distinct) if len(codes) == 0 or codes.min() < 0 else codes.max() + 1
             rows[:, column] = self.native.encode(column, distinct[:n_used])[codes]
-        results = self.native.run(rows, outputs, usable_threads(n_threads))
-        return dict(zip(outputs, results, strict=True))
-
-    # For the rest of the package
+        return rows
 
     def text_indicators(self) -> Iterator[Indicators]:
         """Yield each block of indicators that reads a column of text.

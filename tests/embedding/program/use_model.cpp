@@ -133,7 +133,9 @@ void answer_one_by_one(const Model& model, const Rows& x) {
   std::vector<double> scores(x.n_rows * model.n_scores());
   const long before_first = n_allocations;
   long after_first = 0;
-  for (std::size_t i = 0; i < x.n_rows; ++i) {
+  long after_all = 0;
+  for (std::size_t turn = 0; turn < 2 * x.n_rows; ++turn) {
+    const std::size_t i = turn % x.n_rows;
     const Rows row = x.slice(i, i + 1);
     Index position;
     bool is_accepted;
@@ -142,9 +144,11 @@ void answer_one_by_one(const Model& model, const Rows& x) {
     model.accepts(row, &is_accepted);
     if (!model.labels().empty()) model.classify(row, &position);
     if (model.has_interval()) model.predict_interval(row, &interval);
-    if (i == 0) after_first = n_allocations;
+    if (turn == 0) after_first = n_allocations;
+    if (turn + 1 == x.n_rows) after_all = n_allocations;
   }
-  print("later_allocations", n_allocations - after_first);
+  print("repeated_allocations", n_allocations - after_all);
+  print("later_allocations", after_all - after_first);
   print("first_allocations", after_first - before_first);
   for (const double score : scores) print("lone_score", score);
 }
