@@ -165,7 +165,6 @@ Planes read_planes(const Entry& entry, std::size_t width, bool is_open) {
     Planes planes{read_expansion(fields, width, is_open),
                   read_object(fields["rule"], "rule", read_rule)};
     const std::size_t n_planes = planes.rule.n_planes = planes.expansion.n_outputs();
-    if (fields.has("classes")) fields["classes"].refuse("is not null");
     if (fields.has("sigmoids")) {
       const std::vector<double> both = fields["sigmoids"].numbers({2, n_planes});
       for (std::size_t p = 0; p < n_planes; ++p) {

@@ -88,7 +88,7 @@ Written written_output(const std::vector<int>& labels) {
 }
 
 Written written_predictor(const Trained& trained, const DecisionRule& rule) {
-  WrittenObject planes = with_nulls(expansion_fields(trained), {"classes", "sigmoids"});
+  WrittenObject planes = with_nulls(expansion_fields(trained), {"sigmoids"});
   planes.add("type", "planes").add("rule", written_rule(rule));
   if (trained.is_linear()) planes.add("coef", nullptr);
   const WrittenObject columns = with_nulls(object_of("columns"), {"names", "kinds"})

@@ -15,6 +15,7 @@ from pytsvm._lowering._outputs import (
     with_scaled_target,
     with_threshold,
 )
+from pytsvm._lowering._quick import quickly
 from pytsvm._lowering._transform import (
     CannotLower,
     Transform,

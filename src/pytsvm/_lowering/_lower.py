@@ -53,7 +53,7 @@ def lower_transformer(transformer: Any) -> Transform:
 
 def _lower(estimator: Any) -> Predictor | Transform:
     name = type(estimator).__name__
-    lowering = _LOWERINGS.get(_known_name(estimator), getattr(type(estimator), "_lower", None))
+    lowering = _LOWERINGS.get(known_name(estimator), getattr(type(estimator), "_lower", None))
     if lowering is None and hasattr(estimator, "best_estimator_"):
         raise CannotLower(f"A {name} is a search. Use its best_estimator_.")
     if lowering is None:
@@ -66,7 +66,7 @@ def _lower(estimator: Any) -> Predictor | Transform:
     return lowering(estimator)
 
 
-def _known_name(estimator: object) -> str:
+def known_name(estimator: object) -> str:
     """Return the name of its class if that is scikit-learn's own, and no user's subclass.
 
     Going by name spares every fit the import of all these classes.
@@ -76,9 +76,9 @@ def _known_name(estimator: object) -> str:
 
 
 def _flat_steps(estimator: Any) -> list[Any]:
-    if _known_name(estimator) == "FrozenEstimator":
+    if known_name(estimator) == "FrozenEstimator":
         return _flat_steps(estimator.estimator)
-    if _known_name(estimator) == "Pipeline":
+    if known_name(estimator) == "Pipeline":
         return [step for _, inner in estimator.steps for step in _flat_steps(inner)]
     return [] if estimator is None or estimator == "passthrough" else [estimator]
 
@@ -89,7 +89,7 @@ def _pipeline(pipeline: Pipeline) -> Predictor | Transform:
         raise CannotLower("A Pipeline has no step but 'passthrough'.")
     lowered: Any = _lower(steps.pop())
     for step in reversed(steps):
-        if _known_name(step) == "SimpleImputer" and lowered.columns.has("text"):
+        if known_name(step) == "SimpleImputer" and lowered.columns.has("text"):
             lowered = _categories.after_imputer(step, lowered)
         else:
             lowered = before(lower_transformer(step), lowered)
@@ -122,7 +122,7 @@ def _identity(transformer: FunctionTransformer) -> Transform:
 
 def _scaled_target(model: TransformedTargetRegressor) -> Predictor:
     scaler = model.transformer_
-    if _known_name(scaler) != "StandardScaler":
+    if known_name(scaler) != "StandardScaler":
         raise CannotLower(
             f"A TransformedTargetRegressor transforms its target by a {type(scaler).__name__}, "
             "and not by a StandardScaler."

@@ -81,7 +81,6 @@ class Planes(Part, type_name="planes"):
     coef: Floats | Csr | None  # None where `rows` are the weights of linear planes
     intercept: Floats
     rule: Rule
-    classes: None = None
     sigmoids: Floats | None = None  # Platt's a and b, as two rows
 
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from pytsvm._columns import as_pandas, is_frame
 from pytsvm._encoding import TableEncoder
 from pytsvm._engine import landmark_seed
-from pytsvm._lowering import lower
+from pytsvm._lowering import lower, quickly
 from pytsvm._predictor import Predictor
 from pytsvm._support import (
     NONE,
@@ -259,6 +259,8 @@ class AutoEstimator(StatefulEstimator):
     def _apply(self, method: str, X: Any) -> NDArray[Any]:
         """Call a method of the last step on the transformed rows."""
         check_is_fitted(self)
+        if (found := quickly(self.pipeline_, method, X)) is not None:
+            return found
         return getattr(final_step(self.pipeline_), method)(apply_transformers(self.pipeline_, X))
 
     # State

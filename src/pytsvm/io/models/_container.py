@@ -38,9 +38,7 @@ class ArrayWriter:
         array = array.astype(array.dtype.newbyteorder("<"), order="C", copy=False)
         content = hashlib.sha256(array.reshape(-1).view(np.uint8).data).digest()
         key = (array.dtype.str, array.shape, content)
-        if key not in self._names or self._uses[self._names[key]] == (
-            _MOST_USES if FORMAT > 2 else 1
-        ):
+        if key not in self._names or self._uses[self._names[key]] == _MOST_USES:
             self._names[key] = f"arrays/{len(self.members)}.npy"
             self.members[self._names[key]] = array
         self._uses[self._names[key]] += 1

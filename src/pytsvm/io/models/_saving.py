@@ -10,7 +10,7 @@ import pytsvm
 from pytsvm import _core
 from pytsvm._lowering import CannotLower, lower
 from pytsvm._predictor import Predictor, to_tree
-from pytsvm._support import FORMAT, replacing
+from pytsvm._support import replacing
 from pytsvm.io.models._container import ArrayWriter, container_bytes
 from pytsvm.io.models._estimators import EstimatorWriter, is_fitted, is_model
 from pytsvm.io.models._values import ValueWriter
@@ -72,15 +72,6 @@ def file_content(model: BaseEstimator) -> bytes:
             # Without a digest, nothing shows that it is still the function that was certified.
             raise ValueError(f"Cannot save this certified model. {reason}") from reason
         entries = dict.fromkeys(_PREDICTOR_KEYS) | {"python_only": str(reason)}
-    if FORMAT == 2:
-        arrays = ArrayWriter()
-        return container_bytes(
-            {
-                "written_by": provenance()["written_by"],
-                "model": EstimatorWriter(arrays).encode(model, ""),
-            },
-            arrays,
-        )
     return container_bytes(provenance() | entries | {"model": estimator}, arrays)
 
 
@@ -88,7 +79,7 @@ def provenance() -> dict[str, Any]:
     """Return the version that writes a file, and its commit if the build knew it."""
     return {
         "written_by": f"pytsvm {pytsvm.__version__}",
-        "commit": getattr(_core, "commit", "") or None,
+        "commit": _core.commit or None,
     }
 
 
