@@ -1,18 +1,14 @@
-"""`Bound`, and how the figures in a certificate's `details` become bounds.
-
-`details["measured"]` maps a risk's name to pairs of a total loss and a number of rows or groups:
-one pair for each of `details["classes"]`, or one in all. Here `at` is a position in that list.
-"""
+"""`Bound`, and how tallies become bounds."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pytsvm._support import public_in
-from pytsvm.certificates._limits import ROUND_UP, binomial_bound, compression_bound, mean_bound
-from pytsvm.certificates._risks import BALANCED_ERROR, PRECISION, RECALL, Risk
-
-Details = Mapping[str, Any]
+from pytsvm.certificates._figures import cost_text, percent_down, percent_up
+from pytsvm.certificates._limits import ROUND_UP, binomial_bound
+from pytsvm.certificates._risks import BALANCED_ERROR, RISKS, Risk
+from pytsvm.certificates._tally import Tally
 
 
 @public_in("pytsvm")
@@ -21,15 +17,15 @@ class Bound:
     """Proven limits on one rate of a model, on new rows.
 
     The bounds that a certificate's sentence states hold together. Any other holds alone, except
-    that the recalls of all classes hold together.
+    that the recalls of all classes hold together, and so do the bounds of all subgroups.
 
     Attributes
     ----------
     name : str
-        "error", "recall", "precision", "balanced-error", "cost", "accepted" or "accepted-error";
-        for a regressor "outside", and for a one-class model "false-alarm".
+        "error", "recall", "precision", "balanced-error", "cost", "accepted", "accepted-in-class" or
+        "accepted-error"; for a regressor "outside", and for a one-class model "false-alarm".
     label : object
-        The class of a recall or a precision, and otherwise None.
+        The class that the rate is about, or None.
     low, high : float
         The limits. Each is one-sided, and a side with no proof is the end of the range.
     observed : float or None
@@ -38,15 +34,22 @@ class Bound:
         The number of rows, or of groups, that the limits were computed on.
     delta : float
         The chance that `low` is wrong, and likewise `high`.
+    subgroup : tuple or None
+        A column and one of its categories or bands, if the rate is that of those rows alone.
+    pooled : float or None
+        With groups the rate is the mean of the groups' own rates. This is the observed rate with
+        each row counted once, for which nothing is proved.
+    prevalence : float or None
+        For a precision, the share of its class among the rows that it is for.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> from pytsvm import CertifiedClassifier
-    >>> certificate = CertifiedClassifier().fit(*load_iris(return_X_y=True)).certificate_
-    >>> recall = certificate.bound("recall", 0)
-    >>> recall.low > 0.7, recall.high, recall.observed
-    (True, 1.0, None)
+    >>> from pytsvm import SVC, CertifiedClassifier
+    >>> model = CertifiedClassifier(SVC(), method="holdout").fit(*load_iris(return_X_y=True))
+    >>> recall = model.certificate_.bound("recall", 0)
+    >>> recall.title, recall.low > 0.7, recall.observed
+    ('Recall of 0', True, 1.0)
     """
 
     name: str
@@ -56,18 +59,64 @@ class Bound:
     observed: float | None
     n: int
     delta: float
+    subgroup: tuple[str, Any] | None = None
+    pooled: float | None = None
+    prevalence: float | None = None
 
+    def __post_init__(self) -> None:
+        if self.subgroup is not None:  # JSON gives a list
+            object.__setattr__(self, "subgroup", tuple(self.subgroup))
 
-def n_paid(details: Details) -> int:
-    """Return among how many choices, all made with the certifying rows, δ is shared."""
-    return details["n_choices"] * details["n_compared"]
+    @property
+    def is_success(self) -> bool:
+        """Whether a higher rate is a better one, so that `low` is the limit that matters."""
+        return RISKS[self.name].is_success
 
+    @property
+    def title(self) -> str:
+        """The name of the rate, such as "Recall of 'sick'"."""
+        title = RISKS[self.name].title.format(label=self.label)
+        if self.prevalence is not None:
+            title += f" at a prevalence of {100 * self.prevalence:.3g}%"
+        if self.subgroup is not None:
+            title += f" where {self.subgroup[0]!r} is {self.subgroup[1]!r}"
+        return title
 
-def loss_limit(risk: Risk, loss: float, n: int, delta: float, by_group: bool) -> float:
-    """Limit a risk from above, after a total `loss` on n unseen rows or groups."""
-    if risk.is_rate and not by_group:
-        return binomial_bound(int(loss), n, delta)
-    return mean_bound(loss, n, delta)
+    @property
+    def limit(self) -> str:
+        """The limit that matters, as a figure that is rounded towards the safe side."""
+        return self._end(is_upper=not self.is_success)
+
+    @property
+    def text(self) -> str:
+        """The limit that matters, or both for a subgroup, and what was observed."""
+        if self.subgroup is None:
+            text = f"at {'least' if self.is_success else 'most'} {self.limit}"
+        elif self.n == 0:
+            return "no limit, since there are no such certifying rows"
+        else:
+            text = f"{self._end(is_upper=False)} to {self._end(is_upper=True)}"
+        if self.observed is None:
+            return text
+        form = ".1%" if RISKS[self.name].is_rate else ".3g"
+        seen = f"observed {self.observed:{form}}, on {self.n:,}"
+        if self.pooled is not None:
+            seen += f" groups; {self.pooled:{form}} if each row counts once"
+        return f"{text} ({seen})"
+
+    def is_as_good_as(self, other: "Bound") -> bool:
+        """Return whether this proves all that the limit of `other` claims."""
+        return self.low >= other.low if self.is_success else self.high <= other.high
+
+    def excludes(self, other: "Bound") -> bool:
+        """Return whether both limits lie on the wrong side of the limit of `other`."""
+        return self.high < other.low if self.is_success else self.low > other.high
+
+    def _end(self, is_upper: bool) -> str:
+        value = self.high if is_upper else self.low
+        if not RISKS[self.name].is_rate:
+            return cost_text(value, is_upper)
+        return percent_up(value) if is_upper else percent_down(value)
 
 
 def upper_bound(risk: Risk, label: Any, limit: float, n: int, delta: float) -> Bound:
@@ -76,22 +125,31 @@ def upper_bound(risk: Risk, label: Any, limit: float, n: int, delta: float) -> B
     return Bound(risk.name, label, low, high, None, n, delta)
 
 
-def measured_bound(
-    details: Details, risk: Risk, at: int | None, delta: float, n_listed: int = 1
+def measured_bound(risk: Risk, label: Any, tally: Tally, delta: float, n_paid: int) -> Bound:
+    """Limit a risk on both sides, for a model that is one of `n_paid` fixed beforehand."""
+    shown, other = (tally.opposite(), tally) if risk.is_success else (tally, tally.opposite())
+    low, high = 1 - other.upper(delta / n_paid), shown.upper(delta / n_paid)
+    observed = shown.loss / tally.n if tally.n else None
+    return Bound(risk.name, label, low, high, observed, tally.n, delta, pooled=shown.pooled)
+
+
+def nested_bound(
+    risk: Risk, label: Any, tally: Tally, delta: float, n_paid: int, most_loss: int | None
 ) -> Bound:
-    """Limit a risk on both sides, for a model that is one of `n_listed` fixed beforehand."""
-    loss, n = details["measured"][risk.name][at or 0]
-    shown = n - loss if risk.is_success else loss
-    paid, by_group = delta / (n_paid(details) * n_listed), "n_groups" in details
-    low = 1 - loss_limit(risk, n - shown, n, paid, by_group)
-    high = loss_limit(risk, shown, n, paid, by_group)
-    label = None if at is None else details["classes"][at]
-    return Bound(risk.name, label, low, high, shown / n if n else None, n, delta)
+    """Limit a risk that only grows as a threshold moves one way, wherever these rows have put it.
+
+    It pays for each whole number that the loss could be, up to `most_loss` if that is known.
+    """
+    n_totals = 1 + (tally.n if most_loss is None else min(most_loss, tally.n))
+    paid = delta / (n_paid * n_totals)
+    most, least = tally.rounded_up().upper(paid), 1 - tally.opposite().rounded_up().upper(paid)
+    low, high = (1 - most, 1 - least) if risk.is_success else (least, most)
+    return dataclasses.replace(measured_bound(risk, label, tally, delta, 1), low=low, high=high)
 
 
-def one_sided(bound: Bound, risk: Risk, figure: float) -> Bound:
-    """Put `figure` on the side that people care about, and leave the other side without proof."""
-    low, high = (figure, 1.0) if risk.is_success else (0.0, figure)
+def one_sided(bound: Bound, figure: float) -> Bound:
+    """Put `figure` on the side that matters, and leave the other side without proof."""
+    low, high = (figure, 1.0) if bound.is_success else (0.0, figure)
     return dataclasses.replace(bound, low=low, high=high)
 
 
@@ -109,15 +167,14 @@ def balanced_bound(recalls: Sequence[Bound], delta: float) -> Bound:
 
 
 def derived_limits(
-    details: Details, miss_limit: Callable[[int, float], float]
+    sizes: Sequence[int], miss_limit: Callable[[int, float], float], delta: float
 ) -> tuple[float, list[float]]:
     """Limit the error rate, and 1 less each precision, from the two classes' rates of misses.
 
     `miss_limit(at, δ)` limits a class's rate of misses. Each class takes a third of δ, and each
     side of the limit on the classes' shares takes a sixth.
     """
-    third = details["delta"] / n_paid(details) / 3
-    sizes = [n for _, n in details["measured"][RECALL.name]]
+    third = delta / 3
     misses = [miss_limit(at, third) for at in (0, 1)]
     errors, false_shares = [], []
     for at in (0, 1):
@@ -128,24 +185,7 @@ def derived_limits(
     return min(1.0, max(errors) * ROUND_UP), false_shares
 
 
-def compression_class_bounds(details: Details) -> list[Bound]:
-    """Limit each class's rates by how many of its rows are in the compression."""
-    if "measured" not in details:  # release 0.1 counted all classes together
-        return []
-    counts, classes, delta = details["measured"][RECALL.name], details["classes"], details["delta"]
-    peaks = details.get("class_peaks", [None] * len(classes))
-
-    def miss_limit(at: int, paid: float) -> float:
-        return compression_bound(counts[at][0], counts[at][1], paid, peaks[at])
-
-    each = delta / len(classes)
-    recalls = [
-        upper_bound(RECALL, label, miss_limit(at, each / n_paid(details)), counts[at][1], each)
-        for at, label in enumerate(classes)
-    ]
-    limits = derived_limits(details, miss_limit)[1] if len(classes) == 2 else []
-    precisions = [
-        upper_bound(PRECISION, classes[at], limit, details["n_certifying"], delta)
-        for at, limit in enumerate(limits)
-    ]
-    return [*recalls, *precisions, balanced_bound(recalls, delta)]
+def find(bounds: Sequence[Bound], risk: Risk, label: Any = None) -> Bound:
+    """Return the bound of a risk over all rows."""
+    wanted = (risk.name, label, None)
+    return next(bound for bound in bounds if (bound.name, bound.label, bound.subgroup) == wanted)

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import numbers
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,19 +15,22 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from pytsvm._engine import resolve_gamma
 from pytsvm._support import (
+    Rows,
     apply_transformers,
     count_rows,
     final_prefix,
     final_step,
+    has_own_fit,
     to_dense,
     transformers,
     with_final_step,
 )
+from pytsvm.auto import AutoEstimator
 from pytsvm.certificates._models import has_gamma, is_kernel_model, is_twin, uses_kernel_of
 from pytsvm.certificates._plan import Params, Plan
-from pytsvm.certificates._rows import Rows, as_rows, take
+from pytsvm.certificates._rows import as_rows, take
 from pytsvm.certificates._targets import regressor_prefix, without_target_transformer
-from pytsvm.estimators import GEPSVC, NuSVC, TwinSVR, has_own_fit
+from pytsvm.estimators import GEPSVC, NuSVC, TwinSVR
 from pytsvm.search import fit_candidates
 
 _TUNED = ("C", "ridge", "gamma")
@@ -62,13 +65,15 @@ def is_pairwise(estimator: BaseEstimator) -> bool:
 
 def needs_prior_rows(model: BaseEstimator) -> bool:
     """Whether anything has to be learnt before the feature space is fixed."""
-    return bool(transformers(model)) or bool(_data_dependent(final_step(model)))
+    final = final_step(model)
+    return bool(transformers(model) or _data_dependent(final) or isinstance(final, AutoEstimator))
 
 
 def _data_dependent(final: BaseEstimator) -> list[str]:
     names = ["gamma"] if has_gamma(final) and final.gamma == "scale" else []
-    is_balanced = is_kernel_model(final) and final.class_weight == "balanced"
-    return names + ["class_weight"] * is_balanced
+    if is_kernel_model(final) and final.class_weight == "balanced":
+        names.append("class_weight")
+    return names
 
 
 def transform_for(model: BaseEstimator, X: Rows) -> Rows:
@@ -133,15 +138,6 @@ class FeatureSpace:
             )
 
 
-def prior_space(plan: Plan, model: BaseEstimator) -> FeatureSpace:
-    """Fit the transformers of an unfitted model on the prior rows."""
-
-    def fit(plan: Plan) -> FeatureSpace:
-        return FeatureSpace(model, plan.rows(plan.split.prior), plan.y[plan.split.prior])
-
-    return plan.from_prior(fit, "transformers", with_final_step(model, "passthrough"))
-
-
 def _column_ranges(X: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's least and greatest value in the first rows, with 0 for a gap."""
     X = take(X, np.arange(min(count_rows(X), 200)))
@@ -187,12 +183,8 @@ def auto_candidates(
     y_prior: np.ndarray,
     by_bound: bool = False,
     fixed: Collection[str] = (),
-    space_of: Callable[[BaseEstimator], FeatureSpace] | None = None,
 ) -> list[Params]:
-    """List the fixed grid, with gamma around its "scale" value on the prior rows.
-
-    `space_of` fits a model's transformers on those rows, for a caller who may have done so before.
-    """
+    """List the fixed grid, with gamma around its "scale" value on the prior rows."""
     given, prefix = model, regressor_prefix(model)
     model = without_target_transformer(clone(model))
     final = final_step(model)
@@ -206,8 +198,7 @@ def auto_candidates(
     # NuSVC keeps its nu, since the values that are feasible depend on all the labels.
     grid = {} if isinstance(final, NuSVC) else {prefix + name: list(strengths)}
     if has_gamma(final):
-        space = space_of(model) if space_of else FeatureSpace(model, X_prior, y_prior)
-        centre = space.scale_gamma()
+        centre = FeatureSpace(model, X_prior, y_prior).scale_gamma()
         grid[prefix + "gamma"] = [centre * factor for factor in _GAMMA_FACTORS]
     return list_candidates({k: v for k, v in grid.items() if k.removeprefix(prefix) not in fixed})
 
@@ -223,7 +214,8 @@ class FrozenFamily:
 
     def __init__(self, plan: Plan, shared: Params) -> None:
         model = configure(plan.estimator, shared, plan.seed)
-        self.space = prior_space(plan, model)
+        prior = plan.split.prior
+        self.space = FeatureSpace(model, plan.rows(prior), plan.targets(prior))
         self.members: dict[int, Params] = {}  # by number of candidate, the final step's parameters
         self.feature_maps: set[tuple[Any, ...]] = set()  # one key for each distinct kernel
         self._final, self._plan = final_step(model), plan
@@ -282,7 +274,17 @@ def weight_table(classes: np.ndarray, weights: np.ndarray) -> dict[Any, float]:
     return table
 
 
-def with_class_weights(plan: Plan) -> Plan:
+def settle_candidates(plan: Plan, by_bound: bool) -> Plan:
+    """Fill in what the prior rows decide: the automatic grid, and the tables of class weights."""
+    grid, prior = plan.options.param_grid, plan.split.prior
+    if isinstance(grid, str) and not isinstance(final_step(plan.estimator), AutoEstimator):
+        model, fixed = configure(plan.estimator, {}, plan.seed), getattr(grid, "fixed", ())
+        X, y = take(plan.X, prior), plan.targets(prior)
+        plan = dataclasses.replace(plan, candidates=auto_candidates(model, X, y, by_bound, fixed))
+    return _with_class_weights(plan) if plan.goal.has_classes else plan
+
+
+def _with_class_weights(plan: Plan) -> Plan:
     """Give the goal's class weights to each model that has none, and complete the user's tables.
 
     scikit-learn refuses a partial table that names a class which the rows lack, and the prior rows
@@ -292,7 +294,9 @@ def with_class_weights(plan: Plan) -> Plan:
     classes, y_prior = plan.goal.classes, plan.y[plan.split.prior]
     of_goal: Any = plan.goal.class_weight(y_prior)
     of_goal = weight_table(classes, of_goal) if isinstance(of_goal, np.ndarray) else of_goal
-    may_lack = plan.groups is not None or len(np.unique(plan.y[plan.tuning_rows])) < len(classes)
+    may_lack = plan.sample.groups is not None or len(np.unique(plan.y[plan.tuning_rows])) < len(
+        classes
+    )
 
     def completed(estimator: BaseEstimator, params: Params) -> Params:
         model = configure(estimator, params, plan.seed)

@@ -1,38 +1,110 @@
-"""What `CertifiedClassifier` and `CertifiedRegressor` share: the record of a split and a search."""
+"""What the certified estimators share: the way through `fit`, and what they keep of it."""
 
-from typing import Any
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pytsvm._support import StateReader
-from pytsvm.certificates import _wording
-from pytsvm.certificates._candidates import configure
-from pytsvm.certificates._cautions import has_frozen_part, is_sorted_by_class, is_sorted_by_target
+from pytsvm._support import Floats, Indices, Rows, Rule, StateReader, check_parameters
 from pytsvm.certificates._certificate import Certificate
+from pytsvm.certificates._flow import Certified, outer_selection
 from pytsvm.certificates._lowered import CertifiedFunction
-from pytsvm.certificates._plan import CertifiedFit, Plan, Terms
+from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._rows import as_rows, take, without_columns
+from pytsvm.certificates._targets import without_target_transformer
+from pytsvm.certificates._terms import plain
+from pytsvm.certificates.methods import CertifiedFit
+from pytsvm.population import Population, Sketch, short_hashes
+
+# So many prior rows fix the bins of the population, and so many certifying rows are counted.
+_MOST_BINNED = 1000
+_MOST_COUNTED = 10_000
 
 
 class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
     """Holds a fitted model, its certificate, and how the rows and the candidates were used."""
 
-    def _fit_attributes(
-        self, plan: Plan, fit: CertifiedFit, certificate: Certificate
-    ) -> dict[str, Any]:
-        return {
+    _parameter_rules: ClassVar[dict[str, Rule]]
+
+    estimator: BaseEstimator | None
+    estimator_: BaseEstimator
+    certificate_: Certificate
+    population_: Population | None
+    prior_indices_: Indices
+    training_indices_: Indices
+    _is_pairwise: bool
+
+    def _given_estimator(self) -> BaseEstimator:
+        raise NotImplementedError
+
+    def _score_of(self, model: BaseEstimator, X: Rows) -> Floats:
+        """Return one number for each row, whose shift shows that the model meets other rows."""
+        raise NotImplementedError
+
+    def _check_parameters(self) -> None:
+        values = {name: getattr(self, name) for name in self._parameter_rules}
+        check_parameters(type(self).__name__, self._parameter_rules, values)
+
+    def _keep(self, certified: Certified, own: Mapping[str, Any]) -> None:
+        """Set the fitted attributes, those of the subclass among them."""
+        plan, fit, certificate = certified
+        assert fit.selection is not None
+        selection, population = outer_selection(plan, fit.selection), self._population(plan, fit)
+        validate_data(self, plan.X, skip_check_array=True)
+        attributes = {
             **self._column_attributes(),
             "estimator_": fit.model,
             "certificate_": certificate,
-            "best_params_": dict(fit.selection.params),
-            "search_results_": fit.selection.results,
+            "population_": population,
+            "best_params_": dict(selection.params),
+            "search_results_": selection.results,
             "prior_indices_": plan.split.prior,
             "training_indices_": fit.trained_on,
             "_is_pairwise": plan.pairwise,
         }
+        self._set_fitted(attributes | dict(own))
+        record = dataclasses.replace(certificate.record, model_digest=self._certified_digest)
+        self.certificate_ = dataclasses.replace(certificate, record=record)
+        self._stated_digest = self._certified_digest
+
+    def _population(self, plan: Plan, fit: CertifiedFit) -> Population:
+        split = plan.free_split()
+        binned, counted = split.prior[:_MOST_BINNED], split.certifying[:_MOST_COUNTED]
+        parts, scores = [take(plan.X, rows) for rows in (binned, counted)], None
+        # A model's scores on rows that it has learnt from are not those of new rows.
+        if fit.unseen is not None and len(binned):
+            first, second = (
+                self._score_of(fit.model, plan.narrow(take(X), fit.trained_on)) for X in parts
+            )
+            scores = (first, second)
+        sketch = Sketch.of(short_hashes(plan.sample.row_digests), plan.sample.groups)
+        return Population.of(parts[0], parts[1], plan.groups(counted), scores, sketch)
+
+    def _own_columns(self, X: Rows) -> Rows:
+        """Return X without the columns that were left out in fitting."""
+        left_out = self.certificate_.record.left_out
+        return without_columns(X, left_out) if left_out else X
+
+    def _model_input(self, X: Rows) -> Rows:
+        """Return X for the model, which checks X itself unless it does not see all of it."""
+        check_is_fitted(self)
+        X = self._own_columns(X)
+        if self._is_pairwise or isinstance(self.estimator_, DummyClassifier):
+            X = as_rows(X)
+            validate_data(self, X, skip_check_array=True, reset=False)
+        return take(X, columns=self.training_indices_) if self._is_pairwise else X
+
+    def _get_state(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        return self._pickled_state() | {"search_results": plain(self.search_results_)}
 
     def _pickled_state(self) -> dict[str, Any]:
-        return {
+        state = {
             "estimator_": self.estimator_,
             "certificate": self.certificate_,
             "best_params": self.best_params_,
@@ -42,40 +114,39 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             "pairwise": self._is_pairwise,
             **self._column_state(),
         }
+        if self.population_ is not None:
+            state["population"] = self.population_.to_dict()
+        return state
 
     def _read_state(self, reader: StateReader) -> dict[str, Any]:
-        """Return every attribute of `_fit_attributes` but the model."""
-        certificate = reader.scalar("certificate", Certificate)
+        """Return every attribute that `_keep` sets, but for the model and the subclass's own."""
+        certificate, population = reader.scalar("certificate", Certificate), None
+        if "population" in reader:
+            population = Population.from_dict(reader.scalar("population", dict))
         attributes = {
             "certificate_": certificate,
+            "population_": population,
             "best_params_": reader.scalar("best_params", dict),
             "search_results_": reader.scalar("search_results", list),
             "_is_pairwise": reader.scalar("pairwise", bool),
         }
         for key in ("prior_indices", "training_indices"):
             rows = attributes[f"{key}_"] = reader.array(key, "iu", (None,))
-            if ((rows < 0) | (rows >= certificate.n_samples)).any():
+            if np.any((rows < 0) | (rows >= certificate.n_samples)):
                 reader.refuse(key, "points outside the certified rows")
         return attributes | reader.columns()
 
+    def _read_model(self, reader: StateReader) -> BaseEstimator:
+        model = reader.entry("estimator_")
+        if not reader.is_pickle:
+            if model is None or not self._parameter_rules["estimator"].accepts(model):
+                reader.refuse("estimator_", f"is no model for a {type(self).__name__}")
+            check_is_fitted(model)
+        return model
 
-def terms_and_assumptions(
-    plan: Plan, fit: CertifiedFit, has_groups: bool
-) -> tuple[Terms, tuple[str, ...]]:
-    """Put the split and the search, which every method has, beside the method's own."""
-    terms = {"seed": plan.seed, "params": fit.selection.params}
-    terms |= {"n_searched": len(fit.selection.results), **fit.selection.terms}
-    terms |= {"n_prior": len(plan.split.prior), "n_certifying": len(plan.split.certifying)}
-    # The split deals out the groups in the order of their names.
-    y = plan.y if plan.groups is None else plan.y[np.unique(plan.groups, True)[1]]
-    is_sorted = is_sorted_by_class if plan.goal.has_classes else is_sorted_by_target
-    if len(plan.split.prior) and is_sorted(y):
-        terms |= {"sorted": True, "seed_is_random": plan.options.random_state is None}
-    terms |= fit.terms
-    assumptions = (_wording.NOT_TUNED, *plan.goal.assumptions, *fit.assumptions)
-    tried = [*plan.candidates, fit.selection.params]
-    if has_frozen_part([configure(plan.estimator, each, plan.seed) for each in tried]):
-        assumptions += (_wording.FROZEN,)
-        rows = "row of the given groups" if has_groups else "given row"
-        terms["provisos"] = [f"the model's frozen parts were not fitted on any {rows}"]
-    return terms, assumptions
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        estimator = self._given_estimator()
+        if self._parameter_rules["estimator"].accepts(estimator):
+            tags.input_tags = get_tags(without_target_transformer(estimator)).input_tags
+        return tags

@@ -1,26 +1,33 @@
 """Certificates for a model that is already fitted."""
 
+import dataclasses
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_outlier_detector, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from pytsvm._support import check_parameters, in_memory, is_dask_array
-from pytsvm.certificates._assemble import assemble
+from pytsvm._support import Rows, check_parameters, has_own_fit, in_memory
+from pytsvm.auto import AutoEstimator
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._chunked import predict_in_chunks
+from pytsvm.certificates._flow import certify_fitted
 from pytsvm.certificates._models import check_stated_kernel, is_kernel_model, model_name
-from pytsvm.certificates._novelty import certify_false_alarms
 from pytsvm.certificates._options import CERTIFY_RULES
-from pytsvm.certificates._overlap import has_training_rows
+from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import choose_method
-from pytsvm.certificates._risks import Predictions
-from pytsvm.certificates._rows import Rows, check_labelled, number_groups, take
-from pytsvm.certificates._scores import bare_model
-from pytsvm.certificates.goals import Goal
-from pytsvm.certificates.methods import METHODS, HoldOut, Method, PacBayes, PickToLearn
-from pytsvm.estimators import has_own_fit
+from pytsvm.certificates._rows import given_labels, ordinary_labels
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.goals import FalseAlarms, Goal
+from pytsvm.certificates.methods import (
+    METHODS,
+    NOVELTY_METHODS,
+    BoundaryCount,
+    HoldOut,
+    Method,
+    PickToLearn,
+)
 
 
 def certify(
@@ -31,6 +38,10 @@ def certify(
     delta: float = 0.01,
     n_candidates: int | None = None,
     groups: ArrayLike | None = None,
+    *,
+    by: Any = None,
+    allow_copies: bool = False,
+    keep: list[str | int] | None = None,
 ) -> Certificate:
     """Prove a limit on the error of a model that is already fitted.
 
@@ -63,6 +74,8 @@ def certify(
     groups : array-like of shape (n_samples,), default=None
         For "holdout", each row's patient, site or other unit, if these and not the rows are
         independent. The model must have seen no row of any of them. Each group counts once.
+    by, allow_copies, keep
+        As for `CertifiedClassifier`. Only "holdout" takes `by`.
 
     Returns
     -------
@@ -80,47 +93,49 @@ def certify(
     >>> certify(model, X, y, n_candidates=1).risk_bound < 0.1
     True
     """
-    options = {"fitted": fitted, "method": method, "delta": delta, "n_candidates": n_candidates}
-    check_parameters("certify", CERTIFY_RULES, options)
-    n_candidates = n_candidates and int(n_candidates)
-    if y is None and hasattr(fitted, "__sklearn_tags__") and is_outlier_detector(fitted):
-        return certify_false_alarms(fitted, X, method, float(delta), n_candidates, groups)
-    chosen = choose_method(method, Goal(np.array([])), groups is not None)
-    _check_model(fitted, chosen)
-    if chosen.tests_on_unseen_rows:
-        given = _predict_unseen(fitted, X, y, groups, chosen)
-        goal = Goal(np.unique(given.y))
-        terms, assumptions = HoldOut().terms_of_fitted(
-            given, goal, n_candidates, groups is not None
-        )
+    values = {
+        "delta": delta,
+        "n_candidates": n_candidates,
+        "allow_copies": allow_copies,
+        "keep": keep,
+    }
+    check_parameters("certify", CERTIFY_RULES, {"fitted": fitted, "method": method, **values})
+    options = Options(
+        float(delta),
+        allow_copies=allow_copies,
+        keep=keep,
+        n_candidates=n_candidates and int(n_candidates),
+    )
+    is_detector = hasattr(fitted, "__sklearn_tags__") and is_outlier_detector(fitted)
+    goal: Goal
+    if y is None and is_detector:
+        if method not in NOVELTY_METHODS:
+            raise ValueError(
+                f"method={method!r} has no proof for false alarms. Use method="
+                f"{BoundaryCount.name!r} with a OneClassSVM's training rows and n_candidates, or "
+                f"method={HoldOut.name!r} with rows that the model has not seen."
+            )
+        methods, labels, goal = NOVELTY_METHODS, ordinary_labels(X), FalseAlarms()
     else:
-        X, y = check_labelled(in_memory(X), y)
-        _check_labels(fitted, y, chosen)
-        terms, assumptions = chosen.run_on_fitted(fitted, X, y, float(delta), n_candidates)
-        given = Predictions.of(y, fitted.predict(take(X)))
-    terms = {"n_certifying": given.counts.sum(), **terms}
-    return assemble(chosen, delta, model_name(bare_model(fitted)), given, terms, assumptions)
+        methods, labels = METHODS, given_labels(y)
+        goal = Goal(np.unique(labels))
+    sample = Sample.of(X, labels, y, groups=groups, by=by)
+    chosen = choose_method(method, methods, goal, sample, fitted)
+    _check_model(fitted, chosen, goal)
+    _check_labels(fitted, goal, chosen, is_detector)
+    if not isinstance(chosen, HoldOut):
+        sample = dataclasses.replace(sample, X=in_memory(sample.X))
+    certified = certify_fitted(chosen, options, fitted, sample, goal)
+    if (
+        is_detector
+        and (unseen := certified.fit.unseen)
+        and not np.isin(unseen.predicted, (-1, 1)).all()
+    ):
+        raise ValueError(f"This {model_name(fitted)} must predict -1 for an outlier, and else 1.")
+    return certified.certificate
 
 
-def _predict_unseen(
-    fitted: BaseEstimator, X: Rows, y: ArrayLike | None, groups: ArrayLike | None, method: Method
-) -> Predictions:
-    if is_dask_array(X) and groups is None:
-        given, _ = predict_in_chunks(fitted, X, y)
-    else:
-        X, y = check_labelled(in_memory(X), y)
-        given = Predictions.of(y, fitted.predict(take(X)), number_groups(groups, len(y)))
-    _check_labels(fitted, given.y, method)
-    if has_training_rows(fitted, X, int(given.counts.sum())):
-        raise ValueError(
-            f"method={method.name!r} needs rows that the model has not seen, and these are, or "
-            f"include, its training rows. method={PacBayes.name!r} or CertifiedClassifier can use "
-            "those."
-        )
-    return given
-
-
-def _check_model(fitted: BaseEstimator, method: Method) -> None:
+def _check_model(fitted: BaseEstimator, method: Method, goal: Goal) -> None:
     if hasattr(fitted, "__sklearn_tags__"):
         check_is_fitted(fitted)
         if is_regressor(fitted):
@@ -129,22 +144,26 @@ def _check_model(fitted: BaseEstimator, method: Method) -> None:
                 "regressor. On rows that it has not seen, use CertifiedRegressor("
                 "sklearn.frozen.FrozenEstimator(fitted)).fit(X, y)."
             )
-        if is_outlier_detector(fitted) and not method.tests_on_unseen_rows:
+        if is_outlier_detector(fitted) and goal.has_classes and not isinstance(method, HoldOut):
             raise ValueError("To certify an outlier detector's false alarms, leave y out.")
-    if not method.fitted_proviso:
-        *others, last = (repr(name) for name, each in METHODS.items() if each.fitted_proviso)
+    if not method.evidence.fitted_proviso:
+        *others, last = (
+            repr(name) for name, each in METHODS.items() if each.evidence.fitted_proviso
+        )
         raise ValueError(
             f"method={method.name!r} has to do the fitting itself: use CertifiedClassifier(method="
             f"{method.name!r}). A fitted model takes {', '.join(others)} or {last}."
         )
-    if method.tests_on_unseen_rows:
+    if isinstance(method, HoldOut):
         return
-    if isinstance(fitted, Pipeline):
+    if isinstance(fitted, Pipeline | AutoEstimator):
         reason: str | None = "a Pipeline's transformers may have learnt from these rows"
     elif is_kernel_model(fitted) and fitted.kernel == "poly" and has_own_fit(fitted):
         reason = f"the fit of this {model_name(fitted)} may have chosen its degree or coef0"
     else:
         reason = method.obstacle(fitted, len(getattr(fitted, "classes_", ())))
+    if reason is not None and isinstance(method, BoundaryCount):
+        raise method.refusal(reason)
     if reason is not None:
         raise ValueError(
             f"method={method.name!r} does not apply: {reason}. Use certify with method="
@@ -154,13 +173,19 @@ def _check_model(fitted: BaseEstimator, method: Method) -> None:
     check_stated_kernel(fitted)
 
 
-def _check_labels(fitted: BaseEstimator, y: np.ndarray, method: Method) -> None:
+def _check_labels(fitted: BaseEstimator, goal: Goal, method: Method, is_detector: bool) -> None:
     """A hold-out bound counts a label that the model never saw as an error."""
-    if not hasattr(fitted, "classes_"):
+    given = goal.classes.tolist()
+    if is_detector and not set(given) <= {-1, 1}:
+        raise ValueError(
+            f"A detector predicts -1 for an outlier and 1 for an ordinary row, and y has "
+            f"{given[:10]}. Write the labels so, or give ordinary rows and leave y out."
+        )
+    if is_detector or not hasattr(fitted, "classes_"):
         return
-    known, given = np.asarray(fitted.classes_).tolist(), np.unique(y).tolist()
+    known = np.asarray(fitted.classes_).tolist()
     unknown = [label for label in given if label not in known]
-    if unknown and (not method.tests_on_unseen_rows or unknown == given):
+    if unknown and (not isinstance(method, HoldOut) or unknown == given):
         raise ValueError(
             f"y has the label {unknown[0]!r}, which is not among the model's classes, "
             f"{known[:10]}. Only method={HoldOut.name!r} takes further classes beside the "

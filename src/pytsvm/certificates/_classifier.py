@@ -1,6 +1,5 @@
 """A classifier that comes with a certificate."""
 
-import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,39 +7,24 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
-from sklearn.utils import get_tags
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pytsvm._predictor import Predictor
-from pytsvm._support import (
-    StateReader,
-    check_parameters,
-    final_step,
-    in_memory,
-    is_dask_array,
-    public_in,
-    with_whole_rows,
-)
-from pytsvm.certificates import _wording
-from pytsvm.certificates._assemble import assemble
-from pytsvm.certificates._certified import CertifiedEstimator, terms_and_assumptions
-from pytsvm.certificates._chunked import run_in_chunks, works_in_chunks
+from pytsvm._support import Floats, Rows, StateReader, final_step, public_in
+from pytsvm.auto import AutoSVC
+from pytsvm.certificates._certified import CertifiedEstimator
+from pytsvm.certificates._flow import fit_and_certify
 from pytsvm.certificates._lowered import classifier_function
-from pytsvm.certificates._models import is_stand_in, model_name
+from pytsvm.certificates._models import is_stand_in
 from pytsvm.certificates._options import CLASSIFIER_RULES
-from pytsvm.certificates._planning import (
-    choose_method,
-    make_plan,
-    settle_candidates,
-    with_unlabeled,
-)
-from pytsvm.certificates._rows import Rows, as_rows, check_labelled, given_labels, take
-from pytsvm.certificates._scores import bare_model, leads
-from pytsvm.certificates._sharing import SharedWork
+from pytsvm.certificates._plan import Options
+from pytsvm.certificates._planning import choose_method
+from pytsvm.certificates._rows import given_labels
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._scores import leads, signed_scores
 from pytsvm.certificates.goals import stated_goal
-from pytsvm.certificates.methods import METHODS
-from pytsvm.estimators import TwinSVC
+from pytsvm.certificates.methods import METHODS, SelectionByBound
 
 
 def _model_has(name: str) -> Callable[[Any], bool]:
@@ -63,9 +47,12 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
     Parameters
     ----------
     estimator : classifier, default=None
-        Any scikit-learn classifier or Pipeline that the method takes. None means ``TwinSVC()``.
+        Any scikit-learn classifier or Pipeline that the method takes. None means ``AutoSVC()``.
     method : str, default="auto"
-        "auto" is "pick-to-learn", or "holdout" with a goal or groups, which no other method takes.
+        "auto" is "holdout" with a goal, `groups`, `by` or `time`, which no other method takes,
+        and for a model with probabilities. Otherwise the prior part chooses: "holdout" if it is
+        noisy or shows a weak spot, and else "pick-to-learn".
+
         For any classifier and any number of classes:
 
         - "pick-to-learn" learns from the prior part and every other row that it gets wrong.
@@ -80,8 +67,8 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         The chance that the certificate is wrong.
     param_grid : dict, list of dicts or "auto", default=None
         Candidates, as for `sklearn.model_selection.GridSearchCV`. "auto" is a fixed grid for SVMs
-        and twin SVMs. The first three methods choose by cross-validation inside the prior part,
-        and the others by the bound itself.
+        and twin SVMs; `AutoSVC` tunes itself. The first three methods choose by cross-validation
+        inside the prior part, and the others by the bound itself.
     prior_fraction : float, "auto" or None, default="auto"
         The share of rows in the prior part. None means half; for "pac-bayes" and "support-count"
         it means a tenth, or no rows if nothing needs them. "auto" is the same, except that without
@@ -104,9 +91,16 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         If the prior part is larger than this, the candidate is chosen on this many of its rows
         alone, which is faster. A method that would search on all rows does the same once the prior
         part has half as many. The certificate holds all the same.
-    random_state : int, RandomState or None, default=0
-        Seeds the split, and any ``random_state=None`` inside `estimator`. Trying seeds until the
-        bound looks good voids the certificate.
+    allow_copies : bool, default=False
+        Rows that repeat far more than chance gives are refused, since no bound holds for copies.
+        True says that they are separate observations that happen to agree.
+    keep : list, default=None
+        Columns that are ordinary features, though they look like an identifier that repeats, which
+        is refused, or like a date or a counter that follows the rows' order, which is left out.
+    random_state : "auto", int, RandomState or None, default="auto"
+        Seeds the split, and any ``random_state=None`` inside `estimator`. "auto" takes the seed
+        from the SHA-256 of the data. Trying seeds until the result looks good voids the
+        certificate.
     n_jobs : int, default=None
         The number of joblib's workers for the search.
     verbose : bool, default=False
@@ -120,6 +114,8 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         The fitted model. If the rows it learns from hold one class, it predicts that class.
         Where a goal moved the threshold, its last step holds the model as `estimator` and the
         threshold as `threshold_`, and predicts with both.
+    population_ : pytsvm.population.Population
+        What `check` compares later rows with. None in a model of format 1 or 2.
     best_params_ : dict
         The chosen candidate.
     search_results_ : list of dict
@@ -153,12 +149,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
     True
     """
 
-    # A model that was pickled by release 0.1 has none of these.
-    cost: str | Mapping[Any, float] | None = None
-    min_recall: Mapping[Any, float] | None = None
-    min_precision: Mapping[Any, float] | None = None
-    max_error: float | None = None
-    _min_lead: float | None = None
+    _parameter_rules = CLASSIFIER_RULES
 
     def __init__(
         self,
@@ -175,7 +166,9 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         prior: str = "elongated",
         optimize: str = "gibbs",
         max_tuning_rows: int | None = None,
-        random_state: Any = 0,
+        allow_copies: bool = False,
+        keep: list[str | int] | None = None,
+        random_state: Any = "auto",
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -191,12 +184,22 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         self.prior = prior
         self.optimize = optimize
         self.max_tuning_rows = max_tuning_rows
+        self.allow_copies = allow_copies
+        self.keep = keep
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def fit(
-        self, X: Rows, y: ArrayLike, X_unlabeled: Rows = None, groups: ArrayLike | None = None
+        self,
+        X: Rows,
+        y: ArrayLike,
+        *,
+        X_unlabeled: Rows | None = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        by: Any = None,
+        time: Any = None,
     ) -> "CertifiedClassifier":
         """Tune, fit and certify.
 
@@ -211,6 +214,15 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         groups : array-like of shape (n_samples,), default=None
             Each row's patient, site or other unit, if these and not the rows are independent. The
             bounds are then about a random row of a new group, each group counting once.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights for training alone. Each row counts once in the bounds.
+        by : Series, data frame, str, dict or list, default=None
+            Columns beside X, or names of its own, in whose categories or bands each rate is limited
+            too. A number's bands are the prior part's quartiles, unless ``{"age": [40, 60]}`` or
+            ``(series, [40, 60])`` gives the edges.
+        time : Series or str, default=None
+            Each row's date or number, or the name of that column, which is then no feature. The
+            latest rows certify, and the earlier ones are the prior part.
 
         Returns
         -------
@@ -220,44 +232,17 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         Raises
         ------
         ValueError
-            If the data cannot prove a required rate. It says how many rows that would take.
+            If the rows are evidently not independent, or cannot prove a required rate. It says
+            what would settle that.
         """
-        return self._fit(X, y, X_unlabeled, groups)
-
-    def _fit(
-        self,
-        X: Rows,
-        y: ArrayLike,
-        X_unlabeled: Rows,
-        groups: ArrayLike | None,
-        shared: SharedWork | None = None,
-    ) -> "CertifiedClassifier":
-        """Fit, with the same result whether or not work is shared with other models of X."""
         self._check_parameters()
-        estimator = self._given_estimator()
-        y = given_labels(y)
-        classes = np.unique(y)
-        goal = stated_goal(self, classes)
-        method = choose_method(self.method, goal, groups is not None)
-        is_plain = not goal.name and groups is None
-        in_chunks = is_dask_array(X) and is_plain and works_in_chunks(method, self, estimator)
-        X, y = check_labelled(with_whole_rows(X) if in_chunks else in_memory(X), y)
-        plan = make_plan(method, self, estimator, X, y, goal, groups)
-        if in_chunks:
-            fit, given = run_in_chunks(method, plan)
-        else:
-            plan = settle_candidates(method, dataclasses.replace(plan, shared=shared))
-            if method.needs_unlabeled:
-                plan = with_unlabeled(method, plan, in_memory(X_unlabeled))
-            fit = method.run(plan)
-            given = plan.predictions(fit.model, np.arange(len(y)), fit.trained_on)
-        terms, assumptions = terms_and_assumptions(plan, fit, groups is not None)
-        name = model_name(bare_model(fit.model))
-        certificate = assemble(method, self.delta, name, given, terms, assumptions)
-
-        validate_data(self, X, skip_check_array=True)
-        own = {"classes_": classes, "_min_lead": fit.terms.get("min_lead")}
-        self._set_fitted(self._fit_attributes(plan, fit, certificate) | own)
+        estimator, labels = self._given_estimator(), given_labels(y)
+        goal = stated_goal(self, np.unique(labels))
+        beside = {"groups": groups, "sample_weight": sample_weight, "by": by, "time": time}
+        sample = Sample.of(X, labels, y, X_unlabeled=X_unlabeled, **beside)
+        method = choose_method(self.method, METHODS, goal, sample, estimator)
+        certified = fit_and_certify(method, Options.of(self), estimator, sample, goal)
+        self._keep(certified, {"classes_": goal.classes})
         return self
 
     def predict(self, X: Rows) -> NDArray[Any]:
@@ -339,22 +324,20 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         X = self._model_input(X)
         return self._widen(self.estimator_.predict_proba(X), 0.0)
 
-    def _function(self) -> Predictor:
-        return classifier_function(self)
-
     def _given_estimator(self) -> BaseEstimator:
-        return TwinSVC() if self.estimator is None else self.estimator
+        return AutoSVC() if self.estimator is None else self.estimator
 
     def _is_stand_in(self) -> bool:
         return is_stand_in(self.estimator_)
 
-    def _model_input(self, X: Rows) -> Rows:
-        """Return X for the model, which checks X itself unless it does not see all of it."""
-        check_is_fitted(self)
-        if self._is_pairwise or isinstance(self.estimator_, DummyClassifier):
-            X = as_rows(X)
-            validate_data(self, X, skip_check_array=True, reset=False)
-        return take(X, columns=self.training_indices_) if self._is_pairwise else X
+    @property
+    def _min_lead(self) -> float | None:
+        return self.certificate_.goal.min_lead
+
+    def _score_of(self, model: BaseEstimator, X: Rows) -> Floats:
+        if len(model.classes_) == 2:
+            return signed_scores(model, X, np.sort(model.classes_))
+        return leads(model, X)
 
     def _widen(self, columns: NDArray[Any], filler: float) -> NDArray[Any]:
         """Turn a column for each class that the model saw into one for each of `classes_`."""
@@ -362,39 +345,28 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         wide[:, np.searchsorted(self.classes_, self.estimator_.classes_)] = columns
         return wide
 
-    def _check_parameters(self) -> None:
-        values = {name: getattr(self, name) for name in CLASSIFIER_RULES}
-        check_parameters(type(self).__name__, CLASSIFIER_RULES, values)
+    def _function(self) -> Predictor:
+        return classifier_function(self)
 
     def _get_state(self) -> dict[str, Any]:
-        check_is_fitted(self)
-        state = self._pickled_state() | {"search_results": _wording.plain(self.search_results_)}
+        state = super()._get_state()
         if self._is_stand_in():
             position = np.searchsorted(self.classes_, self.estimator_.classes_[0])
             state |= {"estimator_": None, "constant_class": int(position)}
         return state
 
     def _pickled_state(self) -> dict[str, Any]:
-        abstention = {} if self._min_lead is None else {"min_lead": self._min_lead}
-        return super()._pickled_state() | {"classes": self.classes_} | abstention
+        return super()._pickled_state() | {"classes": self.classes_}
 
     def _read_state(self, reader: StateReader) -> dict[str, Any]:
         attributes, classes = super()._read_state(reader), reader.classes()
-        min_lead = reader.scalar("min_lead", float, 0) if "min_lead" in reader else None
-        if not reader.is_pickle and min_lead != attributes["certificate_"].details.get("min_lead"):
-            reader.refuse("min_lead", "is not the one that was certified")
-        model = _read_model(reader, classes)
-        return attributes | {"classes_": classes, "estimator_": model, "_min_lead": min_lead}
+        return attributes | {"classes_": classes, "estimator_": _read_model(reader, classes)}
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        estimator = self._given_estimator()
-        if CLASSIFIER_RULES["estimator"].accepts(estimator):
-            tags.input_tags = get_tags(estimator).input_tags
-        binary = [name for name, method in METHODS.items() if method.selects_by_bound]
-        tags.classifier_tags.multi_class = self.method not in binary and not (
-            self.min_recall or self.min_precision
-        )
+        method = METHODS.get(self.method) if isinstance(self.method, str) else None
+        is_binary = isinstance(method, SelectionByBound) or self.min_recall or self.min_precision
+        tags.classifier_tags.multi_class = not is_binary
         return tags
 
 

@@ -1,20 +1,21 @@
 """The PAC-Bayes bounds as functions of u, the length of the posterior's mean."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from pytsvm._support import final_step
-from pytsvm.certificates._candidates import transform_for
+from pytsvm._support import Rows, final_step
 from pytsvm.certificates._certify import certify
 from pytsvm.certificates._classifier import CertifiedClassifier
 from pytsvm.certificates._geometry import Geometry
-from pytsvm.certificates._limits import confidence_nats, posterior_bound, vote_bound
+from pytsvm.certificates._limits import confidence_nats
+from pytsvm.certificates._models import features_of, kernel_machine
 from pytsvm.certificates._planning import check_applies
-from pytsvm.certificates._rows import Rows, check_labelled, take
-from pytsvm.certificates.methods import PacBayes, pac_bayes_terms, posterior_terms
+from pytsvm.certificates._rows import check_labelled, take
+from pytsvm.certificates._scores import ThresholdClassifier
+from pytsvm.certificates.methods import PacBayes, PacBayesEvidence, best_posteriors, moved_posterior
 
 _N_POINTS = 81
 # The curve runs from the best u over this to the best u times this.
@@ -41,40 +42,39 @@ def bound_against_u(
     """
     X, y = check_labelled(X, y)
     if isinstance(fitted, CertifiedClassifier):
-        certificate, model = fitted.certificate_, final_step(fitted.estimator_)
-        details, n_certified = certificate.details, certificate.n_samples
+        evidence, n_certified = fitted.certificate_.evidence, fitted.certificate_.n_samples
         if len(y) != n_certified:
             raise ValueError(f"The model was certified on {n_certified} rows, not {len(y)}.")
+        model = fitted.estimator_
+        if isinstance(final_step(model), ThresholdClassifier):
+            raise ValueError("The PAC-Bayes bounds do not apply to a model with a moved threshold.")
         check_applies(PacBayes(), model, len(fitted.classes_))
         rows = np.setdiff1d(np.arange(len(y)), fitted.prior_indices_)
-        geometry = Geometry(model, transform_for(fitted.estimator_, take(X, rows)), y[rows])
-        if certificate.gibbs_bound is None:
-            details = pac_bayes_terms(geometry, "zero-mean", details["n_choices"], delta)
+        features = features_of(model, take(fitted._own_columns(X), rows))
+        geometry = Geometry(kernel_machine(model), features, y[rows])
+        if not isinstance(evidence, PacBayesEvidence):
+            evidence = best_posteriors(geometry, "zero-mean", evidence.n_choices, delta)
     else:
-        details = certify(fitted, X, y, PacBayes.name, delta).details
+        evidence = certify(fitted, X, y, PacBayes.name, delta).evidence
         geometry = Geometry(fitted, X, y)
-    if details["gibbs"] is None:
+    assert isinstance(evidence, PacBayesEvidence)
+    if evidence.gibbs is None or evidence.risk is None:
         raise ValueError("The model has no direction, so its bound is 1 for every u.")
-    best = [details[name]["u"][0] for name in ("gibbs", "risk")]
+    best = [evidence.gibbs.u[0], evidence.risk.u[0]]
     u = np.union1d(np.geomspace(min(best) / _REACH, max(best) * _REACH, _N_POINTS), best)
     m = geometry.n_rows
-    confidence = confidence_nats(m, details["n_choices"], delta)
-    gibbs, risk = (_along(geometry, details["prior"], details[key], u) for key in ("gibbs", "risk"))
+    confidence = confidence_nats(m, evidence.n_choices, delta)
+    gibbs, risk = (
+        [
+            moved_posterior(geometry, evidence.prior, stored, [scale, *stored.u[1:]])
+            for scale in u.tolist()
+        ]
+        for stored in (evidence.gibbs, evidence.risk)
+    )
     return BoundCurve(
         u,
-        np.array([terms["empirical_loss"] for terms in gibbs]),
-        np.array([posterior_bound(terms, m, confidence) for terms in gibbs]),
-        np.array([vote_bound(terms, m, confidence) for terms in risk]),
+        np.array([posterior.empirical_loss for posterior in gibbs]),
+        np.array([posterior.loss_bound(m, confidence) for posterior in gibbs]),
+        np.array([posterior.vote_bound(m, confidence) for posterior in risk]),
         best[0],
     )
-
-
-def _along(geometry: Geometry, prior: str, best: Any, u: np.ndarray) -> list[dict[str, Any]]:
-    sides = geometry.at(best["rho"])
-    assert sides is not None
-    if "cosine" in best:
-        sides = sides._replace(cosines=np.array(best["cosine"]))
-    return [
-        posterior_terms(sides, prior, best["rho"], best["theta"], [scale, *best["u"][1:]])
-        for scale in u.tolist()
-    ]

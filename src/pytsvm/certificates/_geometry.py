@@ -12,13 +12,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from pytsvm.certificates._rounding import Rounding
-from pytsvm.certificates.methods._hold_out import HoldOut
-from pytsvm.certificates.methods._pick_to_learn import PickToLearn
 from pytsvm.estimators import check_new_rows, model_of
 
 _NOT_DEFINITE = (
     "The kernel is not positive semi-definite on these rows, so PAC-Bayes does not apply. "
-    f"method={PickToLearn.name!r} and method={HoldOut.name!r} take any kernel."
+    "method='pick-to-learn' and method='holdout' take any kernel."
 )
 
 

@@ -1,8 +1,8 @@
-"""The limits that the three theorems give, each rounded towards the safe side."""
+"""The limits that the theorems give, each rounded towards the safe side."""
 
 import bisect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,16 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
 from pytsvm import _core
-from pytsvm._support import check_parameters, number_rule
+from pytsvm._support import Floats, check_parameters, number_rule
 
 # Far above the relative error of SciPy's special functions, and far below any printed digit.
 ROUND_UP = 1 + 1e-11
 # The share of the compression bound's weights that is put on one term.
 PEAK_WEIGHT = 0.9
+# The stakes that the betting limit mixes. It too puts that share of its weights on one of them.
+STAKES = np.r_[2.0 ** np.arange(-7, -0.75, 0.5), 0.85, 0.95, 0.99]
 _MOST_ROWS = 10**12
+_BISECTIONS = 25
 # SciPy has the direct functions, which are far quicker to call, from release 1.11 on.
 _beta_isf = getattr(special, "betainccinv", lambda a, b, tail: stats.beta.isf(tail, a, b))
 _beta_sf = getattr(special, "betaincc", lambda a, b, rate: stats.beta.sf(rate, a, b))
@@ -80,6 +83,45 @@ def mean_bound(total: float, m: int, delta: float) -> float:
         return 1.0
     mean = min(1.0, max(total, 0) / m * ROUND_UP)
     return float(kl_inverse(mean, -math.log(delta) / m * ROUND_UP))
+
+
+def betting_bound(losses: Floats, counts: Floats, stake: float | None, delta: float) -> float:
+    """Return the betting limit on a mean (Waudby-Smith and Ramdas, 2024), from losses in [0, 1].
+
+    It is the least μ at which Σ_c w_c·Π [1 − c + c·(1 − L)/(1 − μ)] reaches 1/δ. A `stake`, which
+    must be fixed before the losses are seen, takes most of the weights w_c of the `STAKES`.
+    """
+    weights = np.full(len(STAKES), 1 / len(STAKES))
+    if stake is not None:
+        weights = (1 - PEAK_WEIGHT) * weights + PEAK_WEIGHT * (stake == STAKES)
+    if delta == 0:
+        return 1.0
+    rounding = 1e-14 * (counts.sum() + 100)
+
+    def excess(mean: float) -> float:
+        logs = _log_wealths(losses, counts, np.full(len(STAKES), mean))
+        return float(logs.max() + np.log(weights @ np.exp(logs - logs.max()) * delta) - rounding)
+
+    highest = 1 - 1e-12
+    if excess(highest) <= 0:
+        return 1.0
+    return min(1.0, optimize.brentq(excess, 0, highest, xtol=1e-300) * ROUND_UP)
+
+
+def best_stake(losses: Floats, counts: Floats, delta: float) -> float:
+    """Return the stake whose own limit is least, for losses like these."""
+    low, high = np.zeros(len(STAKES)), np.ones(len(STAKES))
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        is_excluded = _log_wealths(losses, counts, middle) >= -math.log(delta)
+        low, high = np.where(is_excluded, low, middle), np.where(is_excluded, middle, high)
+    return float(STAKES[np.argmin(high)])
+
+
+def _log_wealths(losses: Floats, counts: Floats, means: Floats) -> Floats:
+    """Return ln Π [1 − c + c·(1 − L)/(1 − μ)] for each stake c, with its own μ."""
+    gains = (means[:, None] - losses) / (1 - means[:, None])
+    return np.log1p(STAKES[:, None] * gains) @ counts
 
 
 def compression_bound(k: int, m: int, delta: float, peak: int | None = None) -> float:
@@ -211,19 +253,3 @@ def confidence_nats(m: int, n_choices: int, delta: float) -> float:
     """Return ln(2√m·N/δ), with m + 1 for 2√m where Maurer's inequality does not reach."""
     moment = 2 * math.sqrt(m) if m >= 8 else m + 1
     return math.log(moment) + math.log(n_choices) - math.log(delta)
-
-
-def posterior_bound(posterior: Mapping[str, Any] | None, m: int, confidence: float) -> float:
-    """Return B(θ), a limit on the mean loss, over new rows, of models drawn from the posterior."""
-    if posterior is None:
-        return 1.0
-    loss = min(1.0, posterior["empirical_loss"] + posterior["rounding"])
-    return float(kl_inverse(loss, (posterior["kl"] + confidence) / m * ROUND_UP))
-
-
-def vote_bound(posterior: Mapping[str, Any] | None, m: int, confidence: float) -> float:
-    """Return B(θ)/Φ(θ), a limit on the error of the model at the centre of the posterior."""
-    if posterior is None:
-        return 1.0
-    loss = posterior_bound(posterior, m, confidence) + posterior["rounding"]
-    return min(1.0, loss / float(special.ndtr(posterior["theta"])) * ROUND_UP)

@@ -3,18 +3,48 @@
 from sklearn import svm
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
+from sklearn.frozen import FrozenEstimator
 
 from pytsvm._engine import KERNELS_WITH_GAMMA, Kernel
-from pytsvm._support import final_step
+from pytsvm._support import Rows, apply_transformers, final_step, has_own_rule, replaced_methods
+from pytsvm.auto import AutoEstimator
+from pytsvm.certificates._scores import ThresholdClassifier
+from pytsvm.certificates._targets import without_target_transformer
 from pytsvm.estimators import (
     SVC,
     KernelClassifier,
     KernelEstimator,
     TwinClassifier,
-    has_own_rule,
     model_of,
-    replaced_methods,
 )
+
+
+def unfrozen(model: BaseEstimator) -> BaseEstimator:
+    return model.estimator if isinstance(model, FrozenEstimator) else model
+
+
+def bare_model(model: BaseEstimator) -> BaseEstimator:
+    """Return the last step of a model, without any threshold or transformer of its target."""
+    final = final_step(without_target_transformer(model))
+    return final.estimator if isinstance(final, ThresholdClassifier) else final
+
+
+def kernel_machine(model: BaseEstimator) -> BaseEstimator:
+    """Return the same, or for a table model its own last step, or one like it if it is unfitted."""
+    final = bare_model(model)
+    if not isinstance(final, AutoEstimator):
+        return final
+    if hasattr(final, "pipeline_"):
+        return final_step(final.pipeline_)
+    return final._new_model(dict(final.model_params or {}))
+
+
+def features_of(model: BaseEstimator, X: Rows) -> Rows:
+    """Return the rows as the `kernel_machine` of a fitted model sees them."""
+    features, final = apply_transformers(without_target_transformer(model), X), bare_model(model)
+    if isinstance(final, AutoEstimator):
+        return apply_transformers(final.pipeline_, features)
+    return features
 
 
 def is_stand_in(estimator: BaseEstimator) -> bool:
@@ -24,7 +54,8 @@ def is_stand_in(estimator: BaseEstimator) -> bool:
 
 
 def model_name(estimator: BaseEstimator) -> str:
-    return "constant model" if is_stand_in(estimator) else type(final_step(estimator)).__name__
+    final = bare_model(unfrozen(estimator))
+    return "constant model" if is_stand_in(final) else type(final).__name__
 
 
 def is_kernel_model(model: BaseEstimator) -> bool:

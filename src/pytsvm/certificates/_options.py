@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from numbers import Integral
 
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import is_classifier, is_outlier_detector, is_regressor
 
-from pytsvm._support import COUNT, NONE, POSITIVE, RANDOM_STATE, VERBOSE, Rule, one_of
+from pytsvm._support import BOOLEAN, COUNT, NONE, POSITIVE, RANDOM_STATE, VERBOSE, Rule, one_of
 from pytsvm.certificates._limits import FRACTION, PROBABILITY
 from pytsvm.certificates.methods import METHODS, REGRESSION_METHODS
 
@@ -26,6 +26,14 @@ _RATE_OF_CLASS = Rule(
     "a dict from one label to a number strictly between 0 and 1, such as {'sick': 0.9}",
 )
 
+_COLUMNS = Rule(
+    lambda value: (
+        isinstance(value, list | tuple)
+        and all(isinstance(column, str | Integral) for column in value)
+    ),
+    "a list of the names or the positions of columns",
+)
+
 CLASSIFIER_RULES = {
     "estimator": NONE
     | Rule(
@@ -44,19 +52,38 @@ CLASSIFIER_RULES = {
     "prior": one_of("elongated", "spherical"),
     "optimize": one_of("gibbs", "risk"),
     "max_tuning_rows": NONE | COUNT,
-    "random_state": RANDOM_STATE,
+    "allow_copies": BOOLEAN,
+    "keep": NONE | _COLUMNS,
+    "random_state": one_of("auto") | RANDOM_STATE,
     "n_jobs": NONE
     | Rule(lambda value: isinstance(value, Integral) and value != 0, "an integer other than 0"),
     "verbose": VERBOSE,
 }
 
-_SHARED = "delta param_grid prior_fraction max_tuning_rows random_state n_jobs verbose"
+_OF_ROWS = {name: CLASSIFIER_RULES[name] for name in ("delta", "allow_copies", "keep")}
+_OF_SPLIT = {name: CLASSIFIER_RULES[name] for name in ("prior_fraction", "random_state")}
+_OF_SEARCH = {
+    name: CLASSIFIER_RULES[name] for name in ("param_grid", "max_tuning_rows", "n_jobs", "verbose")
+}
+
 REGRESSOR_RULES = {
     "estimator": NONE
     | Rule(lambda value: _is_estimator(value) and is_regressor(value), "a scikit-learn regressor"),
     "method": one_of(*REGRESSION_METHODS),
     "coverage": PROBABILITY,
-    **{name: CLASSIFIER_RULES[name] for name in _SHARED.split()},
+    "interval": one_of("auto", "adaptive", "constant"),
+    **_OF_ROWS,
+    **_OF_SPLIT,
+    **_OF_SEARCH,
+}
+
+DETECTOR_RULES = {
+    "estimator": NONE
+    | Rule(
+        lambda value: _is_estimator(value) and is_outlier_detector(value), "an outlier detector"
+    ),
+    **_OF_ROWS,
+    **_OF_SPLIT,
 }
 
 CERTIFY_RULES = {
@@ -64,7 +91,7 @@ CERTIFY_RULES = {
         lambda value: hasattr(value, "predict"), "a fitted classifier or outlier detector"
     ),
     "method": one_of(*METHODS),
-    "delta": PROBABILITY,
+    **_OF_ROWS,
     "n_candidates": NONE
     | Rule(lambda value: isinstance(value, Integral) and int(value) > 0, "an integer above 0"),
 }

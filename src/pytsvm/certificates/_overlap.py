@@ -6,13 +6,18 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from pytsvm._support import count_rows, fetch_rows, is_dask_array, rows_checksum, with_whole_rows
-from pytsvm.certificates._candidates import transform_for
-from pytsvm.certificates._models import has_planes, is_twin
-from pytsvm.certificates._rows import Rows, fingerprints, take
-from pytsvm.certificates._scores import bare_model
-from pytsvm.certificates._targets import without_target_transformer
+from pytsvm._support import (
+    Rows,
+    apply_transformers,
+    count_rows,
+    final_step,
+    is_dask_array,
+    rows_checksum,
+)
+from pytsvm.certificates._models import features_of, has_planes, is_twin, kernel_machine, unfrozen
+from pytsvm.certificates._rows import take
 from pytsvm.estimators import TwinSVR, check_new_rows, model_of
+from pytsvm.population import row_digests
 
 # A generous allowance for luck in counting the rows that repeat.
 _CHANCE_REPEATS = 15
@@ -30,12 +35,35 @@ def holds_support_vectors(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     return bool((rows != sparse.csr_matrix(fitted.support_vectors_)).nnz == 0)
 
 
+def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
+    """Return whether a model was evidently given some of these rows.
+
+    A certified one remembers them all, and not just those that it has learnt from.
+    """
+    fitted = unfrozen(fitted)
+    final = unfrozen(final_step(fitted))
+    if not hasattr(final, "certificate_"):
+        return has_training_rows(fitted, X, n_rows)
+    rows = final._own_columns(apply_transformers(fitted, take(X, _some_rows(n_rows))))
+    if final.population_ is None:
+        return has_training_rows(final.estimator_, rows, count_rows(rows))
+    return final.population_.has_given_rows(rows)
+
+
+def _some_rows(n_rows: int) -> np.ndarray:
+    return np.arange(0, n_rows, n_rows // _MOST_COMPARED + 1)
+
+
+def _fingerprints(X: Rows) -> list[bytes]:
+    return list(map(bytes, row_digests(X)))
+
+
 def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     """Whether more of the rows that a kernel model keeps are in X than chance explains.
 
     They are matched by content, since a zero weight or another order moves them.
     """
-    model = bare_model(fitted)
+    model = kernel_machine(fitted)
     kept = _kept_rows(model)
     if kept is None:
         return False
@@ -45,14 +73,13 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
         n_trained = int(checksum.partition(":")[0])
     if is_dask_array(X) and n_rows != n_trained:
         return False  # not worth another pass over the chunks
-    some = np.arange(0, n_rows, n_rows // _MOST_COMPARED + 1)
-    X = fetch_rows(with_whole_rows(X), some) if is_dask_array(X) else take(X, some)
-    X = transform_for(without_target_transformer(fitted), X)
+    some = _some_rows(n_rows)
+    X = features_of(fitted, take(X, some))
     if len(some) == n_rows and holds_support_vectors(model, X, n_rows):
         return True
     if checksum and checksum == rows_checksum(check_new_rows(model, X)):
         return True
-    copies, own = Counter(fingerprints(check_new_rows(model, X))), Counter(fingerprints(kept))
+    copies, own = Counter(_fingerprints(check_new_rows(model, X))), Counter(_fingerprints(kept))
     n_repeated = sum(count for count in copies.values() if count > 1)
     # By chance, a row is about as likely to be in X as a row of X is to be among its other rows.
     chance = (n_repeated + 1) / (len(some) + 1)
@@ -77,7 +104,7 @@ def _kept_rows(model: BaseEstimator) -> Rows:
 
 def unlabeled_overlap(X: Rows, X_unlabeled: Rows) -> str | None:
     """Say how the two sets of rows have more in common than chance explains, if they do."""
-    labelled, unlabeled = list(fingerprints(X)), list(fingerprints(X_unlabeled))
+    labelled, unlabeled = _fingerprints(X), _fingerprints(X_unlabeled)
     if labelled == unlabeled:
         return "X_unlabeled is X itself"
     copies = Counter(labelled)

@@ -1,36 +1,45 @@
-"""What a method is given to work on, and what it gives back."""
+"""What a method is given to work on."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._support import Indices
+from pytsvm._support import Floats, Indices, Rows, is_dask_array
+from pytsvm.certificates._chunks import predict_in_chunks
 from pytsvm.certificates._risks import Predictions
-from pytsvm.certificates._rows import Rows, Split, take
-from pytsvm.certificates._scores import ScoredRows
-from pytsvm.certificates._sharing import Learnt, SharedWork
+from pytsvm.certificates._rows import take
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._split import SMALL_PRIOR, Split
+from pytsvm.certificates._targets import TargetScaling
 from pytsvm.certificates.goals import Goal
 
 Params = dict[str, Any]
-# The figures that a bound is computed from. They end up in `Certificate.details`.
-Terms = dict[str, Any]
 
 
-class Options(Protocol):
-    """The parameters of a certified estimator that planning and the methods read."""
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """The parameters of a certified estimator, or of `certify`, that planning and methods read."""
 
     delta: float
-    param_grid: Any
-    prior_fraction: float | str | None
-    prior: str
-    optimize: str
-    max_tuning_rows: int | None
-    random_state: Any
-    n_jobs: int | None
-    verbose: bool
+    param_grid: Any = None
+    prior_fraction: float | str | None = "auto"
+    prior: str = "elongated"
+    optimize: str = "risk"
+    max_tuning_rows: int | None = None
+    allow_copies: bool = False
+    keep: Collection[str | int] | None = None
+    random_state: Any = "auto"
+    n_jobs: int | None = None
+    verbose: bool = False
+    n_candidates: int | None = None  # from how many a model that came fitted was chosen
+
+    @classmethod
+    def of(cls, estimator: BaseEstimator) -> "Options":
+        names = [field.name for field in dataclasses.fields(cls)]
+        return cls(**{name: getattr(estimator, name) for name in names if hasattr(estimator, name)})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,61 +47,23 @@ class Plan:
     """The rows, their split, the candidates and the options: all that is settled before a fit."""
 
     options: Options
+    sample: Sample
+    goal: Goal
     estimator: BaseEstimator
-    candidates: list[Params]
-    X: Rows
-    y: np.ndarray
     split: Split
     seed: int
-    pairwise: bool  # whether the columns of X stand for its rows
-    goal: Goal
-    groups: np.ndarray | None  # the number of each row's group
-    X_unlabeled: Rows = None
-    shared: SharedWork | None = None
+    candidates: list[Params] = dataclasses.field(default_factory=lambda: [{}])
+    pairwise: bool = False  # whether the columns of X stand for its rows
+    # If the caller's model scales its target, `estimator` and `candidates` are those without that.
+    scaling: TargetScaling | None = None
 
-    def from_prior(self, learn: Callable[["Plan"], Learnt], *settings: object) -> Learnt:
-        """Return `learn(plan)`, or what it gave an earlier plan with these prior rows and settings.
+    @property
+    def X(self) -> Rows:
+        return self.sample.X
 
-        `settings` names the step, and all that it reads besides the rows and the seed. A step that
-        is shared is given no certifying row, so it cannot pass one on to another certificate.
-        """
-        if self.shared is None:
-            return learn(self)
-        prior = self.split.prior
-        y, groups = self.y[prior], None if self.groups is None else self.groups[prior]
-
-        def learn_from_prior() -> Learnt:
-            split = Split(np.arange(len(prior)), prior[:0])
-            rows = {"X": self.rows(prior), "y": y, "groups": groups, "X_unlabeled": None}
-            return learn(dataclasses.replace(self, split=split, shared=None, **rows))
-
-        labels = np.unique(y, return_inverse=True)  # numbers are hashed far faster than text
-        inputs = (prior, labels, groups, self.pairwise, self.seed, settings)
-        return self.shared.once(learn_from_prior, self.X, inputs)
-
-    def rows(self, rows: Indices, trained_on: Indices | None = None) -> Rows:
-        """Return rows of X for a model that is fitted on `trained_on`, or else on these rows."""
-        return self.narrow(take(self.X, rows), rows if trained_on is None else trained_on)
-
-    def narrow(self, X: Rows, trained_on: Indices) -> Rows:
-        """Keep only the training rows' columns, if X holds kernel values."""
-        return take(X, columns=trained_on) if self.pairwise else X
-
-    def labels_of(self, rows: Indices) -> Predictions:
-        """Return the labels and the groups of some rows, as a perfect model's predictions."""
-        groups = None if self.groups is None else self.groups[rows]
-        return Predictions.of(self.y[rows], self.y[rows], groups)
-
-    def predictions(self, model: BaseEstimator, rows: Indices, trained_on: Indices) -> Predictions:
-        truth = self.labels_of(rows)
-        return Predictions.of(truth.y, model.predict(self.rows(rows, trained_on)), truth.groups)
-
-    def scored(self, model: BaseEstimator, rows: Indices, trained_on: Indices) -> ScoredRows:
-        """Return the model's predictions, with the scores that the goal needs, or else zeros."""
-        scores = np.zeros(len(rows))
-        if self.goal.needs_scores:
-            scores = self.goal.scores(model, self.rows(rows, trained_on))
-        return ScoredRows(self.predictions(model, rows, trained_on), scores)
+    @property
+    def y(self) -> np.ndarray:
+        return self.sample.y
 
     @property
     def delta(self) -> float:
@@ -102,6 +73,58 @@ class Plan:
     def tuning_rows(self) -> Indices:
         return self.split.prior[: self.options.max_tuning_rows]
 
+    def targets(self, rows: Indices | slice) -> np.ndarray:
+        """Return what `estimator` learns to predict for these rows."""
+        return self.y[rows] if self.scaling is None else self.scaling.scaled(self.y[rows])
+
+    def weights(self, rows: Indices) -> Floats | None:
+        return None if self.sample.weights is None else self.sample.weights[rows]
+
+    def groups(self, rows: Indices) -> Indices | None:
+        return None if self.sample.groups is None else self.sample.groups[rows]
+
+    def whole(self, fitted: BaseEstimator) -> BaseEstimator:
+        """Return a fitted `estimator` as the model that the caller asked for."""
+        return fitted if self.scaling is None else self.scaling.put_back(fitted)
+
+    def rows(self, rows: Indices, trained_on: Indices | None = None) -> Rows:
+        """Return rows of X for a model that is fitted on `trained_on`, or else on these rows."""
+        return self.narrow(take(self.X, rows), rows if trained_on is None else trained_on)
+
+    def narrow(self, X: Rows, trained_on: Indices) -> Rows:
+        """Keep only the training rows' columns, if X holds kernel values."""
+        return take(X, columns=trained_on) if self.pairwise else X
+
+    def of_rows(self, rows: Indices, split: Split) -> "Plan":
+        """Return the plan for these rows alone."""
+        time = self.sample.time and self.sample.time.at(rows)
+        groups, weights = self.groups(rows), self.weights(rows)
+        sample = Sample(self.rows(rows), self.y[rows], groups, weights=weights, time=time)
+        return dataclasses.replace(self, sample=sample, split=split)
+
+    def free_split(self) -> Split:
+        """Return the split, or without a prior part one that sets a few rows aside in its place."""
+        if len(self.split.prior) or len(self.y) < 2:
+            return self.split
+        if self.sample.groups is not None and self.sample.groups.max() == 0:
+            return self.split
+        return Split.of(len(self.y), SMALL_PRIOR, self.seed, self.sample.groups)
+
+    def predictions(self, model: BaseEstimator, rows: Indices, trained_on: Indices) -> Predictions:
+        if is_dask_array(self.X):
+            predicted = predict_in_chunks(model, self.X, rows)
+        else:
+            predicted = model.predict(self.rows(rows, trained_on))
+        return Predictions.of(self.y[rows], predicted, self.groups(rows))
+
+    def scored(self, model: BaseEstimator, rows: Indices, trained_on: Indices) -> Predictions:
+        """Return the model's predictions, with any scores that the goal needs."""
+        predictions = self.predictions(model, rows, trained_on)
+        if not self.goal.needs_scores:
+            return predictions
+        scores = self.goal.scores(model, self.rows(rows, trained_on))
+        return dataclasses.replace(predictions, scores=scores)
+
 
 @dataclasses.dataclass(frozen=True)
 class Selection:
@@ -109,15 +132,10 @@ class Selection:
 
     params: Params
     results: list[dict[str, Any]]
-    terms: Terms
+    n_tuning: int | None = None
+    tuned_by: str | None = None
+    cv_error: float | None = None
 
-
-@dataclasses.dataclass(frozen=True)
-class CertifiedFit:
-    """A fitted model, with the terms of its bound and what the bound assumes."""
-
-    model: BaseEstimator
-    trained_on: Indices  # the rows of the last fit, in order
-    selection: Selection
-    terms: Terms
-    assumptions: tuple[str, ...]
+    @classmethod
+    def untuned(cls, params: Params) -> "Selection":
+        return cls(params, [{"params": params, "cv_error": None}], n_tuning=0)

@@ -1,171 +1,222 @@
-"""Turns the options of a certified estimator, and its data, into the plan for one method."""
+"""Turns an estimator, its options and its rows into the plan for one method."""
 
+import copy
 import dataclasses
-import math
-from functools import partial
+from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
+from sklearn.utils.validation import has_fit_parameter
 
 from pytsvm._support import (
-    Indices,
+    Rows,
     check_class_count,
-    count_rows,
     final_step,
+    in_memory,
     is_dask_array,
     transformers,
 )
+from pytsvm.auto import AutoEstimator
 from pytsvm.certificates._candidates import (
-    auto_candidates,
     configure,
     is_pairwise,
     list_candidates,
     needs_prior_rows,
-    prior_space,
-    with_class_weights,
 )
-from pytsvm.certificates._models import has_gamma, has_planes, is_svc, model_name
-from pytsvm.certificates._overlap import unlabeled_overlap
+from pytsvm.certificates._models import bare_model, has_gamma, has_planes, is_svc, model_name
+from pytsvm.certificates._parts import calibrates, has_frozen_part
 from pytsvm.certificates._plan import Options, Plan
-from pytsvm.certificates._rows import Rows, Split, as_rows, number_groups, take
-from pytsvm.certificates._scores import bare_model
-from pytsvm.certificates.goals import Goal
-from pytsvm.certificates.methods import METHODS, HoldOut, Method, PickToLearn
-from pytsvm.estimators import KernelClassifier, KernelEstimator, check_training_rows
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._split import Split, settle_seed
+from pytsvm.certificates._targets import TargetScaling, without_target_transformer
+from pytsvm.certificates.goals import Goal, Interval
+from pytsvm.certificates.methods import (
+    METHODS,
+    REGRESSION_METHODS,
+    Automatic,
+    HoldOut,
+    Method,
+    SelectionByBound,
+)
+from pytsvm.estimators import (
+    KernelClassifier,
+    KernelEstimator,
+    can_fit_in_chunks,
+    check_training_rows,
+)
+from pytsvm.exceptions import Option, Refusal
 
-_NEED_NONE = f"method={PickToLearn.name!r} and method={HoldOut.name!r} need none."
-_CERTIFYING_PER_ROOT = 32
-_USUAL_PRIOR = 0.5
-# This share of the rows is enough to fix the feature space.
-_SMALL_PRIOR = 0.1
+
+def choose_method(
+    name: str, methods: Mapping[str, Method], goal: Goal, sample: Sample, estimator: BaseEstimator
+) -> Method:
+    """Return the named method, or the default, if it has a proof for all that is asked."""
+    asked = {
+        "this goal": bool(goal.name) and goal.has_classes,
+        "an adaptive interval": isinstance(goal, Interval) and bool(goal.is_adaptive),
+        "groups": sample.has_groups,
+        "subgroups": bool(sample.by),
+        "rows in time order": sample.time is not None,
+    }
+    demands = [demand for demand, is_asked in asked.items() if is_asked]
+    if name == Automatic.name:
+        # Picked rows would skew the probabilities, which nothing in the certificate shows.
+        has_probabilities = calibrates(estimator) or hasattr(estimator, "predict_proba")
+        return HoldOut() if demands or has_probabilities else Automatic()
+    method = methods[name]
+    if sample.weights is not None and isinstance(method, SelectionByBound):
+        demands.append("row weights")
+    if demands and not isinstance(method, HoldOut):
+        raise Refusal(
+            Option("method", name),
+            f" has no proof for {demands[0]}, since its model may learn from the certifying rows. ",
+            Option("method", HoldOut.name),
+            " has one.",
+        )
+    return method
 
 
 def make_plan(
-    method: Method,
-    options: Options,
-    estimator: BaseEstimator,
-    X: Rows,
-    y: np.ndarray,
-    goal: Goal,
-    groups: ArrayLike | None = None,
-    needs_prior: bool = False,
+    method: Method, options: Options, estimator: BaseEstimator, sample: Sample, goal: Goal
 ) -> Plan:
-    """Check that the method applies to every candidate, then draw the split.
-
-    `needs_prior` asks for prior rows even if the method and the candidates need none.
-    """
-    seed, is_auto = options.random_state, isinstance(options.param_grid, str)
-    if seed is None or isinstance(seed, np.random.RandomState):
-        seed = check_random_state(seed).randint(2**31 - 1)
+    """Check that the method applies to every candidate, then draw the split."""
+    is_auto = isinstance(options.param_grid, str)
     candidates = list_candidates(None if is_auto else options.param_grid)
-    models = [configure(estimator, params, int(seed)) for params in candidates]
-    classes = goal.classes
-    if len(classes) == 1 or isinstance(final_step(estimator), KernelClassifier):
-        check_class_count(classes)
+    if has_frozen_part([estimator, candidates]):
+        # scikit-learn shares a frozen part with its owner, who could go on to refit it.
+        estimator, candidates = copy.deepcopy((estimator, candidates))
+    if scaling := TargetScaling.of(estimator, candidates):
+        estimator = without_target_transformer(clone(estimator))
+        candidates = [scaling.inner_params(params) for params in candidates]
+
+    models = [configure(estimator, params, 0) for params in candidates]
+    if len(goal.classes) == 1 or isinstance(final_step(estimator), KernelClassifier):
+        check_class_count(goal.classes)
     for model in models:
-        _check_model(model, is_auto)
-        check_applies(method, model, len(classes))
-    pairwise = not is_dask_array(X) and _check_layout(models, X)
-    needs_prior |= method.learns_from_prior_rows or any(
-        needs_prior_rows(model) or (is_auto and has_gamma(final_step(model))) for model in models
+        _check_model(model, is_auto, has_weights=sample.weights is not None)
+        check_applies(method, model, len(goal.classes))
+    sample = _loaded(sample, method, models, goal)
+    pairwise = not is_dask_array(sample.X) and _check_layout(models, sample.X)
+
+    needs_prior = bool(scaling) or any(
+        needs_prior_rows(model)
+        or (is_auto and (has_gamma(final_step(model)) or not goal.has_classes))
+        for model in models
     )
-    fraction = _prior_fraction(method, options, needs_prior)
-    if options.prior_fraction == "auto" and method.spares_rows and not goal.name and groups is None:
-        # Past this many certifying rows, a further row does more for the model than for the bound.
-        n_certifying = int(_CERTIFYING_PER_ROOT * math.sqrt(len(y)))
-        if n_certifying < len(y) // 2:
-            fraction = 1 - (n_certifying - 0.5) / len(y)  # the half row is for rounding down
-    numbers = number_groups(groups, len(y))
-    if numbers is None:
-        split = Split.draw(len(y), fraction, seed)
-    elif numbers.max() == 0:
-        raise ValueError("groups holds one group. It takes one to fit on, and others to certify.")
-    else:
-        split = Split.draw(numbers.max() + 1, fraction, seed).of_rows(numbers)
-    return Plan(options, estimator, candidates, X, y, split, int(seed), pairwise, goal, numbers)
+    seed = settle_seed(options.random_state, sample.digest(goal.has_classes))
+    split = draw_split(method, options, sample, goal, needs_prior, seed)
+    scaling = scaling and scaling.fitted(sample.y[split.prior])
+    return Plan(options, sample, goal, estimator, split, seed, candidates, pairwise, scaling)
 
 
-def free_rows(n_samples: int, groups: ArrayLike | None, seed: int) -> tuple[Indices, int]:
-    """Return the rows, and a number of rows in all, that a Pipeline's settings may depend on.
-
-    Under the default splits each prior part is the start of one shuffle, so the smallest lies in
-    all the others. The sizes of the certifying groups are part of their data, so with groups twice
-    the prior rows stand in for the number.
-    """
-    numbers = number_groups(groups, n_samples)
-    if numbers is None:
-        return Split.draw(n_samples, _SMALL_PRIOR, seed).prior, n_samples
-    prior = Split.draw(numbers.max() + 1, _USUAL_PRIOR, seed).of_rows(numbers).prior
-    return prior, 2 * len(prior)
+def plan_for_fitted(options: Options, fitted: BaseEstimator, sample: Sample, goal: Goal) -> Plan:
+    """Let every row certify."""
+    seed = settle_seed(options.random_state, sample.digest(goal.has_classes))
+    return Plan(options, sample, goal, fitted, Split(np.arange(0), np.arange(len(sample.y))), seed)
 
 
-def rows_for_certifying(n_certifying: int) -> int:
-    """Return of how many rows the automatic split certifies this many, with no goal or groups."""
-    return max(2 * n_certifying, math.ceil((n_certifying / _CERTIFYING_PER_ROOT) ** 2))
-
-
-def choose_method(name: str, goal: Goal, has_groups: bool) -> Method:
-    """Return the named method, or the default, if it has a proof for the goal and the groups."""
-    is_plain = not (goal.name or has_groups)
-    if name == "auto":
-        return METHODS[PickToLearn.name if is_plain else HoldOut.name]
-    if not (is_plain or METHODS[name].takes_goals):
+def draw_split(
+    method: Method, options: Options, sample: Sample, goal: Goal, needs_prior: bool, seed: int
+) -> Split:
+    given, n_rows = options.prior_fraction, len(sample.y)
+    may_spare = given == "auto" and not goal.name and not sample.has_groups
+    fraction = method.prior_fraction(needs_prior, may_spare, n_rows)
+    if given == 0 and fraction > 0:
+        able = [
+            repr(name) for name, each in METHODS.items() if not each.prior_fraction(False, False, 0)
+        ]
         raise ValueError(
-            f"method={name!r} has no proof for {'this goal' if goal.name else 'groups'}, since its "
-            f"model may learn from the certifying rows. method={HoldOut.name!r} has one."
+            f"prior_fraction=0 leaves no prior rows, and method={method.name!r} needs some here. "
+            f"Only {' and '.join(able)} can do without, for a model with no transformers, "
+            "scaled target, gamma='scale', class_weight='balanced' or automatic grid."
         )
-    return METHODS[name]
+    if given is not None and not isinstance(given, str):
+        fraction = float(given)
+    times = None if sample.time is None else sample.time.numbers
+    return Split.of(n_rows, fraction, seed, sample.groups, times)
 
 
-def settle_candidates(method: Method, plan: Plan) -> Plan:
-    """Fill in what the prior rows decide: the automatic grid, and the tables of class weights."""
-    if isinstance(plan.options.param_grid, str):
-        model, prior = configure(plan.estimator, {}, plan.seed), plan.split.prior
-        fixed = getattr(plan.options.param_grid, "fixed", ())
-        X, y = take(plan.X, prior), plan.y[prior]
-        grid = auto_candidates(
-            model, X, y, method.selects_by_bound, fixed, partial(prior_space, plan)
-        )
-        plan = dataclasses.replace(plan, candidates=grid)
-    return with_class_weights(plan)
+def why_not(method: str, estimator: BaseEstimator, n_classes: int) -> str | None:
+    """Say why a method does not apply to a model, or return None if it does.
+
+    Parameters
+    ----------
+    method : str
+        One of `METHOD_NAMES`.
+    estimator : classifier or regressor
+        The model, which need not be fitted.
+    n_classes : int
+        The number of classes, or 0 for a regressor.
+
+    Returns
+    -------
+    str or None
+        A clause such as "it needs two classes, not 3".
+
+    Examples
+    --------
+    >>> from pytsvm import SVC
+    >>> from pytsvm.certificates import why_not
+    >>> why_not("pac-bayes", SVC(), 3)
+    'it needs two classes, not 3'
+    """
+    if n_classes:
+        return METHODS[method].obstacle(estimator, n_classes)
+    if method not in REGRESSION_METHODS:
+        return "it has no proof for a regressor"
+    is_scaled = TargetScaling.of(estimator, []) is not None
+    model = without_target_transformer(estimator) if is_scaled else estimator
+    return REGRESSION_METHODS[method].obstacle(model, 0)
 
 
 def check_applies(method: Method, estimator: BaseEstimator, n_classes: int) -> None:
     if reason := method.obstacle(estimator, n_classes):
         # scikit-learn's checks look for the first sentence.
         lead = "Only binary classification is supported. " if "two classes" in reason else ""
-        instead = f"method={HoldOut.name!r} takes any regressor"
-        if n_classes:
-            instead = (
-                f"CertifiedClassifier with method={PickToLearn.name!r} or method={HoldOut.name!r} "
-                "takes any classifier"
-            )
-        raise ValueError(f"{lead}method={method.name!r} does not apply: {reason}. {instead}.")
+        raise Refusal(
+            lead,
+            Option("method", method.name),
+            f" does not apply: {reason}. ",
+            Option("method", HoldOut.name),
+            f" takes any {'classifier' if n_classes else 'regressor'}.",
+        )
 
 
-def _check_model(model: BaseEstimator, is_auto: bool) -> None:
+def _check_model(model: BaseEstimator, is_auto: bool, has_weights: bool) -> None:
     final = bare_model(model)
     if isinstance(final, FrozenEstimator) and is_classifier(model):
         raise ValueError(
             "CertifiedClassifier has to fit the classifier itself, and this one is frozen. Use "
             f"certify with method={HoldOut.name!r}, on rows that it has not seen."
         )
-    if isinstance(final, KernelEstimator):
+    if isinstance(final, KernelEstimator | AutoEstimator):
         final._check_parameters()
     elif is_svc(final):
         final._validate_params()
-    if is_auto and not has_planes(final):
+    if is_auto and not (has_planes(final) or isinstance(final, AutoEstimator)):
         raise ValueError(
             f"param_grid='auto' knows SVMs and twin SVMs only. Give {model_name(final)} a grid in "
             "scikit-learn's form, or param_grid=None."
         )
+    if has_weights and not has_fit_parameter(final, "sample_weight"):
+        raise ValueError(f"The fit of {model_name(final)} takes no sample_weight.")
+
+
+def _loaded(sample: Sample, method: Method, models: list[BaseEstimator], goal: Goal) -> Sample:
+    """Load a Dask array, unless the certificate can do with a few of its chunks at a time."""
+    if not is_dask_array(sample.X):
+        return sample
+    is_plain = not (goal.name or sample.has_groups) and sample.weights is None
+    in_chunks = is_plain and all(can_fit_in_chunks(final_step(model)) for model in models)
+    if in_chunks and isinstance(method, HoldOut):
+        return sample
+    return dataclasses.replace(sample, X=in_memory(sample.X))
 
 
 def _check_layout(models: list[BaseEstimator], X: Rows) -> bool:
-    """Whether X is a square matrix of kernel values. Also refuses bad rows before any fit."""
+    """Return whether X is a square matrix of kernel values. Also refuse bad rows before any fit."""
     if isinstance(models[0], KernelEstimator):
         check_training_rows(models[0], X)
     if not any(map(is_pairwise, models)):
@@ -179,29 +230,3 @@ def _check_layout(models: list[BaseEstimator], X: Rows) -> bool:
     if n_rows != n_columns:
         raise ValueError(f"A precomputed X must be a square matrix, not {n_rows} × {n_columns}.")
     return True
-
-
-def _prior_fraction(method: Method, options: Options, needs_prior: bool) -> float:
-    if options.prior_fraction is None or isinstance(options.prior_fraction, str):
-        return _USUAL_PRIOR if method.learns_from_prior_rows else _SMALL_PRIOR * needs_prior
-    if options.prior_fraction == 0 and needs_prior:
-        others = [repr(name) for name, each in METHODS.items() if not each.learns_from_prior_rows]
-        raise ValueError(
-            f"prior_fraction=0 leaves no prior rows, and method={method.name!r} needs some here. "
-            f"Only {' and '.join(others)} can do without, for a model with no transformers, "
-            "scaled target, gamma='scale', class_weight='balanced' or automatic grid."
-        )
-    return float(options.prior_fraction)
-
-
-def with_unlabeled(method: Method, plan: Plan, X_unlabeled: Rows) -> Plan:
-    if X_unlabeled is None or count_rows(X_unlabeled := as_rows(X_unlabeled)) == 0:
-        raise ValueError(
-            f"method={method.name!r} needs further rows without labels: "
-            f"fit(X, y, X_unlabeled=...). {_NEED_NONE}"
-        )
-    if overlap := unlabeled_overlap(plan.X, X_unlabeled):
-        raise ValueError(
-            f"{overlap}. It must hold other rows, on which no model is fitted. {_NEED_NONE}"
-        )
-    return dataclasses.replace(plan, X_unlabeled=X_unlabeled)

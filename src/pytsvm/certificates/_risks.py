@@ -7,43 +7,67 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pytsvm._support import Floats, Indices
+from pytsvm.certificates._tally import Tally
+
 
 @dataclasses.dataclass(frozen=True)
 class Predictions:
-    """What a model predicts for some rows, beside the truth. An entry stands for `counts` rows."""
+    """What a model says of some rows, beside the truth. Each field has an entry for each row."""
 
     y: np.ndarray
     predicted: np.ndarray
-    counts: np.ndarray
-    groups: np.ndarray | None = None  # the number of each row's group
+    groups: Indices | None = None  # the number of each row's group
+    scores: Floats | None = None  # what a goal's threshold cuts
     accepted: np.ndarray | None = None  # for a model that may abstain
+    interval: Floats | None = None  # its two ends
 
     @classmethod
     def of(
-        cls, y: np.ndarray, predicted: ArrayLike, groups: np.ndarray | None = None
+        cls, y: np.ndarray, predicted: ArrayLike, groups: Indices | None = None
     ) -> "Predictions":
         predicted = np.asarray(predicted)
+        if predicted.shape == (len(y), 1):
+            predicted = predicted[:, 0]
         if predicted.shape != y.shape:
             raise ValueError(f"predict gave shape {predicted.shape} for {len(y)} labelled rows.")
-        return cls(y, predicted, np.ones(len(y), dtype=np.int64), groups)
+        return cls(y, predicted, groups)
 
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
-        """Put rows without groups together, with as few entries as `merged` leaves."""
-        columns = zip(*((part.y, part.predicted, part.counts) for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns)).merged()
+        """Put rows together, with the fields that all parts have."""
+        fields = {name: [vars(part)[name] for part in parts] for name in vars(parts[0])}
+        shared = {
+            name: np.concatenate(arrays)
+            for name, arrays in fields.items()
+            if all(array is not None for array in arrays)
+        }
+        return cls(**shared)
 
-    def merged(self) -> "Predictions":
-        """Return the same rows with one entry for each pair of a label and a prediction."""
-        if self.groups is not None or self.accepted is not None:
-            return self
-        truth, said = (np.unique(each, return_inverse=True)[1] for each in (self.y, self.predicted))
-        _, first, pairs = np.unique(truth * len(said) + said, True, True)
-        counts = np.bincount(pairs, self.counts).astype(np.int64)
-        return Predictions(self.y[first], self.predicted[first], counts)
+    def at(self, rows: np.ndarray) -> "Predictions":
+        """Select rows, by their places or by a mask."""
+        fields = {name: array[rows] for name, array in vars(self).items() if array is not None}
+        return Predictions(**fields)
+
+    @property
+    def n_units(self) -> int:
+        """The number of rows, or of their groups."""
+        return len(self.y if self.groups is None else np.unique(self.groups))
+
+    @property
+    def given_scores(self) -> Floats:
+        assert self.scores is not None
+        return self.scores
+
+    def cut_at(self, threshold: float, classes: np.ndarray) -> "Predictions":
+        predicted = classes[(self.given_scores >= threshold).astype(int)]
+        return dataclasses.replace(self, predicted=predicted)
+
+    def accepting(self, min_lead: float) -> "Predictions":
+        return dataclasses.replace(self, accepted=self.given_scores >= min_lead)
 
 
-# Gives a value for each entry. Its second argument is what the risk is about, such as a class.
+# Gives a value for each row. Its second argument is what the risk is about, such as a class.
 RowFunction = Callable[[Predictions, Any], np.ndarray]
 
 
@@ -62,29 +86,52 @@ class Risk:
     is_success: bool = False  # whether the figure shown is 1 less the risk, as a recall is
     is_rate: bool = True  # whether a row's loss is 0 or 1
 
-    def measure(self, rows: Predictions, about: Any = None) -> tuple[float, int]:
-        """Return the total loss of the rows, or groups, that meet the condition, and how many."""
-        counts = rows.counts
-        if self.condition is not None:
-            counts = counts * self.condition(rows, about)
-        losses = counts * self.loss(rows, about)
+    def counted(self, rows: Predictions, about: Any) -> np.ndarray:
+        """Return whether each row meets the condition."""
+        if self.condition is None:
+            return np.ones(len(rows.y), dtype=bool)
+        return self.condition(rows, about)
+
+    def measure(self, rows: Predictions, about: Any = None) -> Tally:
+        is_counted = self.counted(rows, about)
+        losses = self.loss(rows, about)[is_counted]
+        if rows.groups is None and self.is_rate:
+            return Tally(int(np.count_nonzero(losses)), len(losses))
         if rows.groups is None:
-            return losses.sum().item(), int(counts.sum())
-        sizes, totals = np.bincount(rows.groups, counts), np.bincount(rows.groups, losses)
-        return float(np.sum(totals[sizes > 0] / sizes[sizes > 0])), int(np.count_nonzero(sizes))
+            return Tally.of_losses(losses)
+        groups = rows.groups[is_counted]
+        sizes, totals = np.bincount(groups), np.bincount(groups, losses)
+        means = np.minimum(totals[sizes > 0] / sizes[sizes > 0], 1)
+        return Tally.of_losses(means, float(losses.mean()) if len(losses) else None)
 
 
-def _is_wrong(rows: Predictions, _: None) -> np.ndarray:
+def _is_wrong(rows: Predictions, _: object) -> np.ndarray:
     return rows.predicted != rows.y
+
+
+def _is_of_class(rows: Predictions, label: object) -> np.ndarray:
+    return rows.y == label
 
 
 def _cost(rows: Predictions, table: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     classes, costs = table
-    return _is_wrong(rows, None) * (costs / costs.max())[np.searchsorted(classes, rows.y)]
+    return np.where(
+        _is_wrong(rows, None), (costs / costs.max())[np.searchsorted(classes, rows.y)], 0
+    )
 
 
-def _is_accepted(rows: Predictions, _: None) -> np.ndarray:
+def _is_accepted(rows: Predictions, _: object) -> np.ndarray:
     return np.ones(len(rows.y), dtype=bool) if rows.accepted is None else rows.accepted
+
+
+def _is_refused(rows: Predictions, _: object) -> np.ndarray:
+    return ~_is_accepted(rows, None)
+
+
+def _is_outside(rows: Predictions, _: object) -> np.ndarray:
+    assert rows.interval is not None
+    low, high = rows.interval.T
+    return ~((low <= rows.y) & (rows.y <= high))
 
 
 ERROR = Risk("error", "Error rate", "misclassifies at most {limit} of new rows", _is_wrong)
@@ -93,7 +140,7 @@ RECALL = Risk(
     "Recall of {label!r}",
     "recognises at least {limit} of new rows of class {label!r}",
     _is_wrong,
-    lambda rows, label: rows.y == label,
+    _is_of_class,
     is_success=True,
 )
 PRECISION = Risk(
@@ -115,7 +162,15 @@ ACCEPTED = Risk(
     "accepted",
     "Share accepted",
     "accepts at least {limit} of new rows",
-    lambda rows, _: ~_is_accepted(rows, None),
+    _is_refused,
+    is_success=True,
+)
+ACCEPTED_IN_CLASS = Risk(
+    "accepted-in-class",
+    "Share accepted of {label!r}",
+    "accepts at least {limit} of new rows of class {label!r}",
+    _is_refused,
+    _is_of_class,
     is_success=True,
 )
 ACCEPTED_ERROR = Risk(
@@ -125,19 +180,6 @@ ACCEPTED_ERROR = Risk(
     _is_wrong,
     _is_accepted,
 )
-
-
-def interval_about(predicted: ArrayLike, half_width: float) -> np.ndarray:
-    """Return each prediction's lower and upper end, in double precision."""
-    with np.errstate(over="ignore"):
-        return np.asarray(predicted, dtype=float)[:, None] + [-half_width, half_width]
-
-
-def _is_outside(rows: Predictions, half_width: float) -> np.ndarray:
-    low, high = interval_about(rows.predicted, half_width).T
-    return ~((low <= rows.y) & (rows.y <= high))
-
-
 OUTSIDE = Risk(
     "outside",
     "Share outside the interval",
@@ -148,5 +190,8 @@ FALSE_ALARM = Risk(
     "false-alarm", "False alarms", "flags at most {limit} of new ordinary rows", _is_wrong
 )
 
-OF_CLASSIFIERS = (ERROR, RECALL, PRECISION, BALANCED_ERROR, COST, ACCEPTED, ACCEPTED_ERROR)
+OF_CLASSIFIERS = (
+    *(ERROR, RECALL, PRECISION, BALANCED_ERROR, COST),
+    *(ACCEPTED, ACCEPTED_IN_CLASS, ACCEPTED_ERROR),
+)
 RISKS = {risk.name: risk for risk in (*OF_CLASSIFIERS, OUTSIDE, FALSE_ALARM)}

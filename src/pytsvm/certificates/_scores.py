@@ -1,7 +1,6 @@
 """A model's scores, and a model that cuts them at another point than zero."""
 
-import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,10 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from pytsvm._lowering import lower, with_threshold
 from pytsvm._predictor import Predictor
-from pytsvm._support import Floats, StateReader, final_step, public_in
-from pytsvm.certificates._risks import Predictions
-from pytsvm.certificates._rows import Rows
-from pytsvm.certificates._targets import without_target_transformer
+from pytsvm._support import Floats, Rows, StateReader, final_step, public_in
 
 # Scores are kept within this size, and NaN counts as 0, so that any two can be compared.
 _LARGEST_SCORE = 1e300
@@ -28,12 +24,16 @@ def class_scores(model: BaseEstimator, X: Rows) -> Floats | None:
     by_pairs = n_classes > 2 and getattr(final_step(model), "decision_function_shape", "") == "ovo"
     for name in ("predict_proba",) if by_pairs else ("decision_function", "predict_proba"):
         if n_classes > 1 and hasattr(model, name):
-            scores = np.asarray(getattr(model, name)(X), dtype=float)
-            if scores.ndim == 1:
-                scores = np.column_stack([np.zeros(len(scores)), scores])
+            scores = as_class_scores(getattr(model, name)(X))
             if scores.shape[1] == n_classes:
                 return scores
     return None
+
+
+def as_class_scores(answers: Any) -> Floats:
+    """Give a model of two classes, which has one score, a column for each of them."""
+    scores = np.asarray(answers, dtype=float)
+    return np.column_stack([np.zeros(len(scores)), scores]) if scores.ndim == 1 else scores
 
 
 def signed_scores(model: BaseEstimator, X: Rows, classes: np.ndarray) -> Floats:
@@ -41,8 +41,12 @@ def signed_scores(model: BaseEstimator, X: Rows, classes: np.ndarray) -> Floats:
     scores = class_scores(model, X)
     if scores is None:
         return np.where(np.asarray(model.predict(X)) == classes[1], 1.0, -1.0)
-    first, second = np.argsort(model.classes_)  # `classes` is sorted, and the model's may not be
-    return _gap(scores[:, second], scores[:, first])
+    # `classes` is sorted, and the model's may not be.
+    return second_less_first(scores[:, np.argsort(model.classes_)])
+
+
+def second_less_first(scores: Floats) -> Floats:
+    return _gap(scores[:, 1], scores[:, 0])
 
 
 def leads(model: BaseEstimator, X: Rows) -> Floats:
@@ -50,6 +54,10 @@ def leads(model: BaseEstimator, X: Rows) -> Floats:
     scores = class_scores(model, X)
     if scores is None:
         return np.ones(len(np.asarray(model.predict(X))))
+    return best_less_second(scores)
+
+
+def best_less_second(scores: Floats) -> Floats:
     ranked = np.sort(scores, axis=1)
     return _gap(ranked[:, -1], ranked[:, -2])
 
@@ -59,33 +67,9 @@ def _gap(higher: Floats, lower: Floats) -> Floats:
         return np.clip(np.nan_to_num(higher - lower), -_LARGEST_SCORE, _LARGEST_SCORE)
 
 
-def just_below(values: Floats, scores: Floats) -> Floats:
+def just_below(values: Floats | np.float64, scores: Floats) -> Floats:
     """Lower the values by more than rounding can move one of `scores`, even in single precision."""
     return values - 1e-6 * np.maximum(np.abs(values), np.median(np.abs(scores))) - 1e-12
-
-
-@dataclasses.dataclass(frozen=True)
-class ScoredRows:
-    """Rows that a model has not seen, with its own predictions, and its scores or its leads."""
-
-    rows: Predictions
-    scores: Floats
-
-    @classmethod
-    def joined(cls, parts: Sequence["ScoredRows"]) -> "ScoredRows":
-        def column(name: str) -> Any:
-            values = [getattr(part.rows, name) for part in parts]
-            return None if values[0] is None else np.concatenate(values)
-
-        rows = Predictions.of(column("y"), column("predicted"), column("groups"))
-        return cls(rows, np.concatenate([part.scores for part in parts]))
-
-    def cut_at(self, threshold: float, classes: np.ndarray) -> Predictions:
-        predicted = classes[(self.scores >= threshold).astype(int)]
-        return dataclasses.replace(self.rows, predicted=predicted)
-
-    def accepting(self, min_lead: float) -> Predictions:
-        return dataclasses.replace(self.rows, accepted=self.scores >= min_lead)
 
 
 @public_in("pytsvm.certificates")
@@ -170,9 +154,3 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):
         if len(getattr(self.estimator, "classes_", ())) != 2:
             reader.refuse("threshold", "is not that of a fitted classifier of two classes")
         self.threshold_ = reader.scalar("threshold", float, BELOW_ALL)
-
-
-def bare_model(model: BaseEstimator) -> BaseEstimator:
-    """Return the last step of a model, without any threshold or transformer of its target."""
-    final = final_step(without_target_transformer(model))
-    return final.estimator if isinstance(final, ThresholdClassifier) else final

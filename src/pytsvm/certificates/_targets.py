@@ -9,7 +9,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
 
 from pytsvm._support import Floats, final_prefix, final_step, transformers, with_final_step
-from pytsvm.certificates._cautions import reads_targets
+from pytsvm.certificates._parts import reads_targets
 
 _INNER = "regressor__"
 # Outside these sizes, the squares of the targets could leave the range of a double.
@@ -44,6 +44,7 @@ class TargetScaling:
     """
 
     model: BaseEstimator  # as it was given
+    scaler: StandardScaler | None = None  # once it is fitted
 
     @classmethod
     def of(cls, model: BaseEstimator, candidates: list[dict[str, Any]]) -> "TargetScaling | None":
@@ -64,6 +65,25 @@ class TargetScaling:
             return None
         return None if reads_targets([transformers(model), others]) else cls(model)
 
+    @classmethod
+    def of_fitted(cls, model: BaseEstimator) -> "TargetScaling | None":
+        scaling = cls.of(model, [])
+        return scaling and cls(model, final_step(model).transformer_)
+
+    @property
+    def unit(self) -> float:
+        """What a step of 1 in the scaled target is in the target's own units."""
+        assert self.scaler is not None
+        return float(self.scaler.scale_[0]) if self.scaler.with_std else 1.0
+
+    def scaled(self, y: Floats) -> Floats:
+        assert self.scaler is not None
+        return np.ravel(self.scaler.transform(y[:, None].copy())) if len(y) else y
+
+    def unscaled(self, predicted: Floats) -> Floats:
+        assert self.scaler is not None
+        return np.ravel(self.scaler.inverse_transform(predicted[:, None].copy()))
+
     def inner_params(self, params: dict[str, Any]) -> dict[str, Any]:
         """Rename parameters of the given model to those of the model without the scaler."""
         prefix = final_prefix(self.model)
@@ -73,23 +93,27 @@ class TargetScaling:
         prefix = final_prefix(self.model)
         return _renamed(params, prefix, prefix + _INNER)
 
-    def fit_scaler(self, y_prior: Floats) -> StandardScaler:
+    def fitted(self, y_prior: Floats) -> "TargetScaling":
         scaler, size = clone(final_step(self.model).transformer), np.abs(y_prior).max()
         if size == 0 or _SMALLEST < size < _LARGEST or not scaler.with_std:
-            return scaler.fit(y_prior[:, None])
+            return TargetScaling(self.model, scaler.fit(y_prior[:, None]))
         scaler.fit(y_prior[:, None] / size)
         with np.errstate(over="ignore", under="ignore"):
             scaler.var_ = scaler.var_ * size * size
         scaler.mean_, scaler.scale_ = scaler.mean_ * size, scaler.scale_ * size
-        return scaler
+        return TargetScaling(self.model, scaler)
 
-    def put_back(self, fitted: BaseEstimator, scaler: StandardScaler) -> BaseEstimator:
+    def put_back(self, fitted: BaseEstimator) -> BaseEstimator:
         """Return the whole fitted model, from the one that was fitted on the scaled target."""
         place = final_prefix(self.model).removesuffix("__")
         regressor = fitted.get_params()[place] if place else fitted
         step = clone(final_step(self.model)).set_params(regressor=clone(regressor))
-        set_fitted_parts(step, regressor, scaler, training_dim=1)
-        return fitted.set_params(**{place: step}) if place else step
+        set_fitted_parts(step, regressor, self.scaler, training_dim=1)
+        return (
+            with_final_step(fitted, final_step(fitted)).set_params(**{place: step})
+            if place
+            else step
+        )
 
 
 def set_fitted_parts(

@@ -2,26 +2,31 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_regressor
-from sklearn.dummy import DummyClassifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from pytsvm._support import Indices, final_prefix, final_step
-from pytsvm.certificates._candidates import FeatureSpace, configure, prior_space
+from pytsvm.certificates._candidates import configure
+from pytsvm.certificates._criteria import ERROR_RATE, Criterion, cost_criterion, is_balanced
 from pytsvm.certificates._plan import Params, Plan, Selection
-from pytsvm.certificates._rows import Rows
-from pytsvm.certificates._scores import ScoredRows
-from pytsvm.certificates.goals import MEAN_ABSOLUTE_ERROR, Criterion, cost_criterion
+from pytsvm.certificates._risks import Predictions
+from pytsvm.certificates._split import first_times
 from pytsvm.estimators import TwinSVC
 from pytsvm.search import WarmGridSearchCV
 
 _N_FOLDS = 5
 _MOST_ROWS_PER_LANDMARK = 6
-_ERROR_RATE = Criterion("error rate", "accuracy")
-_Folds = list[tuple[np.ndarray, np.ndarray]]
+_Folds = list[tuple[Indices, Indices]]
+
+
+class Fold(NamedTuple):
+    """Prior rows, and what a model that was fitted on others says of them."""
+
+    rows: Indices
+    predictions: Predictions
 
 
 def stratified_folds(y: np.ndarray) -> _Folds:
@@ -33,42 +38,35 @@ def stratified_folds(y: np.ndarray) -> _Folds:
     return [(np.setdiff1d(np.arange(len(y)), test), test) for test in held_out]
 
 
-def _folds(plan: Plan) -> _Folds:
-    """Divide the tuning rows. A group is never divided, and a classifier needs two classes."""
-    y = plan.y[plan.tuning_rows]
-    if plan.groups is None and plan.goal.has_classes:
+def _folds(plan: Plan, rows: Indices) -> _Folds:
+    """Divide prior rows. A group is never divided, and a classifier needs two classes."""
+    y, groups, time = plan.y[rows], plan.groups(rows), plan.sample.time
+    if groups is None and time is None and plan.goal.has_classes:
         return stratified_folds(y)
-    groups = np.arange(len(y)) if plan.groups is None else plan.groups[plan.tuning_rows]
-    # The split has put the groups in a random order, and each group's rows side by side.
-    fold_of = np.cumsum(np.diff(groups, prepend=groups[:1]) != 0) % _N_FOLDS
-    folds = [
-        (np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in np.unique(fold_of)
-    ]
+    if groups is None:
+        groups = np.arange(len(y))
+    if time is None:
+        # The split has put the groups in a random order, and each group's rows side by side.
+        fold_of = np.cumsum(np.diff(groups, prepend=groups[:1]) != 0) % _N_FOLDS
+        masks = [(fold_of != fold, fold_of == fold) for fold in np.unique(fold_of)]
+    else:
+        starts = first_times(time.numbers[rows], groups)[groups]
+        period_of = np.searchsorted(np.sort(starts), starts) * (_N_FOLDS + 1) // len(y)
+        masks = [(period_of < period, period_of == period) for period in np.unique(period_of)]
     fewest = 2 if plan.goal.has_classes else 1
-    return [(train, test) for train, test in folds if len(np.unique(y[train])) >= fewest]
-
-
-def is_balanced(estimator: BaseEstimator) -> bool:
-    """Whether the model, or one inside it, weighs its classes so that they count alike."""
-    return any(
-        name.endswith("class_weight") and isinstance(value, str) and value.startswith("balanced")
-        for name, value in final_step(estimator).get_params().items()
-    )
-
-
-def tuning_scorer(estimator: BaseEstimator, y: np.ndarray) -> Any:
-    """Return the scorer for a search on these labels. Accuracy would undo balanced weights."""
-    if is_regressor(estimator):
-        return MEAN_ABSOLUTE_ERROR.scorer
-    return cost_criterion(y).scorer if is_balanced(estimator) else _ERROR_RATE.scorer
+    return [
+        (np.flatnonzero(train), np.flatnonzero(test))
+        for train, test in masks
+        if len(np.unique(y[train])) >= fewest
+    ]
 
 
 def _criterion(plan: Plan) -> Criterion:
     y = plan.y[plan.tuning_rows]
+    if criterion := plan.goal.criterion(y):
+        return criterion
     models = (configure(plan.estimator, params, plan.seed) for params in plan.candidates)
-    return plan.goal.criterion(y) or (
-        cost_criterion(y) if all(map(is_balanced, models)) else _ERROR_RATE
-    )
+    return cost_criterion(y) if all(map(is_balanced, models)) else ERROR_RATE
 
 
 def for_few_rows(
@@ -105,15 +103,11 @@ def tune(plan: Plan) -> Selection:
 
     If the prior rows cannot be cross-validated, the estimator keeps the parameters it was given.
     """
-    search = (plan.estimator, plan.candidates, plan.goal, len(plan.tuning_rows))
-    return plan.from_prior(_tune, "search", *search)
-
-
-def _tune(plan: Plan) -> Selection:
-    n_rows, is_alone = len(plan.tuning_rows), len(plan.candidates) == 1
-    if is_alone or not (folds := _folds(plan)):
-        params = plan.candidates[0] if is_alone else {}
-        return Selection(params, [{"params": params, "cv_error": None}], {"n_tuning": 0})
+    if len(plan.candidates) == 1:
+        return Selection.untuned(plan.candidates[0])
+    n_rows, folds = len(plan.tuning_rows), _folds(plan, plan.tuning_rows)
+    if not folds:
+        return Selection.untuned({})
     criterion = _criterion(plan)
     errors = _cross_validate(for_tuning(plan), folds, criterion)
     if np.isnan(errors).all():
@@ -123,60 +117,46 @@ def _tune(plan: Plan) -> Selection:
         {"params": params, "cv_error": None if np.isnan(error) else float(error)}
         for params, error in zip(plan.candidates, errors, strict=True)
     ]
-    terms = {"n_tuning": n_rows, "tuned_by": criterion.name, "cv_error": float(errors[best])}
-    return Selection(plan.candidates[best], results, terms)
+    return Selection(plan.candidates[best], results, n_rows, criterion.name, float(errors[best]))
 
 
-def out_of_fold(plan: Plan, params: Params) -> list[ScoredRows]:
-    """Score each fold of the tuning rows with one candidate, fitted on the other folds."""
-    rows = plan.tuning_rows
-    jobs = (delayed(_score_fold)(plan, params, rows[fit], rows[test]) for fit, test in _folds(plan))
+def out_of_fold(plan: Plan, params: Params, rows: Indices) -> list[Fold]:
+    """Score each fold of these prior rows with one candidate, fitted on the other folds."""
+    jobs = [
+        delayed(_score_fold)(plan, params, rows[train], rows[test])
+        for train, test in _folds(plan, rows)
+    ]
     try:
         return Parallel(n_jobs=plan.options.n_jobs)(jobs)
     except ValueError:
-        # The model may need more rows than a fold has. Any other fault shows in the fit to come.
+        # The model may need more rows than a fold has. It has been fitted on all prior rows.
         return []
 
 
-def _score_fold(plan: Plan, params: Params, train: Indices, test: Indices) -> ScoredRows:
-    model = configure(plan.estimator, params, plan.seed).fit(plan.rows(train), plan.y[train])
-    return plan.scored(model, test, train)
+def _score_fold(plan: Plan, params: Params, train: Indices, test: Indices) -> Fold:
+    model = configure(plan.estimator, params, plan.seed)
+    model.fit(plan.rows(train), plan.targets(train), **_weights_for(model, plan, train))
+    return Fold(test, plan.scored(plan.whole(model), test, train))
+
+
+def _weights_for(model: BaseEstimator, plan: Plan, rows: Indices) -> dict[str, Any]:
+    weights = plan.weights(rows)
+    return {} if weights is None else {f"{final_prefix(model)}sample_weight": weights}
 
 
 def _cross_validate(plan: Plan, folds: _Folds, criterion: Criterion) -> np.ndarray:
     def seeded(value: object) -> object:
         return configure(value, {}, plan.seed) if hasattr(value, "fit") else value
 
-    grid = [{name: [seeded(value)] for name, value in each.items()} for each in plan.candidates]
+    model, rows = configure(plan.estimator, {}, plan.seed), plan.tuning_rows
     search = WarmGridSearchCV(
-        configure(plan.estimator, {}, plan.seed),
-        grid,
+        model,
+        [{name: [seeded(value)] for name, value in each.items()} for each in plan.candidates],
         cv=folds,
         scoring=criterion.scorer,
         refit=False,
         n_jobs=plan.options.n_jobs,
         verbose=plan.options.verbose,
-    ).fit(plan.rows(plan.tuning_rows), plan.y[plan.tuning_rows])
+    )
+    search.fit(plan.rows(rows), plan.targets(rows), **_weights_for(model, plan, rows))
     return criterion.best_score - search.cv_results_["mean_test_score"]
-
-
-def freeze(plan: Plan, params: Params) -> tuple[FeatureSpace, BaseEstimator]:
-    """Return the feature space that the prior rows fix, and the candidate's unfitted last step."""
-    model = configure(plan.estimator, params, plan.seed)
-    space, final = prior_space(plan, model), final_step(model)
-    return space, clone(final).set_params(**space.frozen_params(final))
-
-
-def fit_on_prior(plan: Plan, space: FeatureSpace, final: BaseEstimator) -> BaseEstimator:
-    """Fit a copy of the final step on the prior rows, in the space that `freeze` gave."""
-
-    def fit(plan: Plan) -> BaseEstimator:
-        return fit_or_constant(final, space.prior_features, plan.y[plan.split.prior])
-
-    return plan.from_prior(fit, "first fit", space.model_with(final))
-
-
-def fit_or_constant(final: BaseEstimator, features: Rows, y: np.ndarray) -> BaseEstimator:
-    """Fit a copy of the final step or, if the rows hold one class, the constant model."""
-    is_constant = len(np.unique(y)) == 1
-    return (DummyClassifier() if is_constant else clone(final)).fit(features, y)

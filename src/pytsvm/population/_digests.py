@@ -33,7 +33,7 @@ def short_hashes(digests: NDArray[np.uint8]) -> NDArray[np.uint64]:
 
 def table_digest(digests: NDArray[np.uint8], *columns: NDArray[Any] | None) -> str:
     """Return the SHA-256 of the rows, and of numbers beside them such as labels and groups."""
-    digest = hashlib.sha256(np.ascontiguousarray(digests))
+    digest = hashlib.sha256(np.ascontiguousarray(digests).data)
     for column in columns:
         digest.update(b"none" if column is None else (column + 0.0).astype("<f8").tobytes())
     return digest.hexdigest()

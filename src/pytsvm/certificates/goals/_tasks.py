@@ -1,31 +1,30 @@
 """What is certified of a model that is no classifier: a regressor, or a one-class model."""
 
 import bisect
+import dataclasses
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from pytsvm.certificates import _wording
-from pytsvm.certificates._bounds import (
-    Bound,
-    Details,
-    loss_limit,
-    measured_bound,
-    n_paid,
-    one_sided,
-)
-from pytsvm.certificates._risks import FALSE_ALARM, OUTSIDE, Predictions
-from pytsvm.certificates.goals._base import Criterion, Goal
+from pytsvm.certificates._bounds import Bound, nested_bound, one_sided
+from pytsvm.certificates._criteria import MEAN_ABSOLUTE_ERROR, Criterion
+from pytsvm.certificates._figures import number_up, percent, percent_down
+from pytsvm.certificates._limits import binomial_bound
+from pytsvm.certificates._record import Record
+from pytsvm.certificates._risks import FALSE_ALARM, OUTSIDE
+from pytsvm.certificates._tally import Tally
+from pytsvm.certificates._terms import Terms, from_terms, terms_of
+from pytsvm.certificates.goals._base import Goal, Measured, Rate
 
-MEAN_ABSOLUTE_ERROR = Criterion("mean absolute error", "neg_mean_absolute_error", best_score=0.0)
-# A group's loss is a fraction, so the loss that is allowed comes in steps this fine.
-_STEPS_PER_GROUP = 1024
 # A search for a number of rows goes no further.
 MOST_ROWS = 2**62
 
 
+@dataclasses.dataclass(frozen=True)
 class Interval(Goal):
-    """An interval about a regressor's prediction that holds the `required` share of new rows."""
+    """An interval about a regressor's prediction that holds the share `coverage` of new rows."""
 
     name = "regression"
     has_classes = False
@@ -33,54 +32,103 @@ class Interval(Goal):
     limited = "the share of rows outside the interval"
     assumptions = ("Outside the certified model, y was not scaled or trimmed using these rows.",)
 
+    coverage: float | None = None  # None if the certifying rows had no say in the width
+    is_adaptive: bool | None = None
+    half_width: float | None = None  # of an adaptive interval, its median on the prior rows
+    allowed_outside: float | None = None  # the total loss that the rule allows, if it has one
+    constant_half_width: float | None = None  # what always predicting one number would need
+    mean_absolute_error: float | None = None
+
     def criterion(self, y_tuning: np.ndarray) -> Criterion:
         return MEAN_ABSOLUTE_ERROR
 
-    def allowed_loss(self, n: int, by_group: bool, delta: float) -> float:
-        """Return the largest loss on n rows or groups that proves the coverage; below 0 if none."""
-        steps = _STEPS_PER_GROUP if by_group else 1
-        first_failure = bisect.bisect_left(
-            range(n * steps), True, key=lambda k: not self._proves(k / steps, n, by_group, delta)
-        )
-        return (first_failure - 1) / steps
+    @property
+    def allowed_share(self) -> float:
+        """1 − coverage, kept below 1 since a limit of 1 proves no coverage, however small."""
+        assert self.coverage is not None
+        return min(1 - self.coverage, 1 - 1e-16)
 
-    def fewest_certifying(self, by_group: bool, delta: float) -> int:
+    def most_outside(self, n: int, delta: float) -> int:
+        """Return how many of n rows may lie outside, or −1 if even none would prove nothing."""
+        n_counts = bisect.bisect_right(
+            range(n), self.allowed_share, key=lambda k: binomial_bound(k, n, delta)
+        )
+        return n_counts - 1
+
+    def fewest_certifying(self, delta: float) -> int:
         """Return how many rows or groups prove the coverage, if none of them lies outside."""
         return bisect.bisect_left(
-            range(MOST_ROWS), True, key=lambda n: self._proves(0, n, by_group, delta)
+            range(MOST_ROWS), True, key=lambda n: binomial_bound(0, n, delta) <= self.allowed_share
         )
 
-    def _proves(self, loss: float, n: int, by_group: bool, delta: float) -> bool:
-        assert self.required is not None
-        return loss_limit(OUTSIDE, loss, n, delta, by_group) <= _share_outside(self.required)
+    def frozen(self) -> Goal:
+        return dataclasses.replace(self, coverage=None, allowed_outside=None)
 
-    def bounds(self, details: Details) -> list[Bound]:
-        """The limit rests on the loss that the rule allows. Ties can make the observed one less."""
-        bound = measured_bound(details, OUTSIDE, None, details["delta"])
-        paid, by_group = details["delta"] / n_paid(details), "n_groups" in details
-        limit = loss_limit(OUTSIDE, details["allowed_outside"], bound.n, paid, by_group)
-        return [one_sided(bound, OUTSIDE, limit)]
+    def limit(self, rate: Rate, tally: Tally, delta: float, n_paid: int) -> Bound:
+        if self.coverage is None:
+            return super().limit(rate, tally, delta, n_paid)
+        most = None if self.allowed_outside is None else math.ceil(self.allowed_outside)
+        return nested_bound(OUTSIDE, None, tally, delta, n_paid, most)
 
-    def formula(self, limit: str, details: Details) -> str:
-        if "n_groups" in details:
-            return "kl_inverse(allowed_outside/n_groups, -ln(d)/n_groups)"
+    def bound(self, rate: Rate, measured: Measured, delta: float, n_paid: int) -> Bound:
+        """The limit rests on what the rule allows. Ties can make the observed loss less."""
+        bound, tally = super().bound(rate, measured, delta, n_paid), rate.tally_in(measured)
+        if self.allowed_outside is not None:
+            allowed = Tally(self.allowed_outside, tally.n, tally.is_count)
+            return one_sided(bound, allowed.upper(delta / n_paid))
+        if self.coverage is not None and n_paid == 1:
+            return one_sided(bound, self.allowed_share)
+        return bound
+
+    def is_met(self, measured: Measured, delta: float) -> bool:
+        (tally,) = measured[OUTSIDE.name]
+        if self.allowed_outside is not None:
+            return tally.loss <= self.allowed_outside
+        return min(tally.upper(delta), tally.unlisted().upper(delta)) <= self.allowed_share
+
+    def formula(self, limit: str) -> str:
+        if self.coverage is None:
+            return limit.format(d="d")
+        if self.allowed_outside is None:
+            return f"1 - coverage, for the least width at which it is above {limit.format(d='d')}"
         return "binomial(allowed_outside, m, d), the Clopper-Pearson limit"
 
-    def statement(self, details: Details, claimed: Sequence[Bound]) -> str:
-        limit, coverage = claimed[0].high, details["coverage"]
-        is_proved = coverage is not None and limit <= _share_outside(coverage)
-        share = _wording.percent(coverage) if is_proved else _wording.percent_down(1 - limit)
-        width = _wording.number_up(details["half_width"])
-        model = details["model"]
-        return f"at least {share} of new rows lie within ±{width} of this {model}'s prediction"
+    def grown(self, factor: int) -> Goal:
+        if self.allowed_outside is None:
+            return self
+        return dataclasses.replace(self, allowed_outside=self.allowed_outside * factor)
 
-    def baseline(self, details: Details, claimed: Sequence[Bound]) -> str | None:
-        if details["half_width"] < details["constant_half_width"]:
+    def statement(self, record: Record, claimed: Sequence[Bound]) -> str:
+        assert self.half_width is not None
+        limit, width = claimed[0].high, number_up(self.half_width)
+        if self.coverage is not None and limit <= self.allowed_share:
+            share = percent(self.coverage)
+        else:
+            share = percent_down(1 - limit)
+        if self.is_adaptive:
+            return (
+                f"at least {share} of new rows lie within this {record.model}'s interval, whose "
+                f"width varies by row and is typically ±{width}"
+            )
+        return (
+            f"at least {share} of new rows lie within ±{width} of this {record.model}'s prediction"
+        )
+
+    def baseline(self, record: Record, claimed: Sequence[Bound]) -> str | None:
+        assert self.half_width is not None
+        if self.constant_half_width is None or self.half_width < self.constant_half_width:
             return None
         return (
             "always predicting one number, which has that share of the given rows within "
-            f"±{_wording.number_up(details['constant_half_width'])}"
+            f"±{number_up(self.constant_half_width)}"
         )
+
+    def terms(self) -> dict[str, Any]:
+        return {"task": self.name, "coverage": self.coverage, **terms_of(self, but=("classes",))}
+
+    @classmethod
+    def from_terms(cls, terms: Terms) -> Goal:
+        return from_terms(cls, terms)
 
 
 class FalseAlarms(Goal):
@@ -95,19 +143,12 @@ class FalseAlarms(Goal):
         "many rows from elsewhere are flagged.",
     )
 
-    def measure(self, unseen: Predictions) -> dict[str, list[tuple[float, int]]]:
-        return {FALSE_ALARM.name: [FALSE_ALARM.measure(unseen)]}
-
-    def bounds(self, details: Details) -> list[Bound]:
-        return [measured_bound(details, FALSE_ALARM, None, details["delta"])]
-
-    def formula(self, limit: str, details: Details) -> str:
-        return super().formula(limit, details).replace("'error'", repr(FALSE_ALARM.name))
-
-    def baseline(self, details: Details, claimed: Sequence[Bound]) -> str | None:
+    def baseline(self, record: Record, claimed: Sequence[Bound]) -> str | None:
         return "flagging every row" if claimed[0].high >= 1 else None
 
+    def terms(self) -> dict[str, Any]:
+        return {"task": self.name}
 
-def _share_outside(coverage: float) -> float:
-    """Return 1 − coverage, kept below 1 since a limit of 1 proves no coverage, however small."""
-    return min(1 - coverage, 1 - 1e-16)
+    @classmethod
+    def from_terms(cls, terms: Terms) -> Goal:
+        return cls()

@@ -1,75 +1,87 @@
-"""The hold-out interval: an order statistic of the residuals on rows that the model never saw.
-
-Without groups it is Wilks's (1941) tolerance limit, or split conformal prediction with Vovk's
-(2012) confidence. With groups it is a risk-controlling set (Bates, Angelopoulos, Lei, Malik and
-Jordan, 2021).
-"""
+"""Lets the certifying rows of a hold-out set the width of a regressor's interval."""
 
 import bisect
+import dataclasses
 import math
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
-from sklearn.frozen import FrozenEstimator
+from sklearn.base import BaseEstimator
 
-from pytsvm.certificates import _wording
-from pytsvm.certificates._intervals import absolute_residuals, least_half_width, widened
-from pytsvm.certificates._plan import CertifiedFit, Plan, Selection, Terms
+from pytsvm.certificates._intervals import MOST_SPREAD_ROWS, Width, least_factor
+from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._risks import OUTSIDE, Predictions
-from pytsvm.certificates._tuning import freeze, tune
+from pytsvm.certificates._split import USUAL_PRIOR
+from pytsvm.certificates._tuning import Fold
 from pytsvm.certificates.goals import MOST_ROWS, Interval
-from pytsvm.certificates.methods._hold_out import HoldOut
+from pytsvm.exceptions import Option, Refusal
 
 
-class HoldOutInterval(HoldOut):
-    """Fits a regressor on the prior rows. `interval_terms` then sets its half-width."""
+def settle_interval(
+    plan: Plan, model: BaseEstimator, unseen: Predictions, guides: Fold | None
+) -> tuple[Interval, Width, Predictions, Fold | None]:
+    """Return the goal and the width, and both sets of predictions with their intervals."""
+    goal, prior, width, guide = plan.goal, plan.split.prior, Width(1.0), None
+    assert isinstance(goal, Interval)
+    assert goal.coverage is not None
 
-    def run(self, plan: Plan) -> CertifiedFit:
-        _allowed_loss(plan)  # too few rows are refused before any fit
-        prior = plan.split.prior
-        if isinstance(plan.estimator, FrozenEstimator):
-            model: BaseEstimator = plan.estimator
-            selection = Selection({}, [{"params": {}, "cv_error": None}], {"n_tuning": 0})
-        else:
-            selection = tune(plan)
-            space, final = freeze(plan, selection.params)
-            model = space.model_with(clone(final).fit(space.prior_features, plan.y[prior]))
-        return CertifiedFit(model, prior, selection, {}, (_wording.ROW_BY_ROW,))
+    def scales_of(rows: np.ndarray) -> np.ndarray:
+        return width.scales(model, plan.rows(rows, prior)) if width.spread else np.ones(len(rows))
 
-    def interval_terms(self, plan: Plan, model: BaseEstimator, certifying: Predictions) -> Terms:
-        allowed = _allowed_loss(plan)
-        half_width = widened(least_half_width(certifying, allowed), certifying)
-        if not math.isfinite(half_width):
-            raise ValueError(
-                "No interval of finite width can be proved: on too many certifying rows the model "
-                "predicts NaN or infinity, or its error overflows."
-            )
-        loss, n = OUTSIDE.measure(certifying, half_width)
-        terms: Terms = {"coverage": plan.goal.required, "half_width": half_width}
-        terms |= {"allowed_outside": allowed, "measured": {OUTSIDE.name: [(loss, n)]}}
-        terms["mean_absolute_error"] = np.sum(absolute_residuals(certifying) / len(certifying.y))
-        return terms | ({} if certifying.groups is None else {"n_groups": n})
+    if guides is not None:
+        rows, said = guides
+        if goal.is_adaptive:
+            few = np.arange(len(rows))[:: len(rows) // (MOST_SPREAD_ROWS + 1) + 1]
+            width = Width.adaptive(model, plan.rows(rows[few]), said.at(few), plan.y[prior].min())
+        prior_scales = scales_of(rows)
+        needed = np.sort(width.needed_factors(said, prior_scales))
+        expected = dataclasses.replace(width, factor=needed[int(goal.coverage * len(needed))])
+        guides = Fold(rows, expected.applied(said, prior_scales))
+        guide = OUTSIDE.measure(guides.predictions)
+
+    scales = scales_of(plan.split.certifying)
+    factor = least_factor(goal, width.needed_factors(unseen, scales), unseen, guide, plan.delta)
+    width = width.with_factor(factor, unseen, scales)
+    if not math.isfinite(width.factor):
+        raise ValueError(
+            "No interval of finite width can be proved: on too many certifying rows the model "
+            "predicts NaN or infinity, or its error overflows."
+        )
+    half_width = width.factor
+    if guides is not None and goal.is_adaptive:
+        ends = width.ends(guides.predictions.predicted, prior_scales)
+        half_width = float(np.median(ends[:, 1] / 2 - ends[:, 0] / 2))
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = np.nan_to_num(np.abs(unseen.y - unseen.predicted), nan=np.inf, posinf=np.inf)
+    allowed = goal.most_outside(len(errors), plan.delta) if unseen.groups is None else None
+    goal = dataclasses.replace(
+        goal,
+        half_width=half_width,
+        allowed_outside=allowed,
+        mean_absolute_error=float(np.sum(errors / len(errors))),
+    )
+    return goal, width, width.applied(unseen, scales), guides
 
 
-def _allowed_loss(plan: Plan) -> float:
-    """Return how many certifying rows, or groups, may lie outside. It depends on no target."""
-    assert isinstance(plan.goal, Interval)
-    goal, delta, by_group = plan.goal, float(plan.options.delta), plan.groups is not None
-    units = np.arange(len(plan.y)) if plan.groups is None else plan.groups
-    n = len(np.unique(units[plan.split.certifying]))
-    if (allowed := goal.allowed_loss(n, by_group, delta)) >= 0:
-        return allowed if by_group else int(allowed)
-    needed = max(goal.fewest_certifying(by_group, delta), n + 1)
-    fraction = plan.options.prior_fraction
-    fraction = 0.5 if fraction is None or isinstance(fraction, str) else fraction
-    in_all = needed
+def check_enough_rows(plan: Plan) -> None:
+    """Refuse, before any fit, too few rows or groups for any interval to be proved."""
+    goal, groups = plan.goal, plan.groups(plan.split.certifying)
+    if not isinstance(goal, Interval) or goal.coverage is None:
+        return
+    n = len(plan.split.certifying if groups is None else np.unique(groups))
+    if goal.most_outside(n, plan.delta) >= 0:
+        return
+    in_all = needed = max(goal.fewest_certifying(plan.delta), n + 1)
     if len(plan.split.prior):
+        given = plan.options.prior_fraction
+        fraction = USUAL_PRIOR if given is None or isinstance(given, str) else given
         in_all = bisect.bisect_left(
             range(MOST_ROWS), needed, key=lambda total: total - max(int(total * fraction), 1)
         )
-    unit = "groups" if by_group else "rows"
-    raise ValueError(
-        f"coverage={goal.required} cannot be proved at delta={delta} on {n:,} certifying {unit} "
-        f"(n_samples={len(plan.y)}). It takes {needed:,} of them, which is {in_all:,} {unit} in "
-        "all. A lower coverage or a larger delta takes fewer."
+    unit = "rows" if groups is None else "groups"
+    raise Refusal(
+        Option("coverage", goal.coverage),
+        " cannot be proved at ",
+        Option("delta", plan.delta),
+        f" on {n:,} certifying {unit} (n_samples={len(plan.y)}). It takes {needed:,} of them, "
+        f"which is {in_all:,} {unit} in all. A lower coverage or a larger delta takes fewer.",
     )

@@ -4,22 +4,30 @@ The theorem is Langford and Seeger's with Maurer's constant. The learnt priors a
 Parrado-Hernández, Ambroladze, Shawe-Taylor and Sun (JMLR, 2012).
 """
 
+import dataclasses
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 from sklearn.base import BaseEstimator
 
 from pytsvm import _core
-from pytsvm.certificates._bounds import Details
+from pytsvm._support import Rows
+from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._candidates import FrozenFamily
+from pytsvm.certificates._evidence import Evidence
 from pytsvm.certificates._geometry import Geometry, Sides
-from pytsvm.certificates._limits import confidence_nats, posterior_bound, vote_bound
-from pytsvm.certificates._plan import Plan, Terms
-from pytsvm.certificates._rows import Rows, take
-from pytsvm.certificates.methods._selection import SelectionByBound
+from pytsvm.certificates._limits import ROUND_UP, confidence_nats, kl_inverse
+from pytsvm.certificates._models import features_of, kernel_machine
+from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._rows import take
+from pytsvm.certificates._split import USUAL_PRIOR
+from pytsvm.certificates._terms import Terms, from_terms, terms_of
+from pytsvm.certificates.goals import Goal
+from pytsvm.certificates.methods._base import CertifiedFit, Recount
+from pytsvm.certificates.methods._selection import FITTED_PROVISO, SelectionByBound
 
 # The grids are fixed in advance, and each multiplies the number of choices paid for.
 THETAS = (0.0, 1.0, 2.0, 3.0)
@@ -31,69 +39,160 @@ TAU = 50.0
 _STEEPEST = 0.4
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Posterior:
+    """A Gaussian about the model, with its loss on the certifying rows and its divergence."""
+
+    rho: float
+    theta: float
+    u: Sequence[float]
+    cosine: Sequence[float] = ()
+    eta: Sequence[float] = ()
+    kl: float
+    empirical_loss: float
+    rounding: float
+
+    def loss_bound(self, m: int, confidence: float) -> float:
+        """Return B(θ), a limit on the mean loss, over new rows, of models drawn from it."""
+        loss = min(1.0, self.empirical_loss + self.rounding)
+        return float(kl_inverse(loss, (self.kl + confidence) / m * ROUND_UP))
+
+    def vote_bound(self, m: int, confidence: float) -> float:
+        """Return B(θ)/Φ(θ), a limit on the error of the model at its centre."""
+        loss = self.loss_bound(m, confidence) + self.rounding
+        return min(1.0, loss / float(ndtr(self.theta)) * ROUND_UP)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PacBayesEvidence(Evidence):
+    method = "pac-bayes"
+    fitted_proviso = FITTED_PROVISO
+
+    prior: str
+    tau: float | None = None
+    n_candidates: int
+    n_rho: int
+    n_theta: int
+    n_eta: int
+    # The posteriors with the least Gibbs bound and the least risk bound; None without a direction.
+    gibbs: Posterior | None
+    risk: Posterior | None
+
+    @property
+    def confidence(self) -> float:
+        return confidence_nats(self.n_certifying, self.n_paid, self.delta)
+
+    @property
+    def gibbs_bound(self) -> float:
+        return self.gibbs.loss_bound(self.n_certifying, self.confidence) if self.gibbs else 1.0
+
+    def bounds(self, goal: Goal) -> list[Bound]:
+        limit = self.risk.vote_bound(self.n_certifying, self.confidence) if self.risk else 1.0
+        return self._only_bound(goal, limit)
+
+    def formula(self, goal: Goal) -> str:
+        return (
+            "B = kl_inverse(empirical_loss + rounding, (kl + ln(2*sqrt(m)/d))/m), with m + 1 for "
+            "2*sqrt(m) if m < 8; gibbs_bound = B of 'gibbs'; risk_bound = (B + rounding)/"
+            "Phi(theta) of 'risk'"
+        )
+
+    def terms(self) -> dict[str, Any]:
+        terms = terms_of(self)
+        return terms | {name: terms[name] and terms_of(terms[name]) for name in ("gibbs", "risk")}
+
+    @classmethod
+    def from_terms(cls, terms: Terms) -> Evidence:
+        posteriors = {
+            name: terms[name] and from_terms(Posterior, terms[name]) for name in ("gibbs", "risk")
+        }
+        return from_terms(cls, terms, **posteriors)
+
+
+class PriorPacBayesEvidence(PacBayesEvidence):
+    method = "prior-pac-bayes"
+    fitted_proviso = ""
+
+
 class PacBayes(SelectionByBound):
-    name = "pac-bayes"
-    formula = (
-        "B = kl_inverse(empirical_loss + rounding, (kl + ln(2*sqrt(m)/d))/m), with m + 1 for "
-        "2*sqrt(m) if m < 8; gibbs_bound = B of 'gibbs'; risk_bound = (B + rounding)/Phi(theta) of "
-        "'risk'"
-    )
+    name = PacBayesEvidence.method
+    evidence = PacBayesEvidence
     paid_settings = "The kernel and its parameters"
 
     def count_choices(self, families: list[FrozenFamily]) -> int:
         """Under a fixed prior the bound holds for every posterior at once, so C is free."""
-        if self.learns_from_prior_rows:
-            return super().count_choices(families)
         return sum(len(family.feature_maps) for family in families)
 
-    def terms_for(
+    def evidence_for(
         self, plan: Plan, family: FrozenFamily, features: Rows, n_paid: int
-    ) -> Iterator[tuple[BaseEstimator, Terms]]:
-        certifying, y_prior = plan.split.certifying, plan.y[plan.split.prior]
-        models = family.fit(features, plan.y)
-        prior_models = [None] * len(models)
-        if self.learns_from_prior_rows and len(np.unique(y_prior)) == 2:
-            prior_models = family.fit(family.space.prior_features, y_prior)
-        prior, delta = plan.options.prior, plan.delta
+    ) -> Iterator[tuple[BaseEstimator, Evidence]]:
+        models, certifying = family.fit(features, plan.y), plan.split.certifying
         X, y = take(features, certifying), plan.y[certifying]
-        for model, prior_model in zip(models, prior_models, strict=True):
-            yield model, pac_bayes_terms(Geometry(model, X, y, prior_model), prior, n_paid, delta)
+        for model, prior_model in zip(models, self._prior_models(plan, family), strict=True):
+            geometry = Geometry(model, X, y, prior_model)
+            yield (
+                model,
+                best_posteriors(geometry, plan.options.prior, n_paid, plan.delta, self.evidence),
+            )
 
-    def run_on_fitted(
-        self, fitted: BaseEstimator, X: Rows, y: np.ndarray, delta: float, n_candidates: int | None
-    ) -> tuple[Terms, list[str]]:
-        n_paid, assumptions = self.charge(fitted, n_candidates)
-        return pac_bayes_terms(Geometry(fitted, X, y), "zero-mean", n_paid, delta), assumptions
+    def run_on_fitted(self, plan: Plan) -> CertifiedFit:
+        n_paid, assumptions = self.charge(plan)
+        geometry = Geometry(plan.estimator, plan.X, plan.y)
+        evidence = best_posteriors(geometry, "zero-mean", n_paid, plan.delta)
+        return CertifiedFit(
+            plan.estimator, plan.split.prior, None, plan.goal, evidence, assumptions
+        )
 
-    def risk_bound(self, details: Details) -> float:
-        return vote_bound(details["risk"], details["n_certifying"], _confidence(details))
+    def recount(self, plan: Plan, evidence: PacBayesEvidence) -> Recount:
+        model, rows = plan.estimator.estimator_, plan.split.certifying
+        features = features_of(model, take(plan.X, rows))
+        geometry = Geometry(kernel_machine(model), features, plan.y[rows])
+        terms = {
+            name: terms_of(moved_posterior(geometry, evidence.prior, stored, stored.u))
+            for name, stored in [("gibbs", evidence.gibbs), ("risk", evidence.risk)]
+            if stored is not None
+        }
+        has_prior = evidence.prior != "zero-mean"
+        return Recount(terms, "the angle with the prior part's model" if has_prior else "")
 
-    def gibbs_bound(self, details: Details) -> float:
-        return posterior_bound(details["gibbs"], details["n_certifying"], _confidence(details))
+    def _prior_models(self, plan: Plan, family: FrozenFamily) -> Sequence[BaseEstimator | None]:
+        return [None] * len(family.members)
 
 
 class PriorPacBayes(PacBayes):
     """The same bound, with a prior that is built from the prior part's model."""
 
-    name = "prior-pac-bayes"
-    learns_from_prior_rows = True
-    fitted_proviso = ""
+    name = PriorPacBayesEvidence.method
+    evidence = PriorPacBayesEvidence
+
+    def count_choices(self, families: list[FrozenFamily]) -> int:
+        return SelectionByBound.count_choices(self, families)
+
+    def prior_fraction(self, needs_prior: bool, may_spare: bool, n_rows: int) -> float:
+        return USUAL_PRIOR
+
+    def _prior_models(self, plan: Plan, family: FrozenFamily) -> Sequence[BaseEstimator | None]:
+        y_prior = plan.y[plan.split.prior]
+        if len(np.unique(y_prior)) < 2:
+            return super()._prior_models(plan, family)
+        return family.fit(family.space.prior_features, y_prior)
 
 
-def _confidence(details: Details) -> float:
-    n_shares = details["n_choices"] * details["n_compared"]
-    return confidence_nats(details["n_certifying"], n_shares, details["delta"])
-
-
-class _Posterior(NamedTuple):
+class _Choice(NamedTuple):
     rho: float
     theta: float
     scales: list[float]
     estimate: float
 
 
-def pac_bayes_terms(geometry: Geometry, prior: str, n_candidates: int, delta: float) -> Terms:
-    """Find the posteriors with the least Gibbs bound and the least risk bound, and their terms."""
+def best_posteriors(
+    geometry: Geometry,
+    prior: str,
+    n_candidates: int,
+    delta: float,
+    kind: type[PacBayesEvidence] = PacBayesEvidence,
+) -> PacBayesEvidence:
+    """Find the posteriors with the least Gibbs bound and the least risk bound."""
     prior = prior if geometry.has_prior else "zero-mean"
     rhos = RHOS_RBF if geometry.kernel.is_radial else RHOS_OTHER
     n_etas = len(ETAS) ** geometry.n_sides if prior == "spherical" else 1
@@ -102,7 +201,7 @@ def pac_bayes_terms(geometry: Geometry, prior: str, n_candidates: int, delta: fl
 
     sides = {rho: found for rho in rhos if (found := geometry.at(rho)) is not None}
     choices = [
-        _Posterior(rho, theta, scales, estimate)
+        _Choice(rho, theta, scales, estimate)
         for rho, found in sides.items()
         for theta, (scales, estimate) in zip(
             THETAS,
@@ -113,41 +212,55 @@ def pac_bayes_terms(geometry: Geometry, prior: str, n_candidates: int, delta: fl
     gibbs = risk = None
     if choices:
         best = min((c for c in choices if c.theta == 0), key=lambda c: c.estimate)
-        gibbs = posterior_terms(sides[best.rho], prior, best.rho, 0.0, best.scales)
+        gibbs = posterior_at(sides[best.rho], prior, best.rho, 0.0, best.scales)
         best = min((c for c in choices if c.theta > 0), key=lambda c: c.estimate / ndtr(c.theta))
-        raised = posterior_terms(sides[best.rho], prior, best.rho, best.theta, best.scales)
-        risk = min(gibbs, raised, key=lambda terms: vote_bound(terms, geometry.n_rows, confidence))
-    return {
-        "prior": prior,
-        **({"tau": TAU} if prior == "elongated" else {}),
-        "n_candidates": n_candidates,
-        "n_rho": len(rhos),
-        "n_theta": len(THETAS),
-        "n_eta": n_etas,
-        "n_choices": n_choices,
-        "gibbs": gibbs,
-        "risk": risk,
-    }
+        raised = posterior_at(sides[best.rho], prior, best.rho, best.theta, best.scales)
+        risk = min(gibbs, raised, key=lambda each: each.vote_bound(geometry.n_rows, confidence))
+    return kind(
+        delta=delta,
+        n_certifying=geometry.n_rows,
+        prior=prior,
+        tau=TAU if prior == "elongated" else None,
+        n_candidates=n_candidates,
+        n_rho=len(rhos),
+        n_theta=len(THETAS),
+        n_eta=n_etas,
+        n_choices=n_choices,
+        gibbs=gibbs,
+        risk=risk,
+    )
 
 
-def posterior_terms(
-    sides: Sides, prior: str, rho: float, theta: float, scales: list[float]
-) -> Terms:
-    """Return a posterior's loss on every certifying row, and its divergence from the prior."""
+def posterior_at(
+    sides: Sides, prior: str, rho: float, theta: float, scales: Sequence[float]
+) -> Posterior:
+    """Compute a posterior's loss on every certifying row, and its divergence from the prior."""
     costs = [
         [k0 + u * (k1 + u * k2) for k0, k1, k2 in quadratics]
         for quadratics, u in zip(_divergences(prior, sides), scales, strict=True)
     ]
-    terms: Terms = {"rho": rho, "theta": theta, "u": scales}
-    if sides.cosines is not None:
-        terms["cosine"] = sides.cosines.tolist()
-    if prior == "spherical":
-        terms["eta"] = [ETAS[np.argmin(by_eta)] for by_eta in costs]
-    return terms | {
-        "kl": max(0.0, sum(min(by_prior) for by_prior in costs)),
-        "empirical_loss": _core.gaussian_loss(sides.margins, scales, theta),
-        "rounding": _STEEPEST * float(sides.margin_errors @ scales),
-    }
+    return Posterior(
+        rho=rho,
+        theta=theta,
+        u=scales,
+        cosine=() if sides.cosines is None else sides.cosines.tolist(),
+        eta=[ETAS[np.argmin(by_eta)] for by_eta in costs] if prior == "spherical" else (),
+        kl=max(0.0, sum(min(by_prior) for by_prior in costs)),
+        empirical_loss=_core.gaussian_loss(sides.margins, list(scales), theta),
+        rounding=_STEEPEST * float(sides.margin_errors @ scales),
+    )
+
+
+def moved_posterior(
+    geometry: Geometry, prior: str, stored: Posterior, scales: Sequence[float]
+) -> Posterior:
+    """Compute a stored posterior again, at these lengths. Its cosines are taken as they are."""
+    sides = geometry.at(stored.rho)
+    if sides is None:
+        raise ValueError("The model has no direction, so its bound is 1 for every u.")
+    if stored.cosine:
+        sides = sides._replace(cosines=np.array(stored.cosine))
+    return posterior_at(sides, prior, stored.rho, stored.theta, scales)
 
 
 def _divergences(prior: str, sides: Sides) -> list[list[tuple[float, float, float]]]:

@@ -5,81 +5,109 @@ The theorem is Campi and Garatti's (JMLR, 2023).
 
 import dataclasses
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_class_weight
 
-from pytsvm._support import final_step, to_dense, warn_caller
-from pytsvm.certificates._bounds import Bound, Details, compression_class_bounds
+from pytsvm._support import Indices, Rows, to_dense
+from pytsvm.certificates._assumptions import TWO_CLASSES
 from pytsvm.certificates._candidates import FrozenFamily
-from pytsvm.certificates._limits import compression_bound
-from pytsvm.certificates._models import has_own_methods, is_svc
+from pytsvm.certificates._evidence import CompressionEvidence, Evidence
+from pytsvm.certificates._models import features_of, has_own_methods, is_svc, kernel_machine
 from pytsvm.certificates._overlap import holds_support_vectors
-from pytsvm.certificates._plan import Plan, Terms
+from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._risks import BALANCED_ERROR, ERROR, PRECISION, RECALL
-from pytsvm.certificates._rows import Rows
-from pytsvm.certificates.methods._base import paid_delta
+from pytsvm.certificates._rows import take
+from pytsvm.certificates.goals import Goal
+from pytsvm.certificates.methods._base import CertifiedFit, Recount
 from pytsvm.certificates.methods._pac_bayes import PacBayes
-from pytsvm.certificates.methods._selection import SelectionByBound
-from pytsvm.estimators import check_new_rows, model_of
+from pytsvm.certificates.methods._selection import FITTED_PROVISO, SelectionByBound
+from pytsvm.estimators import check_new_rows, model_of, warn_unconverged
 
+EXACT_OPTIMUM = (
+    "The theorem is about the exact optimum of the SVM problem. The solver's result meets the "
+    "optimality conditions only to a tolerance, and is taken to be that optimum."
+)
 # A multiplier within this share of an end of its range counts as being at that end.
 _AT_END = 1e-9
 # scikit-learn keeps kernel values in single precision, and so can miss a small tolerance.
 _LEAST_TOL = 1e-3
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SupportCountEvidence(CompressionEvidence):
+    method = "support-count"
+    fitted_proviso = FITTED_PROVISO
+    provisos = ("the solver's result is taken as the exact optimum",)
+
+    n_candidates: int
+    converged: bool
+    tol: float
+    n_support: int
+    n_pins: int
+    epsilon: float | None = None  # of an SVR
+
+    def formula(self, goal: Goal) -> str:
+        return "risk_bound = compression(n_compression, m, d), Campi and Garatti's limit"
+
+
 class SupportCount(SelectionByBound):
-    name = "support-count"
-    formula = "risk_bound = compression(n_compression, m, d), Campi and Garatti's limit"
+    name = SupportCountEvidence.method
+    evidence = SupportCountEvidence
     risks = (ERROR.name, RECALL.name, PRECISION.name, BALANCED_ERROR.name)
     paid_settings = "C, the class weights, the kernel and its parameters"
-    assumptions = (
-        "The theorem is about the exact optimum of the SVM problem. The solver's result meets the "
-        "optimality conditions only to a tolerance, and is taken to be that optimum.",
-    )
+    assumptions: ClassVar[tuple[str, ...]] = (TWO_CLASSES, EXACT_OPTIMUM)
 
-    def obstacle(self, estimator: BaseEstimator, n_classes: int) -> str | None:
-        model = final_step(estimator)
+    def machine_obstacle(self, model: BaseEstimator, n_classes: int) -> str | None:
         if not (is_svc(model) or has_own_methods(model)):
             return f"it needs an SVC, not a {type(model).__name__}"
-        return super().obstacle(estimator, n_classes)
+        return super().machine_obstacle(model, n_classes)
 
-    def terms_for(
+    def evidence_for(
         self, plan: Plan, family: FrozenFamily, features: Rows, n_paid: int
-    ) -> Iterator[tuple[BaseEstimator, Terms]]:
-        for model in family.fit(features, plan.y):
-            solution = DualSolution.of(model, features, plan.y)
-            yield model, self.counted(model, solution, plan.split.certifying, n_paid)
+    ) -> Iterator[tuple[BaseEstimator, Evidence]]:
+        for model in family.fit(features, plan.targets(slice(None))):
+            yield model, self.counted(plan, model, features, n_paid)
 
     def counted(
-        self, model: BaseEstimator, solution: "DualSolution", certifying: np.ndarray, n_paid: int
-    ) -> Terms:
-        """Return the terms of a candidate, and warn if its solver only believes that it is done."""
-        if model.fit_status_ == 0 and not solution.is_optimal:
-            warn_caller(
-                f"A candidate violates the optimality conditions by {solution.violation:.3g}, "
-                f"although its solver finished, so its {self.name} bound is 1. Scale the "
-                "features, for example with a StandardScaler in the Pipeline.",
-                ConvergenceWarning,
-            )
-        return solution.terms(certifying, n_paid, model.fit_status_ == 0)
+        self, plan: Plan, model: BaseEstimator, features: Rows, n_paid: int
+    ) -> SupportCountEvidence:
+        """Return the evidence for a last step that was fitted on all rows."""
+        return self.checked(plan, model, DualSolution.of(model, features, plan.y), n_paid)
 
-    def run_on_fitted(
-        self, fitted: BaseEstimator, X: Rows, y: np.ndarray, delta: float, n_candidates: int | None
-    ) -> tuple[Terms, list[str]]:
-        n_paid, assumptions = self.charge(fitted, n_candidates)
-        solution = self.checked_solution(fitted, X, y, n_candidates)
+    def checked(
+        self, plan: Plan, model: BaseEstimator, solution: "DualSolution", n_paid: int
+    ) -> SupportCountEvidence:
+        """Count a solution, and warn if its solver only believes that it is done."""
+        if model.fit_status_ == 0 and not solution.is_optimal:
+            warn_unconverged(
+                f"A candidate violates the optimality conditions by {solution.violation:.3g}, "
+                f"although its solver finished, so its {self.name} bound is 1. Scale the features."
+            )
+        return solution.evidence(plan, n_paid, model.fit_status_ == 0)
+
+    def run_on_fitted(self, plan: Plan) -> CertifiedFit:
+        n_paid, assumptions = self.charge(plan)
+        solution = self.checked_solution(plan.estimator, plan.X, plan.y, plan.options.n_candidates)
         if not solution.is_optimal:
             raise self.refusal(
                 "the model is not the optimum for these rows. It was fitted with row weights "
                 "(sample_weight), or on other training rows or labels, or did not converge"
             )
-        terms = solution.terms(np.arange(len(y)), n_paid)
-        given = "The given rows are exactly those that the model was fitted on."
-        return terms, [*assumptions, given]
+        assumptions += ("The given rows are exactly those that the model was fitted on.",)
+        evidence = solution.evidence(plan, n_paid)
+        return CertifiedFit(
+            plan.estimator, plan.split.prior, None, plan.goal, evidence, assumptions
+        )
+
+    def recount(self, plan: Plan, evidence: SupportCountEvidence) -> Recount:
+        model = plan.estimator.estimator_
+        features = features_of(model, take(plan.X))
+        found = self.counted(plan, kernel_machine(model), features, evidence.n_choices).terms()
+        names = ("converged", "n_support", "n_pins", "n_compression", "measured")
+        return Recount({name: found[name] for name in names if name in found})
 
     def checked_solution(
         self, fitted: BaseEstimator, X: Rows, y: np.ndarray, n_candidates: int | None
@@ -120,17 +148,6 @@ class SupportCount(SelectionByBound):
             f"method={PacBayes.name!r} does not mind."
         )
 
-    def risk_bound(self, details: Details) -> float:
-        k, m = details["n_compression"], details["n_certifying"]
-        return compression_bound(k, m, paid_delta(details))
-
-    def bounds(self, details: Details) -> list[Bound]:
-        return super().bounds(details) + compression_class_bounds(details)
-
-    def provisos(self, details: Details, n_samples: int) -> list[str]:
-        optimum = "the solver's result is taken as the exact optimum"
-        return [*super().provisos(details, n_samples), optimum]
-
 
 @dataclasses.dataclass(frozen=True)
 class DualSolution:
@@ -170,24 +187,29 @@ class DualSolution:
         """Judged in double precision, whatever the solver reported."""
         return self.violation <= 2 * max(self.tol, _LEAST_TOL)
 
-    def terms(self, certifying: np.ndarray, n_paid: int, converged: bool = True) -> Terms:
+    def evidence(self, plan: Plan, n_paid: int, converged: bool = True) -> SupportCountEvidence:
         """Count the compression. Without convergence the theorem is silent, so every row counts."""
-        converged = converged and self.is_optimal
+        certifying, converged = plan.split.certifying, converged and self.is_optimal
         tol = max(self.tol, self.violation) if converged else self.tol
-        counts = (self.shares != 0) | ~(self.margins - 1 > tol) | (not converged)
-        n_support = int(counts[certifying].sum())
+        is_counted = ((self.shares != 0) | ~(self.margins - 1 > tol) | (not converged))[certifying]
         has_free = np.any((self.shares > _AT_END) & (self.shares < 1 - _AT_END))
         n_pins = 0 if has_free else 2
-        by_class = [counts[certifying][self.is_positive[certifying] == side] for side in (0, 1)]
+
+        def compressed(rows: Indices | slice) -> tuple[int, int]:
+            size = len(is_counted[rows])
+            return min(int(is_counted[rows].sum()) + n_pins, size), size
+
         # The rows that pin b may be of either class.
-        of_classes = [(min(each.sum() + n_pins, len(each)), len(each)) for each in by_class]
-        return {
-            "n_candidates": n_paid,
-            "n_choices": n_paid,
-            "converged": converged,
-            "tol": tol,
-            "n_support": n_support,
-            "n_pins": n_pins,
-            "n_compression": min(n_support + n_pins, len(certifying)),
-            "measured": {RECALL.name: of_classes},
-        }
+        sides = (False, True) if plan.goal.has_classes else ()
+        return SupportCountEvidence(
+            delta=plan.delta,
+            n_certifying=len(certifying),
+            n_candidates=n_paid,
+            n_choices=n_paid,
+            converged=converged,
+            tol=tol,
+            n_support=int(is_counted.sum()),
+            n_pins=n_pins,
+            n_compression=compressed(slice(None))[0],
+            by_class=[compressed(self.is_positive[certifying] == side) for side in sides],
+        )

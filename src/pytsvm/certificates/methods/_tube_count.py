@@ -4,8 +4,8 @@ Removing rows strictly inside the tube, or inside the boundary, leaves the solut
 problems are restated as margins of at least 1, so that they are checked and counted as an SVC's.
 """
 
+import dataclasses
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from sklearn import svm
@@ -13,17 +13,23 @@ from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 
 from pytsvm._engine import TargetUnits, TrainingRows
-from pytsvm._support import Floats, final_step, to_dense
-from pytsvm.certificates._candidates import FrozenFamily
-from pytsvm.certificates._intervals import widened
-from pytsvm.certificates._plan import Plan, Terms
-from pytsvm.certificates._risks import Predictions
-from pytsvm.certificates._rows import Rows
-from pytsvm.certificates._targets import without_target_transformer
+from pytsvm._support import Floats, Rows, final_step, replaced_methods, to_dense
+from pytsvm.auto import AutoEstimator
+from pytsvm.certificates._intervals import Width
+from pytsvm.certificates._models import kernel_machine
+from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._targets import TargetScaling
+from pytsvm.certificates.goals import Interval
+from pytsvm.certificates.methods._base import CertifiedFit, Recount
 from pytsvm.certificates.methods._hold_out import HoldOut
 from pytsvm.certificates.methods._selection import kernel_obstacle
-from pytsvm.certificates.methods._support_count import DualSolution, SupportCount
-from pytsvm.estimators import SVR, OneClassSVM, check_new_rows, model_of, replaced_methods
+from pytsvm.certificates.methods._support_count import (
+    EXACT_OPTIMUM,
+    DualSolution,
+    SupportCount,
+    SupportCountEvidence,
+)
+from pytsvm.estimators import SVR, OneClassSVM, check_new_rows, model_of
 
 _ROUNDING = 16 * float(np.finfo(float).eps)
 
@@ -31,7 +37,7 @@ _ROUNDING = 16 * float(np.finfo(float).eps)
 class TubeCount(SupportCount):
     """Limits the share of new rows outside an SVR's own tube."""
 
-    takes_two_classes = False
+    assumptions = (EXACT_OPTIMUM,)
 
     def obstacle(self, estimator: BaseEstimator, n_classes: int) -> str | None:
         model = final_step(estimator)
@@ -40,37 +46,45 @@ class TubeCount(SupportCount):
                 "it takes a TransformedTargetRegressor only with transformer=StandardScaler() in "
                 "every candidate, and after no step that learns from y"
             )
+        if isinstance(model, AutoEstimator):
+            return "it needs an SVR whose tube you have chosen, and the table model chooses its own"
+        return super().obstacle(estimator, n_classes)
+
+    def machine_obstacle(self, model: BaseEstimator, n_classes: int) -> str | None:
         return _obstacle(model, (SVR, svm.SVR), "an SVR, whose tube is fixed in advance")
 
-    def terms_for(
-        self, plan: Plan, family: FrozenFamily, features: Rows, n_paid: int
-    ) -> Iterator[tuple[BaseEstimator, Terms]]:
-        unit = TargetUnits.of(_with_targets(features, plan.y), has_free_bias=True).unit
-        for model in family.fit(features, plan.y):
-            solution = _tube_solution(model, features, plan.y, unit)
-            terms = self.counted(model, solution, plan.split.certifying, n_paid)
-            del terms["measured"]
-            yield model, terms | {"tol": terms["tol"] * unit, "epsilon": float(model.epsilon)}
+    def counted(
+        self, plan: Plan, model: BaseEstimator, features: Rows, n_paid: int
+    ) -> SupportCountEvidence:
+        targets = plan.targets(slice(None))
+        unit = TargetUnits.of(_with_targets(features, targets), has_free_bias=True).unit
+        evidence = self.checked(plan, model, _tube_solution(model, features, targets, unit), n_paid)
+        return dataclasses.replace(evidence, tol=evidence.tol * unit, epsilon=float(model.epsilon))
 
-    def interval_terms(self, plan: Plan, model: BaseEstimator, certifying: Predictions) -> Terms:
+    def run(self, plan: Plan) -> CertifiedFit:
         """State the tube in the units of the target."""
-        half_width = float(final_step(without_target_transformer(model)).epsilon)
-        if isinstance(step := final_step(model), TransformedTargetRegressor):
-            scale = step.transformer_.scale_[0] if step.transformer_.with_std else 1.0
-            half_width = widened(half_width * float(scale), certifying)
-        if not math.isfinite(half_width):
+        fit = super().run(plan)
+        width = Width(float(kernel_machine(fit.model).epsilon))
+        if plan.scaling is not None:
+            said = plan.predictions(fit.model, plan.split.certifying, fit.trained_on)
+            width = width.with_factor(width.factor * plan.scaling.unit, said, np.ones(len(said.y)))
+        if not math.isfinite(width.factor):
             raise ValueError("epsilon overflows in the units of y.")
-        return {"coverage": None, "half_width": half_width}
+        return dataclasses.replace(fit, goal=Interval(half_width=width.factor), width=width)
+
+    def recount(self, plan: Plan, evidence: SupportCountEvidence) -> Recount:
+        scaling = TargetScaling.of_fitted(plan.estimator.estimator_)
+        return super().recount(dataclasses.replace(plan, scaling=scaling), evidence)
 
 
 class BoundaryCount(SupportCount):
     """Limits the share of new rows on or outside the boundary of a fitted one-class SVM."""
 
-    takes_two_classes = False
+    assumptions = (EXACT_OPTIMUM,)
     paid_settings = "nu, the kernel and its parameters"
 
-    def obstacle(self, estimator: BaseEstimator, n_classes: int) -> str | None:
-        return _obstacle(estimator, (OneClassSVM, svm.OneClassSVM), "a OneClassSVM")
+    def machine_obstacle(self, model: BaseEstimator, n_classes: int) -> str | None:
+        return _obstacle(model, (OneClassSVM, svm.OneClassSVM), "a OneClassSVM")
 
     def checked_solution(
         self, fitted: BaseEstimator, X: Rows, y: np.ndarray, n_candidates: int | None
@@ -83,13 +97,6 @@ class BoundaryCount(SupportCount):
             )
         margins = 1 + _values(fitted, X)
         return DualSolution(margins, multipliers, np.ones(len(y), bool), float(fitted.tol))
-
-    def run_on_fitted(
-        self, fitted: BaseEstimator, X: Rows, y: np.ndarray, delta: float, n_candidates: int | None
-    ) -> tuple[Terms, list[str]]:
-        terms, assumptions = super().run_on_fitted(fitted, X, y, delta, n_candidates)
-        del terms["measured"]
-        return terms, assumptions
 
     def refusal(self, reason: str) -> ValueError:
         return ValueError(

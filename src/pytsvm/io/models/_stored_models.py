@@ -16,7 +16,12 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncod
 from pytsvm._encoding import TableEncoder
 from pytsvm.auto import AutoSVC, AutoSVR, ColumnWarper
 from pytsvm.cells import LocalSVC, LocalSVR
-from pytsvm.certificates import CertifiedClassifier, CertifiedRegressor, ThresholdClassifier
+from pytsvm.certificates import (
+    CertifiedClassifier,
+    CertifiedDetector,
+    CertifiedRegressor,
+    ThresholdClassifier,
+)
 from pytsvm.estimators import (
     GEPSVC,
     SVC,
@@ -92,6 +97,7 @@ STORED_MODELS = {
     "ColumnWarper": StoredModel(ColumnWarper),
     "CertifiedClassifier": StoredModel(CertifiedClassifier),
     "CertifiedRegressor": StoredModel(CertifiedRegressor),
+    "CertifiedDetector": StoredModel(CertifiedDetector),
     "ThresholdClassifier": StoredModel(ThresholdClassifier),
     "TableEncoder": StoredModel(TableEncoder),
     "StandardScaler": StoredModel(

@@ -1,0 +1,149 @@
+"""Tells copies of rows, as oversampling makes them, from rows that repeat by nature.
+
+A copy among the certifying rows tests the model on a row that it has learnt. Rows that repeat by
+nature do no harm, since new rows will repeat them as often.
+
+By nature it is the rows of common values that repeat. So the test looks at the rarer half of a
+class's distinct rows, and compares their repeats with what their values make likely.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from pytsvm._support import Floats, Indices, Rows
+from pytsvm.exceptions import Option, Refusal
+from pytsvm.population import as_numbers
+
+# Collected tables repeat rows beyond any simple estimate: the same mail, the same small program.
+# So beyond chance, repeats may be this share of the rarer rows,
+_MOST_REPEATS = 0.6
+# and this share of the distinct ones may repeat,
+_MOST_REPEATED = 0.25
+# and repeats of rows that have no near variant, which nature would also give, may be this share.
+_MOST_LONE_REPEATS = 1 / 9
+_FEWEST_COPIES = 8
+# The chance of a repeat is a rough estimate, so repeats must pass this many times what it gives.
+_ALLOWANCE = 4
+_MOST_ROWS = 20_000
+_MOST_COLUMNS = 64
+_MOST_EXAMINED = 200
+
+
+def refuse_copies(
+    rows_at: Callable[[Indices], Rows],
+    hashes: NDArray[np.uint64],
+    y: np.ndarray,
+    has_classes: bool,
+    groups: Indices | None,
+) -> None:
+    """Raise a `Refusal` if the rows of some class, or else all rows, repeat beyond chance."""
+    if len(np.unique(hashes)) + _FEWEST_COPIES > len(hashes):
+        return
+    labels, codes = np.unique(y, return_inverse=True)
+    keys = hashes + codes.astype(np.uint64)
+    rows = np.arange(len(y))
+    if groups is not None:  # a group is never divided, so copies within one do no harm
+        rows = np.unique(np.column_stack([keys, groups.astype(np.uint64)]), True, axis=0)[1]
+    _, first, counts = np.unique(keys[rows], return_index=True, return_counts=True)
+    distinct = rows[first]
+
+    parts = codes[distinct] if has_classes else np.zeros(len(distinct), dtype=np.intp)
+    sizes = np.bincount(parts, counts)
+    repeats = sizes - np.bincount(parts)
+    # Copies of the rarer half alone would be half of this share.
+    fewest = np.maximum(_MOST_LONE_REPEATS / 2 * sizes, _FEWEST_COPIES)
+    for part in np.flatnonzero(repeats >= fewest):
+        own = np.flatnonzero(parts == part)[:_MOST_ROWS]  # in the order of their hashes
+        table = _narrow_table(rows_at(distinct[own]), hashes[distinct[own]])
+        if not has_classes:
+            table = np.column_stack([table, y[distinct[own]]])
+        if _are_copies(table, counts[own], sizes[part]):
+            label = labels[part : part + 1].tolist()[0]
+            kind = f"rows of class {label!r}" if has_classes else "rows"
+            raise _refusal(f"{repeats[part]:,.0f} of the {sizes[part]:,.0f} {kind}", groups)
+
+
+def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
+    """`table` has a class's distinct rows, and `counts` says how often each occurs."""
+    codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in table.T])
+    means = np.maximum(n_rows * np.exp(_log_chances(codes)), 1e-9)
+    rarer = np.argsort(means, kind="stable")[: (len(means) + 1) // 2]
+    repeats, n_rarer = counts[rarer] - 1, counts[rarer].sum()
+    # A row's count is Poisson, and is known to be at least 1.
+    mean_counts = means[rarer] / -np.expm1(-means[rarer])
+    by_chance = np.sum(mean_counts - 1)
+    excess = repeats.sum() - _ALLOWANCE * by_chance
+    if excess < _FEWEST_COPIES / 2 + 3 * np.sqrt(by_chance):
+        return False
+
+    repeated_by_chance = np.sum(1 - mean_counts * np.exp(-means[rarer]))
+    n_repeated = np.count_nonzero(repeats) - _ALLOWANCE * repeated_by_chance
+    if excess > _MOST_REPEATS * n_rarer or n_repeated > _MOST_REPEATED * len(rarer):
+        return True
+    examined = np.sort(rarer[repeats > 0])[:_MOST_EXAMINED]
+    is_lone = _closest_kinship(codes, examined) < 0.5
+    n_lone = repeats.sum() * np.average(is_lone, weights=counts[examined] - 1)
+    return bool(n_lone - _ALLOWANCE * by_chance > _MOST_LONE_REPEATS * n_rarer)
+
+
+def _log_chances(codes: Indices) -> Floats:
+    """Estimate each distinct row's chance, column by column, and err on the high side.
+
+    A value is as likely as it is common among the distinct rows, or among those that agree with
+    the row so far. The second allows for columns that follow from others, as indicators do.
+    """
+    n_rows = len(codes)
+    log_chances, blocks = np.zeros(n_rows), np.zeros(n_rows, dtype=np.intp)
+    for column in sorted(codes.T, key=np.max):
+        finer = np.unique(blocks * n_rows + column, return_inverse=True)[1]
+        n_alike, n_agreeing = np.bincount(blocks)[blocks] - 1, np.bincount(finer)[finer] - 1
+        among_all = np.bincount(column)[column] / n_rows
+        log_chances += np.log(np.maximum(among_all, n_agreeing / np.maximum(n_alike, 1)))
+        blocks = finer
+    return log_chances
+
+
+def _closest_kinship(codes: Indices, rows: Indices) -> Floats:
+    """Return the largest share of each row's information that some other row has too."""
+    information = np.column_stack(
+        [-np.log(np.bincount(column)[column[rows]] / len(column)) for column in codes.T]
+    )
+    kinships = []
+    for row, own in zip(rows, information, strict=True):
+        shared = (codes == codes[row]) @ own
+        shared[row] = 0
+        kinships.append(shared.max() / max(own.sum(), 1e-9))
+    return np.array(kinships)
+
+
+def _narrow_table(X: Rows, hashes: NDArray[np.uint64]) -> Floats:
+    """Return X as numbers. The columns of a wide table are folded into a few random sums."""
+    matrix: Any = as_numbers(X)
+    if matrix is None:  # samples such as texts have no columns, so each is taken to be rare
+        return np.column_stack([hashes.astype(np.float64)] * 4)
+    if not sparse.issparse(matrix) and matrix.shape[1] <= _MOST_COLUMNS:
+        return matrix
+    entries = sparse.coo_matrix(matrix)
+    used, columns = np.unique(entries.col, return_inverse=True)
+    weights = np.random.default_rng(0).uniform(1, 2, len(used))
+    values = np.nan_to_num(entries.data.astype(np.float64), nan=0.1, posinf=0.2, neginf=0.3)
+    places = (entries.row, columns % _MOST_COLUMNS)
+    shape = (matrix.shape[0], _MOST_COLUMNS)
+    return sparse.coo_matrix((np.arcsinh(values) * weights[columns], places), shape).toarray()
+
+
+def _refusal(repeats: str, groups: Indices | None) -> Refusal:
+    where = "" if groups is None else " of another group"
+    return Refusal(
+        f"{repeats} repeat an earlier row{where}, which is far more than chance gives for such "
+        "columns. No bound holds for copies, since the model would be tested on rows that it has "
+        "learnt. Remove them; for a rare class, use ",
+        Option("cost", "balanced"),
+        " in place of oversampling. If they are separate observations that happen to agree, say ",
+        Option("allow_copies", True),
+        ".",
+    )

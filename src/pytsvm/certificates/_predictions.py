@@ -1,0 +1,116 @@
+"""Certificates for any other model, from a column of its output."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from pytsvm._support import NONE, check_labels, check_parameters, check_targets
+from pytsvm.certificates._certificate import Certificate
+from pytsvm.certificates._flow import certificate_of
+from pytsvm.certificates._limits import PROBABILITY
+from pytsvm.certificates._plan import Options
+from pytsvm.certificates._planning import plan_for_fitted
+from pytsvm.certificates._rows import given_labels
+from pytsvm.certificates._sample import Sample, check_order
+from pytsvm.certificates.goals import Goal, Interval
+from pytsvm.certificates.methods import HoldOut
+from pytsvm.exceptions import Option, Refusal
+
+_COVERAGE = 0.9
+
+
+class _Column(BaseEstimator):
+    """A model whose rows are their own numbers, and which looks its predictions up."""
+
+    def __init__(self, predicted: np.ndarray) -> None:
+        self.predicted = predicted
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.predicted[X[:, 0]]
+
+
+def certify_predictions(
+    y: ArrayLike,
+    predicted: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    by: Any = None,
+    delta: float = 0.01,
+    coverage: float | None = None,
+) -> Certificate:
+    """Prove limits on the error of any model, from its predictions for rows that it has not seen.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        The true labels or numbers.
+    predicted : array-like of shape (n_samples,)
+        What the model said. It must have been neither fitted nor tuned on these rows.
+    groups : array-like of shape (n_samples,), default=None
+        Each row's patient, site or other unit, if these and not the rows are independent.
+    by : Series or data frame, default=None
+        Columns in whose categories or bands each rate is limited too.
+    delta : float, default=0.01
+        The chance that the certificate is wrong.
+    coverage : float, default=None
+        For numbers, the least share of new rows within the interval about the prediction. If y
+        has fractions it is 0.9 by default; whole numbers are classes unless it is given.
+
+    Returns
+    -------
+    Certificate
+
+    Examples
+    --------
+    >>> from pytsvm import certify_predictions
+    >>> y, predicted = ["sick"] * 100 + ["well"] * 300, ["sick"] * 90 + ["well"] * 310
+    >>> certify_predictions(y, predicted).bound("recall", "sick").text
+    'at least 79.8% (observed 90.0%, on 100)'
+    """
+    rules = {"delta": PROBABILITY, "coverage": NONE | PROBABILITY}
+    check_parameters("certify_predictions", rules, {"delta": delta, "coverage": coverage})
+    check_order(predicted, y, "predicted")
+    if coverage is not None or _has_fractions(y):
+        truth, said = check_targets(y), check_targets(predicted)
+        goal: Goal = Interval(coverage=float(coverage or _COVERAGE))
+    else:
+        truth = given_labels(y)
+        goal = Goal(np.unique(truth))
+        said = _labels(predicted, goal.classes)
+    if len(said) != len(truth):
+        raise ValueError(f"y has {len(truth):,} rows, but predicted has {len(said):,}.")
+    sample = Sample.of(np.arange(len(said))[:, None], truth, y, groups=groups, by=by)
+    plan = plan_for_fitted(Options(float(delta)), _Column(said), sample, goal)
+    certificate = certificate_of(plan, HoldOut().run_on_fitted(plan))
+    record = dataclasses.replace(certificate.record, model="model", data_digest=None)
+    return dataclasses.replace(certificate, record=record)
+
+
+def _has_fractions(values: ArrayLike) -> bool:
+    array = np.asarray(values)
+    return array.dtype.kind == "f" and bool(np.any(array > np.floor(array)))
+
+
+def _labels(predicted: ArrayLike, classes: np.ndarray) -> np.ndarray:
+    """A prediction that is no class counts as an error, unless none of them is a class."""
+    if _has_fractions(predicted):
+        raise Refusal(
+            "The predictions have fractions, and y has classes. Turn scores into classes at a "
+            "threshold that was chosen beforehand, or for an interval about a number give ",
+            Option("coverage"),
+            ".",
+        )
+    try:
+        labels = check_labels(predicted)
+    except ValueError as error:
+        raise ValueError(f"The predictions are no labels. Taken for y: {error}") from error
+    found, known = np.unique(labels).tolist(), classes.tolist()
+    if len(known) > 1 and not set(found) & set(known):
+        raise ValueError(
+            f"No prediction is one of the classes: they are {found[:10]}, and y has {known[:10]}. "
+            "Write both in the same way."
+        )
+    return labels

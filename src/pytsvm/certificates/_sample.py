@@ -1,0 +1,188 @@
+"""The rows that a certificate is given, with all that stands beside them."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pytsvm._columns import as_pandas, is_frame, listed, quoted
+from pytsvm._support import (
+    Floats,
+    Indices,
+    Rows,
+    cached_attribute,
+    check_weights,
+    in_memory,
+    is_dask_array,
+    map_row_chunks,
+)
+from pytsvm.certificates._rows import as_rows, column_names, without_columns
+from pytsvm.exceptions import Option, Refusal
+from pytsvm.population import Column, first_appearances, read_column, row_digests, table_digest
+
+
+class Division(NamedTuple):
+    """A column that divides the rows into subgroups, at these edges if the user gave some."""
+
+    column: Column
+    edges: Sequence[Any] | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Sample:
+    """Each array has an entry for each row of X."""
+
+    X: Rows
+    y: np.ndarray
+    groups: Indices | None = None  # the number of each row's group, if any has several rows
+    has_groups: bool = False  # whether they were given at all
+    weights: Floats | None = None
+    time: Column | None = None
+    by: Sequence[Division] = ()
+    X_unlabeled: Rows | None = None
+    left_out: Sequence[str] = ()  # columns that X had
+
+    @classmethod
+    def of(
+        cls,
+        X: Rows,
+        y: np.ndarray,
+        given_y: object = None,
+        *,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        by: Any = None,
+        time: Any = None,
+        X_unlabeled: Rows | None = None,
+    ) -> "Sample":
+        """Check what stands beside X. `given_y` is y as it came, with any index that it had."""
+        reference = X if hasattr(X, "iloc") else given_y
+        check_order(groups, reference, "groups")
+        check_order(sample_weight, reference, "sample_weight")
+        beside = _Beside(X, reference, len(y))
+        return cls(
+            as_rows(X, y),
+            y,
+            number_groups(groups, len(y)),
+            groups is not None,
+            None if sample_weight is None else check_weights(sample_weight, len(y)),
+            None if time is None else beside.times(time),
+            beside.divisions(by),
+            None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
+        )
+
+    def without(self, names: Sequence[str]) -> "Sample":
+        """Leave these columns out of X."""
+        X, X_unlabeled = (without_columns(rows, names) for rows in (self.X, self.X_unlabeled))
+        return dataclasses.replace(self, X=X, X_unlabeled=X_unlabeled, left_out=tuple(names))
+
+    @cached_attribute
+    def row_digests(self) -> NDArray[np.uint8]:
+        if not is_dask_array(self.X):
+            return row_digests(self.X)
+        no_rows = row_digests(np.empty((0, 1)))
+        return map_row_chunks(_digests_of_chunk, None, self.X, no_rows).compute()
+
+    def digest(self, has_classes: bool) -> str:
+        """Return the SHA-256 of the features, the targets and the groups."""
+        targets = first_appearances(self.y) if has_classes else self.y
+        groups = None if self.groups is None else first_appearances(self.groups)
+        return table_digest(self.row_digests, targets, groups)
+
+
+def _digests_of_chunk(_: None, chunk: Rows) -> NDArray[np.uint8]:
+    return row_digests(chunk)
+
+
+def number_groups(groups: Any, n_rows: int) -> Indices | None:
+    """Number each row's group, in the order of their names. None means that no row shares one."""
+    if groups is None:
+        return None
+    # NumPy would turn a missing name in a list of strings into the text "nan".
+    names = np.asarray(groups, dtype=object if isinstance(groups, list | tuple) else None)
+    names = names[:, 0] if names.shape[1:] == (1,) else names
+    if names.shape != (n_rows,):
+        raise ValueError(f"groups must name one group for each of {n_rows} rows: {names.shape}.")
+    try:
+        is_missing = np.any(names != names) or (names.dtype == object and None in set(names))
+        distinct, codes = np.unique(names, return_inverse=True)
+    except TypeError:
+        is_missing = True
+    if is_missing:
+        raise ValueError("groups has missing values, or values that cannot be sorted.")
+    return None if len(distinct) == n_rows else codes
+
+
+def check_order(values: Any, reference: Any, name: str) -> None:
+    """Refuse a pandas object that has the rows' index in another order.
+
+    Nothing tells whether its index or its order is the one that is meant.
+    """
+    if not (hasattr(values, "iloc") and hasattr(reference, "iloc")):
+        return
+    own, wanted = values.index, reference.index
+    if len(own) == len(wanted) and not own.equals(wanted) and own.isin(wanted).all():
+        raise ValueError(
+            f"The index of {name} is in another order than that of the rows. To align them by "
+            f"index, pass {name}.loc[X.index]. If they go by position, pass {name}.to_numpy()."
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class _Beside:
+    """Reads a column that is named, or given beside X."""
+
+    X: Rows
+    reference: object
+    n_rows: int
+
+    def times(self, time: Any) -> Column:
+        column = self._column(time, "time")
+        if column.kind == "text" or not np.isfinite(column.numbers).all():
+            raise Refusal(
+                Option("time"), " must be a number or a date in every row, with no missing value."
+            )
+        return column
+
+    def divisions(self, by: Any) -> list[Division]:
+        divisions = self._divisions(by)
+        names = [division.column.name for division in divisions]
+        if len(set(names)) < len(names):
+            raise Refusal(Option("by"), f" has two columns of one name, among {listed(names)}.")
+        return divisions
+
+    def _divisions(self, by: Any) -> list[Division]:
+        if by is None:
+            return []
+        if isinstance(by, Mapping):
+            return [Division(self._column(name, "by"), edges) for name, edges in by.items()]
+        is_pair = isinstance(by, tuple) and len(by) == 2
+        if is_pair and hasattr(by[0], "dtype") and isinstance(by[1], list | tuple):
+            return [Division(self._column(by[0], "by"), by[1])]
+        if isinstance(by, list | tuple) and len(by) != self.n_rows:
+            return [division for each in by for division in self._divisions(each)]
+        table = as_pandas(by)
+        if is_frame(table):
+            return [Division(self._column(column, "by")) for _, column in table.items()]
+        return [Division(self._column(by, "by"))]
+
+    def _column(self, given: Any, parameter: str) -> Column:
+        import pandas as pd
+
+        if isinstance(given, str):
+            names = column_names(self.X)
+            if given not in names:
+                has = f"has {listed([*map(quoted, names)])}" if names else "has no named columns"
+                raise Refusal(Option(parameter), f" names {quoted(given)}, but X {has}.")
+            return read_column(as_pandas(self.X)[given])
+        check_order(given, self.reference, parameter)
+        if np.shape(given) != (self.n_rows,):
+            raise ValueError(
+                f"{parameter} must name a column of X, or have one value for each of "
+                f"{self.n_rows} rows: {np.shape(given)}."
+            )
+        series = given if isinstance(given, pd.Series) else pd.Series(list(given))
+        name = getattr(given, "name", None)
+        return read_column(series.rename(parameter if name in (None, "") else name))

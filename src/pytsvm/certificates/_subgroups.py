@@ -1,0 +1,166 @@
+"""Subgroups: sets of rows that are fixed before the losses of the certifying rows are seen."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pytsvm._columns import quoted
+from pytsvm._support import Floats, Indices
+from pytsvm.certificates._bounds import Bound
+from pytsvm.certificates._risks import RISKS
+from pytsvm.certificates._sample import Division
+from pytsvm.certificates._tally import Tally
+from pytsvm.certificates._terms import Terms
+from pytsvm.certificates.goals import Goal, Rate
+from pytsvm.exceptions import Option, Refusal
+from pytsvm.population import Column
+
+MISSING = "(missing)"
+QUARTILES = (0.25, 0.5, 0.75)
+# A column of numbers with no more values than this is one of categories.
+_FEW_VALUES = 10
+_MOST_CATEGORIES = 200
+_SECONDS_PER_DAY = 86_400
+
+
+class Subgroup(NamedTuple):
+    """The rows whose value in a column is `low` alone, or from `low` up to but not `high`."""
+
+    label: Any
+    low: float  # NaN for the gaps
+    high: float | None = None
+
+    def holds(self, column: Column) -> np.ndarray:
+        if math.isnan(self.low):
+            return np.isnan(column.numbers)
+        if self.high is None:
+            return column.numbers == self.low
+        is_below = (column.numbers < self.high) | (self.high == math.inf)
+        return (column.numbers >= self.low) & is_below
+
+
+@dataclasses.dataclass(frozen=True)
+class SubgroupTally:
+    """One rate in one subgroup, with the share of δ that each side of its bound has."""
+
+    subgroup: tuple[str, Any]
+    rate: Rate
+    tally: Tally
+    delta: float
+
+    def bound(self, goal: Goal, n_paid: int) -> Bound:
+        bound = goal.limit(self.rate, self.tally, self.delta, n_paid)
+        return dataclasses.replace(bound, subgroup=self.subgroup)
+
+    def terms(self) -> dict[str, Any]:
+        rate = {"risk": self.rate.risk.name, "at": self.rate.at}
+        total = {"total": [self.tally.loss, self.tally.n], **self.tally.further_terms()}
+        return {"subgroup": self.subgroup, **rate, **total, "delta": self.delta}
+
+    @classmethod
+    def from_terms(cls, terms: Terms, by_group: bool) -> "SubgroupTally":
+        risk, (column, value) = RISKS[terms["risk"]], terms["subgroup"]
+        tally = Tally.from_terms(terms["total"], risk.is_rate and not by_group, terms)
+        return cls((column, value), Rate(risk, terms["at"]), tally, terms["delta"])
+
+
+def has_categories(column: Column) -> bool:
+    present = column.numbers[~np.isnan(column.numbers)]
+    return column.kind == "text" or len(np.unique(present)) <= _FEW_VALUES
+
+
+def subgroups_of(division: Division, free_rows: Indices) -> list[Subgroup]:
+    """Divide a column into its categories, or into bands that the user or `free_rows` set."""
+    column = division.column
+    if division.edges is not None:
+        subgroups = bands(column, _given_edges(division))
+    elif has_categories(column.at(free_rows)):
+        subgroups = categories(column)
+    else:
+        subgroups = bands(column, round_edges(column.at(free_rows), QUARTILES))
+    if len(subgroups) > _MOST_CATEGORIES:
+        raise Refusal(
+            Option("by"),
+            f" takes a column of at most {_MOST_CATEGORIES} categories, and {quoted(column.name)} "
+            f"has {len(subgroups):,}. Merge some.",
+        )
+    if np.isnan(column.numbers).any():
+        subgroups.append(Subgroup(MISSING, math.nan))
+    return subgroups
+
+
+def categories(column: Column) -> list[Subgroup]:
+    values = np.unique(column.numbers[~np.isnan(column.numbers)]).tolist()
+    return sorted((category(column, value) for value in values), key=lambda each: each.label)
+
+
+def category(column: Column, value: float) -> Subgroup:
+    if column.kind == "text":
+        return Subgroup(column.texts[int(value)], value)
+    if column.kind == "date":
+        return Subgroup(value_text(column, value), value)
+    return Subgroup(int(value) if value.is_integer() else value, value)
+
+
+def bands(column: Column, edges: Floats) -> list[Subgroup]:
+    ends = [-math.inf, *edges.tolist(), math.inf]
+    return [band(column, low, high) for low, high in itertools.pairwise(ends)]
+
+
+def band(column: Column, low: float, high: float) -> Subgroup:
+    is_date = column.kind == "date"
+    under = f"{'before' if is_date else 'under'} {value_text(column, high)}"
+    if low == -math.inf:
+        label = "present" if high == math.inf else under
+    elif high == math.inf:
+        label = f"{value_text(column, low)} or {'later' if is_date else 'more'}"
+    else:
+        label = f"{value_text(column, low)} to {under}"
+    return Subgroup(label, low, high)
+
+
+def round_edges(column: Column, levels: Sequence[float]) -> Floats:
+    """Return quantiles with few enough digits to be quoted exactly."""
+    ordered = np.sort(column.numbers[np.isfinite(column.numbers)])
+    if not len(ordered):
+        return ordered
+    edges = ordered[(np.array(levels) * len(ordered)).astype(np.intp)]
+    gaps = np.diff(np.unique(np.r_[ordered[0], edges, ordered[-1]]) / 2)
+    if not len(gaps):
+        return gaps
+    step = 2 * float(np.median(gaps))
+    if column.kind == "date":
+        per_day = 1 if step >= 2 else _SECONDS_PER_DAY
+        edges = np.floor(edges * per_day + 1e-3) / per_day
+    else:
+        decimals = 1 - math.floor(math.log10(step))
+        edges = np.array([round(edge, decimals) for edge in edges.tolist()])
+    return np.unique(edges[edges > ordered[0]])
+
+
+def value_text(column: Column, value: float) -> str:
+    if column.kind != "date" or math.isinf(value):
+        return f"{value:.15g}"
+    moment = np.datetime64(round(value * _SECONDS_PER_DAY), "s")
+    return str(moment).removesuffix("T00:00:00").replace("T", " ")
+
+
+def _given_edges(division: Division) -> Floats:
+    column, edges = division
+    try:
+        if column.kind == "text":
+            raise ValueError("it holds text")
+        if column.kind == "date":
+            numbers = np.array(edges, dtype="M8[s]", ndmin=1).astype(float) / _SECONDS_PER_DAY
+        else:
+            numbers = np.array(edges, dtype=float, ndmin=1)
+        if not np.isfinite(numbers).all():
+            raise ValueError("an edge is not finite")
+    except (TypeError, ValueError) as error:
+        message = f" cannot divide {quoted(column.name)} at {edges!r}: {error}."
+        raise Refusal(Option("by"), message) from error
+    return np.unique(numbers)

@@ -1,0 +1,96 @@
+"""Finds, in the prior part alone, the subgroups of one column in which a model does worst."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pytsvm._support import Floats, Indices, Rows
+from pytsvm.certificates._risks import Predictions
+from pytsvm.certificates._subgroups import (
+    MISSING,
+    Subgroup,
+    band,
+    category,
+    has_categories,
+    round_edges,
+)
+from pytsvm.certificates.goals import Goal, Rate
+from pytsvm.population import Column, dense_columns
+
+N_SUSPECTS = 3
+_DECILES = tuple(np.arange(1, 10) / 10)
+_FEWEST_ROWS = 10
+_MOST_RATES = 10
+
+
+class Suspect(NamedTuple):
+    """A subgroup whose out-of-fold rate is worse than that of all rows."""
+
+    clarity: float  # by how many of its standard errors
+    ratio: float  # its mean loss over that of all rows
+    column: Column  # among the rows in which it was found
+    subgroup: Subgroup
+    rate: Rate
+
+
+def find_suspects(X: Rows, said: Predictions, goal: Goal) -> list[Suspect]:
+    """Return those that are most clearly worse, with at most one for each column and rate."""
+    losses: list[tuple[Rate, Indices, Floats]] = []
+    for rate in goal.claimed_rates():
+        rows = np.flatnonzero(rate.risk.counted(said, goal.about(rate)))
+        values = rate.risk.loss(said, goal.about(rate))[rows].astype(float)
+        if len(rows) >= 2 * _FEWEST_ROWS and values.std() > 0:
+            losses.append((rate, rows, values))
+    losses = sorted(losses, key=lambda each: -each[2].sum())[:_MOST_RATES]
+    columns = dense_columns(X) if losses else []
+    suspects = [suspect for column in columns for suspect in _worst_in(column, losses)]
+    return sorted(suspects, key=lambda suspect: -suspect.clarity)[:N_SUSPECTS]
+
+
+def _worst_in(column: Column, losses: list[tuple[Rate, Indices, Floats]]) -> Iterator[Suspect]:
+    """The subgroups are runs of bins: one category, the gaps, or any band between deciles."""
+    is_banded = not has_categories(column)
+    if is_banded:
+        starts = np.r_[-math.inf, round_edges(column, _DECILES)]
+        first, last = np.triu_indices(len(starts))
+    else:
+        starts = np.unique(column.numbers[~np.isnan(column.numbers)])
+        first = last = np.arange(len(starts))
+    first, last = np.append(first, len(starts)), np.append(last, len(starts))
+    bins = np.searchsorted(starts, column.numbers, side="right") - 1
+    bins[np.isnan(column.numbers)] = len(starts)
+
+    def in_runs(rows: Indices, values: Floats | None) -> Floats:
+        totals = np.r_[0, np.bincount(bins[rows], values, len(starts) + 1).cumsum()]
+        return totals[last + 1] - totals[first]
+
+    for rate, rows, values in losses:
+        sizes = in_runs(rows, None)
+        means = in_runs(rows, values) / np.maximum(sizes, 1)
+        clarities = np.where(sizes >= _FEWEST_ROWS, (means - values.mean()) * np.sqrt(sizes), 0)
+        best = int(np.argmax(clarities))
+        if clarities[best] < 1e-9:
+            continue
+        if first[best] == len(starts):
+            subgroup = Subgroup(MISSING, math.nan)
+        elif is_banded:
+            ends = [*starts.tolist(), math.inf]
+            subgroup = band(column, ends[first[best]], ends[last[best] + 1])
+        else:
+            subgroup = category(column, float(starts[first[best]]))
+        ratio = means[best] / values.mean()
+        yield Suspect(clarities[best] / values.std(), ratio, column, subgroup, rate)
+
+
+def members(suspect: Suspect, X: Rows) -> tuple[str, np.ndarray]:
+    """Return the name of the suspect's column, and which rows of X are in its subgroup."""
+    (column,) = dense_columns(X, [suspect.column.position])
+    subgroup = suspect.subgroup
+    if column.kind != suspect.column.kind:  # some other row has text among the numbers
+        return column.name, np.zeros(len(column.numbers), dtype=bool)
+    if column.kind == "text" and not math.isnan(subgroup.low):  # other rows give other codes
+        is_member = np.array([text == subgroup.label for text in column.texts] + [False])
+        return column.name, is_member[np.nan_to_num(column.numbers, nan=-1).astype(np.intp)]
+    return column.name, subgroup.holds(column)

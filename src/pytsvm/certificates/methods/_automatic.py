@@ -1,0 +1,33 @@
+"""Chooses between the hold-out and pick-to-learn. They share one split, so the choice is free."""
+
+from pytsvm.certificates._learner import Learner
+from pytsvm.certificates._plan import Plan
+from pytsvm.certificates.methods._base import CertifiedFit
+from pytsvm.certificates.methods._hold_out import HoldOut, joined_folds
+from pytsvm.certificates.methods._pick_to_learn import PickToLearn, fold_error
+from pytsvm.certificates.methods._tables import suspects_of
+
+# On noisier data, picked rows teach the model little and loosen the bound much.
+_MOST_ERROR = 0.18
+# A subgroup that errs this many times as often, by so many standard errors, is worth proving.
+_LEAST_RATIO = 1.7
+_LEAST_CLARITY = 4.5
+
+
+class Automatic(PickToLearn):
+    name = "auto"
+
+    def certify(self, plan: Plan, learner: Learner) -> CertifiedFit:
+        method = HoldOut() if prefers_hold_out(plan, learner) else PickToLearn()
+        return method.certify(plan, learner)
+
+
+def prefers_hold_out(plan: Plan, learner: Learner) -> bool:
+    """Go by the prior part's out-of-fold predictions, and by nothing else."""
+    folds = learner.out_of_fold()
+    if not folds:
+        return False
+    if fold_error(folds) > _MOST_ERROR:
+        return True
+    suspects = suspects_of(plan, plan.goal, joined_folds(folds))
+    return any(each.ratio > _LEAST_RATIO and each.clarity > _LEAST_CLARITY for each in suspects)
