@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from embedding.cpp_answers import assert_agrees
 from numpy.testing import assert_allclose, assert_array_equal
+from runtimes import run_onnx, start_onnx
 from sklearn.base import is_regressor
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
@@ -19,7 +20,7 @@ import pytsvm
 from pytsvm.cells import LocalSVC, LocalSVR
 from pytsvm.io import TableEncoder
 
-onnxruntime = pytest.importorskip("onnxruntime")
+pytest.importorskip("onnxruntime")
 pytest.importorskip("onnx")
 
 pytestmark = [
@@ -107,6 +108,8 @@ def random_regressor(random, steps):
     if random.random() < 0.5:
         final = TransformedTargetRegressor(final, transformer=StandardScaler())
     model = make_pipeline(*steps, final)
+    if random.random() < 0.2:
+        model = pytsvm.AutoSVR(cell_rows=pick(random, None, 30))
     return pick(random, model, pytsvm.CertifiedRegressor(model, coverage=0.7, random_state=0))
 
 
@@ -122,6 +125,10 @@ def random_classifier(random, steps):
     if random.random() < 0.3:
         steps, final = [*steps, PCA(3)], LocalSVC(final, centres=random.normal(size=(3, 3)))
     model = make_pipeline(*steps, final)
+    if random.random() < 0.2:
+        model = pytsvm.AutoSVC(
+            cell_rows=pick(random, None, 30), probability=pick(random, True, False)
+        )
     goal = pick(random, {}, {"cost": "balanced"})
     return pick(
         random,
@@ -129,23 +136,6 @@ def random_classifier(random, steps):
         pytsvm.CertifiedClassifier(model, method="holdout", random_state=0, **goal),
         CalibratedClassifierCV(model, method=pick(random, "sigmoid", "isotonic"), cv=2),
     )
-
-
-def onnx_answers(model, rows, path):
-    pytsvm.export(model, path)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    session = onnxruntime.InferenceSession(path, options)
-    cells = rows.assign(since=(rows["since"] - pd.Timestamp(0)) / pd.Timedelta(days=1))
-    inputs = {}
-    for given in session.get_inputs():
-        column = cells[[given.name]]
-        if given.type == "tensor(string)":
-            inputs[given.name] = column.fillna("").to_numpy(object)
-        else:
-            inputs[given.name] = column.to_numpy(float)
-    names = [output.name.rstrip("_") for output in session.get_outputs()]
-    return dict(zip(names, session.run(None, inputs), strict=True))
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -163,7 +153,7 @@ def test_python_cpp_and_onnxruntime_agree(seed, ask_about, tmp_path):
 
     assert_agrees(ask_about(model, rows), model, rows)
     native = pytsvm.load_predictor(tmp_path / "saved.model").answer(rows)
-    exported = onnx_answers(model, rows, tmp_path / "model.onnx")
+    exported = run_onnx(start_onnx(model, tmp_path), rows)
     assert len(set(native.predictions)) > 1
     for found in (native._asdict(), exported):
         if is_regressor(model):

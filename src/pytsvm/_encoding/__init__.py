@@ -1,5 +1,5 @@
 """Turning a table's columns into numbers for a kernel."""
 
-from pytsvm._encoding._encoder import TableEncoder, as_cells
+from pytsvm._encoding._encoder import TableEncoder
 
 __all__: list[str] = []  # TableEncoder is public in pytsvm.io

@@ -270,20 +270,6 @@ def _is_consistent(learnt: dict[str, Any]) -> bool:
     )
 
 
-def as_cells(
-    X: Any, names: list[str], kinds: list[Kind]
-) -> tuple[NDArray[np.float64], dict[int, _Texts]]:
-    """Return a table's numbers and dates as the encoder reads them, each in its own column.
-
-    Each column of text is left at zero there, and comes as codes and distinct texts instead.
-    """
-    numbers, texts = _split(_select(_check_table(X), names, len(kinds)), kinds)
-    is_text = np.array(kinds) == "text"
-    cells = np.zeros((numbers.shape[0], len(kinds)))
-    cells[:, ~is_text] = _dense(numbers)
-    return cells, dict(zip(np.flatnonzero(is_text).tolist(), texts, strict=True))
-
-
 def _check_table(X: Any) -> Any:
     """Return X as a pandas frame, an array of floats, or a CSR matrix with no repeated entry."""
     X = as_pandas(X)

@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING
 from pytsvm._lazy import load_on_use
 
 if TYPE_CHECKING:
-    from pytsvm.io._encoder import TableEncoder, as_cells
+    from pytsvm.io._encoder import TableEncoder
     from pytsvm.io.exports import FORMATS, export
     from pytsvm.io.models import (
         ScoreCalibration,
-        file_content,
-        is_model,
         load,
         load_predictor,
         save,
@@ -29,12 +27,10 @@ else:
     __getattr__, __dir__ = load_on_use(
         __name__,
         {
-            "_encoder": ["TableEncoder", "as_cells"],
+            "_encoder": ["TableEncoder"],
             "exports": ["FORMATS", "export"],
             "models": [
                 "ScoreCalibration",
-                "file_content",
-                "is_model",
                 "load",
                 "load_predictor",
                 "save",
