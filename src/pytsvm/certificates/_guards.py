@@ -59,7 +59,7 @@ def ordered_columns(
         return [
             name
             for name, values in _named_columns(X).items()
-            if name not in keep and (name == time or follows_row_order(name, values, labels))
+            if name == time or (name not in keep and follows_row_order(name, values, labels))
         ]
     X = X.to_numpy() if is_frame(X) else X
     # A single column that is evenly spaced is a grid of settings, and no counter.
