@@ -154,6 +154,8 @@ def test_python_cpp_and_onnxruntime_agree(seed, ask_about, tmp_path):
     assert_agrees(ask_about(model, rows), model, rows)
     native = pytsvm.load_predictor(tmp_path / "saved.model").answer(rows)
     exported = run_onnx(start_onnx(model, tmp_path), rows)
+    # An output that shares its name with a column gains an underscore.
+    exported = {name.rstrip("_"): values for name, values in exported.items()}
     assert len(set(native.predictions)) > 1
     for found in (native._asdict(), exported):
         if is_regressor(model):

@@ -178,7 +178,7 @@ void write_classes(const Batch& batch, const Classes& output, const Answers& ans
 
   Verdicts verdicts{n_known, n_known <= 2 ? 1 : n_known};
   if (predictor.scores_pairs()) verdicts.n_scores = predictor.n_scores();
-  verdicts.classes = answers.classes;
+  if (!output.threshold) verdicts.classes = answers.classes;
   if (answers.scores || output.threshold || needs_leads) {
     verdicts.scores = room_in(batch.workspace.scores, n_rows * verdicts.n_scores);
   }
@@ -200,7 +200,7 @@ void write_classes(const Batch& batch, const Classes& output, const Answers& ans
     for (std::size_t i = 0; i < n_rows; ++i) {
       double& score = verdicts.scores[i];
       score = std::clamp(score, -kLargestScore, kLargestScore) - *output.threshold;
-      if (verdicts.classes) verdicts.classes[i] = score >= 0 ? 1 : 0;
+      if (answers.classes) answers.classes[i] = score >= 0 ? 1 : 0;
     }
   }
   if (answers.accepted) {
