@@ -84,7 +84,11 @@ class Population:
         return cls(bins, _count(bins, certifying, groups, scores and scores[1]), sketch)
 
     def count(self, X: Rows, groups: Indices | None = None, scores: Floats | None = None) -> Counts:
-        """Count new rows, which have the model's columns. `groups` numbers each row's group."""
+        """Count new rows, which have the model's columns.
+
+        `groups` names each row's group, and `scores` is the model's `decision_function`, or a
+        regressor's prediction.
+        """
         return _count(self.bins, X, groups, scores)
 
     def drifted(self, counts: Counts, delta: float = 0.01) -> tuple[str, ...]:
@@ -150,7 +154,12 @@ class Population:
 
 
 def _score_column(scores: Floats) -> Column:
-    return Column("score", _SCORE, "number", np.asarray(scores, dtype=np.float64))
+    """Of a score for each class, take the second less the first, or among more the best's lead."""
+    values = np.asarray(scores, dtype=np.float64)
+    if values.ndim == 2:
+        ordered = values if values.shape[1] == 2 else np.sort(values, axis=1)
+        values = ordered[:, -1] - ordered[:, -2]
+    return Column("score", _SCORE, "number", values)
 
 
 def _count(bins: Sequence[Bins], X: Rows, groups: Indices | None, scores: Floats | None) -> Counts:
