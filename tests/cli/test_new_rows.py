@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pytsvm.cli._agreement import warn_of_contradiction
 
 from pytsvm import SVC, certify, load
 from pytsvm.certificates import Predictions
-from pytsvm.cli._agreement import warn_of_contradiction
 from pytsvm.cli._console import showing_warnings
 from pytsvm.io import ReadOptions, Schema, read_new_rows, read_training_rows
 from pytsvm.io.tables import _table

@@ -191,15 +191,6 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
                 counts[str(name)] = count
         return counts
 
-    def _typical_distances(self, X: Any) -> dict[str, float]:
-        """For each column of a frame that is not text, the median size of its standard scores."""
-        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        numeric = [str(n) for n, k in zip(names, self.kinds_, strict=True) if k != "text"]
-        # A sample of the rows is enough, and bounds what a sparse matrix takes when made dense.
-        sample = X[:: X.shape[0] // 1000 + 1]
-        scores = np.abs(_dense(self._read(sample)[0]) - self.center_) / self.scale_
-        return dict(zip(numeric, np.median(np.nan_to_num(scores), axis=0).tolist(), strict=True))
-
     def _read(self, X: Any) -> tuple[Any, list[_Texts]]:
         """Return the columns that were fitted: the numbers as a matrix, and the texts."""
         names = getattr(self, "feature_names_in_", ())

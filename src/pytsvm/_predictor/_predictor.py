@@ -16,6 +16,7 @@ from pytsvm._predictor._folding import Folding, folding_for
 from pytsvm._predictor._models import Classes, Constant, Numbers, Planes
 from pytsvm._predictor._plain import NOT_IN_TREE, Part, digest, to_tree
 from pytsvm._predictor._rows import read_cells
+from pytsvm._predictor._scales import column_scales
 from pytsvm._predictor._steps import ColumnKind, Columns, Encode, Floats, Indicators, Step
 from pytsvm._support import cached_attribute, public_in, usable_threads
 
@@ -143,6 +144,16 @@ class Predictor(Part, type_name="predictor"):
             return True
         planes = [model for model in self.models if isinstance(model, Planes)]
         return bool(planes) and all(model.sigmoids is not None for model in planes)
+
+    @property
+    def scores_pairs(self) -> bool:
+        """Whether there is a score for each pair of classes, rather than for each class."""
+        return any(isinstance(model, Planes) and model.rule.gives_pairs for model in self.models)
+
+    @property
+    def column_scales(self) -> dict[int, tuple[float, float]]:
+        """By its position, the mean and the deviation that standardise each column of numbers."""
+        return column_scales(self.columns, self.steps)
 
     @property
     def may_abstain(self) -> bool:

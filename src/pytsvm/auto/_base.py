@@ -60,6 +60,7 @@ _PERIODS = 20
 SHARED_RULES = {
     "cell_rows": one_of("auto") | integer_rule(2) | NONE,
     "model_params": Rule(lambda value: isinstance(value, Mapping), "a dict") | NONE,
+    "source": Rule(lambda value: isinstance(value, dict), "a dict") | NONE,
     "random_state": RANDOM_STATE,
     "verbose": VERBOSE,
 }
@@ -139,6 +140,7 @@ class AutoEstimator(StatefulEstimator):
     model: str
     cell_rows: int | str | None
     model_params: Mapping[str, Any] | None
+    source: dict[str, Any] | None
     n_threads: int | None
     random_state: Any
     verbose: bool
@@ -173,7 +175,7 @@ class AutoEstimator(StatefulEstimator):
         check_fixed(self._models[self.model], self.model_params or {}, own)
 
     def _learn_features(self, table: Table, targets: NDArray[Any], has_classes: bool) -> Features:
-        encoder = TableEncoder()
+        encoder = TableEncoder(source=self.source)
         if table.weights.all():
             encoder.fit(table.X)
         else:

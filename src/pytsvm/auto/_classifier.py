@@ -94,6 +94,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         probability: bool = False,
         cell_rows: int | str | None = "auto",
         model_params: Mapping[str, Any] | None = None,
+        source: dict[str, Any] | None = None,
         n_threads: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
@@ -103,6 +104,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         self.probability = probability
         self.cell_rows = cell_rows
         self.model_params = model_params
+        self.source = source
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose

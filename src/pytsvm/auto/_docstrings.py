@@ -12,6 +12,8 @@ _SHARED = {
         "auto" is 2,000, for tables of more than 6,000 rows. None fits one model on all rows.
     model_params : dict, default=None
         Parameters of the last step that are fixed, not tuned, such as ``{"C": 3}``.
+    source : dict, default=None
+        How the training file was read, for `pytsvm.io.TableEncoder` to store.
     n_threads : int, default=None
         The most threads to use. None means every core. The model does not depend on it.
     random_state : int, RandomState or None, default=0

@@ -72,6 +72,7 @@ class AutoSVR(RegressorMixin, AutoEstimator):
         target: str = "auto",
         cell_rows: int | str | None = "auto",
         model_params: Mapping[str, Any] | None = None,
+        source: dict[str, Any] | None = None,
         n_threads: int | None = None,
         random_state: Any = 0,
         verbose: bool = False,
@@ -80,6 +81,7 @@ class AutoSVR(RegressorMixin, AutoEstimator):
         self.target = target
         self.cell_rows = cell_rows
         self.model_params = model_params
+        self.source = source
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose

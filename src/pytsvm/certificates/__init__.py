@@ -24,8 +24,10 @@ from pytsvm.certificates._regressor import CertifiedRegressor
 from pytsvm.certificates._rows import check_labelled, take
 from pytsvm.certificates._scores import ThresholdClassifier, leads
 from pytsvm.certificates._targets import set_fitted_parts, with_scaled_target
+from pytsvm.certificates._training import tune_parameters
 from pytsvm.certificates._tuning import stratified_folds
 from pytsvm.certificates._verify import Verification, verify
+from pytsvm.certificates.goals import Interval
 from pytsvm.certificates.methods import (
     METHODS,
     Disagreement,
@@ -40,6 +42,7 @@ METHOD_NAMES = tuple(METHODS)
 
 __all__ = [
     "METHOD_NAMES",
+    "AutoGrid",
     "Bound",
     "Certificate",
     "CertifiedClassifier",
@@ -53,6 +56,7 @@ __all__ = [
     "check",
     "kl_inverse",
     "rows_needed",
+    "tune_parameters",
     "verify",
     "why_not",
 ]

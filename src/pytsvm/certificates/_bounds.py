@@ -88,6 +88,11 @@ class Bound:
         return self._end(is_upper=not self.is_success)
 
     @property
+    def range(self) -> str:
+        """Both limits, such as "4.1% to 9.8%"."""
+        return f"{self._end(is_upper=False)} to {self._end(is_upper=True)}"
+
+    @property
     def text(self) -> str:
         """The limit that matters, or both for a subgroup, and what was observed."""
         if self.subgroup is None:
@@ -95,7 +100,7 @@ class Bound:
         elif self.n == 0:
             return "no limit, since there are no such certifying rows"
         else:
-            text = f"{self._end(is_upper=False)} to {self._end(is_upper=True)}"
+            text = self.range
         if self.observed is None:
             return text
         form = ".1%" if RISKS[self.name].is_rate else ".3g"

@@ -156,12 +156,23 @@ def list_candidates(param_grid: Any) -> list[Params]:
 
 
 class AutoGrid(str):
-    """Stands for param_grid="auto", less the final step's parameters that the user has fixed."""
+    """Stands for ``param_grid="auto"``, less the last step's parameters that are to stay as given.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from pytsvm import SVC, CertifiedClassifier
+    >>> from pytsvm.certificates import AutoGrid
+    >>> model = CertifiedClassifier(SVC(C=3), param_grid=AutoGrid.without(["C"]))
+    >>> list(model.fit(*load_iris(return_X_y=True)).best_params_)
+    ['gamma']
+    """
 
     fixed: tuple[str, ...] = ()
 
     @classmethod
     def without(cls, names: Iterable[str]) -> "AutoGrid":
+        """Return the grid that leaves these parameters alone."""
         grid = cls("auto")
         grid.fixed = tuple(names)
         return grid

@@ -15,6 +15,7 @@ from pytsvm.cli import _values
 
 CLASSIFIERS = ("svm", "twin", "ls-twin", "non-symmetric", "gep")
 REGRESSORS = ("svr", "twin-svr")
+DETECTOR = "one-class"
 METHODS = (
     "pac-bayes",
     "prior-pac-bayes",
@@ -23,7 +24,7 @@ METHODS = (
     "holdout",
     "disagreement",
 )
-KERNELS = ("laplace", "rbf", "linear", "poly")
+KERNELS = ("auto", "laplace", "rbf", "linear", "poly")
 EXPORT_FORMATS = ("onnx", "libsvm")
 PAPER_FILES = {
     "cmc": "cmc.npz",
@@ -33,7 +34,11 @@ PAPER_FILES = {
     "german": "german.npz",
 }
 BUNDLED_DATA = "the breast-cancer set"
-_FILE = "CSV, TSV, spaced text, .xlsx, ARFF, KEEL, LIBSVM or .npz, gzipped too; - for stdin"
+_FILE = "CSV, TSV, spaced text, .xlsx, Parquet, ARFF, LIBSVM or .npz, gzipped too; - for stdin"
+_MODELS = (
+    f"for classes {', '.join(CLASSIFIERS)}; for numbers {', '.join(REGRESSORS)}; for rows without "
+    f"a target {DETECTOR} (default: svm or svr)"
+)
 _MODEL = "a file written by --save or by pytsvm.save"
 
 
@@ -52,15 +57,27 @@ def _add_certify(parser: argparse.ArgumentParser) -> None:
     )
     _add_goals(parser)
 
+    add = parser.add_argument_group("what the certificate is about").add_argument
+    _add_by(add)
+    add(
+        "--prevalence",
+        type=_values.class_rate,
+        action="append",
+        metavar="LABEL=P",
+        help="certify for rows in which a class has this share, such as sick=0.01",
+    )
+    add("--time", metavar="COL", help="learn from the earlier rows, and certify on the latest")
+    add("--predictions", metavar="COL", help="fit nothing, and certify another model's output")
+    _add_allow_copies(add)
+
     add = parser.add_argument_group("the model and the proof").add_argument
     add(
         "--model",
-        choices=[*CLASSIFIERS, *REGRESSORS],
+        choices=[*CLASSIFIERS, *REGRESSORS, DETECTOR],
         action="append",
         default=[],
         metavar="NAME",
-        help=f"for classes {', '.join(CLASSIFIERS)}; for numbers {', '.join(REGRESSORS)}. Several "
-        "are compared, and the first is kept (default: svm)",
+        help=f"{_MODELS}. Several are compared, and the first is kept",
     )
     add(
         "--method",
@@ -82,8 +99,24 @@ def _add_certify(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="further rows from the same source, which the disagreement method needs",
     )
+    _add_task(add)
     _add_fitting(add, default_seed="derived from the rows")
-    _add_reading(parser, for_training=True)
+    _add_training_rows(_add_reading(parser))
+
+
+def _add_by(add: Callable[..., object]) -> None:
+    add(
+        "--by",
+        type=_values.division,
+        action="append",
+        default=[],
+        metavar="COL[=EDGE,...]",
+        help="also limit each rate in each category or band of a column; may be repeated",
+    )
+
+
+def _add_allow_copies(add: Callable[..., object]) -> None:
+    add("--allow-copies", action="store_true", help="rows that repeat are separate observations")
 
 
 def _add_goals(parser: argparse.ArgumentParser) -> None:
@@ -134,17 +167,29 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     add(
         "--model",
-        choices=[*CLASSIFIERS, *REGRESSORS],
+        choices=[*CLASSIFIERS, *REGRESSORS, DETECTOR],
         metavar="NAME",
-        help=f"for classes {', '.join(CLASSIFIERS)}; for numbers {', '.join(REGRESSORS)} "
-        "(default: svm)",
+        help=_MODELS,
     )
+    _add_task(add)
     _add_fitting(add, default_seed="0")
-    _add_reading(parser, for_training=True)
+    _add_training_rows(_add_reading(parser))
+
+
+def _add_task(add: Callable[..., object]) -> None:
+    add(
+        "--task",
+        choices=["classes", "numbers"],
+        help="what the target holds (default: told from its values, where that is plain)",
+    )
 
 
 def _add_fitting(add: Callable[..., object], default_seed: str) -> None:
-    add("--kernel", choices=KERNELS, default="rbf", help="default: rbf")
+    add(
+        "--kernel",
+        choices=KERNELS,
+        help="auto, the default, learns a warp of each column; the others standardise",
+    )
     add(
         "--set",
         type=_values.setting,
@@ -159,8 +204,12 @@ def _add_fitting(add: Callable[..., object], default_seed: str) -> None:
         metavar=f"N|{_values.RANDOM}",
         help=f"seeds the split of the rows; choose it before any result (default: {default_seed})",
     )
+    _add_threads(add)
+    add("--no-shortcuts", action="store_true", help="tune a kernel other than auto on all rows")
+
+
+def _add_threads(add: Callable[..., object]) -> None:
     add("--threads", type=_values.whole_number, metavar="N", help="default: all usable cores")
-    add("--no-shortcuts", action="store_true", help="tune on all rows of a large file; slow")
 
 
 def _add_predict(parser: argparse.ArgumentParser) -> None:
@@ -176,7 +225,32 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
         help="copy a column, such as an identifier, beside the predictions; may be repeated",
     )
     add("--scores", action="store_true", help="also write the scores, and any probabilities")
-    _add_reading(parser, for_training=False)
+    _add_threads(add)
+    _add_new_rows(_add_reading(parser), has_groups=False)
+
+
+def _add_check(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a certified model")
+    add("file", metavar="FILE", help=f"later or external rows: {_FILE}")
+    add("--report", metavar="FILE.html", help="write a page to sign")
+    add("--json", action="store_true", help="print the results as one JSON object")
+    _add_by(add)
+    _add_allow_copies(add)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--no-labels", action="store_true", help="ignore the labels, and look for drift alone")
+    add("--ordinary", action="store_true", help="for a detector: all rows are known to be ordinary")
+    add = _add_reading(parser)
+    _add_new_rows(add, has_groups=True)
+    _add_skip_unlabeled(add)
+
+
+def _add_verify(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a certified model")
+    add("file", metavar="FILE", help="the file that it was certified on")
+    add("--json", action="store_true", help="print the results as one JSON object")
+    _add_training_rows(_add_reading(parser))
 
 
 def _add_export(parser: argparse.ArgumentParser) -> None:
@@ -216,22 +290,12 @@ def _add_reproduce(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
 
 
-def _add_reading(parser: argparse.ArgumentParser, for_training: bool) -> None:
+def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    """Add the options for any file, and return the function that adds more to their section."""
     add = parser.add_argument_group(
         "reading FILE", "COL is a column's name, or its number counted from 1."
     ).add_argument
-    default = "the last" if for_training else "the one that the model learnt, if it is there"
-    add("--target", metavar="COL", help=f"the column to predict (default: {default})")
     add("--drop", metavar="COL", action="append", help="leave out a column; may be repeated")
-    if for_training:
-        add("--group", metavar="COL", help="the column of patients or other units with many rows")
-        add("--keep", metavar="COL", action="append", help="keep a column like row numbers")
-        add("--text", metavar="COL", action="append", help="read a column as categories")
-        add(
-            "--exact-text",
-            action="store_true",
-            help="'a' is not 'A', 'NA' is a category, 007 is not 7",
-        )
     add("--missing", metavar="TEXT", action="append", help="a further text that marks a gap")
     add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
@@ -248,6 +312,50 @@ def _add_reading(parser: argparse.ArgumentParser, for_training: bool) -> None:
     )
     add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first table)")
     add("--first-index", type=int, choices=[0, 1], help="the first index of a LIBSVM file")
+    return add
+
+
+def _add_training_rows(add: Callable[..., object]) -> None:
+    add("--target", metavar="COL", help="the column to predict (default: the last)")
+    _add_group(add)
+    add(
+        "--keep",
+        metavar="COL",
+        action="append",
+        help="a feature, though it looks like a counter, a date or an identifier",
+    )
+    add("--text", metavar="COL", action="append", help="read a column as categories")
+    add(
+        "--exact-text", action="store_true", help="'a' is not 'A', 'NA' is a category, 007 is not 7"
+    )
+    add("--merge-labels", action="store_true", help="labels that differ in case are one class")
+    _add_skip_unlabeled(add)
+
+
+def _add_new_rows(add: Callable[..., object], has_groups: bool) -> None:
+    add("--target", metavar="COL", help="the true answers (default: the model's target, if there)")
+    if has_groups:
+        _add_group(add)
+    add(
+        "--keep",
+        metavar="COL",
+        action="append",
+        help="take a column as it stands, though it is empty or seems to be in another unit",
+    )
+    add("--n-features", type=_values.whole_number, metavar="N", help="the width of a LIBSVM file")
+
+
+def _add_group(add: Callable[..., object]) -> None:
+    add("--group", metavar="COL", help="the column of patients or other units with many rows")
+
+
+def _add_skip_unlabeled(add: Callable[..., object]) -> None:
+    add(
+        "--skip-unlabeled",
+        "--skip-unlabelled",
+        action="store_true",
+        help="leave out rows without a label, however many",
+    )
 
 
 class Subcommand(NamedTuple):
@@ -267,6 +375,12 @@ SUBCOMMANDS = {
     ),
     "predict": Subcommand(
         "predict each row's class or number with a saved model", _add_predict, "pytsvm.cli._predict"
+    ),
+    "check": Subcommand(
+        "see whether a certificate still holds on later rows", _add_check, "pytsvm.cli._check"
+    ),
+    "verify": Subcommand(
+        "confirm a certificate from its model and its own file", _add_verify, "pytsvm.cli._verify"
     ),
     "export": Subcommand(
         "write a saved model for onnxruntime or LIBSVM", _add_export, "pytsvm.cli._export"

@@ -1,74 +1,100 @@
-"""Fits the entries of `certify`, which share what they learn from the same prior rows."""
+"""Fits and certifies the entries of `certify`, each as the library does for it alone."""
 
 import argparse
 import warnings
-from typing import Any
+from typing import Any, TypeAlias
 
-from pytsvm import CertifiedClassifier, CertifiedRegressor
+import numpy as np
+
+from pytsvm import CertifiedClassifier, CertifiedDetector, CertifiedRegressor
 from pytsvm._support import progress_bar
-from pytsvm.certificates import AutoGrid, SharedWork
+from pytsvm.certificates import AutoGrid
+from pytsvm.cli import _models
+from pytsvm.cli._arguments import DETECTOR
 from pytsvm.cli._console import shows_progress, warn
-from pytsvm.cli._entries import Entry
-from pytsvm.cli._models import ModelOptions, tuning_shortcut
+from pytsvm.cli._entries import Entry, estimator_of
 from pytsvm.cli._provisos import annotator
-from pytsvm.cli._reading import has_numeric_target
-from pytsvm.io.tables import Dataset
-from pytsvm.plot import Certified
+from pytsvm.cli._reading import has_numeric_target, subgroups_by
+from pytsvm.io import Dataset
+
+Certified: TypeAlias = CertifiedClassifier | CertifiedRegressor | CertifiedDetector
 
 
 class Certifier:
-    """Each entry gets the model that the library gives for it alone, in whatever order."""
-
     def __init__(
         self,
         args: argparse.Namespace,
         data: Dataset,
         unlabeled: Dataset | None,
         goal: dict[str, Any],
-        options: ModelOptions,
+        options: _models.ModelOptions,
     ) -> None:
-        self._data, self._options = data, options
-        self._X_unlabeled = None if unlabeled is None else unlabeled.X
-        self._annotate = annotator(data, args.file is not None, options.seed_is_random)
-        self._shared = SharedWork()
+        self._data, self._goal, self._options = data, goal, options
+        self._annotate = annotator(args, data, options.seed_is_random)
         self._cautions: dict[Entry, list[str]] = {}
-
-        # The sizes of the certifying groups must decide nothing, so with groups the cap always
-        # stands. It changes nothing where the prior part is below it.
-        n_prior = len(data.y) // 2 if data.groups is None else len(data.y)
-        n_tuning = options.tuning_rows(n_prior)
-        self.shortcuts = [] if n_tuning is None else [tuning_shortcut(n_tuning)]
         self._parameters = {
-            **goal,
             "delta": args.delta,
-            "param_grid": AutoGrid.without(options.settings),
-            "max_tuning_rows": n_tuning,
-            "verbose": shows_progress(),
+            "allow_copies": args.allow_copies,
+            "keep": _all_columns(data.X),  # the reader has judged them
         }
         if options.seed is not None:
             self._parameters["random_state"] = options.seed
+        self._beside = {"groups": data.groups, "by": subgroups_by(args, data)}
+        if args.time is not None:
+            self._beside["time"] = data.beside[args.time]
+        if unlabeled is not None:
+            self._beside["X_unlabeled"] = unlabeled.X
+
+    def tuning_rows(self, name: str) -> int | None:
+        """Return the cap on the rows of a model's search. The table model has its own."""
+        if name == DETECTOR or self._options.is_table_model(name):
+            return None
+        # The sizes of the certifying groups must decide nothing. The cap changes nothing where the
+        # prior part is below it, so with groups it may go by all rows.
+        n_rows = self._data.X.shape[0]
+        return self._options.tuning_rows(n_rows // 2 if self._data.groups is None else n_rows)
 
     def certify(self, entry: Entry) -> Certified:
+        model = self._unfitted(entry)
+        _models.set_verbose(model, shows_progress())
         with (
             progress_bar(f"Certifying {entry}", None, shows_progress()),
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.simplefilter("always")
-            model = self._fitted(entry)
+            model.fit(self._data.X, self._data.y, **self._beside)
+        for part in (model, model.estimator_):
+            _models.set_verbose(part, False)
         shown = [warn(each.message) for each in caught]
         self._cautions[Entry(entry.model, model.certificate_.method)] = list(filter(None, shown))
         model.certificate_ = self._annotate(model.certificate_)
-        return model.set_params(verbose=False)
+        grid = model.get_params().get("param_grid")
+        if isinstance(grid, AutoGrid):
+            # The saved model says what was tuned, which --set may have cut down.
+            model.set_params(param_grid=grid.stated([r["params"] for r in model.search_results_]))
+        return model
 
     def cautions_of(self, name: str, model: Certified) -> list[str]:
         """Return the warnings that a model's fit was the first to give."""
         return self._cautions[Entry(name, model.certificate_.method)]
 
-    def _fitted(self, entry: Entry) -> Certified:
-        data = self._data
-        estimator = self._options.estimator(entry.model, data)
-        if has_numeric_target(data):
-            model = CertifiedRegressor(estimator, method=entry.method, **self._parameters)
-            return model.fit(data.X, data.y, groups=data.groups)
-        model = CertifiedClassifier(estimator, method=entry.method, **self._parameters)
-        return model._fit(data.X, data.y, self._X_unlabeled, data.groups, self._shared)
+    def _unfitted(self, entry: Entry) -> Certified:
+        estimator = estimator_of(entry, self._data, self._options)
+        if entry.model == DETECTOR:
+            return CertifiedDetector(estimator, **self._parameters)
+        tunes_itself = hasattr(estimator, "warp_curves")
+        kind = CertifiedRegressor if has_numeric_target(self._data) else CertifiedClassifier
+        return kind(
+            estimator,
+            method=entry.method,
+            param_grid=None if tunes_itself else AutoGrid.without(self._options.settings),
+            max_tuning_rows=self.tuning_rows(entry.model),
+            **self._goal,
+            **self._parameters,
+        )
+
+
+def _all_columns(X: Any) -> list[str | int] | None:
+    if isinstance(X, np.ndarray):
+        return list(range(X.shape[1]))
+    return list(X.columns) if hasattr(X, "columns") else None

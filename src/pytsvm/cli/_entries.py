@@ -4,19 +4,22 @@ That follows from the options and the number of classes, and never from a result
 """
 
 import argparse
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
-from pytsvm.certificates import METHODS, REGRESSION_METHODS, bare_model
-from pytsvm.cli import _arguments
+from pytsvm.certificates import METHOD_NAMES, why_not
+from pytsvm.cli._arguments import DETECTOR
 from pytsvm.cli._goals import goal_for_classes
 from pytsvm.cli._models import ModelOptions
 from pytsvm.cli._reading import has_numeric_target
 from pytsvm.cli._spelling import flag_of
-from pytsvm.io.tables import Dataset
+from pytsvm.io import Dataset
 
 AUTO, HOLDOUT, _DISAGREEMENT = "auto", "holdout", "disagreement"
+_TAKE_CELLS = (AUTO, HOLDOUT, "pick-to-learn")
 
 
 class Entry(NamedTuple):
@@ -45,10 +48,9 @@ def plan_entries(args: argparse.Namespace, data: Dataset, options: ModelOptions)
     possible = [entry for entry, obstacle in obstacles.items() if obstacle is None]
     for method in args.method:
         if all(entry.method != method for entry in possible):
-            able = "holdout takes" if has_numeric_target(data) else "pick-to-learn and holdout take"
             raise ValueError(
                 f"--method {method} does not apply: {obstacles[Entry(names[0], method)]}. "
-                f"{able} any model."
+                f"--method {HOLDOUT} takes any model."
             )
     if args.method:
         kept = next(entry for entry in possible if entry.method == args.method[0])
@@ -83,8 +85,8 @@ def _methods(args: argparse.Namespace, data: Dataset) -> list[str]:
     if demand is not None:
         return [HOLDOUT]
     if args.method:
-        return [method for method in _arguments.METHODS if method in args.method]
-    return [method for method in _arguments.METHODS if method != _DISAGREEMENT or method in asked]
+        return [method for method in METHOD_NAMES if method in args.method]
+    return [method for method in METHOD_NAMES if method != _DISAGREEMENT or method in asked]
 
 
 def _demand_for_holdout(args: argparse.Namespace) -> str | None:
@@ -92,15 +94,20 @@ def _demand_for_holdout(args: argparse.Namespace) -> str | None:
     goal = goal_for_classes(args)
     if goal is not None:
         return flag_of(goal)
-    return None if args.group is None else "--group"
+    demands = {
+        "--group": args.group,
+        "--by": args.by,
+        "--time": args.time,
+        "--prevalence": args.prevalence,
+        f"--model {DETECTOR}": DETECTOR in args.model,
+    }
+    return next((flag for flag, is_given in demands.items() if is_given), None)
 
 
 def _regression_methods(args: argparse.Namespace, asked: list[str]) -> list[str]:
     """An SVR's own tube is seldom the interval that is wanted, so it is counted only on request."""
-    if not set(asked) <= set(REGRESSION_METHODS):
-        raise ValueError(
-            f"A regressor takes --method {' or '.join(REGRESSION_METHODS)}, and no --unlabeled."
-        )
+    if args.unlabeled is not None:
+        raise ValueError("--unlabeled is for classes, and the target holds numbers.")
     if args.coverage is not None and asked and HOLDOUT not in asked:
         raise ValueError(
             f"--coverage needs --method {HOLDOUT}. The interval of {asked[0]} is the SVR's tube, "
@@ -109,8 +116,19 @@ def _regression_methods(args: argparse.Namespace, asked: list[str]) -> list[str]
     return list(dict.fromkeys(asked)) or [HOLDOUT]
 
 
+def estimator_of(entry: Entry, data: Dataset, options: ModelOptions) -> BaseEstimator:
+    if entry.method in _TAKE_CELLS or not options.is_table_model(entry.model):
+        return options.estimator(entry.model, data)
+    if has_numeric_target(data) and options.kernel is None:
+        # The count of a tube needs the user's own tube, and the table model would choose one.
+        return dataclasses.replace(options, kernel="rbf").estimator(entry.model, data)
+    # The other methods are about the planes of one machine.
+    settings = {"cell_rows": None, **options.settings}
+    return dataclasses.replace(options, settings=settings).estimator(entry.model, data)
+
+
 def _obstacle(entry: Entry, data: Dataset, options: ModelOptions) -> str | None:
-    estimator = options.estimator(entry.model, data)
-    if has_numeric_target(data):
-        return REGRESSION_METHODS[entry.method].obstacle(bare_model(estimator), 0)
-    return METHODS[entry.method].obstacle(estimator, len(np.unique(data.y)))
+    if entry.model == DETECTOR:
+        return None
+    n_classes = 0 if has_numeric_target(data) else len(np.unique(data.y))
+    return why_not(entry.method, estimator_of(entry, data, options), n_classes)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import listed, quoted
 from pytsvm.cli._reading import has_numeric_target
 from pytsvm.cli._spelling import flag_of
 from pytsvm.cli._values import BALANCED
-from pytsvm.io.tables import Dataset, listed, match_labels, quoted
+from pytsvm.io import Dataset, match_labels
 
 _COVERAGE = 0.9
 _GOALS_FOR_CLASSES = ("cost", "min_recall", "min_precision", "max_error")
@@ -23,11 +24,7 @@ def goal_parameters(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
     """Return the goal as an argument of the certified estimator, or nothing if there is none."""
     name = goal_for_classes(args)
     if has_numeric_target(data):
-        if name is not None:
-            raise ValueError(f"{flag_of(name)} is for classes. A regressor's goal is --coverage.")
         return {"coverage": args.coverage or _COVERAGE}
-    if args.coverage is not None:
-        raise ValueError("--coverage is for a regressor, such as --model svr.")
     if name is None:
         return {}
     if name == "max_error":

@@ -31,6 +31,9 @@ def check_outputs(
         if path is None:
             continue
         _check_place(path, f"{flag} {path}")
+        folders = [os.path.realpath(each) for each in inputs if each and os.path.isdir(each)]
+        if any(Path(os.path.realpath(path)).is_relative_to(folder) for folder in folders):
+            raise ValueError(f"{flag} {path} is in the folder of parts that this command reads.")
         if _identity(path) == on_input:
             raise ValueError(f"{flag} {path} would overwrite the file on standard input.")
         if _identity(path) in taken and not _is_stream(path):

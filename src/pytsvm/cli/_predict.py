@@ -1,106 +1,121 @@
-"""The `predict` command."""
+"""The `predict` command. It works a batch at a time, and imports no scikit-learn."""
 
 import argparse
-import os
-import sys
+import itertools
+import shlex
+from collections import Counter
 from typing import Any
 
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.pipeline import Pipeline
+import numpy as np
 
-from pytsvm.certificates import CertifiedClassifier, CertifiedRegressor, Rows
+from pytsvm import Predictor, load_predictor
+from pytsvm._columns import counted, listed, quoted
+from pytsvm._support import progress_bar
 from pytsvm.cli import _reading
-from pytsvm.cli._agreement import compare_with_labels, compare_with_targets, warn_of_contradiction
-from pytsvm.cli._columns import answers, write_csv
-from pytsvm.cli._console import tell, warn
+from pytsvm.cli._console import shows_progress, tell, warn
+from pytsvm.cli._csv_output import csv_text, writing_to
+from pytsvm.cli._new_rows import DriftWatch, check_units
 from pytsvm.cli._outputs import check_outputs
-from pytsvm.cli._results import statement
-from pytsvm.io import TableEncoder, load
-from pytsvm.io.tables import Kind, Schema, counted, listed, quoted, read_new_rows, text_key
+from pytsvm.cli._scoreboard import Scoreboard
+from pytsvm.io import Dataset, Schema, read_new_batches
 
-_DISTANT = 10  # standard deviations, for at least half of the rows
+# Rows are predicted and written this many at a time, whatever the size of the reader's batches.
+_ROWS_PER_STEP = 20_000
 
 
 def run(args: argparse.Namespace) -> int:
     check_outputs({"--output": args.output}, [args.model, args.file], args.output is None)
-    if args.output is None and getattr(sys.stdout, "name", None) == os.devnull:
-        raise ValueError("Standard output is closed. Name a file with --output.")
-    model = load(args.model)
-    if not hasattr(model, "predict"):
-        raise ValueError(f"{args.model} holds a {type(model).__name__}, which does not predict.")
-    encoder = _first_step(model)
-    schema = _schema(model, encoder)
-    data = read_new_rows(args.file, _reading.read_options(args), schema, args.copy)
-    _reading.announce(data, args.file, tell)
-    if hasattr(encoder, "categories_") and (unseen := encoder.count_unseen(data.X)):
+    predictor = load_predictor(args.model)
+    options = _reading.read_options(args)
+    batches = read_new_batches(args.file, options, Schema.of(predictor), args.copy)
+    scoreboard, watch, unseen = Scoreboard(predictor), DriftWatch(predictor), Counter[str]()
+    # A bar would be drawn over predictions that go to the same terminal.
+    has_bar = shows_progress() and args.output is not None
+    with writing_to(args.output) as write, progress_bar("Predicting", None, has_bar):
+        for batch in batches:
+            _tell_notes(batch)
+            check_units(predictor, batch.X, options.keep)
+            unseen.update(predictor.count_unseen(batch.X))
+            for part in _parts(batch):
+                answers = predictor.answer(part.X, args.threads)
+                named = [*part.copied.items(), *_columns(predictor, answers, args.scores)]
+                is_first = scoreboard.n_rows == 0
+                write(csv_text([[name, *cells] if is_first else cells for name, cells in named]))
+                scoreboard.add(part.y, answers)
+            watch.add(batch)
+
+    written = "" if args.output is None else f", and wrote the predictions to {args.output}"
+    tell(f"Read {counted(scoreboard.n_rows, 'row')} of {args.file} ({batch.format}){written}.")
+    if unseen:
         columns = [f"{quoted(name)} ({counted(count, 'row')})" for name, count in unseen.items()]
-        tell(f"  Categories that the model has not learnt, and ignores: {listed(columns)}")
-    if getattr(encoder, "kinds_", None):
-        _warn_of_distant_columns(encoder, data.X)
-
-    said = answers(model, data.X, args.scores)
-    texts = [list(map(str, column)) for column in said.values()]
-    write_csv([*data.copied, *said], [*data.copied.values(), *texts], args.output)
-    if "score" in said:
-        above = quoted(model.classes_[1]) if is_classifier(model) else "an ordinary row"
-        tell(f"A score above 0 stands for {above}.")
-    if args.scores and is_regressor(model):
-        warn("--scores adds nothing, since a regressor's prediction is its score.")
-    if (accepted := said.get("accepted")) is not None:
-        share = f"{accepted.sum():,} of {counted(len(accepted), 'row')} ({accepted.mean():.1%})"
-        tell(f"Accepted {share}. The limit on the error is about the accepted rows alone.")
-
-    labelled = None
-    if data.y is not None and is_regressor(model):
-        labelled = compare_with_targets(data, said)
-    elif data.y is not None and is_classifier(model):
-        labelled = compare_with_labels(data, said["prediction"], accepted, model.classes_)
-    if isinstance(model, CertifiedClassifier | CertifiedRegressor):
-        if labelled is not None:
-            warn_of_contradiction(model.certificate_, labelled)
-        tell(statement(model.certificate_, sys.stderr))
+        tell(f"Categories that the model has not learnt, and ignores: {listed(columns)}")
+    if args.scores:
+        _explain_scores(predictor)
+    for line in scoreboard.lines():
+        tell(line)
+    _tell_certificate(predictor, watch.finding() or scoreboard.finding(), args)
     return 0
 
 
-def _first_step(model: BaseEstimator) -> BaseEstimator:
-    """What receives the rows. Where a constant stands in for a certified model, it is unfitted."""
-    if isinstance(model, CertifiedClassifier):
-        return _first_step(model.estimator if model._is_stand_in() else model.estimator_)
-    if isinstance(model, CertifiedRegressor):
-        return _first_step(model.estimator_)
-    if isinstance(model, TransformedTargetRegressor):
-        return _first_step(model.regressor_)
-    return _first_step(model[0]) if isinstance(model, Pipeline) else model
+def _tell_notes(batch: Dataset) -> None:
+    for remark in batch.notes.remarks:
+        tell(remark)
+    for caution in batch.notes.cautions:
+        warn(caution)
 
 
-def _schema(model: BaseEstimator, first_step: BaseEstimator) -> Schema:
-    holder = first_step if hasattr(first_step, "n_features_in_") else model
-    if not hasattr(holder, "n_features_in_"):
-        raise ValueError("The model does not record how many columns it takes.")
-    names = getattr(holder, "feature_names_in_", None)
-    names = None if names is None else names.tolist()
-    kinds: list[Kind] = ["number"] * holder.n_features_in_
-    classes = getattr(model, "classes_", ())
-    source: dict[str, Any] = {"numeric_target": is_regressor(model)}
-    if not isinstance(first_step, TableEncoder):
-        return Schema(kinds, names, source, classes)
-    source = (first_step.source or {}) | source
-    if not hasattr(first_step, "kinds_") and names:
-        # A constant model needs no values, and any cell can be read as text.
-        kinds = [source.get("notation", {}).get(name, ["text"])[0] for name in names]
-    categories = {
-        text_key(text) for each in getattr(first_step, "categories_", ()) for text in each
-    }
-    kinds = getattr(first_step, "kinds_", None) or kinds
-    return Schema(kinds, names, source, classes, categories, "ignore")
+def _parts(batch: Dataset) -> list[Dataset]:
+    parts = []
+    for start in range(0, batch.X.shape[0], _ROWS_PER_STEP):
+        rows = slice(start, start + _ROWS_PER_STEP)
+        y = None if batch.y is None else batch.y[rows]
+        copied = {name: cells[rows] for name, cells in batch.copied.items()}
+        parts.append(Dataset(batch.format, batch.X[rows], y, copied=copied))
+    return parts
 
 
-def _warn_of_distant_columns(encoder: TableEncoder, X: Rows) -> None:
-    """Another unit, another decimal mark or swapped columns would otherwise pass unseen."""
-    medians = encoder._typical_distances(X)
-    if distant := [quoted(name) for name, distance in medians.items() if distance > _DISTANT]:
-        warn(
-            f"The values in {listed(distant)} lie far from those that the model learnt from. "
-            "Check their unit, their decimal mark and the order of the columns."
-        )
+def _columns(predictor: Predictor, answers: Any, with_scores: bool) -> list[tuple[str, list[str]]]:
+    columns = [("prediction", answers.predictions)]
+    if answers.interval is not None:
+        columns += zip(["lower", "upper"], answers.interval.T, strict=True)
+    if answers.accepted is not None:
+        columns.append(("accepted", answers.accepted))
+    if with_scores and predictor.classes is not None:
+        columns += _score_columns(predictor, answers.scores)
+        if answers.probabilities is not None:
+            names = [f"probability_{label}" for label in predictor.classes]
+            columns += zip(names, answers.probabilities.T, strict=True)
+    return [(name, _texts(values)) for name, values in columns]
+
+
+def _score_columns(predictor: Predictor, scores: np.ndarray) -> list[tuple[str, np.ndarray]]:
+    assert predictor.classes is not None
+    if scores.ndim == 1:
+        return [("score", scores)]
+    if predictor.scores_pairs:
+        names = [f"score_{a}_vs_{b}" for a, b in itertools.combinations(predictor.classes, 2)]
+    else:
+        names = [f"score_{label}" for label in predictor.classes]
+    return list(zip(names, scores.T, strict=True))
+
+
+def _texts(values: np.ndarray) -> list[str]:
+    # Python's own numbers are written faster, but its dates are not written as NumPy's are.
+    return list(map(str, values if values.dtype.kind in "mM" else values.tolist()))
+
+
+def _explain_scores(predictor: Predictor) -> None:
+    if predictor.classes is None:
+        tell("--scores adds nothing, since a regressor's prediction is its score.")
+    elif len(predictor.classes) == 2:
+        tell(f"A score above 0 stands for {quoted(predictor.classes[1])}.")
+
+
+def _tell_certificate(predictor: Predictor, doubt: str | None, args: argparse.Namespace) -> None:
+    if predictor.sentence is None:
+        return
+    if doubt is None:
+        tell(predictor.sentence)
+        return
+    command = shlex.join(["pytsvm", "check", args.model, args.file])
+    warn(f"{doubt} So its certificate is not quoted for them. For a verdict, run: {command}")

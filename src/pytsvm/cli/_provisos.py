@@ -1,63 +1,65 @@
 """What only the command knows of the rows, and a certificate must say to be true."""
 
-import functools
+import argparse
+import dataclasses
 from collections.abc import Callable
 
-from pytsvm.certificates import Certificate, annotate, fingerprints
-from pytsvm.cli._console import warn
-from pytsvm.io.tables import Dataset, counted, listed, quoted
+from pytsvm import Certificate
+from pytsvm._columns import counted, listed, quoted
+from pytsvm.cli._goals import by_class
+from pytsvm.io import Dataset
 
 _PARSING = (
     "How to parse the file (its layout, the number of columns, the target, the unused columns, the "
     "type of each column and which spellings mean the same) was worked out from all rows, and is "
-    "taken to be what any other sample from the source would give. Scales, imputed values and "
-    "category codes come from the prior rows alone."
+    "taken to be what any other sample from the source would give. No scale, imputed value or "
+    "category code comes from the certifying rows."
 )
 _LABELLED_ONLY = "Rows without a label were left out, so the source is that of the rows with one."
 
 
 def annotator(
-    data: Dataset, is_from_file: bool, seed_is_random: bool
+    args: argparse.Namespace, data: Dataset, seed_is_random: bool = False
 ) -> Callable[[Certificate], Certificate]:
-    """Return a function that writes these things into a certificate of the rows."""
-    notes = data.notes
-    return functools.partial(
-        annotate,
-        target=data.source["target"],
-        group=data.source.get("group"),
-        provisos=_provisos(data),
-        warnings=_warn_of_copies(data),
-        assumptions=[_PARSING] * is_from_file + [_LABELLED_ONLY] * bool(notes.n_unlabelled),
-        seed_is_random=seed_is_random,
-        advises_options=True,
-    )
+    """Return a function that restates a certificate as the options and the file say."""
+    prevalence = _prevalence(args, data)
+    assumptions = [] if args.file is None else [_PARSING]
+    if data.notes.n_unlabelled:
+        assumptions.append(_LABELLED_ONLY)
+
+    def annotate(certificate: Certificate) -> Certificate:
+        if prevalence is not None:
+            certificate = certificate.at_prevalence(prevalence)
+        if seed_is_random:
+            record = dataclasses.replace(certificate.record, seed_origin="random")
+            certificate = dataclasses.replace(certificate, record=record)
+        return certificate.annotated(
+            target=data.source["target"],
+            group=data.source.get("group"),
+            provisos=_provisos(data),
+            assumptions=assumptions,
+        )
+
+    return annotate
+
+
+def _prevalence(args: argparse.Namespace, data: Dataset) -> dict[object, float] | None:
+    if args.prevalence is None:
+        return None
+    if data.groups is not None:
+        raise ValueError(
+            "--prevalence cannot go with --group: a mean of the groups' own recalls gives no "
+            "precision."
+        )
+    return by_class(args.prevalence, "--prevalence", data)
 
 
 def _provisos(data: Dataset) -> list[str]:
     provisos = []
-    if n_unlabelled := data.notes.n_unlabelled:
-        left_out = counted(n_unlabelled, "row")
+    if data.notes.n_unlabelled:
+        left_out = counted(data.notes.n_unlabelled, "row")
         provisos.append(f"rows without a label ({left_out}, left out) are no part of that source")
-    if merged := [" = ".join(map(quoted, each)) for each in data.notes.merged_labels.values()]:
+    merged = [" = ".join(map(quoted, each)) for each in data.notes.merged_labels.values()]
+    if merged:
         provisos.append(f"the labels that were merged mean the same ({listed(merged, 4)})")
     return provisos
-
-
-def _warn_of_copies(data: Dataset) -> list[str]:
-    """Oversampling puts copies of the certifying rows among the prior rows.
-
-    Copies within a group do no harm, since a group is never divided.
-    """
-    n_rows = len(data.y)
-    rows = list(zip(fingerprints(data.X), data.y.tolist(), strict=True))
-    units = range(n_rows) if data.groups is None else data.groups
-    n_repeats = len(set(zip(rows, units, strict=True))) - len(set(rows))
-    if n_repeats <= n_rows / 5:
-        return []
-    where = "" if data.groups is None else " of another group"
-    warning = (
-        f"{n_repeats:,} of the {n_rows:,} rows repeat an earlier row{where}. If they are copies, "
-        "and not separate observations that happen to agree, the bounds do not hold."
-    )
-    warn(warning)
-    return [warning]

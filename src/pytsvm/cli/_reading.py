@@ -2,17 +2,54 @@
 
 import argparse
 import dataclasses
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
+from pytsvm._columns import quoted
 from pytsvm.cli._console import warn
-from pytsvm.io.tables import Dataset, ReadOptions, quoted
+from pytsvm.io import Dataset, ReadOptions, read_training_rows
+
+# The entry of a model's `source` with which `verify` reads the file again.
+_STORED_OPTIONS = "options"
+_LARGE_FILE = 2**24
+
+
+def stated(options: ReadOptions) -> dict[str, Any]:
+    """Return the options that differ from their defaults, as plain values."""
+    defaults = dataclasses.asdict(ReadOptions())
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in dataclasses.asdict(options).items()
+        if value != defaults[name]
+    }
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
     given = {field.name: vars(args).get(field.name) for field in dataclasses.fields(ReadOptions)}
     return ReadOptions(**{name: value for name, value in given.items() if value is not None})
+
+
+def read_for_training(path: str, options: ReadOptions) -> Dataset:
+    data = read_training_rows(path, options)
+    data.source[_STORED_OPTIONS] = stated(options)
+    return data
+
+
+def is_large(path: str) -> bool:
+    """Return whether reading will take long enough to deserve a progress bar."""
+    return os.path.isdir(path) or (os.path.isfile(path) and os.path.getsize(path) > _LARGE_FILE)
+
+
+def stored_options(source: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Return the options with which a model's own file was read, if the model has them."""
+    stored = source.get(_STORED_OPTIONS)
+    if not isinstance(stored, dict):
+        return None
+    names = {field.name for field in dataclasses.fields(ReadOptions)}
+    return {name: value for name, value in stored.items() if name in names}
 
 
 def announce(data: Dataset, name: str, say: Callable[[str], None]) -> None:
@@ -26,6 +63,8 @@ def has_numeric_target(data: Dataset) -> bool:
 
 
 def check_target_varies(data: Dataset) -> None:
+    if data.y is None:
+        return
     values = np.unique(data.y).tolist()
     if len(values) < 2:
         noun = "value" if has_numeric_target(data) else "class"
@@ -33,3 +72,13 @@ def check_target_varies(data: Dataset) -> None:
             f"The target, {quoted(data.source['target'])}, has one {noun}, {quoted(values[0])}, "
             "and a model needs two. If the target is another column, name it with --target."
         )
+
+
+def subgroups_by(args: argparse.Namespace, data: Dataset) -> list[Any] | None:
+    """Return --by as the library takes it: each column, with its edges if it has any."""
+    divisions = []
+    for column, edges in args.by:
+        if column not in data.beside:
+            raise ValueError(f"--by needs named columns, which a {data.format} file does not have.")
+        divisions.append(data.beside[column] if edges is None else (data.beside[column], edges))
+    return divisions or None

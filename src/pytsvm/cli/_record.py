@@ -1,56 +1,75 @@
-"""What identifies a run of `certify`, so that a signed report can be matched with its files."""
+"""What identifies a run, so that a signed report can be matched with its files."""
 
 import argparse
 import datetime
 import hashlib
 import os
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from sklearn.base import BaseEstimator
 
 import pytsvm
-from pytsvm.certificates import fingerprints
-from pytsvm.cli._models import ModelOptions
-from pytsvm.io import save
-from pytsvm.io.tables import Dataset
+from pytsvm.cli._arguments import BUNDLED_DATA
+from pytsvm.cli._outputs import STANDARD_INPUT
+from pytsvm.io import Dataset
+
+_SEED_ORIGINS = {"data": ", from the rows", "random": ", drawn at random"}
 
 
-def seed_text(model: BaseEstimator, options: ModelOptions) -> str:
-    seed = model.certificate_.details["seed"]
-    return f"{seed}, drawn at random" if options.seed_is_random else str(seed)
+def require_matplotlib(args: argparse.Namespace) -> None:
+    if args.report is not None and not find_spec("matplotlib"):
+        raise ValueError("--report needs matplotlib: pip install 'pytsvm[plot]'.")
 
 
-def record(
-    model: BaseEstimator, data: Dataset, args: argparse.Namespace, options: ModelOptions
-) -> list[tuple[str, str]]:
-    """Return the title and the text of each line. The digest of a file is what sha256sum prints."""
+def file_title(path: str | None) -> str:
+    if path is None:
+        return BUNDLED_DATA
+    return "standard input" if path == STANDARD_INPUT else Path(path).name
+
+
+def seed_text(certificate: pytsvm.Certificate) -> str:
+    record = certificate.record
+    return f"{record.seed}{_SEED_ORIGINS.get(record.seed_origin or '', '')}"
+
+
+def about_file(path: str | None, data: Dataset) -> dict[str, str]:
+    """Return the report's lines on where the rows come from."""
+    lines = {"File": f"{file_title(path)} ({data.format})"}
+    if data.notes.remarks:
+        lines["In reading it"] = " ".join(f"{text.rstrip('.')}." for text in data.notes.remarks)
+    return lines
+
+
+def about_run(args: argparse.Namespace) -> dict[str, str]:
+    """The digest of a file is what sha256sum prints."""
+    lines = {
+        "Date": f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d} (UTC)",
+        "Version": f"pytsvm {pytsvm.__version__}",
+        "Command": args.command_line,
+    }
+    if args.file not in (None, STANDARD_INPUT) and os.path.isfile(args.file):
+        lines["SHA-256 of the data file"] = file_digest(args.file)
+    return lines
+
+
+def about_model(model: BaseEstimator, is_saved: bool) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         # Equal models give equal files, and what --save names may be a pipe.
-        save(model, path := Path(folder, "model"))
-        model_digest = _file_digest(path)
-    lines = [
-        ("Date", f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d} (UTC)"),
-        ("Version", f"pytsvm {pytsvm.__version__}"),
-        ("Command", args.command_line),
-        ("Seed", seed_text(model, options)),
-    ]
-    if args.file not in (None, "-") and os.path.isfile(args.file):
-        lines.append(("SHA-256 of the data file", _file_digest(Path(args.file))))
-    else:
-        lines.append(("SHA-256 of the rows as read", _rows_digest(data)))
-    return [*lines, ("SHA-256 of the model file", model_digest + " (not saved)" * (not args.save))]
+        path = os.path.join(folder, "model")
+        pytsvm.save(model, path)
+        digest = file_digest(path)
+    return {
+        "SHA-256 of the rows as read": model.certificate_.record.data_digest,
+        "SHA-256 of the model file": digest if is_saved else f"{digest} (not saved)",
+        "Seed": seed_text(model.certificate_),
+    }
 
 
-def _file_digest(path: Path) -> str:
+def file_digest(path: str) -> str:
     digest = hashlib.sha256()
-    with path.open("rb") as file:
+    with open(path, "rb") as file:
         while block := file.read(2**20):
             digest.update(block)
     return digest.hexdigest()
-
-
-def _rows_digest(data: Dataset) -> str:
-    """A stream cannot be read again, so its values, labels and groups stand for it."""
-    labels = [column.tolist() for column in (data.y, data.groups) if column is not None]
-    return hashlib.sha256(b"".join(fingerprints(data.X)) + ascii(labels).encode()).hexdigest()

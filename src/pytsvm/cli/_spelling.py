@@ -22,6 +22,8 @@ def flag_of(parameter: str) -> str:
 def spell(option: Option) -> str:
     """Return what a user would type for a parameter and its value."""
     flag, value = flag_of(option.parameter), option.value
+    if option.parameter == "numeric_target":
+        return "--task numbers" if value else "--task classes"
     if flag not in all_flags():
         setting = option.parameter if value is None else f"{option.parameter}={value}"
         return f"--set {shlex.quote(setting)}"

@@ -3,6 +3,7 @@
 import argparse
 import ast
 import contextlib
+import datetime
 import math
 from collections.abc import Callable
 
@@ -56,6 +57,20 @@ def cost(text: str) -> str | tuple[str, float]:
     if text == BALANCED:
         return text
     return _labelled(text, _positive, f"{BALANCED}, or a class and a cost, such as fraud=20")
+
+
+def division(text: str) -> tuple[str, list[float | str] | None]:
+    """Read COL or COL=EDGE,... A column's name may hold an equals sign, as "age>=60" does."""
+    column, _, rest = text.rpartition("=")
+    if not column or column[-1] in "<>=":
+        return text, None
+    edges = [edge.strip() for edge in rest.split(",")]
+    if all(math.isfinite(_number(edge)) for edge in edges):
+        return column, [float(edge) for edge in edges]
+    try:
+        return column, [datetime.datetime.fromisoformat(edge).isoformat() for edge in edges]
+    except ValueError:
+        return text, None
 
 
 def setting(text: str) -> tuple[str, object]:

@@ -32,11 +32,11 @@ def new_figure(width: float, height: float) -> Any:
     return load("figure").Figure(figsize=(width, height), layout="constrained")
 
 
-def literal(value: Any) -> str:
+def literal(value: Any, longest: int = _LONGEST_LABEL) -> str:
     """A user's text as one short line that matplotlib will not read as a formula."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(value))
-    if len(text) > _LONGEST_LABEL:
-        text = text[: _LONGEST_LABEL - 1] + "…"
+    if len(text) > longest:
+        text = text[: longest - 1] + "…"
     return text.replace("$", r"\$")
 
 

@@ -229,7 +229,7 @@ class TrainingSizeDisplay(Display):
             points = np.array(values, dtype=float)
             if not np.isnan(points).all():
                 ax.plot(sizes, points, "o-", markersize=4, **style)
-        constant = [each.details["predicts_one_class"] for each in self.certificates]
+        constant = [bool(each.record.predicts_one_class) for each in self.certificates]
         if any(constant):
             ax.plot(sizes[constant], risk[constant], "x", color="C3", label="Predicts one class")
         ax.set(xlabel="Rows", ylabel="Error rate")

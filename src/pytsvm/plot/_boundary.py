@@ -146,4 +146,5 @@ class BoundaryDisplay(Display):
         levels = [level for level in levels if values.min() < level < values.max()]
         if levels:
             ax.contour(self.xx0, self.xx1, values, levels, colors=color, linestyles=style)
-        ax.plot([], [], color=color, linestyle=style, label=name + " (not in view)" * (not levels))
+        label = name if levels else f"{name} (not in view)"
+        ax.plot([], [], color=color, linestyle=style, label=label)

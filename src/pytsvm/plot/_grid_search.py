@@ -24,7 +24,7 @@ def _results_of(search: Any) -> tuple[list[dict[str, Any]], list[Any], str, bool
             key, name = "gibbs_bound", "Gibbs bound"
         else:
             key, name = "risk_bound", "Risk bound"
-        if key != "cv_error" and search.certificate_.details.get("n_tuning"):
+        if key != "cv_error" and search.certificate_.record.n_tuning:
             name += " on the tuning rows (no guarantee)"
         return [each["params"] for each in results], [each[key] for each in results], name, False
     if not hasattr(search, "cv_results_"):

@@ -34,6 +34,11 @@ def check_certified(estimator: BaseEstimator) -> None:
         raise ValueError(f"A CertifiedClassifier is needed, not a {type(estimator).__name__}.")
 
 
+def _note(certificate: Certificate) -> str:
+    limit = percent_up(certificate.risk_bound)
+    return f"{limit}, predicts one class" if certificate.record.predicts_one_class else limit
+
+
 @public_in("pytsvm.plot")
 @dataclass(eq=False, repr=False)
 class MethodsDisplay(Display):
@@ -88,7 +93,7 @@ class MethodsDisplay(Display):
             check_certified(model)
             check_is_fitted(model)
             certificate = model.certificate_
-            name = str(key) if is_named else f"{certificate.details['model']}, {certificate.method}"
+            name = str(key) if is_named else f"{certificate.record.model}, {certificate.method}"
             certificates[f"{name} ({key})" if name in certificates else name] = certificate
             errors.append(error_on(model, X_test, y_test))
         if not certificates:
@@ -99,11 +104,7 @@ class MethodsDisplay(Display):
         certificates = list(self.certificates.values())
         places = np.arange(len(certificates))
         bars = ax.barh(places, [each.risk_bound for each in certificates], 0.6, alpha=0.45, **RISK)
-        notes = [
-            percent_up(each.risk_bound)
-            + ", predicts one class" * each.details["predicts_one_class"]
-            for each in certificates
-        ]
+        notes = [_note(each) for each in certificates]
         for text in ax.bar_label(bars, notes, padding=6, fontsize="small"):
             text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1})
         gibbs = [each.gibbs_bound for each in certificates]
@@ -112,10 +113,10 @@ class MethodsDisplay(Display):
             if not np.isnan(points).all():
                 ax.plot(points, places, marker, markersize=5, clip_on=False, zorder=4, **style)
         widest = max(each.risk_bound for each in certificates)
-        majority = {each.details["majority_error"] for each in certificates}
+        majority = {each.record.majority_error or 0.0 for each in certificates}
         if len(majority) == 1 and min(majority) < 1.2 * widest:
             ax.axvline(*majority, color="0.4", linestyle=":", label="Always the commonest class")
-        is_marked = any(each.details["predicts_one_class"] for each in certificates)
+        is_marked = any(each.record.predicts_one_class for each in certificates)
         ax.set_xlim(0, widest * (1.6 if is_marked else 1.2))
         ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(1, ax.get_xlim()[1])])
         ax.set_yticks(places, map(literal, self.certificates))

@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from pytsvm._support import final_step
 from pytsvm.certificates import (
     CertifiedClassifier,
     check_labelled,
+    features_of,
     is_kernel_model,
     is_twin,
+    kernel_machine,
     take,
-    transform_for,
 )
 from pytsvm.estimators import model_of
 from pytsvm.plot._axes import literal, load
@@ -32,7 +32,7 @@ class BinaryModel(NamedTuple):
 
     def values(self, X: Any) -> np.ndarray:
         """Return one column for an SVM, or a twin model's two as `predict` scales them."""
-        X = transform_for(self.model, X)
+        X = features_of(self.model, X)
         if is_twin(self.final):
             return model_of(self.final).rule.scaled(self.final.plane_values(X))
         return self.final.decision_function(X)[:, None]
@@ -43,7 +43,7 @@ def planes_of(estimator: BaseEstimator) -> BinaryModel | None:
     check_is_fitted(estimator)
     model = estimator.estimator_ if isinstance(estimator, CertifiedClassifier) else estimator
     model = getattr(model, "best_estimator_", model)
-    final = final_step(model)
+    final = kernel_machine(model)
     return (
         BinaryModel(model, final) if is_kernel_model(final) and len(final.classes_) == 2 else None
     )

@@ -1,16 +1,13 @@
 """The report's curves, which are drawn from rows that their model did not learn from."""
 
-import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.metrics import auc, precision_recall_curve, roc_curve
 
-from pytsvm.certificates import METHODS, CertifiedClassifier, HoldOut, Rows, leads, take
-from pytsvm.plot._axes import show_as_percent
-from pytsvm.plot._report_comparison import Certified, Comparison
-from pytsvm.plot._rows import class_label
+from pytsvm.certificates import CertifiedClassifier, leads
+from pytsvm.plot import class_label, show_as_percent
+from pytsvm.report._subject import Unseen
 
 _MOST_CURVES = 6
 GUESSING: dict[str, Any] = {"color": "0.55", "linestyle": "--", "linewidth": 1}
@@ -22,53 +19,9 @@ CHOSEN_POINT: dict[str, Any] = {
 }
 
 
-class Unseen(NamedTuple):
-    """A model, and rows that it did not learn from."""
-
-    model: Certified
-    X: Rows
-    y: np.ndarray
-    is_kept: bool
-
-    @property
-    def heading(self) -> str:
-        return "" if self.is_kept else ", of a stand-in for the certified model"
-
-    @property
-    def source(self) -> str:
-        details = self.model.certificate_.details
-        text = f"Drawn from {len(self.y):,} rows that the model did not learn from."
-        if not self.is_kept:
-            return (
-                "The certified model may learn from any row, so every curve of its own would "
-                f"flatter it. This is the same kind of model, fitted by {HoldOut.name}. {text}"
-            )
-        text += " Each row counts once, whatever its group." * ("n_groups" in details)
-        is_set_here = "half_width" in details or details.get("goal", {}).get("required") is not None
-        text += " They did set the chosen point, which the bounds pay for." * is_set_here
-        return f"{text} The certificate is about that point alone."
-
-
-def unseen_rows(comparison: Comparison, X: Rows, y: np.ndarray) -> Unseen:
-    """Take the kept model's certifying rows, or if it learnt from them, those of its hold-out."""
-    name, kept = comparison.results[comparison.kept]
-    models = [kept, *(model for other, model in comparison.results if other == name)]
-    model = next((each for each in models if _has_unseen_rows(each)), None)
-    if model is None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they would not be about the certified model
-            model = clone(kept).set_params(method=HoldOut.name, verbose=False).fit(X, y)
-    rows = np.setdiff1d(np.arange(len(y)), model.prior_indices_)
-    return Unseen(model, take(X, rows), y[rows], model is kept)
-
-
-def _has_unseen_rows(model: Certified) -> bool:
-    return METHODS[model.certificate_.method].tests_on_unseen_rows
-
-
 def draw_curves(axes: Any, unseen: Unseen) -> str:
     """Draw the ROC curve on the left, and the precision-recall curve on the right."""
-    model, X, y, _ = unseen
+    model, X, y = unseen
     scores, predicted = model.decision_function(X), model.predict(X)
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
@@ -99,11 +52,13 @@ def draw_curves(axes: Any, unseen: Unseen) -> str:
     _finish(left, "False positive rate", "Recall")
     _finish(right, "Recall", "Precision")
     if len(model.classes_) == 2:
-        return f"For class {model.classes_.tolist()[positions[0]]!r}. {unseen.source}"
+        label = model.classes_.tolist()[positions[0]]
+        share = f"{np.mean(y == label):.1%}"
+        return f"For class {label!r}, at its prevalence of {share} in these rows. {unseen.origin}"
     which = f"The {len(positions)} classes of least recall, each"
     return (
         f"{which if len(positions) < len(model.classes_) else 'Each class'} against the rest, by "
-        f"its own score. A point is what the model predicts from all scores. {unseen.source}"
+        f"its own score. A point is what the model predicts from all scores. {unseen.origin}"
     )
 
 
@@ -114,31 +69,30 @@ def _scores_pairs(model: CertifiedClassifier) -> bool:
 
 def _positions(unseen: Unseen, predicted: np.ndarray) -> list[int]:
     """Choose the goal's class, the costlier or rarer of two, or the classes most often missed."""
-    details, classes, y = unseen.model.certificate_.details, unseen.model.classes_, unseen.y
+    certificate, classes, y = unseen.model.certificate_, unseen.model.classes_, unseen.y
     present = [at for at, label in enumerate(classes) if 0 < np.sum(y == label) < len(y)]
     if len(classes) > 2:
         present.sort(key=lambda at: np.mean(predicted[y == classes[at]] == classes[at]))
         return sorted(present[:_MOST_CURVES])
-    goal = details.get("goal") or {}
-    if goal.get("label") is not None:
-        return [at for at in present if classes[at] == goal["label"]]
-    costs, sizes = goal.get("costs") or [1, 1], details["class_sizes"]
+    if certificate.goal.at is not None:
+        return [at for at in present if at == certificate.goal.at]
+    costs, sizes = certificate.goal.costs or [1, 1], certificate.record.class_sizes
     return sorted(present, key=lambda at: (-costs[at], sizes[at], -at))[:1]
 
 
 def draw_abstention(ax: Any, unseen: Unseen) -> str:
-    model, X, y, _ = unseen
+    model, X, y = unseen
     is_wrong, accepted = model.predict(X) != y, model.accepts(X)
     n_accepted = np.arange(1, len(y) + 1)
     from_surest = np.argsort(-leads(model.estimator_, X), kind="stable")
     ax.plot(n_accepted / len(y), np.cumsum(is_wrong[from_surest]) / n_accepted)
     point = accepted.mean(), is_wrong[accepted].mean()
     ax.plot(*point, color="C0", linestyle="", label="Chosen point", **CHOSEN_POINT)
-    ax.axhline(model.certificate_.details["goal"]["required"], label="Required", **GUESSING)
+    ax.axhline(model.certificate_.goal.required, label="Required", **GUESSING)
     ax.legend(loc="upper left", frameon=False)
     _finish(ax, "Share of the rows that are accepted", "Error among them")
     ax.set_ylim(0, 1.3 * ax.dataLim.ymax)
-    return f"The model accepts the rows of which it is surest. {unseen.source}"
+    return f"The model accepts the rows of which it is surest. {unseen.origin}"
 
 
 def _finish(ax: Any, x_label: str, y_label: str) -> None:
