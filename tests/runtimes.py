@@ -1,9 +1,12 @@
-"""Exports a model, and runs it in onnxruntime."""
+"""Runs a model in onnxruntime, and compares what any runtime says with its estimator."""
+
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
 
 from pytsvm import export
 
@@ -36,3 +39,25 @@ def _column(column, tensor_type):
     if column.dtype.kind == "M":
         column = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
     return pd.to_numeric(column, errors="coerce").to_numpy(dtype=float)
+
+
+def assert_answers(found, model, X):
+    """`found` has the outputs of an ONNX model, or the fields of `Predictor.answer`."""
+    methods = {
+        "predictions": "predict",
+        "scores": "decision_function",
+        "probabilities": "predict_proba",
+        "interval": "predict_interval",
+    }
+    if getattr(model, "max_error", None) is not None:
+        methods["accepted"] = "accepts"
+    for name, method in methods.items():
+        if not hasattr(model, method):
+            continue
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Skipping features")
+            expected = getattr(model, method)(X)
+        if expected.dtype.kind == "f":
+            assert_allclose(found[name], expected, rtol=0, atol=1e-9, err_msg=name)
+        else:
+            assert_array_equal(found[name], expected, err_msg=name)

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.compose import TransformedTargetRegressor
+from sklearn import calibration
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor, make_column_selector
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 import pytsvm
 from pytsvm import SVC, SVR, LeastSquaresTwinSVC, NonSymmetricSVC, TwinSVC
@@ -86,6 +88,20 @@ def encoded(estimator):
     return make_pipeline(TableEncoder(), estimator)
 
 
+def by_column(estimator, **options):
+    """The Pipeline that people write for a table of text and numbers."""
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+    parts = [
+        ("texts", OneHotEncoder(**options), make_column_selector("home|größe")),
+        ("numbers", numbers, ["income"]),
+    ]
+    return make_pipeline(ColumnTransformer(parts), estimator)
+
+
+def one_kind_of_gap(rows):
+    return rows[0].assign(home=rows[0]["home"].replace("", None)), rows[1]
+
+
 TWO, FOUR, NUMBERS = blobs(["no", "yes"]), blobs([3, 5, 7, 9]), blobs([])
 MANY, MANY_OF_THREE = blobs(["no", "yes"], 240), blobs([0, 1, 2], 240)
 ABSTAINING = {"max_error": 0.15, "delta": 0.2}
@@ -138,6 +154,34 @@ CASES = {
     "encoder": (encoded(TwinSVC()), table(FOUR)),
     "encoder_of_array": (encoded(SVR()), with_gaps(NUMBERS)),
     "encoder_of_wide_sparse": (encoded(SVC(kernel="linear")), thinned(TWO, 600)),
+    "one_hot": (by_column(SVC(), handle_unknown="ignore"), one_kind_of_gap(table(FOUR))),
+    "one_hot_infrequent": (
+        by_column(SVR(), handle_unknown="infrequent_if_exist", max_categories=3),
+        one_kind_of_gap(table(NUMBERS)),
+    ),
+    "one_hot_of_numbers": (
+        make_pipeline(
+            ColumnTransformer(
+                [("codes", OneHotEncoder(drop="first"), [1])], remainder="passthrough"
+            ),
+            SVC(),
+        ),
+        (np.sign(TWO[0]) + TWO[0] * [1, 0, 1], TWO[1]),
+    ),
+    "laplace": (SVC(kernel="laplace"), FOUR),
+    "warper": (make_pipeline(pytsvm.ColumnWarper(), SVC()), TWO),
+    "cells": (pytsvm.LocalSVC(SVC(probability=True, random_state=0), FOUR[0][:6]), FOUR),
+    "cells_of_twins": (pytsvm.LocalSVC(TwinSVC(multi_class="ovr"), FOUR[0][:6]), FOUR),
+    "cells_of_numbers": (pytsvm.LocalSVR(SVR(kernel="linear"), NUMBERS[0][:3]), NUMBERS),
+    "auto": (pytsvm.AutoSVC(probability=True), table(FOUR)),
+    "auto_in_cells": (pytsvm.AutoSVC("twin", cell_rows=20), table(TWO)),
+    "auto_of_logarithm": (pytsvm.AutoSVR(target="log"), table((NUMBERS[0], np.exp(NUMBERS[1])))),
+    "calibrated": (CalibratedClassifierCV(encoded(SVC()), cv=2), table(TWO)),
+    "calibrated_isotonic": (scaled(CalibratedClassifierCV(TwinSVC(), method="isotonic")), FOUR),
+    "certified_calibrated": (
+        certified(CalibratedClassifierCV(SVC(), cv=2), cost={"no": 1, "yes": 8}),
+        MANY,
+    ),
     "certified": (certified(encoded(TwinSVC()), "pick-to-learn"), table(MANY)),
     "certified_pac_bayes": (certified(SVC(), "pac-bayes"), MANY),
     "certified_three": (certified(scaled(SVC())), MANY_OF_THREE),
@@ -165,6 +209,8 @@ CASES = {
     "certified_unseen_third": (certified(SVC()), with_rare_class(blobs([0, 1], 60))),
     "certified_constant": (certified(scaled(SVC())), with_rare_class(blobs([0], 60))),
 }
+if hasattr(calibration, "_TemperatureScaling"):  # from scikit-learn 1.8
+    CASES["calibrated_temperature"] = (CalibratedClassifierCV(SVC(), method="temperature"), FOUR)
 
 
 @functools.cache

@@ -16,6 +16,7 @@ from sklearn.decomposition import KernelPCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import pytsvm
 from pytsvm import (
     SVC,
     SVR,
@@ -23,6 +24,7 @@ from pytsvm import (
     LeastSquaresTwinSVC,
     NonSymmetricSVC,
     TwinSVC,
+    _core,
     load,
     save,
 )
@@ -296,3 +298,45 @@ def test_sparse_rows_that_would_fill_in_are_refused(path, is_sampled):
             load(path)
     else:
         assert load(path).predict(X[:2]) == pytest.approx(6300 - 63 + state["intercept"][0])
+
+
+def test_a_file_names_its_writer_and_holds_its_support_vectors_once(path):
+    X = np.random.default_rng(0).normal(size=(300, 200))
+    model = SVC().fit(X, np.arange(300) % 2)
+    save(model, path)
+    assert path.stat().st_size < 1.1 * model.support_vectors_.nbytes
+    with zipfile.ZipFile(path) as archive:
+        document = json.loads(archive.read("model.json"))
+    assert (document["format"], document["written_by"]) == (3, f"pytsvm {pytsvm.__version__}")
+    assert document["commit"] == (_core.commit or None)
+    assert "SVC" not in json.dumps(document["predictor"])
+
+
+def last_step(document):
+    return document["model"]["state"]["estimator_"]["params"]["steps"][-1]["items"][1]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda document: document["predictor"]["models"][0].update(gamma=9.0), "not compute"),
+        (lambda document: document["predictor"]["output"]["labels"].reverse(), "not compute"),
+        (lambda document: document["predictor"]["steps"].pop(), "not compute"),
+        (lambda document: last_step(document)["state"].update(gamma=9.0), "altered"),
+        (lambda document: document.update(certificate=None), "different certificates"),
+        (lambda document: document["predictor"].update(later=1), "does not have the keys"),
+    ],
+)
+def test_a_file_whose_two_parts_disagree_is_refused(path, content, change, message):
+    path.write_bytes(rewrite(content, lambda document, _: change(document)))
+    with pytest.raises(ValueError, match=message):
+        load(path)
+
+
+@pytest.mark.skipif(not hasattr(np.dtypes, "StringDType"), reason="needs NumPy 2")
+def test_labels_that_are_strings_of_any_length(path):
+    X, y = blobs()
+    model = SVC().fit(X, np.array(["no", "yes"], dtype="T")[y])
+    save(model, path)
+    for found in load(path), pytsvm.load_predictor(path):
+        np.testing.assert_array_equal(found.predict(X), model.predict(X), strict=True)

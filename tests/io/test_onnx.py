@@ -9,13 +9,15 @@ import scipy.sparse as sp
 from estimators.primal import gram
 from estimators.samples import blobs, planes_may_collapse
 from numpy.testing import assert_allclose, assert_array_equal
+from runtimes import assert_answers, run_onnx, start_onnx
+from shipped import CASES, shipped
 from sklearn.base import clone, is_regressor
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, Normalizer, OneHotEncoder, StandardScaler
 
 import pytsvm
 from pytsvm import SVC, SVR, CertifiedClassifier, TwinSVC, export
@@ -24,7 +26,7 @@ from pytsvm.estimators import KernelEstimator
 from pytsvm.io import TableEncoder
 from pytsvm.io.exports import _graph
 
-onnx = pytest.importorskip("onnx")
+pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
 
 pytestmark = planes_may_collapse
@@ -39,14 +41,7 @@ NEW = blobs(200, n_classes=4, seed=1, apart=0.7)[0]
 
 @pytest.fixture
 def runtime(tmp_path):
-    def start(model):
-        export(model, tmp_path / "model.onnx")
-        onnx.checker.check_model(tmp_path / "model.onnx", full_check=True)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        return onnxruntime.InferenceSession(tmp_path / "model.onnx", options)
-
-    return start
+    return lambda model: start_onnx(model, tmp_path)
 
 
 def feed(X):
@@ -62,6 +57,18 @@ def assert_same(session, model, X, inputs=None):
         assert_allclose(scores, model.decision_function(X), rtol=0, atol=1e-9)
     assert scores.dtype == np.float64
     return others
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_kind_of_model(runtime, name):
+    model, rows = shipped(name)
+    if name == "certified_constant":
+        rows = rows * np.nan  # it reads no cell
+    session = runtime(model)
+    found = run_onnx(session, rows)
+    assert_answers(found, *shipped(name))
+    assert list(found)[-1] == "probabilities" or "probabilities" not in found
+    assert all(len(each) == 0 for each in run_onnx(session, rows[:0]).values())
 
 
 @pytest.mark.parametrize("Estimator", ESTIMATORS)
@@ -105,6 +112,45 @@ def test_awkward_rows(runtime):
         (SVR(epsilon=10), X, NEW),
     ]:
         assert_same(runtime(model.fit(rows, y)), model, new)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplace"])
+@pytest.mark.parametrize("apart", [0, 1e4, 1e9])
+def test_distances_between_near_rows_that_are_far_from_the_others(runtime, kernel, apart):
+    X, y = blobs(90)
+    X[::2, 0] += apart
+    model = SVC(kernel=kernel, gamma=0.5).fit(X, y)
+    new = np.r_[X, X + 1e-7, NEW, NEW + np.array([apart, 0, 0])]
+    # Neither side of this shares the expansion ‖x‖² + ‖z‖² − 2x·z.
+    distances = np.linalg.norm(new[:, None] - model.support_vectors_, axis=2)
+    K = np.exp(-0.5 * distances ** (2 if kernel == "rbf" else 1))
+    scores = run_onnx(runtime(model), new)["scores"]
+    assert_allclose(scores, K @ model.dual_coef_[0] + model.intercept_, rtol=0, atol=1e-11)
+
+
+def test_a_row_between_two_centres_goes_to_the_first(runtime):
+    X = np.array([[-2.0], [-1], [1], [2]]) + 1e8
+    model = pytsvm.LocalSVR(SVR(kernel="linear"), X[[3, 0]]).fit(X, [0, 1, 50, 30])
+    new = 1e8 + np.array([[0], [-1e-7], [1e-7]])
+    assert model.apply(new).tolist() == [0, 1, 0]
+    assert_allclose(run_onnx(runtime(model), new)["scores"], model.predict(new), rtol=1e-6)
+
+
+def test_infinity_is_refused_before_a_step_can_hide_it(runtime):
+    model = make_pipeline(MinMaxScaler(clip=True), SVC()).fit(*blobs())
+    with pytest.raises(ValueError, match="infinity"):
+        model.predict([[0, np.inf, 0]])
+    with pytest.raises(Exception, match="NaN or infinity"):
+        run_onnx(runtime(model), [[0, np.inf, 0]])
+
+
+@pytest.mark.parametrize("categories", [["a", "b"], [1, 2]])
+def test_an_unknown_category_is_refused_if_the_encoder_refuses_it(runtime, categories):
+    table = pd.DataFrame({"kind": categories * 3})
+    session = runtime(make_pipeline(OneHotEncoder(), SVC()).fit(table, [0, 1] * 3))
+    assert run_onnx(session, table)["predictions"].tolist() == [0, 1] * 3
+    with pytest.raises(Exception, match="column 0 has an unknown category"):
+        run_onnx(session, table + table)
 
 
 @pytest.mark.parametrize("Classifier", [SVC, TwinSVC])

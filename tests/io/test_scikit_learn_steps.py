@@ -1,20 +1,24 @@
 """What people put around an SVM comes back from a model file bit for bit."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 from sklearn import calibration
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from pytsvm import SVC, CertifiedClassifier, TwinSVC, load, save
+from pytsvm._lowering import _calibration, lower
 from pytsvm.io.models._stored_models import STORED_MODELS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipping features", "ignore:All-NaN")
@@ -199,3 +203,82 @@ def test_states_are_checked(model, entry, change):
         stored.set_state(
             stored.cls(**stored.get_params(model)), state | {entry: change(state[entry])}
         )
+
+
+TABLE = pd.DataFrame(
+    {
+        "size": X[:, 0],
+        "tree": [*NAMES[y][:-8].tolist(), "fir", "yew", *[np.nan] * 6],
+        "grade": y % 2,
+        "price": X[:, 1],
+    }
+)
+
+
+@pytest.mark.filterwarnings("ignore:Found unknown categories")
+@pytest.mark.parametrize("drop", [None, "first", "if_binary", np.array(["oak", 1], dtype=object)])
+@pytest.mark.parametrize("unknown", ["ignore", "infrequent_if_exist"])
+@pytest.mark.parametrize("rare", [{}, {"min_frequency": 7}, {"min_frequency": 2, "dtype": int}])
+def test_one_hot_encoder(reloaded, drop, unknown, rare):
+    X = TABLE[["tree", "grade"]]
+    encoder = OneHotEncoder(drop=drop, handle_unknown=unknown, **rare)
+    model = make_pipeline(encoder, SVC()).fit(X, y)
+    new, loaded = pd.concat([X, pd.DataFrame({"tree": ["Oak"], "grade": [5]})]), reloaded(model)
+    assert_same(loaded[0].transform(new), encoder.transform(new))
+    assert_same(loaded[0].get_feature_names_out(), encoder.get_feature_names_out())
+    np.testing.assert_allclose(
+        lower(model).decision_function(new), model.decision_function(new), rtol=0, atol=1e-9
+    )
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ["price", "size"],
+        [-1, 0],
+        np.array([True, False, False, True]),
+        slice("grade", "price"),
+        slice(0, 4, 3),
+        pd.Index(["size"]),
+        [],
+        make_column_selector(dtype_include=np.number),
+        make_column_selector(dtype_include=[float, "int64"]),
+    ],
+)
+@pytest.mark.parametrize("remainder", ["drop", "passthrough", MinMaxScaler()], ids=str)
+def test_column_transformer(reloaded, columns, remainder):
+    texts = make_pipeline(
+        SimpleImputer(strategy="constant", fill_value="none"), OneHotEncoder(sparse_output=False)
+    )
+    parts = [("numbers", StandardScaler(), columns), ("texts", texts, ["tree"])]
+    steps = ColumnTransformer(parts, remainder=remainder).set_output(transform="pandas")
+    model = make_pipeline(steps, SVC()).fit(TABLE, y)
+    loaded = reloaded(model)
+    pd.testing.assert_frame_equal(loaded[0].transform(TABLE), steps.transform(TABLE))
+    assert loaded[0].output_indices_ == steps.output_indices_
+    assert_same(loaded.fit(TABLE, y).predict(TABLE), model.predict(TABLE))
+    np.testing.assert_allclose(
+        lower(model).decision_function(TABLE), model.decision_function(TABLE), rtol=0, atol=1e-9
+    )
+
+
+def test_a_loaded_calibration_reads_scores_whatever_scikit_learn_prefers(reloaded, monkeypatch):
+    model = CalibratedClassifierCV(SVC(), cv=2).fit(X, y)
+    expected = model.predict_proba(NEW)
+    # As versions before 1.10 fit it: on the scores of members that also have probabilities.
+    for member in model.calibrated_classifiers_:
+        member.estimator.probability = True
+    monkeypatch.setattr(_calibration, "_PREFERS_PROBABILITIES", False)
+    loaded = reloaded(model)
+
+    monkeypatch.setattr(_calibration, "_PREFERS_PROBABILITIES", True)
+    values = calibration._get_response_values
+
+    def preferring_probabilities(estimator, X, response_method, **options):
+        return values(estimator, X, ["predict_proba", "decision_function"], **options)
+
+    monkeypatch.setattr(calibration, "_get_response_values", preferring_probabilities)
+    for each in loaded, reloaded(loaded), pickle.loads(pickle.dumps(loaded)):
+        assert_same(each.predict_proba(NEW), expected)
+    with pytest.raises(ValueError, match=r"depends on scikit-learn's version.*probability=False"):
+        reloaded(model)
