@@ -54,8 +54,10 @@ target_include_directories(pytsvm_core
 target_compile_features(pytsvm_core PUBLIC cxx_std_17)
 pytsvm_warnings(pytsvm_core)
 if(NOT MSVC)
-  # A row's cell must be the same on every processor, so its distances take no fused multiply-add.
-  set_source_files_properties(src/cpp/cells/router.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+  # A row's cell must be the same on every processor, and a predictor's steps must give the bits
+  # that NumPy does. So neither takes a fused multiply-add.
+  set_source_files_properties(src/cpp/cells/router.cpp src/cpp/predictor/outputs.cpp
+                              src/cpp/predictor/steps.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
 
 # A model file names the commit that wrote it.

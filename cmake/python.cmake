@@ -10,6 +10,8 @@ set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_include_directories(_core PRIVATE src/cpp)
 target_link_libraries(_core PRIVATE pytsvm_core)
 pytsvm_warnings(_core)
+# ColumnWarper must give the bits that its step in a predictor gives.
+target_compile_options(_core PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-ffp-contract=off>)
 
 find_package(Cython MODULE REQUIRED)
 include(UseCython)

@@ -63,6 +63,11 @@ def table(rows):
     return frame, y
 
 
+def with_counter(rows):
+    """A certified model leaves out a column that counts the rows."""
+    return rows[0].assign(row=np.arange(len(rows[1]))), rows[1]
+
+
 def with_rare_class(rows):
     """The first class has one row, which the certified model is not trained on."""
     X, y = rows[0], rows[1].copy()
@@ -104,6 +109,7 @@ def one_kind_of_gap(rows):
 
 TWO, FOUR, NUMBERS = blobs(["no", "yes"]), blobs([3, 5, 7, 9]), blobs([])
 MANY, MANY_OF_THREE = blobs(["no", "yes"], 240), blobs([0, 1, 2], 240)
+POSITIVE = (blobs([], 240)[0], np.exp(blobs([], 240)[1] / 2))
 ABSTAINING = {"max_error": 0.15, "delta": 0.2}
 SINGLE = (TWO[0].astype(np.float32), TWO[1])
 
@@ -201,6 +207,22 @@ CASES = {
         pytsvm.CertifiedRegressor(encoded(with_scaled_target(SVR())), coverage=0.8),
         table(blobs([], 240)),
     ),
+    "certified_adaptive": (pytsvm.CertifiedRegressor(coverage=0.8), table(blobs([], 240))),
+    "certified_adaptive_positive": (
+        pytsvm.CertifiedRegressor(pytsvm.AutoSVR(target="identity"), coverage=0.8),
+        table(POSITIVE),
+    ),
+    "certified_adaptive_logarithm": (
+        pytsvm.CertifiedRegressor(pytsvm.AutoSVR(target="log"), coverage=0.8),
+        table(POSITIVE),
+    ),
+    "certified_constant_about_logarithm": (
+        pytsvm.CertifiedRegressor(pytsvm.AutoSVR(target="log"), coverage=0.8, interval="constant"),
+        table(POSITIVE),
+    ),
+    "certified_auto_recall": (pytsvm.CertifiedClassifier(min_recall={"yes": 0.8}), table(MANY)),
+    "certified_without_counter": (certified(encoded(SVC())), with_counter(table(MANY))),
+    "certified_detector": (pytsvm.CertifiedDetector(), (MANY[0], MANY[1])),
     "certified_tube": (
         pytsvm.CertifiedRegressor(SVR(epsilon=0.6), method="support-count"),
         blobs([], 240),

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import pytsvm
 from pytsvm import SVC, AutoSVC, AutoSVR, export, load, load_predictor, save
 from pytsvm._lowering import lower, quickly
+from pytsvm._support import final_step
 
 
 @pytest.fixture
@@ -44,6 +46,14 @@ def test_every_kind_of_model(opened, name, tmp_path):
     assert predictor.sentence == (certificate and certificate.sentence)
     for copy in load(tmp_path / "model"), pickle.loads(pickle.dumps(model)):
         assert lower(copy).digest == predictor.digest
+
+
+def test_the_cases_reach_every_part_of_an_interval():
+    intervals = [lower(shipped(name).model).output.interval for name in CASES if "adaptive" in name]
+    assert all(each.spread is not None for each in intervals)
+    assert any(each.of_logarithm for each in intervals)
+    assert any(each.lowest is not None for each in intervals)
+    assert "row" not in lower(shipped("certified_without_counter").model).feature_names
 
 
 def test_rows_in_every_form(opened):
@@ -187,6 +197,18 @@ def test_a_certified_model_that_was_changed_does_not_leave(change, origin, tmp_p
                 write(whole, tmp_path / "changed.onnx")
     assert not (tmp_path / "changed.onnx").exists()
     save(model.fit(X, y), tmp_path / "model")
+
+
+@pytest.mark.parametrize("suffix", [".model", ".pickle"])
+def test_nor_does_one_from_an_older_format(suffix, tmp_path):
+    stored = (Path(__file__).parents[1] / "released/format_2/certified_balanced").with_suffix(
+        suffix
+    )
+    model = load(stored) if suffix == ".model" else pickle.loads(stored.read_bytes())
+    save(model, tmp_path / "model")
+    final_step(model.estimator_).threshold_ += 1
+    with pytest.raises(ValueError, match="refitted or changed"):
+        save(model, tmp_path / "model")
 
 
 def test_a_changed_interval_does_not_leave(tmp_path):

@@ -116,6 +116,8 @@ def _instants(column: Any) -> NDArray[np.datetime64]:
         return column.to_numpy(dtype="M8[us]")
     if column.dtype.kind in "biufm" and column.notna().any():
         raise TypeError(f"it holds {column.dtype}")
+    if any(issubclass(each, numbers.Real) for each in set(map(type, column.dropna()))):
+        raise TypeError("it holds numbers")
     return _to_datetime(column.to_numpy(dtype=object), "raise").tz_localize(None).to_numpy("M8[us]")
 
 

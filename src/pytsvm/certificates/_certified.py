@@ -10,6 +10,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pytsvm._lowering import quickly
 from pytsvm._support import Floats, Indices, Rows, Rule, StateReader, check_parameters
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._flow import Certified, outer_selection
@@ -98,6 +99,11 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             X = as_rows(X)
             validate_data(self, X, skip_check_array=True, reset=False)
         return take(X, columns=self.training_indices_) if self._is_pairwise else X
+
+    def _ask_model(self, method: str, X: Rows) -> Any:
+        """Return what a method of the fitted model gives for what `_model_input` made of X."""
+        found = quickly(self.estimator_, method, X)
+        return getattr(self.estimator_, method)(X) if found is None else found
 
     def _get_state(self) -> dict[str, Any]:
         check_is_fitted(self)

@@ -259,7 +259,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
             Labels from ``classes_``.
         """
         X = self._model_input(X)
-        return self.estimator_.predict(X)
+        return self._ask_model("predict", X)
 
     def accepts(self, X: Rows) -> NDArray[np.bool_]:
         """Say which rows the model answers for. Without `max_error` it accepts them all.
@@ -293,11 +293,11 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         """
         X = self._model_input(X)
         if self._is_stand_in():
-            scores = self.estimator_.predict_proba(X)
+            scores = self._ask_model("predict_proba", X)
             if len(self.classes_) == 2:
                 return self._widen(scores, 0.0) @ [-1.0, 1.0]
         else:
-            scores = self.estimator_.decision_function(X)
+            scores = self._ask_model("decision_function", X)
             n_seen = len(self.estimator_.classes_)
             by_pairs = getattr(final_step(self.estimator_), "decision_function_shape", "") == "ovo"
             if n_seen == len(self.classes_) or (by_pairs and n_seen > 2):
@@ -322,7 +322,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
             A class that the model never saw has probability 0.
         """
         X = self._model_input(X)
-        return self._widen(self.estimator_.predict_proba(X), 0.0)
+        return self._widen(self._ask_model("predict_proba", X), 0.0)
 
     def _given_estimator(self) -> BaseEstimator:
         return AutoSVC() if self.estimator is None else self.estimator

@@ -125,12 +125,12 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
     def predict(self, X: Rows) -> NDArray[np.int_]:
         """Return −1 for each row that is flagged, and 1 for each other."""
         X = self._model_input(X)
-        return self.estimator_.predict(X)
+        return self._ask_model("predict", X)
 
     def decision_function(self, X: Rows) -> Floats:
         """Return the model's scores, which are below 0 for rows that are flagged."""
         X = self._model_input(X)
-        return self.estimator_.decision_function(X)
+        return self._ask_model("decision_function", X)
 
     def _given_estimator(self) -> BaseEstimator:
         if self.estimator is not None:

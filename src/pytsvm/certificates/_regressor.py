@@ -226,7 +226,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
             Each row's prediction.
         """
         X = self._model_input(X)
-        return self.estimator_.predict(X)
+        return self._ask_model("predict", X)
 
     def predict_interval(self, X: Rows) -> Floats:
         """Return the intervals whose coverage the certificate proves.
@@ -244,7 +244,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
             The lower and the upper end, both of which belong to the interval.
         """
         X = self._model_input(X)
-        predicted = np.ravel(self.estimator_.predict(X))
+        predicted = np.ravel(self._ask_model("predict", X))
         return self._width.ends(predicted, self._width.scales(self.estimator_, X))
 
     @property

@@ -41,6 +41,8 @@ def to_onnx(predictor: Predictor) -> bytes:
     X = add_inputs(graph, predictor)
     metadata = {key: value for key, value in provenance().items() if value is not None}
     metadata["digest"] = predictor.digest
+    if predictor.feature_names is not None:
+        metadata["feature_names"] = json.dumps(predictor.feature_names)
     if isinstance(output, Numbers):
         outputs = _number_outputs(graph, predictor, output, X)
     else:

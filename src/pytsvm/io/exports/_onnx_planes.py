@@ -10,8 +10,8 @@ from pytsvm._predictor import Csr, Planes, as_scipy
 from pytsvm._support import Floats
 from pytsvm.io.exports._graph import Graph
 
-# ‖x‖² + ‖z‖² − 2x·z loses three digits where it is this share of ‖x‖² + ‖z‖², and more below.
-_CANCELLING = 1e-3
+# Where ‖x‖² + ‖z‖² − 2x·z is over this share of ‖x‖², it has lost at most about three digits.
+_CANCELLING = 2e-3
 
 
 class Cell:
@@ -147,8 +147,7 @@ def _squared_distances(cell: Cell, X: str) -> str:
     near_X, near_Z = add("Sub", X, centre), add("Transpose", add("Sub", Z, centre))
     of_X = add("ReduceSum", add("Mul", near_X, near_X), [1])
     norms = add("Add", of_X, add("ReduceSum", add("Mul", near_Z, near_Z), [0]))
-    products = add("MatMul", near_X, near_Z)
-    squares = add("Sub", norms, add("Add", products, products))
+    squares = add("Sub", norms, add("MatMul", add("Add", near_X, near_X), near_Z))
 
     def from_differences(pairs: str) -> str:
         rows, vectors = (add("Gather", pairs, side, axis=1) for side in (0, 1))
@@ -156,7 +155,7 @@ def _squared_distances(cell: Cell, X: str) -> str:
         return add("ReduceSum", add("Mul", differences, differences), [1])
 
     # NaN, from norms that overflow, is not greater either.
-    is_sound = add("Greater", squares, graph.times(norms, _CANCELLING))
+    is_sound = add("Greater", squares, graph.times(of_X, _CANCELLING))
     pairs = add("Transpose", add("NonZero", add("Not", is_sound)))
     exact = graph.in_batches(pairs, cell.first.rows.shape[1], from_differences, np.int64)
     return add("ScatterND", squares, pairs, add("Squeeze", exact, [1]))
