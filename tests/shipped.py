@@ -78,7 +78,9 @@ def with_rare_class(rows):
 
 
 def certified(estimator, method="holdout", **options):
-    return pytsvm.CertifiedClassifier(estimator, method=method, param_grid=None, **options)
+    return pytsvm.CertifiedClassifier(
+        estimator, method=method, param_grid=None, random_state=0, **options
+    )
 
 
 def scaled(estimator):
@@ -242,6 +244,8 @@ def shipped(name):
         warnings.simplefilter("ignore", UserWarning)  # of empty columns and constant models
         estimator.fit(X[:-N_NEW], y[:-N_NEW])
     rows = X[-N_NEW:]
+    if name == "certified_without_counter":
+        rows = rows.drop(columns="row")
     return Shipped(estimator, rows if isinstance(rows, pd.DataFrame) else rows.astype(np.float64))
 
 

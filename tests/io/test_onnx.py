@@ -190,7 +190,7 @@ def test_a_table_with_text_and_dates(runtime):
             "scores": X[:, 0],
             "home": homes[(np.arange(90) % 3) + 3 * y],
             "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(100 * X[:, 1], "D").round("h"),
-            "id": [f"n{at}" for at in range(90)],
+            "id": [f"n{37 * at % 90}" for at in range(90)],
         }
     )
     model = CertifiedClassifier(make_pipeline(TableEncoder(), SVC())).fit(table, y)
@@ -221,7 +221,9 @@ def test_a_table_with_text_and_dates(runtime):
     ],
 )
 def test_certified_classifiers(runtime, options, n_classes):
-    model = CertifiedClassifier(make_pipeline(StandardScaler(), SVC()), delta=0.1, **options)
+    model = CertifiedClassifier(
+        make_pipeline(StandardScaler(), SVC()), delta=0.1, random_state=0, **options
+    )
     model.fit(*blobs(600, n_classes=n_classes, apart=0.8 if n_classes == 2 else 1.3))
     others = assert_same(runtime(model), model, NEW)
     if "max_error" in options:
@@ -232,7 +234,7 @@ def test_certified_classifiers(runtime, options, n_classes):
 @pytest.mark.parametrize(("n_seen", "n_classes"), [(1, 2), (1, 3), (2, 3), (3, 4)])
 def test_a_class_that_the_certified_model_never_saw(runtime, n_seen, n_classes):
     X, y = blobs(60, n_classes=max(n_seen, 2))
-    model = CertifiedClassifier(SVC(), method="holdout").fit(X, y)
+    model = CertifiedClassifier(SVC(), method="holdout", random_state=0).fit(X, y)
     y = 1 + y % n_seen
     unseen = np.setdiff1d(np.arange(60), model.prior_indices_)
     y[unseen[: n_classes - n_seen]] = [0, 9][: n_classes - n_seen]

@@ -201,9 +201,7 @@ def test_a_certified_model_that_was_changed_does_not_leave(change, origin, tmp_p
 
 @pytest.mark.parametrize("suffix", [".model", ".pickle"])
 def test_nor_does_one_from_an_older_format(suffix, tmp_path):
-    stored = (Path(__file__).parents[1] / "released/format_2/certified_balanced").with_suffix(
-        suffix
-    )
+    stored = (Path(__file__).parents[1] / "released/format_2/certified_recall").with_suffix(suffix)
     model = load(stored) if suffix == ".model" else pickle.loads(stored.read_bytes())
     save(model, tmp_path / "model")
     final_step(model.estimator_).threshold_ += 1

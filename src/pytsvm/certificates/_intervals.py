@@ -46,7 +46,7 @@ class Width:
         if isinstance(final, AutoSVR) and final.target_map_.log:
             width = cls(1.0, of_logarithm=True)
         else:
-            width = cls(1.0, lowest=y_least / 2 if y_least >= 0 else None)
+            width = cls(1.0, lowest=float(y_least) / 2 if y_least >= 0 else None)
         residuals = np.abs(width._modelled(prior.y) - width._modelled(prior.predicted))
         residuals = np.nan_to_num(residuals, posinf=0.0)
         unit = float(np.sum(residuals / len(residuals))) or 1.0
