@@ -239,7 +239,7 @@ def test_one_hot_encoder(reloaded, drop, unknown, rare):
         np.array([True, False, False, True]),
         slice("grade", "price"),
         slice(0, 4, 3),
-        pd.Index(["size"]),
+        pd.Index(["size"], dtype=object),
         [],
         make_column_selector(dtype_include=np.number),
         make_column_selector(dtype_include=[float, "int64"]),

@@ -1,6 +1,6 @@
 #pragma once
 
-// The JSON document of a model file. docs/reference/model-formats-1-2.md describes it.
+// The JSON document of a model file. docs/reference/model-format.md describes it.
 // Only document.cpp knows the JSON library.
 
 #include <cstdint>

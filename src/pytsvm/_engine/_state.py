@@ -1,4 +1,4 @@
-"""The planes of a model as entries of its state. See docs/reference/model-formats-1-2.md."""
+"""The planes of a model as entries of its state. See docs/reference/model-format.md."""
 
 from typing import Any
 
