@@ -71,6 +71,23 @@ TEST_CASE("an expansion equals its sum, and a value's bits depend on its row alo
   }
 }
 
+TEST_CASE("the Laplace kernel is right for near rows, and exactly 1 for equal ones") {
+  for (const Shape& shape : kShapes) {
+    const Sample x(shape, 1);
+    for (const double step : {0.0, 1e-12, 1e-8, 1e-4, 0.05}) {
+      INFO(shape.n_rows, " × ", shape.n_columns, ", step ", step);
+      Sample z = x;
+      for (double& value : z.values) value *= 1 + step;
+      std::vector<double> matrix(shape.n_rows * shape.n_rows);
+      kernel_matrix(kLaplace, x.sparse(), z.dense(), matrix.data());
+      CHECK(largest_difference(matrix, reference_kernel(kLaplace, x, z)) < 1e-13);
+      for (std::size_t i = 0; step == 0 && i < shape.n_rows; ++i) {
+        CHECK(matrix[i * (shape.n_rows + 1)] == 1);
+      }
+    }
+  }
+}
+
 TEST_CASE("malformed rows and kernels are refused before they are read") {
   const Sample good({20, 6, 0.5});
   Sample bad = good;

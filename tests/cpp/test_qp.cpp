@@ -99,6 +99,30 @@ TEST_CASE("solve_qp reaches the optimum of regression, one-class and ν problems
   }
 }
 
+TEST_CASE("stored lines and working sets reach the optimum of the same problems") {
+  // Enough rows for parts within parts. The small cache has no room for the lines.
+  const Sample sample({1000, 3});
+  for (const Kernel& kernel : {kRbf, kLaplace}) {
+    const Optimality optimality(kernel, sample);
+    for (const QP& problem :
+         {random_problem(1000, true), family_problem(Family::epsilon, sample)}) {
+      for (const double tol : {1e-3, 1e-8}) {
+        for (const double cache_size : {200.0, 1.0}) {
+          INFO("kernel ", static_cast<int>(kernel.type), ", tol ", tol, ", cache ", cache_size);
+          Settings settings;
+          settings.tol = tol;
+          settings.cache_size = cache_size;
+          const auto result = solve_qp(kernel, sample.rows(), problem, settings);
+          optimality.check(problem.rows.empty() ? every_row(1000) : problem.rows, problem, result,
+                           tol);
+          settings.max_iter = 150;
+          CHECK(solve_qp(kernel, sample.rows(), problem, settings).n_iter == 150);
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("variables on one row ask for each kernel value once") {
   // K[i, j] = 10i + j, with a count of the values that were read.
   struct Counted : SymmetricMatrix<double> {

@@ -12,7 +12,7 @@
 namespace pytsvm {
 namespace {
 
-constexpr int kLloydSteps = 4;
+constexpr int kLloydSteps = 3;
 constexpr int kPowerSteps = 3;
 constexpr int kMostRepairs = 30;
 // The limits on a cell's size, as multiples of the size that was asked for.
@@ -37,10 +37,11 @@ class CentreFinder {
         if (!rows.empty()) add(mean(rows).data());
       }
     }
-    for (int repair = 0; repair < kMostRepairs; ++repair) {
-      if (!split_large_cells()) break;
+    auto cells = assign();
+    for (int repair = 0; repair < kMostRepairs && split_large_cells(cells); ++repair) {
+      cells = assign();
     }
-    drop_small_cells();
+    drop_small_cells(cells);
     return centres_;
   }
 
@@ -72,8 +73,7 @@ class CentreFinder {
   }
 
   // Returns whether it has split any. It leaves a cell whose rows are all equal.
-  bool split_large_cells() {
-    auto cells = assign();
+  bool split_large_cells(std::vector<Members>& cells) {
     const std::vector<double> before = std::exchange(centres_, {});
     bool has_split = false;
     for (std::size_t cell = 0; cell < cells.size(); ++cell) {
@@ -88,12 +88,12 @@ class CentreFinder {
         add(&before[cell * sample_.n_columns]);
       }
     }
+    if (!has_split) centres_ = before;
     return has_split;
   }
 
   // Their rows go to their neighbours. If that makes one of those too large, they all stay.
-  void drop_small_cells() {
-    const auto cells = assign();
+  void drop_small_cells(const std::vector<Members>& cells) {
     const std::vector<double> before = std::exchange(centres_, {});
     const auto by_size = [](const Members& a, const Members& b) { return a.size() < b.size(); };
     const double largest = size_of(*std::max_element(cells.begin(), cells.end(), by_size));
@@ -102,6 +102,7 @@ class CentreFinder {
         add(&before[cell * sample_.n_columns]);
       }
     }
+    if (centres_.size() == before.size()) return;
     for (const Members& rows : assign()) {
       if (size_of(rows) > std::max(largest, kLargest + 2 * kSmallest)) centres_ = before;
     }

@@ -193,9 +193,19 @@ SymmetricMatrix<T>& Gram::matrix() {
   return *matrix;
 }
 
+template <class T>
+LazyLines<T>& Gram::lines() {
+  auto& lines = std::get<std::optional<KernelLines<T>>>(lines_);
+  if (!lines) {
+    // The budget allows for one precision at a time.
+    std::get<std::is_same_v<T, float> ? 1 : 0>(lines_).reset();
+    lines.emplace(shared_.layout(), shared_.points<T>(team_), points_);
+  }
+  return *lines;
+}
+
 void Gram::add_exact(Indices rows, const double* coef, Indices targets, double* out) {
-  if (!has_single() || std::get<1>(matrices_))
-    return matrix<double>().add(rows, coef, targets, out);
+  if (!has_single()) return matrix<double>().add(rows, coef, targets, out);
   const KernelLayout& layout = shared_.layout();
   const Points<double> queries(layout, shared_.rows(), gather(rows_, rows), team_);
   Blocks<double> blocks(layout, team_);
@@ -229,6 +239,8 @@ void Gram::add_exact(Indices rows, const double* coef, Indices targets, double* 
   for (std::size_t k = 0; k < sums.size(); ++k) out[only_targets[k]] += sums[k];
 }
 
+template LazyLines<float>& Gram::lines();
+template LazyLines<double>& Gram::lines();
 template SymmetricMatrix<float>& Gram::matrix();
 template SymmetricMatrix<double>& Gram::matrix();
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <tuple>
 #include <vector>
 
+#include "kernel/lazy_lines.hpp"
 #include "kernel/shared_kernel.hpp"
 
 namespace pytsvm {
@@ -26,6 +28,9 @@ class Gram {
 
   template <class T>
   SymmetricMatrix<T>& matrix();
+  // The same values line by line, kept for every problem on these rows.
+  template <class T>
+  LazyLines<T>& lines();
 
   // SymmetricMatrix<double>::add, for a few calls: it makes no double-precision copy of all the
   // rows.
@@ -39,6 +44,7 @@ class Gram {
   std::vector<Index> rows_;
   std::tuple<std::unique_ptr<SymmetricMatrix<float>>, std::unique_ptr<SymmetricMatrix<double>>>
       matrices_;
+  std::tuple<std::optional<KernelLines<float>>, std::optional<KernelLines<double>>> lines_;
 };
 
 }  // namespace pytsvm

@@ -41,7 +41,6 @@ void Panel<T>::pack(const KernelLayout& layout, const Points<T>& points, Indices
   layout_ = &layout;
   width_ = round_up(targets.size(), simd::kNarrow<T>);
   if (!layout.inverted && width_ > simd::kNarrow<T>) width_ = simd::kWide<T>;
-  tile_.reserve(kTileHeight * width_);
   std::fill_n(offsets_.reserve(width_), width_, T(0));
   targets_.resize(targets.size());
   for (std::size_t lane = 0; lane < targets.size(); ++lane) {
@@ -98,23 +97,25 @@ void Panel<T>::pack_inverted() {
 }
 
 template <class T>
-const T* Panel<T>::tile(const QueryTile<T>& queries) {
-  if (layout_->inverted) {
-    for (const simd::Job<T>& job : Span(queries.jobs, queries.size)) {
-      inverted_products(job.row, &tile_[job.line * width_]);
-    }
-  } else {
-    dense_products(queries);
+void Panel<T>::products(const QueryTile<T>& queries, T* out) {
+  if (!layout_->inverted) return dense_products(queries, out);
+  for (const simd::Job<T>& job : Span(queries.jobs, queries.size)) {
+    inverted_products(job.row, out + job.line * width_);
   }
+}
+
+template <class T>
+const T* Panel<T>::tile(const QueryTile<T>& queries) {
+  products(queries, tile_.reserve(kTileHeight * width_));
   apply_kernel(layout_->kernel, tile_.data(), queries.size * width_);
   return tile_.data();
 }
 
 template <class T>
-void Panel<T>::dense_products(const QueryTile<T>& queries) {
+void Panel<T>::dense_products(const QueryTile<T>& queries, T* out) {
   const auto& loops = simd::loops<T>();
   const std::size_t length = layout_->n_columns;
-  const simd::PanelView<T> view{values_.data(), offsets_.data(), length, width_, tile_.data()};
+  const simd::PanelView<T> view{values_.data(), offsets_.data(), length, width_, out};
   const simd::Job<T>* jobs = queries.jobs;
   if (queries.n_dense > 0) loops.dense_dots(jobs, queries.n_dense, view);
   if (queries.n_sparse > 0) loops.sparse_dots(jobs + queries.n_dense, queries.n_sparse, view);
@@ -185,6 +186,7 @@ void apply_kernel(const Kernel& kernel, T* tile, std::size_t count) {
   }
 }
 
+template void apply_kernel(const Kernel&, float*, std::size_t);
 template void apply_kernel(const Kernel&, double*, std::size_t);
 template struct QueryTile<float>;
 template struct QueryTile<double>;

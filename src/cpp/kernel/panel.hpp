@@ -43,6 +43,8 @@ class alignas(64) Panel {
 
   // k(query q, target l) is at [q * width() + l].
   const T* tile(const QueryTile<T>& queries);
+  // The same before apply_kernel(), in the caller's memory.
+  void products(const QueryTile<T>& queries, T* out);
 
  private:
   struct Posting {
@@ -53,7 +55,7 @@ class alignas(64) Panel {
 
   void pack_dense();
   void pack_inverted();
-  void dense_products(const QueryTile<T>& queries);
+  void dense_products(const QueryTile<T>& queries, T* out);
   void inverted_products(const simd::Row<T>& query, T* out) const;
 
   const KernelLayout* layout_ = nullptr;

@@ -22,6 +22,9 @@ constexpr double kCyclesToBegin = 1e4;
 // Small problems are handed to the threads in about this many batches.
 constexpr std::size_t kMostTasks = 1024;
 
+// A route leaves memory for this many problems at once, whatever the number of threads.
+constexpr std::size_t kSideBySide = 8;
+
 // Problems that differ in their costs, ridge, ε and ν alone, in the order in which they are solved.
 using Chain = Span<std::size_t>;
 
@@ -111,9 +114,11 @@ class Scheduler {
     double budget = memory_budget(shared_, settings_);
     if (growth_) budget -= plan_carries(budget - most_bytes);
     if (uses_kernel && shared_.worth_caching()) shared_.enable_cache(budget - most_bytes);
-    if (!shared_.caches() && chains_.size() > 1 &&
-        most_bytes * static_cast<double>(std::min(team_.size(), chains_.size())) <= budget) {
-      run_side_by_side(all_cycles);
+    const std::size_t n_wanted = std::min(team_.size(), chains_.size());
+    std::size_t n_at_once = n_wanted;
+    while (n_at_once > 1 && most_bytes * static_cast<double>(n_at_once) > budget) --n_at_once;
+    if (!shared_.caches() && n_at_once > 1 && n_at_once >= std::min(n_wanted, kSideBySide)) {
+      run_side_by_side(all_cycles, n_at_once);
     } else {
       run_in_turn();
     }
@@ -189,13 +194,18 @@ class Scheduler {
     }
   }
 
-  // Calls work(chain, team) for every chain, on all threads. Its team may grow to `most_threads`.
+  // Calls work(chain, team) for every chain, `n_at_once` at a time. Its team may grow to
+  // `most_threads`.
   template <class Work>
-  void for_each_chain(double cycles, std::size_t most_threads, Work work) {
+  void for_each_chain(double cycles, std::size_t n_at_once, std::size_t most_threads, Work work) {
     const std::size_t batch = n_pieces(chains_.size(), kMostTasks);
-    team_.run(n_pieces(chains_.size(), batch), cycles, [&](std::size_t task, std::size_t) {
-      Team own(&team_, most_threads);
-      for (const Chain chain : Span(chains_).part(task * batch, batch)) work(chain, own);
+    std::atomic<std::size_t> next{0};
+    team_.run(std::min(n_at_once, chains_.size()), cycles, [&](std::size_t, std::size_t) {
+      for (std::size_t first; (first = next.fetch_add(batch)) < chains_.size();) {
+        team_.check();
+        Team own(&team_, most_threads);
+        for (const Chain chain : Span(chains_).part(first, batch)) work(chain, own);
+      }
     });
   }
 
@@ -213,15 +223,17 @@ class Scheduler {
   void plan() {
     routes_.resize(problems_.size());
     const double cycles = kCyclesToBegin / 4 * static_cast<double>(open_.size());
-    for_each_chain(cycles, 1, [&](Chain chain, Team& team) {
+    for_each_chain(cycles, team_.size(), 1, [&](Chain chain, Team& team) {
       const Gram gram(shared_, ranges_of(chain), team);
       for (const std::size_t number : chain) {
         const PlaneProblem& problem = problems_[number];
         const auto n_uses = std::count_if(chain.begin(), chain.end(), [&](std::size_t other) {
           return shares_factor(problem, problems_[other]);
         });
-        routes_[number] = choose_route(shared_, problem.dual(data_, gram.rows()), settings_,
-                                       static_cast<std::size_t>(n_uses));
+        const Company company{static_cast<std::size_t>(n_uses),
+                              std::min(chains_.size(), kSideBySide)};
+        routes_[number] =
+            choose_route(shared_, problem.dual(data_, gram.rows()), settings_, company);
         if (chain.size() > 1) team.check();
       }
     });
@@ -245,13 +257,13 @@ class Scheduler {
     }
   }
 
-  void run_side_by_side(double cycles) {
+  void run_side_by_side(double cycles, std::size_t n_at_once) {
     // A large problem takes over the threads that have none of their own left.
     const bool is_large = cycles > kSmallProblemCycles * static_cast<double>(chains_.size());
     const std::size_t most_threads =
         is_large ? std::min(team_.size(), 2 * n_pieces(team_.size(), chains_.size())) : 1;
     std::atomic<std::size_t> n_begun{0};
-    for_each_chain(cycles, most_threads, [&](Chain chain, Team& team) {
+    for_each_chain(cycles, n_at_once, most_threads, [&](Chain chain, Team& team) {
       Gram gram(shared_, ranges_of(chain), team);
       solve(chain, gram, team, [&] {
         team_.report(static_cast<double>(n_begun++) / static_cast<double>(open_.size()));

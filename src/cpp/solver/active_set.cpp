@@ -73,7 +73,7 @@ class ActiveSet {
  private:
   using Direction = std::vector<std::pair<std::size_t, double>>;
 
-  double entry(std::size_t i, std::size_t j) const { return block_.matrix[i * block_.stride + j]; }
+  double entry(std::size_t i, std::size_t j) const { return block_.lines[i][j]; }
   std::size_t anchor(std::size_t i) const { return *anchors_[sides_[i]]; }
   double gap(std::size_t i) const { return block_.residual[i] - block_.residual[anchor(i)]; }
 

@@ -6,6 +6,7 @@
 #include "solver/elimination.hpp"
 #include "solver/newton.hpp"
 #include "solver/set_chooser.hpp"
+#include "solver/stored_smo.hpp"
 
 namespace pytsvm {
 namespace {
@@ -17,6 +18,13 @@ constexpr std::size_t kFewRows = 200;
 constexpr double kSingleError = 5e-7;
 // Working sets of neighbours, and symmetry where rows are stored, save the rest.
 constexpr double kShareOfPassesIfRadial = 0.6;
+// Below the first size one working set holds all the rows. Above the second, stored lines come from
+// so far away that working sets are as fast, and those can use several threads.
+constexpr std::size_t kLeastStoredRows = 257;
+constexpr std::size_t kMostStoredRows = 6144;
+// What stored lines cost beside working sets, and the memory of their shorter copies.
+constexpr double kShareOfPassesIfStored = 0.35;
+constexpr double kRoomForParts = 1.15;
 // Up to this many columns, a Newton step costs little more than reading the rows.
 constexpr double kFewColumns = 64;
 
@@ -51,7 +59,7 @@ std::optional<std::int64_t> steps_before_newton(const SharedKernel& shared, cons
 
 // Completes a route that starts with `method`. Elimination replaces SMO where it costs less.
 Route route_for(Route::Method method, const SharedKernel& shared, const QP& problem,
-                const Settings& settings, std::size_t n_uses) {
+                const Settings& settings, Company company) {
   Route route;
   route.method = method;
   const std::size_t n_variables = problem.p.size();
@@ -85,6 +93,12 @@ Route route_for(Route::Method method, const SharedKernel& shared, const QP& prob
                          (shared.worth_caching() && 4 * precision * n * n <= budget);
   const double pass = precision * n * n * (is_stored ? stored : shared.layout().cycles_per_value);
   route.cycles = 2 * pass;
+  const double line_bytes = kRoomForParts * sizeof(float) * precision * n * (n + 64);
+  route.stores_lines = shared.kernel().is_radial() && !shared.worth_caching() &&
+                       n_rows >= kLeastStoredRows && n_rows <= kMostStoredRows &&
+                       line_bytes * static_cast<double>(company.n_side_by_side) <= budget &&
+                       suits_stored_smo(problem);
+  if (route.stores_lines) route.bytes = line_bytes;
   if (!route.uses_kernel()) {
     route.cycles = 100 * n * (10 + shared.layout().non_zeros);
   }
@@ -101,10 +115,11 @@ Route route_for(Route::Method method, const SharedKernel& shared, const QP& prob
   const double share = (f + entering) / n;
   const double saving =
       shared.kernel().is_radial() && n_rows >= kRowsForLocalSets ? kShareOfPassesIfRadial : 1;
-  const double smo = saving * n_passes * share * share * pass;
+  const double smo =
+      (route.stores_lines ? kShareOfPassesIfStored : saving) * n_passes * share * share * pass;
   const double n_products = f * f * f / 6 + entering * f * (f + entering) / 2;
   const double elimination =
-      precision * n_products / 12 / static_cast<double>(n_uses) + 5 * share * pass;
+      precision * n_products / 12 / static_cast<double>(company.n_uses) + 5 * share * pass;
   const double single_bytes = Elimination<float>::bytes(n_linear, n_variables - n_linear);
   const double double_bytes = Elimination<double>::bytes(n_linear, n_variables - n_linear);
   route.double_factor = double_bytes <= budget;
@@ -112,6 +127,7 @@ Route route_for(Route::Method method, const SharedKernel& shared, const QP& prob
   route.cycles = smo;
   if (elimination > smo || (route.single ? single_bytes : double_bytes) > budget) return route;
   route.method = Route::Method::elimination;
+  route.stores_lines = false;
   route.cycles = elimination;
   route.factor_bytes = precision * Elimination<float>::bytes(n_linear, 0);
   route.bytes = route.double_factor ? double_bytes : single_bytes;
@@ -121,14 +137,14 @@ Route route_for(Route::Method method, const SharedKernel& shared, const QP& prob
 // Newton's method costs the cube of the columns, and the kernel matrix the square of the rows. If
 // the matrix is cheaper, SMO goes first, for as long as Newton's method would have taken.
 std::optional<Route> route_before_newton(const SharedKernel& shared, const QP& problem,
-                                         const Settings& settings, std::size_t n_uses) {
+                                         const Settings& settings, Company company) {
   const auto n = static_cast<double>(count_rows(problem));
   const auto d = static_cast<double>(shared.rows().n_columns);
   if (d <= kFewColumns || !steps_before_newton(shared, problem, settings)) return std::nullopt;
   // In cycles, for the usual 40 to 50 steps.
   const double newton = d * (1.5 * d * d + n * (0.5 * d + 180));
   double cycles = n * n * (2 * shared.layout().cycles_per_value + 10);
-  Route route = route_for(Route::Method::smo, shared, problem, settings, n_uses);
+  Route route = route_for(Route::Method::smo, shared, problem, settings, company);
   if (route.method == Route::Method::elimination) {
     cycles += route.cycles;
   } else if (*std::max_element(problem.diagonal.begin(), problem.diagonal.end()) > 0) {
@@ -160,16 +176,16 @@ double memory_budget(const SharedKernel& shared, const Settings& settings) {
 }
 
 Route choose_route(const SharedKernel& shared, const QP& given, const Settings& settings,
-                   std::size_t n_uses) {
+                   Company company) {
   std::optional<SplitQP> split;
   const QP& problem = SplitQP::is_needed(given) ? split.emplace(given).parts() : given;
   if (shared.kernel().type != KernelType::linear) {
-    return route_for(Route::Method::smo, shared, problem, settings, n_uses);
+    return route_for(Route::Method::smo, shared, problem, settings, company);
   }
   Route route =
-      route_for(linear_method(shared, problem, settings), shared, problem, settings, n_uses);
+      route_for(linear_method(shared, problem, settings), shared, problem, settings, company);
   if (route.method == Route::Method::newton) {
-    return route_before_newton(shared, problem, settings, n_uses).value_or(route);
+    return route_before_newton(shared, problem, settings, company).value_or(route);
   }
   route.steps_before_newton = steps_before_newton(shared, problem, settings);
   return route;

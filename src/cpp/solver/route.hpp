@@ -20,7 +20,8 @@ struct Route {
   Method method = Method::smo;
   bool single = false;         // start in single precision
   bool double_factor = false;  // a double-precision factor would fit too
-  double bytes = 0;            // for factors
+  bool stores_lines = false;   // SMO starts with run_stored_smo()
+  double bytes = 0;            // for factors or those lines
   double factor_bytes = 0;     // of these, for the Cholesky factor alone
   double cycles = 0;           // a rough cost
   // With the linear kernel, the steps of SMO after which Newton's method takes over, if it can.
@@ -29,9 +30,14 @@ struct Route {
   bool uses_kernel() const { return method == Method::smo || method == Method::elimination; }
 };
 
-// `n_uses` is the number of problems that would share a factor with this one, itself included.
+// The other problems of the same call. Both counts include the problem itself.
+struct Company {
+  std::size_t n_uses = 1;          // the problems that would share a factor with it
+  std::size_t n_side_by_side = 1;  // those that should fit in memory at the same time
+};
+
 Route choose_route(const SharedKernel& shared, const QP& problem, const Settings& settings,
-                   std::size_t n_uses);
+                   Company company);
 
 // The bytes that kernel values and factors may take.
 double memory_budget(const SharedKernel& shared, const Settings& settings);

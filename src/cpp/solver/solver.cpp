@@ -9,6 +9,7 @@
 #include "solver/active_rows.hpp"
 #include "solver/coordinate.hpp"
 #include "solver/smo.hpp"
+#include "solver/stored_smo.hpp"
 
 namespace pytsvm {
 namespace {
@@ -206,8 +207,8 @@ QPResult Solver::solve_by_kernel(Iterate& iterate, const Route& route) {
   if (route.single && gram_.single_error() * scale < 100 * tol_) {
     start_residuals<float>(iterate);
     if (is_warm) iterate.rescale();
-    const Status status =
-        eliminates ? solve_by_elimination<float>(iterate) : solve_by_smo<float>(iterate);
+    const Status status = eliminates ? solve_by_elimination<float>(iterate)
+                                     : solve_by_smo<float>(iterate, route.stores_lines);
     if (status == Status::converged) return iterate.result(status);
     std::get<0>(eliminations_).reset();
     compute_residuals<double>(iterate);
@@ -221,7 +222,8 @@ QPResult Solver::solve_by_kernel(Iterate& iterate, const Route& route) {
     // SMO cannot do better than a factor, unless there is none.
     if (std::get<1>(eliminations_)->is_factored()) return iterate.result(status);
   }
-  return iterate.result(solve_by_smo<double>(iterate));
+  // The route has no room for lines in double precision if it starts in single.
+  return iterate.result(solve_by_smo<double>(iterate, route.stores_lines && !route.single));
 }
 
 template <class T>
@@ -343,10 +345,13 @@ bool Solver::check_single(Iterate& iterate) {
 }
 
 template <class T>
-Status Solver::solve_by_smo(Iterate& iterate) {
+Status Solver::solve_by_smo(Iterate& iterate, bool stores_lines) {
   constexpr bool is_single = std::is_same_v<T, float>;
   double goal = tol_ * (is_single ? kSingleGoal : 1);
   for (int round = 0; round < kMostRounds; ++round, goal *= 0.7) {
+    if (stores_lines) {
+      run_stored_smo(gram_.lines<T>(), iterate, goal, settings_.shrinking, team_);
+    }
     const Status status = run_smo(matrix<T>(), iterate, goal, settings_.shrinking, team_);
     if (status != Status::converged) return status;
     if constexpr (is_single) {
@@ -414,7 +419,7 @@ QPResult solve_qp(const Kernel& kernel, const Rows& rows, const QP& problem,
   }
   Team team(settings.execution);
   SharedKernel shared(kernel, rows, index_range(0, rows.n_rows));
-  const Route route = choose_route(shared, problem, settings, 1);
+  const Route route = choose_route(shared, problem, settings, {});
   if (shared.worth_caching()) shared.enable_cache(memory_budget(shared, settings) - route.bytes);
   Gram gram(shared, {{0, static_cast<Index>(rows.n_rows)}}, team);
   Carry carry;

@@ -57,7 +57,7 @@ class Solver {
   bool solves_quickly(Iterate& iterate);
   QPResult solve_by_kernel(Iterate& iterate, const Route& route);
   template <class T>
-  Status solve_by_smo(Iterate& iterate);
+  Status solve_by_smo(Iterate& iterate, bool stores_lines = false);
   template <class T>
   Status solve_by_elimination(Iterate& iterate);
 

@@ -31,6 +31,7 @@ void Subproblem<T>::load_block(const std::vector<Index>& rows) {
   // Lines a power of two apart would compete for the same cache sets.
   if (stride_ % (4 * simd::kWide<T>) == 0) stride_ += simd::kNarrow<T>;
   T* block = block_.reserve(n_lines * stride_);
+  lines_ = lines_of(block, n_lines, stride_);
   matrix_.fill(rows, rows, block, stride_);
   for (std::size_t k = 0; k < n_lines; ++k) {
     T* line = block + k * stride_;
@@ -97,7 +98,9 @@ typename Subproblem<T>::Outcome Subproblem<T>::solve(const std::vector<Index>& r
     upper[n] = kInfinity;
   }
   T* diagonal = vectors_.reserve(6 * stride_);
-  const simd::Block<T> block{block_.data(),
+  const simd::Block<T> block{lines_.data(),
+                             nullptr,
+                             nullptr,
                              stride_,
                              diagonal,
                              diagonal + stride_,
@@ -105,12 +108,14 @@ typename Subproblem<T>::Outcome Subproblem<T>::solve(const std::vector<Index>& r
                              diagonal + 3 * stride_,
                              beta,
                              lower,
-                             upper};
+                             upper,
+                             nullptr,
+                             nullptr};
   // Only differences of residuals matter, and centred ones lose the least to rounding.
   const Extremes extremes = iterate_.extremes(rows);
   const double middle = extremes.middle();
   for (std::size_t k = 0; k < stride_; ++k) {
-    diagonal[k] = k < n ? block.matrix[k * stride_ + k] : 0;
+    diagonal[k] = k < n ? lines_[k][k] : 0;
     block.residual[k] = static_cast<T>((k < n ? iterate_.levelled(rows[k], extremes) : 0) - middle);
     block.cannot_rise[k] = static_cast<T>(beta[k] < upper[k] ? 0 : -kInfinity);
     block.cannot_fall[k] = static_cast<T>(beta[k] > lower[k] ? 0 : kInfinity);

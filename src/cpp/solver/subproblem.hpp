@@ -39,6 +39,7 @@ class Subproblem {
   std::vector<Index> rows_;
   std::size_t stride_ = 0;
   Buffer<T> block_;
+  std::vector<T*> lines_;
   Buffer<T> vectors_;
 };
 

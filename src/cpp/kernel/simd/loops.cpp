@@ -26,8 +26,8 @@ constexpr Loops<T> kLoops = {dense_products<T, false>,
                              sparse_dots<T>,
                              dense_products<T, true>,
                              redo_near<T>,
-                             exp2_all<T, false>,
-                             exp2_all<T, true>,
+                             exp2_all<T>,
+                             exp2_of_roots<T>,
                              power_all<T>,
                              tanh_all<T>,
                              add_tile<T>,
@@ -36,6 +36,7 @@ constexpr Loops<T> kLoops = {dense_products<T, false>,
                              axpy<T>,
                              centred_dot<T>,
                              all_finite<T>,
+                             set_masks<T>,
                              smo<T>};
 
 }  // namespace

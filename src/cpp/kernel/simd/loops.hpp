@@ -50,21 +50,28 @@ inline constexpr T kNear = T(1) / 256;
 // The QP on a working set, for SMO. Each array of T has `stride` entries, a multiple of kNarrow.
 template <class T>
 struct Block {
-  const T* matrix;  // K + D
+  const T* const* lines;  // of K + D, or of K if there is a `ridge`
+  // Gives a line that is still null.
+  const T* (*make_line)(void* owner, std::size_t i);
+  void* owner;
   std::size_t stride;
-  const T* diagonal;
-  T* residual;     // the negative gradient
-  T* cannot_rise;  // 0, or −∞ at the upper bound
-  T* cannot_fall;  // 0, or +∞ at the lower bound
+  const T* diagonal;  // of K + D
+  T* residual;        // the negative gradient
+  T* cannot_rise;     // 0, or −∞ at the upper bound
+  T* cannot_fall;     // 0, or +∞ at the lower bound
   double* beta;
   const double* lower;
   const double* upper;
+  const double* ridge;  // D, or null
+  // Null, or the factors of ε·|β| in the objective. The masks then hold its slope in place of 0.
+  const double* epsilon;
 };
 
 struct Steps {
   std::int64_t count;
   bool solved;
   bool unbounded;
+  double top = 0, bottom = 0;  // as in Extremes
 };
 
 template <class T>
@@ -98,6 +105,8 @@ struct Loops {
   double (*centred_dot)(const T* x, const double* centre, const double* y, std::size_t count);
   bool (*all_finite)(const T* x, std::size_t count);
 
+  // Sets `cannot_rise` and `cannot_fall` from β.
+  void (*set_masks)(const Block<T>& block);
   // Takes SMO steps until the violation is at most `tol`, or `most` have been taken.
   Steps (*smo)(const Block<T>& block, T tol, std::int64_t most);
 };

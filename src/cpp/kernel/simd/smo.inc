@@ -45,16 +45,31 @@ class Largest {
 template <class T>
 XSIMD_INLINE void set_multiplier(const Block<T>& block, std::size_t i, double beta) {
   block.beta[i] = beta;
-  block.cannot_rise[i] = beta < block.upper[i] ? 0 : -kInfinity<T>;
-  block.cannot_fall[i] = beta > block.lower[i] ? 0 : kInfinity<T>;
+  // Tables in place of branches, which would be unpredictable.
+  const T epsilon = block.epsilon == nullptr ? 0 : static_cast<T>(block.epsilon[i]);
+  const T rising[] = {-kInfinity<T>, -kInfinity<T>, -epsilon, epsilon};
+  const T falling[] = {kInfinity<T>, kInfinity<T>, epsilon, -epsilon};
+  block.cannot_rise[i] = rising[2 * (beta < block.upper[i]) + (beta < 0)];
+  block.cannot_fall[i] = falling[2 * (beta > block.lower[i]) + (beta > 0)];
+}
+
+template <class T>
+void set_masks(const Block<T>& block) {
+  for (std::size_t i = 0; i < block.stride; ++i) set_multiplier(block, i, block.beta[i]);
+}
+
+template <class T>
+XSIMD_INLINE const T* line_of(const Block<T>& block, std::size_t i) {
+  return block.lines[i] != nullptr ? block.lines[i] : block.make_line(block.owner, i);
 }
 
 template <class T>
 Steps smo(const Block<T>& shared, T tol, std::int64_t most) {
   const Block<T> block = shared;  // a copy that the vector stores cannot alias
   const std::size_t n = block.stride;
-  const T* rising = block.matrix;
-  const T* falling = block.matrix;
+  // Before the first step, any finite line will do.
+  const T* rising = block.diagonal;
+  const T* falling = block.diagonal;
   T step = 0;
   const double overshoot = n >= kRowsToOvershoot ? kOvershoot : 1;
   for (std::int64_t count = 0;; ++count) {
@@ -68,11 +83,12 @@ Steps smo(const Block<T>& shared, T tol, std::int64_t most) {
       lowest = xsimd::min(lowest, residual + load(block.cannot_fall + k));
     }
     const T top = highest.value();
-    if (!(top - xsimd::reduce_min(lowest) > tol)) return {count, true, false};
-    if (count >= most) return {count, false, false};
+    const T bottom = xsimd::reduce_min(lowest);
+    if (!(top - bottom > tol)) return {count, true, false, top, bottom};
+    if (count >= most) return {count, false, false, top, bottom};
 
     const std::size_t i = highest.place(top);
-    rising = block.matrix + i * n;
+    rising = line_of(block, i);
     const T own = block.diagonal[i];
     // Below this a curvature is rounding error, or the kernel is not positive semi-definite.
     const T flat = 4 * kEpsilon<T> * (own < 0 ? -own : own) + T(sizeof(T) == 4 ? 1e-20 : 1e-100);
@@ -87,18 +103,26 @@ Steps smo(const Block<T>& shared, T tol, std::int64_t most) {
     const T gain = best.value();
     if (!(gain > 0)) return {count, true, false};
     const std::size_t j = best.place(gain);
-    falling = block.matrix + j * n;
+    falling = line_of(block, j);
 
     const T curvature = own + block.diagonal[j] - 2 * rising[j];
-    const double rise_room = block.upper[i] - block.beta[i];
-    const double fall_room = block.beta[j] - block.lower[j];
+    // A step ends at a bound, or at 0 if the slope of ε·|β| turns there.
+    const bool rises_to_0 = block.cannot_rise[i] > 0 && block.upper[i] > 0;
+    const bool falls_to_0 = block.cannot_fall[j] < 0 && block.lower[j] < 0;
+    const double upper = rises_to_0 ? 0 : block.upper[i];
+    const double lower = falls_to_0 ? 0 : block.lower[j];
+    const double rise_room = upper - block.beta[i];
+    const double fall_room = block.beta[j] - lower;
     const double room = rise_room < fall_room ? rise_room : fall_room;
     if (curvature <= flat && room == kInfinity<double>) return {count, false, true};
-    const double gap = top - block.residual[j];
+    const double gap = top - (block.residual[j] + block.cannot_fall[j]);
     const double free_move = overshoot * gap / (curvature > flat ? curvature : flat);
     const double move = free_move < room ? free_move : room;
-    set_multiplier(block, i, move < rise_room ? block.beta[i] + move : block.upper[i]);
-    set_multiplier(block, j, move < fall_room ? block.beta[j] - move : block.lower[j]);
+    set_multiplier(block, i, move < rise_room ? block.beta[i] + move : upper);
+    set_multiplier(block, j, move < fall_room ? block.beta[j] - move : lower);
     step = static_cast<T>(move);
+    if (block.ridge == nullptr) continue;
+    block.residual[i] -= static_cast<T>(move * block.ridge[i]);
+    block.residual[j] += static_cast<T>(move * block.ridge[j]);
   }
 }

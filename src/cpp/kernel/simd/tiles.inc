@@ -8,7 +8,7 @@ constexpr std::size_t kChains = 8;
 
 template <class T, std::size_t Width, std::size_t NRows, bool Distance>
 XSIMD_INLINE void dense_tile(const Job<T>* jobs, PanelView<T> panel) {
-  constexpr std::size_t n_vectors = smaller(kTileVectors, Width / kLanes<T>);
+  constexpr std::size_t n_vectors = smaller(NRows == 1 ? kChains : kTileVectors, Width / kLanes<T>);
   const std::size_t length = jobs[0].row.length;
   const T* rows[NRows];
   for (std::size_t r = 0; r < NRows; ++r) rows[r] = jobs[r].row.values;
@@ -151,12 +151,6 @@ void sparse_dots(const Job<T>* jobs, std::size_t n_jobs, PanelView<T> panel) {
   sparse_tiles<T, kWide<T>>(jobs, n_jobs, panel);
 }
 
-// False also where the products overflowed to NaN.
-template <class T>
-XSIMD_INLINE auto are_apart(const T* products, const T* offsets, T offset) {
-  return load(products) <= (load(offsets) + offset) * kNear<T>;
-}
-
 template <class T, std::size_t Width>
 void redo_near_line(const Row<T>& row, PanelView<T> panel, T* line) {
   constexpr std::size_t n_vectors = smaller(kChains, Width / kLanes<T>);
@@ -175,7 +169,7 @@ void redo_near_line(const Row<T>& row, PanelView<T> panel, T* line) {
     }
     for (std::size_t v = 0; v < n_vectors; ++v) {
       const std::size_t at = lane + v * kLanes<T>;
-      const auto apart = are_apart(line + at, panel.offsets + at, row.offset);
+      const auto apart = load(line + at) <= (load(panel.offsets + at) + row.offset) * kNear<T>;
       xsimd::select(apart, load(line + at), sum[v] * T(-0.5)).store_unaligned(line + at);
     }
   }
@@ -183,14 +177,16 @@ void redo_near_line(const Row<T>& row, PanelView<T> panel, T* line) {
 
 template <class T, std::size_t Width>
 void redo_near_lines(const Job<T>* jobs, std::size_t n_jobs, PanelView<T> panel) {
+  // A quick test for whole lines, which errs on the side of looking closer.
+  const Vector<T> share(T(1.01) * kNear<T>);
   for (std::size_t j = 0; j < n_jobs; ++j) {
     const Row<T>& row = jobs[j].row;
     T* line = panel.tile + jobs[j].line * Width;
-    auto apart = are_apart(line, panel.offsets, row.offset);
+    auto nearest = xsimd::fnma(share, load(panel.offsets), load(line));
     for (std::size_t at = kLanes<T>; at < Width; at += kLanes<T>) {
-      apart = apart & are_apart(line + at, panel.offsets + at, row.offset);
+      nearest = xsimd::max(nearest, xsimd::fnma(share, load(panel.offsets + at), load(line + at)));
     }
-    if (!xsimd::all(apart)) redo_near_line<T, Width>(row, panel, line);
+    if (xsimd::any(nearest >= share * row.offset)) redo_near_line<T, Width>(row, panel, line);
   }
 }
 
@@ -227,7 +223,7 @@ struct Exp2<double> {
 };
 
 // Half the work of a general exp: the argument is in base 2 already, and is never large.
-template <class T, bool OfRoot, std::size_t NVectors>
+template <class T, std::size_t NVectors>
 XSIMD_INLINE void exp2_vectors(T* t) {
   using Integer = typename Exp2<T>::Integer;
   constexpr std::size_t n_terms = sizeof(Exp2<T>::q) / sizeof(T);
@@ -235,9 +231,7 @@ XSIMD_INLINE void exp2_vectors(T* t) {
   const Vector<T> shifter(T(1.5) * T(Integer{1} << Exp2<T>::mantissa_bits));
   Vector<T> rounded[NVectors], fraction[NVectors], sum[NVectors];
   for (std::size_t v = 0; v < NVectors; ++v) {
-    auto x = load(t + v * kLanes<T>);
-    if constexpr (OfRoot) x = -xsimd::sqrt(-x);
-    x = xsimd::max(x, Vector<T>(Exp2<T>::floor));
+    const auto x = xsimd::max(load(t + v * kLanes<T>), Vector<T>(Exp2<T>::floor));
     rounded[v] = x + shifter;
     fraction[v] = x - (rounded[v] - shifter);
     sum[v] = Vector<T>(Exp2<T>::q[0]);
@@ -254,12 +248,30 @@ XSIMD_INLINE void exp2_vectors(T* t) {
   }
 }
 
-template <class T, bool OfRoot>
+template <class T>
 void exp2_all(T* t, std::size_t count) {
   constexpr std::size_t step = 4 * kLanes<T>;
   std::size_t i = 0;
-  for (; i + step <= count; i += step) exp2_vectors<T, OfRoot, 4>(t + i);
-  for (; i < count; i += kLanes<T>) exp2_vectors<T, OfRoot, 1>(t + i);
+  for (; i + step <= count; i += step) exp2_vectors<T, 4>(t + i);
+  for (; i < count; i += kLanes<T>) exp2_vectors<T, 1>(t + i);
+}
+
+// The roots are taken some way ahead of the powers, so that the divider works beside the adders.
+template <class T>
+void exp2_of_roots(T* t, std::size_t count) {
+  constexpr std::size_t step = 4 * kLanes<T>;
+  constexpr std::size_t lead = 3 * step;
+  const auto take_root = [t](std::size_t i) {
+    (-xsimd::sqrt(-load(t + i))).store_unaligned(t + i);
+  };
+  for (std::size_t i = 0; i < smaller(count, lead); i += kLanes<T>) take_root(i);
+  std::size_t done = 0;
+  for (; done + lead + step <= count; done += step) {
+    for (std::size_t v = 0; v < 4; ++v) take_root(done + lead + v * kLanes<T>);
+    exp2_vectors<T, 4>(t + done);
+  }
+  for (std::size_t i = done + lead; i < count; i += kLanes<T>) take_root(i);
+  exp2_all(t + done, count - done);
 }
 
 template <class T>
