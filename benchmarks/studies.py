@@ -18,6 +18,7 @@ _POSITIVE = {
     "satimage": lambda y: y == 4,
     "covtype": lambda y: y == 2,
     "german": lambda y: y == 2,
+    "mnist38": lambda y: y == 8,
 }
 
 

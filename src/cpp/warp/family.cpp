@@ -10,12 +10,15 @@
 namespace pytsvm::warp {
 namespace {
 
-constexpr double kPieces = 8;
-// The standard deviations of the priors.
-constexpr double kTableDeviation = 2;
-constexpr double kSourceDeviation = 0.5;
-constexpr double kColumnDeviation = 0.5;
-constexpr double kPieceDeviation = 0.5;
+// The scales of the priors. Their tails are heavy, so that most slopes stay near the start, while a
+// useless column can vanish and a few slopes can make a step.
+constexpr double kTableScale = 3;
+constexpr double kSourceScale = 0.35;
+constexpr double kColumnScale = 0.35;
+constexpr double kCoarseScale = 0.3;
+constexpr double kFineScale = 0.4;
+constexpr double kCoarsePieces = 4;
+constexpr double kFinePieces = 32;
 constexpr std::size_t kNone = std::numeric_limits<std::size_t>::max();
 
 // What makes the mean squared distance between two rows 1.
@@ -34,7 +37,7 @@ Family::Family(const Table& table, Team& team) : curves_(starting_curves(table.r
   require(first_knots_.back() < std::numeric_limits<std::uint32_t>::max(), "too many columns");
   place_entries(table.rows, team);
   assign_parameters(table);
-  const double scale = unit_scale(variances(values(std::vector<double>(precisions_.size()))));
+  const double scale = unit_scale(variances(values(std::vector<double>(size()))));
   for (Rise& rise : rises_) rise.start *= scale;
 }
 
@@ -55,29 +58,39 @@ void Family::place_entries(const Rows& rows, Team& team) {
   }
 }
 
-std::size_t Family::new_parameter(double deviation) {
-  precisions_.push_back(1 / (deviation * deviation));
-  return precisions_.size() - 1;
+std::size_t Family::new_parameter(double scale) {
+  scales_.push_back(scale);
+  return scales_.size() - 1;
+}
+
+std::vector<double> Family::prior_gradient(const std::vector<double>& parameters) const {
+  std::vector<double> gradient(size());
+  for (std::size_t i = 0; i < size(); ++i) {
+    gradient[i] = 2 * parameters[i] / (scales_[i] * scales_[i] + parameters[i] * parameters[i]);
+  }
+  return gradient;
 }
 
 void Family::assign_parameters(const Table& table) {
   rises_.resize(first_knots_.back());
-  const std::size_t of_table = new_parameter(kTableDeviation);
+  const std::size_t of_table = new_parameter(kTableScale);
   std::vector<std::size_t> of_sources(curves_.size(), kNone);
   for (std::size_t column = 0; column < curves_.size(); ++column) {
     const Curve& curve = curves_[column];
     if (curve.knots.size() == 1) continue;
     std::size_t& of_source = of_sources[static_cast<std::size_t>(table.sources[column])];
-    if (of_source == kNone) of_source = new_parameter(kSourceDeviation);
-    const std::size_t of_column = new_parameter(kColumnDeviation);
-    std::size_t of_piece = kNone;
-    double last_piece = -1;
+    if (of_source == kNone) of_source = new_parameter(kSourceScale);
+    const std::size_t of_column = new_parameter(kColumnScale);
+    std::size_t of_coarse = kNone, of_fine = kNone;
     for (std::size_t k = 0; k + 1 < curve.knots.size(); ++k) {
-      const double piece = std::floor(curve.levels[k] * kPieces);
-      if (piece != last_piece) of_piece = new_parameter(kPieceDeviation);
-      last_piece = piece;
+      const auto starts_one_of = [&](double n_pieces) {
+        return k == 0 ||
+               std::floor(curve.levels[k] * n_pieces) > std::floor(curve.levels[k - 1] * n_pieces);
+      };
+      if (starts_one_of(kCoarsePieces)) of_coarse = new_parameter(kCoarseScale);
+      if (starts_one_of(kFinePieces)) of_fine = new_parameter(kFineScale);
       rises_[first_knots_[column] + k] = {curve.values[k + 1] - curve.values[k],
-                                          {of_table, of_source, of_column, of_piece}};
+                                          {of_table, of_source, of_column, of_coarse, of_fine}};
     }
   }
 }
@@ -101,7 +114,7 @@ std::vector<double> Family::values(const std::vector<double>& parameters) const 
 // A rise moves every knot that lies beyond it, as seen from the knot at 0.
 std::vector<double> Family::chain(const std::vector<double>& values,
                                   const std::vector<double>& by_values) const {
-  std::vector<double> by_parameters(precisions_.size());
+  std::vector<double> by_parameters(size());
   const auto add = [&](std::size_t knot, double by_rise) {
     for (const std::size_t parameter : rises_[knot].parameters) {
       by_parameters[parameter] += by_rise * (values[knot + 1] - values[knot]);

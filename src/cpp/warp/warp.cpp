@@ -13,7 +13,7 @@ namespace {
 // A step averages a fixed number of batches, so that no result depends on the number of threads.
 constexpr std::size_t kBatchesInStep = 2;
 constexpr std::size_t kBatchRows = 256;
-constexpr int kSteps = 70;
+constexpr int kSteps = 100;
 constexpr int kStepsOnManyRows = 160;
 constexpr double kManyRows = 4000;
 // The parameters of the last steps are averaged, which takes out most of the batches' noise.
@@ -84,9 +84,9 @@ Warp learn(const Table& table, std::uint64_t seed, const Settings& settings) {
   require(settings.blas != nullptr, "learning a warp needs BLAS");
   Team team(settings.execution);
   const Family family(table, team);
-  const std::size_t n_parameters = family.precisions().size();
-  const bool has_many_rows = static_cast<double>(table.rows.n_rows) > kManyRows;
-  const int n_steps = static_cast<double>(table.rows.n_rows) > 4000 ? kStepsOnManyRows : kSteps;
+  const std::size_t n_parameters = family.size();
+  const int n_steps =
+      static_cast<double>(table.rows.n_rows) > kManyRows ? kStepsOnManyRows : kSteps;
   const int n_averaged = static_cast<int>(kAveragedShare * n_steps);
   const auto batch_rows = static_cast<double>(std::min(kBatchRows, table.rows.n_rows));
   // The share of the prior that falls to one batch.
@@ -109,7 +109,7 @@ Warp learn(const Table& table, std::uint64_t seed, const Settings& settings) {
     std::array<std::vector<double>, kBatchesInStep> gradients;
     team.run(n_batches, std::pow(batch_rows, 3) / 2, [&](std::size_t b, std::size_t) {
       // Rows at random teach the distances of a small sample, which are not those of a dense one.
-      if (has_many_rows && b == 1) {
+      if (b == 1) {
         batches[b].draw_neighbours(values);
       } else {
         batches[b].draw_at_random();
@@ -120,10 +120,9 @@ Warp learn(const Table& table, std::uint64_t seed, const Settings& settings) {
       gradients[b].push_back(batches[b].by_log_ridge());
     });
 
-    std::vector<double> gradient(parameters.size());
-    for (std::size_t i = 0; i < n_parameters; ++i) {
-      gradient[i] = prior_share * family.precisions()[i] * parameters[i];
-    }
+    std::vector<double> gradient = family.prior_gradient(parameters);
+    for (double& entry : gradient) entry *= prior_share;
+    gradient.push_back(0);
     for (std::size_t b = 0; b < n_batches; ++b) {
       if (gradients[b].empty()) log_ridge += 1;  // its matrix had no inverse
       for (std::size_t i = 0; i < gradients[b].size(); ++i) {
