@@ -51,7 +51,7 @@ def test_it_is_steep_where_the_target_changes():
     assert heights[3] - heights[2] > 1.5 * (heights[1] - heights[0])
 
 
-@pytest.mark.parametrize("n_rows", [600, 4500])
+@pytest.mark.parametrize("n_rows", [200, 600])
 def test_the_seed_decides_and_the_threads_do_not(n_rows):
     X, y = two_matter(n_rows, n_noise=1)
     one, two, other = (

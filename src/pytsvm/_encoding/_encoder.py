@@ -1,7 +1,7 @@
 """The transformer that turns a file's columns into numbers for a kernel."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,6 +70,9 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         the divisor. Dates are days since 1970. If rows stay sparse, the first two are empty.
     categories_ : list of list of str
         For each column of text, the categories with an indicator; "" is the gap.
+    marked_ : list of int
+        The columns of numbers or dates whose gaps get an indicator, after all the others. Only
+        :class:`pytsvm.AutoSVC` and :class:`pytsvm.AutoSVR` mark any, where gaps tell of the target.
 
     Examples
     --------
@@ -83,6 +86,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
 
     kinds_: Any
     used_columns_: NDArray[np.int64] | None = None  # the oldest pickles do not have it
+    marked_: Sequence[int] = ()  # nor this
 
     def __init__(self, *, source: dict[str, Any] | None = None) -> None:
         self.source = source
@@ -116,7 +120,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             statistics = [_statistics(column) for column in _dense(numbers).T]
             fill, center, scale = np.reshape(statistics, (-1, 3)).T.copy()
         learnt |= {"kinds_": kinds, "used_columns_": used}
-        learnt |= {"fill_": fill, "center_": center, "scale_": scale}
+        learnt |= {"fill_": fill, "center_": center, "scale_": scale, "marked_": []}
         self._set_fitted(learnt | {"categories_": [_recurring(*column) for column in texts]})
         return self
 
@@ -129,14 +133,18 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             numbers.data = np.nan_to_num(numbers.data) / self.scale_[numbers.indices]
             return numbers
         numbers = _dense(numbers)
-        numbers = np.where(np.isnan(numbers), self.fill_, numbers)
+        gaps = np.isnan(numbers)
+        numbers = np.where(gaps, self.fill_, numbers)
         numbers -= self.center_
         numbers /= self.scale_
         indicators = [
             _indicators(*column, categories)
             for column, categories in zip(texts, self.categories_, strict=True)
         ]
-        n_indicators = sum(map(len, self.categories_))
+        if self.marked_:
+            places = np.searchsorted(self.column_sources()[: len(self.scale_)], self.marked_)
+            indicators.append(scipy.sparse.csr_matrix(gaps[:, places], dtype=np.float64))
+        n_indicators = sum(block.shape[1] for block in indicators)
         if n_indicators > _WIDEST_DENSE:
             return scipy.sparse.hstack([scipy.sparse.csr_matrix(numbers), *indicators], "csr")
         if n_indicators:
@@ -158,6 +166,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             for name, categories in zip(names[is_text], self.categories_, strict=True)
             for category in categories
         ]
+        indicators += [f"{names[column]}_nan" for column in self.marked_]
         distinct: dict[str, None] = {}
         for name in [*names[~is_text], *indicators] or ["constant"]:
             while name in distinct:  # polars takes no name twice
@@ -176,6 +185,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             is_text = np.array(self.kinds_) == "text"
             sizes = [len(categories) for categories in self.categories_]
             sources = np.r_[np.flatnonzero(~is_text), np.repeat(np.flatnonzero(is_text), sizes)]
+        sources = np.r_[sources, np.array(self.marked_, dtype=np.intp)]
         return sources if len(sources) else np.zeros(1, dtype=np.intp)
 
     def count_unseen(self, X: Any) -> dict[str, int]:
@@ -190,6 +200,12 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             if count := int((category_places(*column, known) < 0).sum()):
                 counts[str(name)] = count
         return counts
+
+    def _mark_gaps(self, X: Any, are_telling: Callable[[Any], NDArray[np.bool_]]) -> None:
+        """Mark the columns that `are_telling` picks from a matrix of their gaps in these rows."""
+        if self.used_columns_ is None:
+            columns = self.column_sources()[: len(self.scale_)]
+            self.marked_ = columns[are_telling(np.isnan(self._read(X)[0]))].tolist()
 
     def _read(self, X: Any) -> tuple[Any, list[_Texts]]:
         """Return the columns that were fitted: the numbers as a matrix, and the texts."""
@@ -218,6 +234,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         }
         if self.used_columns_ is not None:
             state["used"] = self.used_columns_
+        if self.marked_:
+            state["marked"] = list(self.marked_)
         if output:
             state["output"] = output
         return state
@@ -228,6 +246,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             "n_features_in_": int(reader.entry("n_features")),
             "kinds_": reader.entry("kinds"),
             "used_columns_": np.asarray(reader.entry("used")) if "used" in reader else None,
+            "marked_": reader.scalar("marked", list) if "marked" in reader else [],
             "categories_": [list(map(str, column)) for column in reader.entry("categories")],
         }
         for name in ("fill", "center", "scale"):
@@ -245,6 +264,10 @@ def _is_consistent(learnt: dict[str, Any]) -> bool:
     width, kinds, used = learnt["n_features_in_"], learnt["kinds_"], learnt["used_columns_"]
     fill, center, scale = learnt["fill_"], learnt["center_"], learnt["scale_"]
     shape = (width - len(learnt["categories_"]),)
+    for column in learnt["marked_"]:
+        is_column = used is None and type(column) is int and 0 <= column < width
+        if not is_column or (kinds or [])[column : column + 1] == ["text"]:
+            return False
     if used is not None:
         are_places = kinds is None and used.ndim == 1 and used.dtype.kind == "i"
         if not are_places or (np.diff(used, prepend=-1, append=width) <= 0).any():

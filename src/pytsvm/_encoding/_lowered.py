@@ -25,7 +25,7 @@ def lowered_encoder(encoder: Any) -> Transform:
     columns = columns_of(encoder, encoder.kinds_, is_open=used is not None)
     steps: list[Step] = [] if used is None else [Select(integers(used))]
     n_numbers = len(encoder.scale_)
-    n_indicators = sum(map(len, encoder.categories_))
+    n_indicators = sum(map(len, encoder.categories_)) + len(encoder.marked_)
     if n_numbers + n_indicators == 0:
         # With nothing to encode there is one column of zeros.
         steps = [Select(integers([0]))] if columns.open else []
@@ -33,10 +33,11 @@ def lowered_encoder(encoder: Any) -> Transform:
     elif len(encoder.center_) < n_numbers:
         steps += [Fill(np.zeros(n_numbers)), Affine(divide=floats(encoder.scale_))]
     else:
-        if columns.has("text"):
-            is_text = np.array(encoder.kinds_) == "text"
+        if columns.has("text") or encoder.marked_:
+            is_text = np.array([columns.kind(at) == "text" for at in range(columns.count)])
             blocks = map(_indicators, np.flatnonzero(is_text).tolist(), encoder.categories_)
-            steps.append(Encode(integers(np.flatnonzero(~is_text)), tuple(blocks)))
+            marks = (Indicators(column, width=1, gap=0) for column in encoder.marked_)
+            steps.append(Encode(integers(np.flatnonzero(~is_text)), (*blocks, *marks)))
         zeros, ones = np.zeros(n_indicators), np.ones(n_indicators)
         steps.append(Fill(np.r_[encoder.fill_, zeros]))
         steps.append(Affine(np.r_[encoder.center_, zeros], np.r_[encoder.scale_, ones]))

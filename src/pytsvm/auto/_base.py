@@ -1,7 +1,6 @@
 """What `AutoSVC` and `AutoSVR` share: learning the features, and the fitted state."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -12,9 +11,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pytsvm._columns import as_pandas, is_frame
 from pytsvm._encoding import TableEncoder
-from pytsvm._engine import landmark_seed
+from pytsvm._engine import landmark_seed, resolve_gamma
 from pytsvm._lowering import lower, quickly
 from pytsvm._predictor import Predictor
 from pytsvm._support import (
@@ -23,39 +21,27 @@ from pytsvm._support import (
     VERBOSE,
     Floats,
     Indices,
-    Matrix,
     Rule,
     StatefulEstimator,
     StateReader,
     apply_transformers,
     check_parameters,
-    count_rows,
     final_step,
-    in_memory,
     integer_rule,
-    is_sparse,
     one_of,
-    take_rows,
-    to_canonical,
     usable_threads,
     with_final_step,
 )
-from pytsvm.auto._candidates import Params, check_fixed, column_variances, list_candidates
+from pytsvm.auto._candidates import Params, check_fixed, list_candidates
 from pytsvm.auto._curves import WarpCurve, warp_curves
-from pytsvm.auto._folds import Fold, make_folds, periods
-from pytsvm.auto._inputs import check_row_weights, check_times
+from pytsvm.auto._features import Features, column_variances, learn_features
+from pytsvm.auto._table import Table
 from pytsvm.auto._tuning import Folded, OutOfFold
-from pytsvm.auto._units import check_alignment, find_units, group_numbers
-from pytsvm.auto._warper import ColumnWarper, shares_of
-from pytsvm.cells import LocalEstimator, Partition, find_centres
+from pytsvm.auto._warper import ColumnWarper
+from pytsvm.cells import LocalEstimator, Partition
 from pytsvm.estimators import KernelEstimator
 
-_MOST_TUNING_ROWS = 3000
 _TUNING_CELLS = 3
-_CELL_ROWS = 2000
-_MOST_ROWS_IN_ONE_CELL = 6000
-# With times, the warp leaves out one of so many periods at once.
-_PERIODS = 20
 
 SHARED_RULES = {
     "cell_rows": one_of("auto") | integer_rule(2) | NONE,
@@ -66,55 +52,6 @@ SHARED_RULES = {
 }
 
 _Auto = TypeVar("_Auto", bound="AutoEstimator")
-
-
-@dataclass(frozen=True)
-class Table:
-    """The checked input of a fit, apart from its targets."""
-
-    X: Any
-    sample_weight: Floats | None
-    weights: Floats  # of the rows' losses, with their classes' weights
-    groups: Indices | None
-    times: Floats | None
-
-    @classmethod
-    def checked(cls, X: Any, n_targets: int, sample_weight: Any, groups: Any, time: Any) -> "Table":
-        X = as_pandas(in_memory(X))
-        check_alignment(X, sample_weight=sample_weight, groups=groups, time=time)
-        if not (is_frame(X) or is_sparse(X)):
-            X = np.asanyarray(X)
-        if not X.shape:
-            raise ValueError(f"X must be a table of rows, not {X.item()!r}.")
-        n_rows = count_rows(X)
-        weights = check_row_weights(sample_weight, n_rows, n_targets)
-        own = None if sample_weight is None else weights
-        return cls(X, own, weights, group_numbers(groups, n_rows), check_times(time, n_rows))
-
-    def folds(
-        self, X: Matrix, rows: Indices, labels: Indices | None, random: np.random.RandomState
-    ) -> list[Fold]:
-        """Divide these of the transformed rows X, or a sample of them."""
-        if len(rows) < 2:
-            return []
-        if len(rows) > _MOST_TUNING_ROWS:
-            rows = np.sort(random.choice(rows, _MOST_TUNING_ROWS, replace=False))
-
-        def of_rows(values: NDArray[Any] | None) -> NDArray[Any] | None:
-            return None if values is None else values[rows]
-
-        units = find_units(X[rows], of_rows(self.groups))
-        folds = make_folds(units, of_rows(labels), of_rows(self.times), random)
-        return [Fold(rows[fold.train], rows[fold.test]) for fold in folds]
-
-
-class Features(NamedTuple):
-    """The fitted transformers, and the training rows as they leave them."""
-
-    steps: list[tuple[str, BaseEstimator]]
-    X: Matrix
-    importances: Floats  # of the input's columns
-    centres: Floats | None  # of the cells, if there are several
 
 
 class Choice(NamedTuple):
@@ -158,7 +95,7 @@ class AutoEstimator(StatefulEstimator):
         Returns
         -------
         list of pytsvm.auto.WarpCurve
-            It is empty for rows that are not warped, such as sparse text.
+            It is empty for sparse rows of more than 20,000 columns, which are not warped.
         """
         check_is_fitted(self)
         steps = self.pipeline_.named_steps
@@ -175,42 +112,10 @@ class AutoEstimator(StatefulEstimator):
         check_fixed(self._models[self.model], self.model_params or {}, own)
 
     def _learn_features(self, table: Table, targets: NDArray[Any], has_classes: bool) -> Features:
-        encoder = TableEncoder(source=self.source)
-        if table.weights.all():
-            encoder.fit(table.X)
-        else:
-            rows = table.X.tocsr() if is_sparse(table.X) else table.X
-            encoder.fit(take_rows(rows, np.flatnonzero(table.weights)))
-        X, sources = to_canonical(encoder.transform(table.X)), encoder.column_sources()
-        steps: list[tuple[str, BaseEstimator]] = [("encoder", encoder)]
-        if is_sparse(X) and is_sparse(table.X):
-            shares = column_variances(X)
-        else:
-            groups = table.groups
-            if groups is None and table.times is not None:
-                groups = periods(table.times, _PERIODS)
-            task = "classification" if has_classes else "regression"
-            warper = ColumnWarper(task, self.n_threads, landmark_seed(self.random_state))
-            warper._set_fitted(
-                warper._learn(X, targets, has_classes, table.weights, groups, sources, self.verbose)
-            )
-            steps.append(("warper", warper))
-            X, shares = warper.transform(X), warper.feature_importances_
-        importances = shares_of(np.bincount(sources, shares, encoder.n_features_in_))
-        return Features(steps, X, importances, self._find_centres(X, table.weights))
-
-    def _find_centres(self, X: Matrix, weights: Floats) -> Floats | None:
-        n_rows = np.count_nonzero(weights)
-        if self.cell_rows == "auto":
-            cell_rows = _CELL_ROWS if n_rows > _MOST_ROWS_IN_ONE_CELL else n_rows
-        else:
-            cell_rows = int(self.cell_rows or n_rows)
-        if n_rows < 2 * cell_rows:
-            return None
-        if n_rows < len(weights):
-            X = X[weights > 0]
         seed = landmark_seed(self.random_state)
-        return find_centres(X, cell_rows, random_state=seed, n_threads=self.n_threads)
+        task = "classification" if has_classes else "regression"
+        encoder, warper = TableEncoder(source=self.source), ColumnWarper(task, self.n_threads, seed)
+        return learn_features(table, targets, encoder, warper, self.cell_rows, self.verbose)
 
     def _fold(self, table: Table, features: Features, labels: Indices | None) -> Folded:
         """Divide a sample of the rows that have weight, or a sample of each of a few cells."""
@@ -226,10 +131,16 @@ class AutoEstimator(StatefulEstimator):
 
     def _candidates(self, folded: Folded) -> list[Params]:
         rows = np.flatnonzero(folded.weights)
-        sample = folded.X[rows[:: len(rows) // _MOST_TUNING_ROWS + 1]]
         mean_weight = float(np.sum(folded.weights[rows] / len(rows)))
-        kind, fixed = self._models[self.model], self.model_params or {}
-        return list_candidates(kind, fixed, sample, mean_weight, can_tune=bool(folded.folds))
+        # The rows of one cell are nearer to each other than those of the whole table.
+        samples = [fold.train for fold in folded.folds] or [rows[:: len(rows) // 1000 + 1]]
+        variance = float(np.mean([column_variances(folded.X[each]).sum() for each in samples]))
+        kind, fixed = self._models[self.model], dict(self.model_params or {})
+        if isinstance(fixed.get("gamma"), str):
+            kernel = fixed.setdefault("kernel", "laplace")
+            fixed["gamma"] = resolve_gamma(kernel, fixed["gamma"], folded.X)
+        candidates = list_candidates(kind, fixed, variance, mean_weight)
+        return candidates if folded.folds else candidates[:1]
 
     def _new_model(self, params: Params, **others: Any) -> KernelEstimator:
         kind = self._models[self.model]

@@ -3,11 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from sklearn.utils.sparsefuncs import mean_variance_axis
-
-from pytsvm._engine import KERNELS_WITH_GAMMA, resolve_gamma
-from pytsvm._support import Floats, Matrix, is_sparse
+from pytsvm._engine import KERNELS_WITH_GAMMA
 from pytsvm.estimators import SVC, SVR, KernelEstimator, LeastSquaresTwinSVC, TwinSVC, TwinSVR
 from pytsvm.exceptions import Option, Refusal
 
@@ -20,11 +16,21 @@ CLASSIFIERS: dict[str, type[KernelEstimator]] = {
 }
 REGRESSORS: dict[str, type[KernelEstimator]] = {"svr": SVR, "twin-svr": TwinSVR}
 
-# Multiples of gamma="scale". Of equally good candidates the earliest wins.
-_GAMMA_FACTORS = {"laplace": (0.4, 1.4), "rbf": (0.25, 1.0)}
-# Values of C, or of 1 / ridge, for rows of weight 1.
-_STRENGTHS = (1.0, 10.0, 100.0)
-_UNTUNED_STRENGTH = 10.0
+# A kernel, a multiple of its gamma="scale", and values of C or of 1 / ridge for rows of weight 1.
+# Of equally good candidates the earliest wins, so the first suits most tables.
+_Grid = tuple[tuple[Any, float, tuple[float, ...]], ...]
+_GRID_FOR_CLASSES: _Grid = (
+    ("laplace", 0.5, (3, 10, 1, 30)),
+    ("rbf", 0.25, (3, 30)),
+    ("rbf", 1.5, (1, 10)),
+)
+_GRID_FOR_NUMBERS: _Grid = (
+    ("laplace", 0.2, (10, 3, 30)),
+    ("laplace", 1.4, (3, 1)),
+    ("rbf", 0.25, (3, 1, 10, 100)),
+)
+# The same for a kernel that the caller has fixed.
+_FACTORS, _STRENGTHS = (0.3, 1.4), (10, 1, 100)
 _TUBE = 0.05  # an SVR's epsilon, in spreads of the target
 
 
@@ -43,33 +49,22 @@ def check_fixed(kind: type[KernelEstimator], fixed: Mapping[str, Any], own: list
 
 
 def list_candidates(
-    kind: type[KernelEstimator],
-    fixed: Mapping[str, Any],
-    X: Matrix,
-    mean_weight: float,
-    can_tune: bool,
+    kind: type[KernelEstimator], fixed: Params, variance: float, mean_weight: float
 ) -> list[Params]:
-    """List the parameters to try on rows like X. Where they cannot be compared, list one set."""
+    """List the parameters to try, on rows whose columns have this variance in all."""
+    grid = _GRID_FOR_CLASSES if kind in CLASSIFIERS.values() else _GRID_FOR_NUMBERS
+    if "kernel" in fixed:
+        grid = tuple((fixed["kernel"], factor, _STRENGTHS) for factor in _FACTORS)
     candidates = []
-    for kernel in [fixed["kernel"]] if "kernel" in fixed else _GAMMA_FACTORS:
-        for width in _widths(kernel, fixed, X):
-            for strength in _STRENGTHS if can_tune else [_UNTUNED_STRENGTH]:
-                tuned = {"kernel": kernel} | _regularisation(kind, strength / mean_weight)
-                params = tuned | dict(fixed) | width
-                if params not in candidates:
-                    candidates.append(params)
-    return candidates if can_tune else candidates[:1]
-
-
-def _widths(kernel: Any, fixed: Mapping[str, Any], X: Matrix) -> list[Params]:
-    if callable(kernel) or kernel not in KERNELS_WITH_GAMMA:
-        return [{}]
-    if "gamma" in fixed:
-        return [{"gamma": resolve_gamma(kernel, fixed["gamma"], X)}]
-    squared = 2 / (_mean_squared_distance(X) or 1.0)
-    unit = np.sqrt(squared) if kernel == "laplace" else squared
-    factors = _GAMMA_FACTORS.get(kernel, _GAMMA_FACTORS["rbf"])
-    return [{"gamma": _rounded(unit * factor)} for factor in factors]
+    for kernel, factor, strengths in grid:
+        for strength in strengths:
+            params = {"kernel": kernel} | _regularisation(kind, strength / mean_weight)
+            if kernel in KERNELS_WITH_GAMMA:
+                scale = 1 / (variance or 1.0)
+                params["gamma"] = _rounded(factor * (scale**0.5 if kernel == "laplace" else scale))
+            if params | fixed not in candidates:
+                candidates.append(params | fixed)
+    return candidates
 
 
 def _regularisation(kind: type[KernelEstimator], strength: float) -> Params:
@@ -78,14 +73,6 @@ def _regularisation(kind: type[KernelEstimator], strength: float) -> Params:
     if kind is SVR:
         return {"C": _rounded(strength), "epsilon": _TUBE}
     return {"ridge": _rounded(1 / strength)}
-
-
-def _mean_squared_distance(X: Matrix) -> float:
-    return 2 * float(column_variances(X).sum())
-
-
-def column_variances(X: Matrix) -> Floats:
-    return mean_variance_axis(X, axis=0)[1] if is_sparse(X) else X.var(axis=0)
 
 
 def _rounded(value: float) -> float:

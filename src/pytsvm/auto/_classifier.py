@@ -23,10 +23,11 @@ from pytsvm._support import (
     one_of,
     public_in,
 )
-from pytsvm.auto._base import SHARED_RULES, AutoEstimator, Choice, Table
+from pytsvm.auto._base import SHARED_RULES, AutoEstimator, Choice
 from pytsvm.auto._candidates import CLASSIFIERS
 from pytsvm.auto._docstrings import with_shared_docs
 from pytsvm.auto._inputs import require_targets
+from pytsvm.auto._table import Table
 from pytsvm.auto._tuning import Folded
 from pytsvm.cells import LocalSVC
 from pytsvm.estimators import SVC, class_weights

@@ -11,10 +11,11 @@ from sklearn.base import RegressorMixin
 from pytsvm._lowering import with_scaled_target
 from pytsvm._predictor import Predictor
 from pytsvm._support import Floats, Rule, StateReader, check_targets, one_of, public_in
-from pytsvm.auto._base import SHARED_RULES, AutoEstimator, Choice, Table
+from pytsvm.auto._base import SHARED_RULES, AutoEstimator, Choice
 from pytsvm.auto._candidates import REGRESSORS, Params
 from pytsvm.auto._docstrings import with_shared_docs
 from pytsvm.auto._inputs import require_targets
+from pytsvm.auto._table import Table
 from pytsvm.auto._target import TargetMap, suits_logarithm
 from pytsvm.auto._tuning import Folded
 from pytsvm.cells import LocalSVR

@@ -7,9 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._support import Floats, Indices, Matrix, map_in_threads, progress_bar, usable_threads
+from pytsvm._support import (
+    Floats,
+    Indices,
+    Matrix,
+    map_in_threads,
+    progress_bar,
+    row_chunks,
+    usable_threads,
+)
 from pytsvm.auto._folds import Fold
-from pytsvm.estimators import KernelEstimator, fit_together, sharing_key
+from pytsvm.estimators import KernelEstimator, check_training_data, sharing_key, solve_in_batches
 
 
 class OutOfFold(NamedTuple):
@@ -85,15 +93,24 @@ class Folded:
     def _predict_fold(
         self, candidates: list[KernelEstimator], fold: Fold, y: NDArray[Any], n_classes: int
     ) -> list["Predicted"]:
-        models = [candidate._unfitted_copy() for candidate in candidates]
-        fit_together(models, self.X[fold.train], y[fold.train], self.weights[fold.train])
-        X_test = self.X[fold.test]
-        if not n_classes:
-            return [Predicted(model.predict(X_test), None) for model in models]
-        return [
-            Predicted(model.predict(X_test), _scores_of_all_classes(model, X_test, n_classes))
-            for model in models
-        ]
+        """The candidates share a kernel. One that fits badly loses, and gives no warning."""
+        train = fold.train
+        data = check_training_data(candidates[0], self.X[train], y[train], self.weights[train])
+        (batch,) = solve_in_batches(dict(enumerate(candidates)), data)
+        parts: list[list[Predicted]] = [[] for _ in candidates]
+        for chunk in row_chunks(len(fold.test), len(batch.shared.planes.problems)):
+            shared_values = batch.shared.values(self.X[fold.test[chunk]], 1)
+            for fit, of_candidate in zip(batch.shared.fits, parts, strict=True):
+                values = fit.values_from(shared_values)
+                scores = fit.rule.score(values)
+                if n_classes:
+                    labels = data.classes[fit.rule.choose(values)]
+                    of_candidate.append(
+                        Predicted(labels, _widened(scores, data.classes, n_classes))
+                    )
+                else:
+                    of_candidate.append(Predicted(scores, None))
+        return [Predicted.joined(of_candidate) for of_candidate in parts]
 
 
 class Predicted(NamedTuple):
@@ -107,10 +124,10 @@ class Predicted(NamedTuple):
         return cls(values, np.concatenate(scores) if scores else None)
 
 
-def _scores_of_all_classes(model: Any, X: Matrix, n_classes: int) -> Floats:
-    scores: Floats = model.decision_function(X)
-    if len(model.classes_) == n_classes:
+def _widened(scores: Floats, present: Indices, n_classes: int) -> Floats:
+    """Return the scores of a model of some classes as those of a model of all of them."""
+    if len(present) == n_classes:
         return scores
     complete = np.full((len(scores), n_classes), -np.inf)
-    complete[:, model.classes_] = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    complete[:, present] = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
     return complete

@@ -164,4 +164,6 @@ def _fills(model: Any) -> dict[str, str]:
             fills[name] = "a category of its own"
         else:
             fills[name] = "none of the categories"
+    for position in encoder.marked_:
+        fills[names[position]] += ", and a mark that it was a gap"
     return fills
