@@ -18,6 +18,7 @@ from pytsvm._columns._text import name_words, word_set
 
 _FEW_VALUES = 12  # a code with no more, such as region_id, is a category
 _ENOUGH_VALUES = 20  # to judge a column by its values alone
+_SAMPLE_ROWS = 4000
 
 
 # Each of these names somebody, even where there are few of them.
@@ -133,6 +134,10 @@ def is_repeating_identifier(
     is_text = values.dtype.kind not in "iuf"
     if not len(rows) or not (is_text or _are_whole(values[rows])):
         return False
+    most = _most_categories(name)
+    if most is None and groups is None and not is_text and len(rows) > _SAMPLE_ROWS:
+        # All rows of the lowest values are as good a sample as any, and spare sorting the rest.
+        rows = rows[values[rows] <= np.partition(values[rows], _SAMPLE_ROWS)[_SAMPLE_ROWS]]
     distinct, codes = _codes(values[rows])
     if groups is None:
         counts = np.bincount(codes)
@@ -143,7 +148,6 @@ def is_repeating_identifier(
     if counts.max() <= 2 and counts.sum() - len(distinct) <= len(rows) / 100:
         return False
 
-    most = _most_categories(name)
     if most is not None and len(distinct) > most:
         # A few words under `subject` are "maths" and "art", and a few subjects are S1 and S2.
         if is_text:
@@ -156,7 +160,7 @@ def is_repeating_identifier(
     if _MEASUREMENTS.intersection(name_words(name)):
         return False
     numeric = (column for column in others if column is not values and column.dtype.kind == "f")
-    return _ties_rows_together(rows, codes, list(itertools.islice(numeric, 20)))
+    return _ties_rows_together(rows, codes, list(itertools.islice(numeric, 12)))
 
 
 def _ties_rows_together(
@@ -168,19 +172,22 @@ def _ties_rows_together(
     """
     if len(others) < 2:
         return False
-    order = np.argsort(codes, kind="stable")[:20_000]
+    order = np.argsort(codes, kind="stable")[:_SAMPLE_ROWS]
     is_same = np.diff(codes[order]) == 0
     table = np.column_stack([column[rows[order]] for column in others])
-    # Ranks, so that a few far values do not decide.
-    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in table.T])
-    steps = np.diff(ranks, axis=0).astype(np.float64) ** 2
+
+    def distances(lag: int) -> NDArray[np.float64]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.fmin(np.fmax(abs(table[lag:] - table[:-lag]), 0), 1e300)  # 0 for a gap
+
+    steps = distances(1)
     is_pair = is_same & steps.any(axis=1)  # exact copies of a row are another matter
-    if min(is_pair.sum(), (~is_same).sum() + 1) < max(_ENOUGH_VALUES, len(order) / 1000):
+    if min(is_pair.sum(), (~is_same).sum() + 1) < _ENOUGH_VALUES:
         return False
     within, between = steps[is_pair].mean(axis=0), steps[~is_same].mean(axis=0)
-    at_random = 2 * ranks.var(axis=0)
-    is_tied = (within < 0.15 * between) & (between > 0.5 * at_random)
-    return bool(is_tied.sum() >= max(2, np.count_nonzero(at_random) / 2))
+    far_apart = distances(len(table) // 2).mean(axis=0)
+    is_tied = (within < 0.35 * between) & (between > 0.6 * far_apart)
+    return bool(is_tied.sum() >= max(2, np.count_nonzero(far_apart) / 2))
 
 
 def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | None = None) -> bool:
@@ -199,7 +206,7 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     if values.dtype.kind not in "iufM":
         is_date = all(_PERIOD.fullmatch(str(value)) for value in values)
         is_named = is_named or all(_CLOCK.fullmatch(str(value)) for value in values)
-        if not (is_date or is_named) or not all(re.search(r"\d", str(v)) for v in values):
+        if not (is_date or is_named) or not all(re.search(r"\d", str(v)) for v in set(values)):
             return False
         values = _natural_ranks(values)
     elif not is_named and not is_date and _MEASUREMENTS.intersection(words):
@@ -262,9 +269,10 @@ def _is_in_order(numbers: NDArray[np.float64], starts: NDArray[np.intp], slack: 
 
 def _drifts(numbers: NDArray[np.float64]) -> bool:
     """Return whether the values rise or fall on the whole, as in a log that is a little mixed."""
-    if len(numbers) < 30 or numbers.min() == numbers.max():
+    sample = numbers[:: len(numbers) // _SAMPLE_ROWS + 1]
+    if len(sample) < 30 or sample.min() == sample.max():
         return False
-    ranks = np.searchsorted(np.sort(numbers), numbers)
+    ranks = np.searchsorted(np.sort(sample), sample)
     return bool(abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) > 0.9)
 
 

@@ -28,7 +28,7 @@ def settle_groups(table: Table, roles: Roles, rows: Mask, reading: Reading) -> A
     Rows that share an identifier depend on one another, whether or not it is a feature.
     """
     numeric = [c for c in roles.features[:50] if not c.n_words and not is_identifier_name(c.name)]
-    evidence = {column: column.values[rows] for column in numeric}
+    evidence = {column: column.values[rows] for column in numeric[:13]}
 
     def repeats(column: Column, groups: Any = None) -> bool:
         values = _identities(column)
