@@ -111,6 +111,8 @@ ORDERED = {
     "dates a little mixed": ("x", days(ROWS + rng().integers(-9, 9, N))),
     "dates with gaps": ("x", np.where(ROWS % 7 == 0, np.datetime64("NaT"), days(-ROWS))),
     "months as text": ("x", texts("2024-{:02}", ROWS // 40 + 1)),
+    "months by name": ("x", np.repeat(np.array(["Nov 2023", "Dec 2023", "Jan 2024"], object), 90)),
+    "tickets as text": ("x", texts("T-{}", 990 + ROWS // 2)),
     "batches as text": ("batch", texts("B{}", ROWS // 30)),
 }
 

@@ -204,6 +204,11 @@ def test_an_arff_list_that_is_not_closed_is_refused_at_once(write):
         read_data(write(f"@relation r\n@attribute c {{{values}\n@data\nv1\n"))
 
 
+def test_escaped_quotes_in_an_arff_row_take_no_quadratic_time(write):
+    content = "@relation r\n@attribute x real\n@attribute c string\n@data\n5,p\n7," + "\\'" * 10**5
+    assert read_data(write(content + " % why\n"))[0]["x"].tolist() == [5, 7]
+
+
 def test_a_brace_in_a_quoted_arff_value_does_not_close_its_list(write):
     content = "@relation r\n@attribute x real\n@attribute c {'a}', it's} % it's\n@data\n"
     assert read_data(write(content + "5,'a}'\n7,it's\n"))[1].tolist() == ["a}", "it's"]

@@ -37,6 +37,24 @@ def test_a_repeating_identifier_is_refused_even_if_dropped(save, name):
     assert (list(X), len(set(groups))) == (["u"], 40)
 
 
+def test_rows_that_test_a_model_must_be_independent_too(save):
+    schema = Schema.like(read_training_rows(save(patient=ROWS)))
+    path = save(patient=ROWS // 3)
+    with pytest.raises(ValueError, match="--group 'patient'"):
+        read_new_rows(path, ReadOptions(independent=True), schema)
+    for settled in ({}, {"keep": "patient"}, {"group": "patient"}):
+        data = read_new_rows(path, ReadOptions(independent=bool(settled), **settled), schema)
+        assert (len(data.X), data.groups is not None) == (N, "group" in settled)
+
+
+@pytest.mark.parametrize("name", ["patient_id", "date", "row"])
+def test_a_last_column_that_describes_the_rows_is_not_taken_for_the_target(write, name):
+    last = {"patient_id": ROWS // 5, "date": DAYS, "row": ROWS}[name]
+    frame = pd.DataFrame({"u": ROWS * 7 % 11 / 4, "sick": ROWS % 2, name: last})
+    with pytest.raises(ValueError, match=f"'sick' or '{name}'.*--target"):
+        read_data(write(frame.to_csv(index=False)))
+
+
 def test_long_identifiers_that_differ_do_not_repeat(save):
     assert list(read_data(save(subject=ROWS * 7 % N + 10**18))[0]) == ["u"]
 

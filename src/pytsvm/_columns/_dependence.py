@@ -47,7 +47,7 @@ _RUN_TOGETHER = re.compile(rf"({_KNOWN_STEMS})(id|no|nr|num|number|nummer|code|k
 _COUNTERS = _ID_WORDS | word_set(
     "no nr nbr num number nummer # index idx row line seq sequence serial counter ticket order"
     " invoice receipt record entry transaction case batch lot run trial frame tick step"
-    " date datum fecha datetime timestamp stamp ts created updated"
+    " date datum fecha datetime timestamp stamp ts created updated elapsed"
 )
 _TIME_UNITS = word_set("t time day week month quarter year period epoch")
 # Before a unit of time, these make a point in time. Other words make a length: reaction_time.
@@ -58,9 +58,14 @@ _EVENTS = _COUNTERS | word_set(
 _MEASUREMENTS = word_set(
     "age birth born dob price cost amount income salary wage fare value score mark grade weight"
     " height length width depth size area volume mass distance speed duration dose temperature temp"
-    " pressure rate ratio count total level altitude elevation"
+    " pressure rate ratio count total level altitude elevation zip postcode postal"
 )
 _PERIOD = re.compile(r"(19|20)\d\d([-/. ]?[QWM]?\d\d?)([-/. T].*)?")
+_WRITTEN_DATE = re.compile(
+    r"\b\d\d?[/.-]\d\d?[/.-]\d\d|\b(\d\d?/|Q\d )(19|20)\d\d\b"
+    r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ .-]+\d",
+    re.IGNORECASE,
+)
 _CLOCK = re.compile(r"\d\d?:\d\d(:[\d.]+)?")
 
 
@@ -202,15 +207,18 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     is_date, is_named = values.dtype.kind == "M", _is_counter_name(words)
     if is_date and {"birth", "born", "dob", "birthdate", "birthday"}.intersection(words):
         return False
+    if not is_named and not is_date and values.dtype.kind != "O" and _MEASUREMENTS & {*words}:
+        return False
     values = values[present]
     if values.dtype.kind not in "iufM":
-        is_date = all(_PERIOD.fullmatch(str(value)) for value in values)
-        is_named = is_named or all(_CLOCK.fullmatch(str(value)) for value in values)
-        if not (is_date or is_named) or not all(re.search(r"\d", str(v)) for v in set(values)):
+        if not all(re.search(r"\d", str(text)) for text in set(values)):
             return False
-        values = _natural_ranks(values)
-    elif not is_named and not is_date and _MEASUREMENTS.intersection(words):
-        return False
+        texts, codes = _codes(values)
+        if all(_WRITTEN_DATE.search(str(text)) for text in texts) and _are_in_runs(codes):
+            return True
+        is_date = all(_PERIOD.fullmatch(str(text)) for text in texts)
+        is_named = is_named or all(_CLOCK.fullmatch(str(text)) for text in texts)
+        values = _text_numbers(texts, is_date or is_named)[codes]
     numbers = (values.view(np.int64) if values.dtype.kind == "M" else values).astype(np.float64)
     if not np.isfinite(numbers).all():
         return False
@@ -238,11 +246,21 @@ def _is_counter_name(words: list[str]) -> bool:
     )
 
 
-def _natural_ranks(texts: NDArray[Any]) -> NDArray[np.intp]:
-    """Return ranks in which "B9" comes before "B10"."""
-    distinct, codes = _codes(texts)
-    padded = [re.sub(r"\d+", lambda match: match[0].zfill(20), str(text)) for text in distinct]
-    return np.unique(padded, return_inverse=True)[1][codes]
+def _are_in_runs(codes: NDArray[np.intp]) -> bool:
+    """Return whether the rows of each value stand together, as those of one day do in a log."""
+    n_values = codes.max() + 1
+    n_repeats = len(codes) - n_values
+    return bool(n_values > 2 and np.sum(np.diff(codes) == 0) >= max(10, 0.9 * n_repeats))
+
+
+def _text_numbers(texts: NDArray[Any], as_ranks: bool) -> NDArray[Any]:
+    """Return ranks in which "B9" comes before "B10", or else the numbers in codes of one form."""
+    if as_ranks:
+        padded = [re.sub(r"\d+", lambda match: match[0].zfill(20), str(text)) for text in texts]
+        return np.unique(padded, return_inverse=True)[1]
+    if len({re.sub(r"\d+", "0", str(text)) for text in texts}) > 1:
+        return np.full(len(texts), np.nan)
+    return np.array([float(re.sub(r"\D", "", str(text))) for text in texts])
 
 
 def _class_starts(labels: NDArray[Any] | None) -> NDArray[np.intp]:

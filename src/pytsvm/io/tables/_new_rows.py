@@ -15,6 +15,7 @@ from pytsvm.io.tables._table import Column, Notation, NumericRows, Table
 from pytsvm.io.tables.apply._totals import Totals
 from pytsvm.io.tables.apply._values import apply_notations, as_frame
 from pytsvm.io.tables.formats._recognise import check_options, parsing
+from pytsvm.io.tables.settle._independence import Identifiers
 from pytsvm.io.tables.settle._labels import read_groups
 from pytsvm.io.tables.settle._matching import Matching, settle_matching
 from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations, stored_notations
@@ -137,6 +138,9 @@ class _Reader:
         y = self._target(rows.labels, Table(rows.format, []))
         has_groups = schema.source.get("group") or self._reading.options.group is not None
         groups = read_groups(rows.groups) if rows.groups and has_groups else None
+        options = self._reading.options
+        if options.independent and rows.groups and rows.groups.name not in options.keep:
+            Identifiers([rows.groups], [], np.ones(rows.X.shape[0], bool)).check_within(groups)
         return Dataset(rows.format, rows.X, y, groups=groups)
 
     def read_table(self, table: Table) -> Dataset:
@@ -174,10 +178,16 @@ class _Reader:
         data = Dataset(table.format, X, self._target(target, table), copied=copied)
         if matching.group is not None:
             data.groups = read_groups(columns[matching.group].text)
-        for wanted, column in beside.items():
-            if column not in values:
-                values |= self._values(settle_kinds([column], table, reading), table, {column})
-            data.beside[wanted] = as_frame({column: values[column]}, n_rows)[column.name]
+        for option, other in beside.items():
+            if other not in values:
+                values |= self._values(settle_kinds([other], table, reading), table, {other})
+            data.beside[option] = as_frame({other: values[other]}, n_rows)[other.name]
+        if reading.options.independent:
+            # What a model takes, or was told to keep, was judged when it was trained.
+            exempt = {*used, *kept, target}
+            names = set(reading.source.get("kept", ()))
+            suspects = [c for c in columns if c not in exempt and c.name not in names]
+            Identifiers(suspects, used, np.ones(n_rows, dtype=bool)).check_within(data.groups)
         return data
 
     def _values(

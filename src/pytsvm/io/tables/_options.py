@@ -33,6 +33,8 @@ class ReadOptions:
         A column of another model's predictions, to return in place of any features.
     infer_group : bool, default=False
         Take an identifier that repeats as the `group`. Otherwise it is refused.
+    independent : bool, default=False
+        Refuse an identifier that repeats in new rows too, as rows that test a model require.
 
     Examples
     --------
@@ -65,6 +67,7 @@ class ReadOptions:
     beside: Sequence[str | int] = ()
     predictions: str | int | None = None
     infer_group: bool = False
+    independent: bool = False
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():

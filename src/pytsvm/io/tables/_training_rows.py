@@ -91,6 +91,7 @@ def _read_table(table: Table, reading: Reading) -> Dataset:
         "columns": [column.name for column in table.columns],
         "has_header": table.has_header,
         "separator": table.separator,
+        "kept": [column.name for column in table.columns if column in roles.kept],
         "often_empty": [c.name for c in roles.features if c.n_filled < len(c.values) / 2],
     }
     data = Dataset(table.format, X, y, reading.notes, source, groups)

@@ -38,7 +38,7 @@ def apply_notations(
     if "notation" in reading.source and not reading.options.decimal:
         commas = _rows_with_commas(marks, table, reading)
 
-    values = {}
+    values: dict[Column, Any] = {}
     for column, (kind, form, unit) in notations.items():
         if kind == "text":
             values[column] = column.text.cells()

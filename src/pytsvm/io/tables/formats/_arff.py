@@ -17,7 +17,8 @@ from pytsvm.io.tables.apply._cells import in_batches, joined, read_columns
 from pytsvm.io.tables.formats._content import Text
 from pytsvm.io.tables.settle._names import distinct_names
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# An escaped quotation mark opens nothing, or a line full of them would take quadratic time.
+_QUOTED = r"""(?<!\\)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _TYPE = rf"(\{{.*)|(numeric|real|integer|string|date)\b\s*({_QUOTED}|[^\s%]*)"
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:{_TYPE})", re.IGNORECASE)
 # Within a list of values: a quoted one, in which a brace is text, or the end of the list.

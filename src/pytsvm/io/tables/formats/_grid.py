@@ -1,7 +1,7 @@
 """From the rows of a text or a sheet, which declare nothing, to a table."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from pytsvm.io.tables._fields import Row
@@ -34,6 +34,8 @@ def read_grid(grid: Grid, format: str, reading: Reading) -> Iterator[Table]:
     def batches() -> Iterator[Batch]:
         return body.rows_of(grid.batches(layout.start, layout.width))
 
+    # Each part is a function that yields its batches, and may be called again.
+    parts: Iterable[tuple[Callable[[], Iterable[Batch]], bool]]
     if reading.in_parts:
         parts = (
             (functools.partial(iter, part), is_last)
@@ -41,7 +43,7 @@ def read_grid(grid: Grid, format: str, reading: Reading) -> Iterator[Table]:
         )
     else:
         check_limit("cells", grid.most_cells(layout.start, layout.width))
-        parts = (part for part in [(batches, True)])
+        parts = [(batches, True)]
 
     names = None
     for part, is_last in parts:

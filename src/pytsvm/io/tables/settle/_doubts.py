@@ -48,7 +48,7 @@ def doubt_gap_codes(features: Mapping[Column, Any], lines: Any, reading: Reading
             columns_by_value.setdefault(value, []).append(column)
     for value, columns in columns_by_value.items():
         if value in _CODES_FOR_A_GAP or len(columns) > 1:
-            n_cells = sum(np.count_nonzero(features[column] == value) for column in columns)
+            n_cells = sum(int((features[column] == value).sum()) for column in columns)
             line = min(lines[(features[column] == value).argmax()] for column in columns)
             reading.caution(
                 f"{value:.15g} fills {counted(n_cells, 'cell')} of "
@@ -73,7 +73,8 @@ def leave_out_unlabelled(
     n_unlabelled = reading.notes.n_unlabelled = int((~labelled).sum())
     if not n_unlabelled:
         return
-    rows = f"{counted(n_unlabelled, 'row')} with no label ({on_lines(target.lines[~labelled])})"
+    lines = on_lines(target.lines[~labelled].tolist())
+    rows = f"{counted(n_unlabelled, 'row')} with no label ({lines})"
     hint = ""
     if not is_numeric:
         written = np.array(target.text.texts, dtype=object)[target.text.missing]

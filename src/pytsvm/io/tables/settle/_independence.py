@@ -1,6 +1,6 @@
 """The guards against rows that are not independent draws: identifiers that repeat, and counters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,37 +22,48 @@ from pytsvm.io.tables.settle._task import ENOUGH_ROWS
 _ORDER = "follows the order of the rows, so a model would learn where a row stands in the file"
 
 
+class Identifiers:
+    """The identifiers that repeat among some rows. Such rows depend on one another."""
+
+    def __init__(self, suspects: Iterable[Column], features: Sequence[Column], rows: Mask) -> None:
+        numeric = [c for c in features[:50] if not c.n_words and not is_identifier_name(c.name)]
+        self._evidence = {column: column.values[rows] for column in numeric[:13]}
+        self._rows = rows
+        # The one with the fewest values comes first, since it holds any that are nested in it.
+        self.columns = sorted(filter(self._repeats, suspects), key=lambda c: len(c.text.texts))
+
+    def _repeats(self, column: Column, groups: Any = None) -> bool:
+        values = _identities(column)
+        if values is None:
+            return False
+        others = [each for other, each in self._evidence.items() if other is not column]
+        return is_repeating_identifier(column.name, values[self._rows], groups, others)
+
+    def check_within(self, groups: Any) -> None:
+        """Refuse the rows, unless each identifier stays within one of these groups."""
+        for column in self.columns:
+            if groups is None or self._repeats(column, groups):
+                raise _dependent_rows(column, has_groups=groups is not None)
+
+
 def settle_groups(table: Table, roles: Roles, rows: Mask, reading: Reading) -> Any:
     """Return the group of each of these rows, or None, and take identifiers out of the features.
 
-    Rows that share an identifier depend on one another, whether or not it is a feature.
+    An identifier counts whether or not it is a feature.
     """
-    numeric = [c for c in roles.features[:50] if not c.n_words and not is_identifier_name(c.name)]
-    evidence = {column: column.values[rows] for column in numeric[:13]}
-
-    def repeats(column: Column, groups: Any = None) -> bool:
-        values = _identities(column)
-        others = [each for other, each in evidence.items() if other is not column]
-        return values is not None and is_repeating_identifier(
-            column.name, values[rows], groups, others
-        )
-
     exempt = {roles.target, roles.group, roles.predictions, *roles.kept}
-    identifiers = [column for column in table.columns if column not in exempt and repeats(column)]
-    # The one with the fewest values comes first, since it holds any that are nested in it.
-    identifiers.sort(key=lambda column: len(column.text.texts))
-
-    if identifiers and roles.group is None and reading.options.infer_group:
-        roles.group = identifiers[0]
-        name = quoted(roles.group.name)
-        reading.remark(f"Took {name}, which repeats, for the groups (see --group and --keep)")
+    identifiers = Identifiers((c for c in table.columns if c not in exempt), roles.features, rows)
     groups = None
     if roles.group is not None:
-        is_stated = reading.options.group is not None
-        groups = read_groups(roles.group.text, rows if is_stated else None)[rows]
-    for column in identifiers:
-        if groups is None or (not reading.options.infer_group and repeats(column, groups)):
-            raise _dependent_rows(column, has_groups=groups is not None)
+        groups = read_groups(roles.group.text, rows)[rows]
+    if not reading.options.infer_group:
+        identifiers.check_within(groups)
+    elif identifiers.columns and roles.group is None:
+        roles.group = identifiers.columns[0]
+        groups = read_groups(roles.group.text)[rows]
+        name = quoted(roles.group.name)
+        reading.remark(f"Took {name}, which repeats, for the groups (see --group and --keep)")
+    for column in identifiers.columns:
         roles.leave_out(column, "an identifier (--keep keeps it)", reading)
     return groups
 

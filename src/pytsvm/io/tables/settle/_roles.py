@@ -73,8 +73,8 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
     table.check_readable(candidates)
     for column in candidates:
         is_needed = column in kept or (len(candidates) == 1 and column.n_filled)
-        if not is_needed and (why := _why_not_a_feature(column, table)):
-            unused[column] = f"{why} (--keep keeps it)"
+        if not is_needed and (reason := _why_not_a_feature(column, table)):
+            unused[column] = f"{reason} (--keep keeps it)"
     for column in columns:
         if column in unused and column is not target:
             reading.remark(f"Left out column {quoted(column.name)}, {unused[column]}")

@@ -2,12 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
-from pytsvm._columns import is_identifier_name, listed, name_key, name_words, quoted
+from pytsvm._columns import (
+    follows_row_order,
+    is_identifier_name,
+    is_repeating_identifier,
+    listed,
+    name_key,
+    name_words,
+    quoted,
+    word_set,
+)
 from pytsvm._support import MOST_CLASSES
 from pytsvm.exceptions import Option, Refusal
+from pytsvm.io.tables._grammar import is_date
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Column, has_fractions
+from pytsvm.io.tables._table import Column, NumberColumn, has_fractions
 from pytsvm.io.tables.settle._task import (
     CLASS_WORDS,
     ENOUGH_ROWS,
@@ -28,6 +39,7 @@ _RANKS = (
     | dict.fromkeys(["class", "outcome", "y"], _USUAL)
     | dict.fromkeys(["target", "label", "labels"], _SURE)
 )
+_OUTCOME_WORDS = word_set("class label target outcome result risk grade rating quality decision")
 _COMMENT_NAME = re.compile(r"(note|remark|comment)s?|unnamed:\d+")
 _SPLIT_NAME = re.compile(r"split|fold")
 _FEATURE_NAME = re.compile(
@@ -110,9 +122,25 @@ def _last_or_named(columns: Sequence[Column], reading: Reading) -> Column:
         raise ValueError(
             f"the last column, {quoted(last.name)}, is mostly empty. Name the target with --target"
         )
+    if len(columns) > 2 and _describes_rows(last):
+        raise _either(columns[-2], last)
     if not reading.options.numeric_target and (rival := _leading_classes(columns, is_numeric)):
         raise _either(rival, last)
     return last
+
+
+def _describes_rows(column: Column) -> bool:
+    """Return whether a column is a date, a counter or an identifier, which is seldom predicted."""
+    if isinstance(column, NumberColumn):
+        if column.instants is not None:
+            return True
+    elif column.n_words and all(map(is_date, compress(column.texts, column.words))):
+        return True
+    values = column.text.cells() if column.n_words else column.values
+    if not can_be_classes(column):
+        return follows_row_order(column.name, values)
+    names_classes = CLASS_WORDS.intersection(name_words(column.name)[:-1])  # as species_id does
+    return not names_classes and is_repeating_identifier(column.name, values)
 
 
 def _leading_classes(columns: Sequence[Column], is_last_numeric: bool) -> Column | None:
@@ -124,7 +152,7 @@ def _leading_classes(columns: Sequence[Column], is_last_numeric: bool) -> Column
         first = columns[1]
     if _FEATURE_NAME.fullmatch(name_key(first.name)) or not can_be_classes(first):
         return None
-    words = NUMBER_WORDS if is_last_numeric else CLASS_WORDS
+    words = _OUTCOME_WORDS | (NUMBER_WORDS if is_last_numeric else CLASS_WORDS)
     if words.intersection(name_words(last.name)[-1:]) and not _is_class_name(first):
         return None
     if is_last_numeric:
