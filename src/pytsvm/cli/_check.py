@@ -29,7 +29,9 @@ def run(args: argparse.Namespace) -> int:
     model, predictor = open_signed(args.model)
     say = tell if args.json else show
     options = _reading.read_options(args)
-    options = dataclasses.replace(options, beside=[column for column, _ in args.by])
+    options = dataclasses.replace(
+        options, beside=[column for column, _ in args.by], independent=True
+    )
     data = read_new_rows(args.file, options, Schema.of(predictor))
     _reading.announce(data, args.file, say)
     data, remarks = _with_true_answers(data, model, args)
