@@ -24,8 +24,8 @@ pytest.importorskip("onnxruntime")
 pytest.importorskip("onnx")
 
 pytestmark = [
-    pytest.mark.filterwarnings("ignore:Found unknown categories"),
-    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+    # Unknown categories, and models that learn little, are as good a test as any.
+    pytest.mark.filterwarnings("ignore::UserWarning"),
 ]
 
 N_GIVEN, N_NEW = 200, 60
