@@ -45,3 +45,25 @@ def make_loans():
         )
 
     return make_loans
+
+
+@pytest.fixture(scope="session")
+def make_stays():
+    """Stays in a hospital, in the order of their dates. Under 45, nothing tells who is sick."""
+
+    def make_stays(n_rows=1200, seed=0, oldest=90):
+        random = np.random.default_rng(seed)
+        age, marker = random.integers(30, oldest, n_rows), random.normal(size=n_rows).round(3)
+        is_sick = np.where(age < 45, random.random(n_rows) < 0.5, marker > 0)
+        days = pd.to_timedelta(np.sort(random.integers(700, size=n_rows)), "D")
+        return pd.DataFrame(
+            {
+                "admitted": pd.Timestamp("2023-01-01") + days,
+                "age": age,
+                "sex": random.choice(["F", "M"], n_rows),
+                "marker": marker,
+                "outcome": np.where(is_sick, "sick", "well"),
+            }
+        )
+
+    return make_stays

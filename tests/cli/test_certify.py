@@ -17,7 +17,7 @@ import pytsvm
 from pytsvm import SVC, load, read_data
 from pytsvm.cli import _certify, _models
 
-QUICK = ("--model", "svm", "--method", "holdout")
+QUICK = ("--model", "svm", "--kernel", "rbf", "--method", "holdout")
 BOTH = ("--compare", "--method=holdout")
 
 
@@ -139,14 +139,15 @@ def test_the_best_of_the_table_shares_delta(run, loans):
         ("--method holdout", ("SVC", "holdout")),
         ("--method holdout --set ridge=2", ("TwinSVC", "holdout")),
         ("--model gep --method holdout", ("GEPSVC", "holdout")),
-        ("--model non-symmetric", ("NonSymmetricSVC", "pick-to-learn")),
+        ("--model non-symmetric --method pick-to-learn", ("NonSymmetricSVC", "pick-to-learn")),
         ("--model ls-twin --model svm --method pac-bayes", ("LeastSquaresTwinSVC", "pac-bayes")),
     ],
 )
 def test_the_options_name_the_kept_model(run, loans, options, kept):
     run("certify", loans, "--save", "m.tsvm", *options.split())
     model = load("m.tsvm")
-    assert (type(model.estimator_[-1]).__name__, model.certificate_.method) == kept
+    pipeline = getattr(model.estimator_, "pipeline_", model.estimator_)
+    assert (type(pipeline[-1]).__name__, model.certificate_.method) == kept
 
 
 def test_the_result_depends_on_the_values_and_the_seed_alone(run, loans, make_loans):
@@ -162,7 +163,7 @@ def test_the_result_depends_on_the_values_and_the_seed_alone(run, loans, make_lo
 
 @pytest.mark.parametrize("method", ["pac-bayes", "pick-to-learn"])
 def test_scales_fills_and_categories_come_from_the_prior_rows(run, loans, make_loans, method):
-    options = ("--model", "svm", "--method", method, "--save", "m.tsvm")
+    options = ("--kernel=rbf", "--seed=0", "--method", method, "--save", "m.tsvm")
     run("certify", loans, *options)
     before = load("m.tsvm")
     rows = make_loans()
@@ -184,13 +185,21 @@ def test_rows_without_a_label_are_a_warning_and_an_assumption(run, loans):
     assert "without a label" in json.loads(out)["results"][0]["assumptions"][-1]
 
 
-def test_copied_rows_are_a_warning(run, make_loans):
+def test_copied_rows_are_refused_unless_they_are_said_to_be_real(run, make_loans):
     rows = make_loans()
-    for n_copies, is_warned in ((0, False), (60, True)):
-        rows.iloc[[*range(120), *range(n_copies)]].to_csv("rows.csv", index=False)
-        said = run("certify", "rows.csv", "--model", "svm", "--method", "holdout").err
-        assert ("60 of the 180 rows repeat an earlier row" in said) == is_warned
-        assert bool(said) == is_warned
+    rows.iloc[[*range(120), *range(60)]].to_csv("rows.csv", index=False)
+    assert "--allow-copies" in run("certify", "rows.csv", *QUICK, status=2).err
+    assert "With 99% confidence" in run("certify", "rows.csv", *QUICK, "--allow-copies").out
+
+
+def test_the_default_seed_comes_from_the_rows(run, make_loans):
+    def seed(rows, *options):
+        rows.to_csv("rows.csv", index=False)
+        return json.loads(run("certify", "rows.csv", *QUICK, "--json", *options).out)["seed"]
+
+    rows = make_loans()
+    assert seed(rows) == seed(rows) != seed(make_loans(seed=1))
+    assert seed(rows, "--seed=7") == 7
 
 
 def test_unlabelled_rows_add_the_disagreement_method(run, loans, make_loans):
@@ -208,7 +217,7 @@ def test_three_classes_get_the_methods_that_apply(run):
     document = json.loads(run("certify", "blobs.npz", "--json", "--compare").out)
     assert {method for _, method in entries(document)} == {"pick-to-learn", "holdout"}
     err = run("certify", "blobs.npz", "--method", "pac-bayes", status=2).err
-    assert "two classes, not 3. pick-to-learn" in err
+    assert "two classes, not 3. --method holdout" in err
 
 
 def test_a_model_that_predicts_one_class_is_marked_and_can_still_be_used(run):
@@ -240,7 +249,7 @@ def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_
     make_loans().replace("yes", "<script>yes</script>").to_csv("loans.csv", index=False)
     run("certify", "loans.csv", *QUICK, "--report", "page.html", "--save", "m.tsvm")
     page = Path("page.html").read_text(encoding="utf-8")
-    assert load("m.tsvm").certificate_.sentence in page
+    assert load("m.tsvm").certificate_.claim in page
     for name in ("loans.csv", "m.tsvm"):
         assert hashlib.sha256(Path(name).read_bytes()).hexdigest() in page
     assert f"pytsvm {pytsvm.__version__}" in page
@@ -252,7 +261,7 @@ def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_
     ("arguments", "message"),
     [
         ("certify nothing.csv", "nothing.csv: No such file"),
-        ("certify loans.csv --target income", "say --model svr"),
+        ("certify loans.csv --target income --model svm", "say --task numbers"),
         ("certify loans.csv --delta 5", "--delta: '5' is not a number between 0 and 1"),
         ("certify loans.csv --seed -1", "--seed"),
         ("certify loans.csv --skip-lines 3-x", "such as 1-3,250"),
@@ -275,18 +284,37 @@ def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_
         ("certify loans.csv --max-error 0.1 --unlabeled one.csv", "--unlabeled cannot go"),
         ("certify loans.csv --model twin --set C=1", "--model svm has C"),
         ("certify loans.csv --set ridge=-1", "ridge"),
-        ("certify --model svr", "needs a FILE"),
-        ("certify loans.csv --model svr --model svm", "cannot be compared"),
+        ("certify --model svr", "need a FILE"),
+        (
+            "certify loans.csv --model svr --model svm",
+            "--model svr is for a target of numbers, and --model svm for classes",
+        ),
         ("certify loans.csv --model svr --target repaid", "is not numbers"),
         ("certify loans.csv --best --cost balanced", "divide --delta by k"),
-        ("certify loans.csv --coverage 0.9", "such as --model svr"),
-        ("certify loans.csv --model svr --target income --max-error 0.1", "goal is --coverage"),
-        ("certify loans.csv --model svr --target income --method pac-bayes", "holdout or support"),
+        ("certify loans.csv --coverage 0.9 --model svm", "--coverage is for a target of numbers"),
+        (
+            "certify loans.csv --model svr --target income --max-error 0.1",
+            "and --max-error for classes",
+        ),
+        (
+            "certify loans.csv --model svr --target income --method pac-bayes",
+            "and --method pac-bayes for classes",
+        ),
         ("certify loans.csv --model svr --target income --coverage 0.99", "--coverage 0.99 cannot"),
         ("certify loans.csv --model twin-svr --target income --method support-count", "an SVR"),
         ("certify --target x", "need a FILE"),
         ("certify one.csv", "has one class"),
         ("certify loans.csv --model svm --set C=nan", "Got nan"),
+        ("certify loans.csv --kernel auto --model gep", "--kernel auto is for svm"),
+        ("certify loans.csv --model one-class --cost balanced", "without a target"),
+        ("certify loans.csv --by nobody", "nobody"),
+        ("certify loans.csv --by home=3", "it holds text"),
+        ("certify loans.csv --by home --method pick-to-learn", "cannot go with --by"),
+        ("certify loans.csv --time home", "must be a number or a date"),
+        ("certify loans.csv --prevalence maybe=0.1", "the classes of 'repaid'"),
+        ("certify loans.csv --prevalence no=0.1 --group home", "cannot go with --group"),
+        ("certify loans.csv --predictions home --save m", "fits no model"),
+        ("check loans.csv loans.csv", "not a pytsvm model file"),
         ("train loans.csv", "--save"),
         ("train loans.csv --save m --model twin --set C=1", "the parameters of twin are C1"),
         ("train loans.csv --save m --set ridge=-1", "ridge"),
@@ -319,7 +347,14 @@ def test_a_file_that_cannot_be_split_is_refused(run, rows, options, message):
 @pytest.mark.parametrize("command", ["train", "certify --json"])
 def test_an_infinite_cost_gives_a_hard_margin(run, command):
     Path("apart.csv").write_text("a,y\n" + "".join(f"{a / 8},{a > 20}\n" for a in range(40)))
-    options = ("--model=svm", "--set=C=inf", "--set=gamma=1", "--save=m")
+    options = (
+        "--model=svm",
+        "--kernel=rbf",
+        "--keep=a",
+        "--set=C=inf",
+        "--set=gamma=1",
+        "--save=m",
+    )
     run(*command.split(), "apart.csv", *options)
     model = load("m")
     assert np.isposinf(getattr(model, "estimator_", model)[-1].C)

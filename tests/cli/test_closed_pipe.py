@@ -25,7 +25,7 @@ def test_a_closed_pipe(monkeypatch, capsys):
     os.close(reader)
     with open(writer, "w") as output, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", output)
-        assert main(["certify", "--model", "svm", "--method", "holdout"]) == 141
+        assert main(["certify", "--kernel", "rbf", "--method", "holdout"]) == 141
     assert capsys.readouterr().err == ""
 
 

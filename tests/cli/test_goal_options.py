@@ -15,7 +15,7 @@ from pytsvm import SVC, CertifiedClassifier, TwinSVC, load, save
 from pytsvm.certificates import stratified_folds
 from pytsvm.io import TableEncoder
 
-FIXED = ("--model", "svm", "--set", "C=1", "--set", "gamma=0.2")
+FIXED = ("--model", "svm", "--kernel", "rbf", "--set", "C=1", "--set", "gamma=0.2")
 ILL, WELL = ">=38", "well"
 
 
@@ -73,29 +73,23 @@ def test_a_goal_gives_the_librarys_model_and_predict_applies_it(run, option):
         assert 0 < said["accepted"].mean() < 1
     else:
         assert list(said) == ["prediction", "score"]
-    assert "contradict" not in outcome.err
     assert json.loads(out)["sentence"] in outcome.err
-    assert "contradict" in run("predict", "m", write(make_visits(600, seed=2, gap=0.7))).err
+    assert "Contradicted" not in run("check", "m", "a.csv").out
+    harder = write(make_visits(600, seed=2, gap=0.7))
+    assert "With 99%" not in run("predict", "m", harder).err
+    assert "Contradicted" in run("check", "m", harder, status=1).out
 
 
-def test_only_what_the_sentence_claims_is_tested_on_new_rows(run):
-    run("certify", write(make_visits()), *FIXED, "--min-recall", f"{ILL}=0.9", "--save", "m")
-    rare = make_visits(3000, seed=1, share=0.02)
-    assert "contradict" not in run("predict", "m", write(rare)).err
-    # Missing all of a rare class hardly moves the error rate.
-    rare.loc[rare["state"] == ILL, "u"] -= 3
-    assert f"below: the recall of '{ILL}' is" in run("predict", "m", write(rare)).err
-
-
-def test_many_small_classes_contradict_the_balanced_error_together(run):
-    classes = np.arange(1200) % 20
-    rows = pd.DataFrame({"u": classes + np.random.default_rng(0).normal(0, 0.1, 1200)})
-    rows["kind"] = [f"k{number}" for number in classes]
-    options = ("--model", "svm", "--set", "C=10", "--set", "gamma=30", "--cost", "balanced")
-    out = run("certify", write(rows), *options, "--save", "m").out
-    assert "from the least recall" in out
-    said = run("predict", "m", write(rows[:60].assign(u=rows["u"][:60] + 1))).err
-    assert re.search(r"below: the balanced error is [\d.]+%\. ", said)
+def test_the_share_accepted_in_each_class_is_shown(run):
+    rows = make_visits(1500, share=0.15, gap=1.8)
+    out = run("certify", write(rows), *FIXED, "--max-error=0.06", "--save=m").out
+    model = load("m")
+    unseen = rows.drop(index=model.prior_indices_)
+    header, *lines = out.partition("Each class:\n")[2].splitlines()[:3]
+    assert header.endswith("Accepted")
+    for label, line in zip((ILL, WELL), lines, strict=True):
+        share = model.accepts(unseen[unseen["state"] == label][["u", "v"]]).mean()
+        assert line.removesuffix("mostly missed").rstrip().endswith(f"(seen {share:.1%})")
 
 
 def test_a_label_that_is_a_number_is_matched_and_scores_have_a_column_for_each_class(run):
@@ -124,7 +118,7 @@ def test_a_requirement_that_cannot_be_proved_is_one_message(run, option, needed)
 
 def test_a_failure_of_another_model_is_shown_and_never_changes_which_is_kept(run):
     options = ("certify", write(make_visits(400, gap=4)), "--max-error", "0.1")
-    options += ("--set", "C=1", "--set", "ridge=1", "--set", "gamma=0.2")
+    options += ("--kernel=rbf", "--set", "C=1", "--set", "ridge=1", "--set", "gamma=0.2")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(SVC, "predict", lambda self, X: self.classes_[np.arange(len(X)) % 2])
         out, err = run(*options, "--model=twin", "--model=svm", "--json", "--save", "m")
@@ -141,7 +135,7 @@ def test_a_failure_of_another_model_is_shown_and_never_changes_which_is_kept(run
 
 
 def test_what_is_set_is_not_tuned_and_the_rest_is(run):
-    options = ("--model", "svm", "--model", "twin", "--method", "holdout", "--json")
+    options = ("--model", "svm", "--model", "twin", "--method", "holdout", "--kernel=rbf", "--json")
     out = run("certify", write(make_visits(100)), *options, "--set", "C=3", "--save", "m").out
     tuned = [list(each["details"]["params"]) for each in json.loads(out)["results"]]
     assert tuned == [["model__gamma"], ["model__gamma", "model__ridge"]]
@@ -152,7 +146,6 @@ def test_advice_names_the_commands_options(run):
     rows = make_visits(300, share=0.1, gap=0.5).sort_values("state")
     sentence = json.loads(run("certify", write(rows), *FIXED, "--json").out)["sentence"]
     assert "use --cost balanced or --min-recall." in sentence
-    assert "(--seed random)" in sentence
     assert "=" not in sentence.replace(ILL, "")
 
 
@@ -160,43 +153,33 @@ def test_a_random_seed_is_recorded_and_repeats_the_result(run):
     command = ("certify", write(make_visits(100).sort_values("state")), *FIXED, "--method=holdout")
     first, second = (json.loads(run(*command, "--json", "--seed=random").out) for _ in range(2))
     assert first["seed"] != second["seed"]
-    assert f"drawn at random ({first['seed']})" in first["sentence"]
+    assert first["results"][0]["details"]["seed_origin"] == "random"
+    assert "the seed was chosen at random" not in first["sentence"]
     again = json.loads(run(*command, "--json", "--seed", first["seed"]).out)
     assert again["results"][0]["bounds"] == first["results"][0]["bounds"]
 
 
 def test_groups_keep_a_model_that_knows_the_patients_from_looking_good(run):
-    name, options = write(make_patients()), ("--model=svm", "--set=C=10", "--set=gamma=3")
-    run("certify", name, *options, "--method=holdout", "--drop=patient", "--save", "by-row")
+    name, options = write(make_patients()), ("--kernel=rbf", "--set=C=10", "--set=gamma=3")
+    assert "say --group 'patient'" in run("certify", name, "--drop=patient", status=2).err
+    anonymous = write(make_patients().drop(columns="patient"), "anonymous.csv")
+    run("certify", anonymous, *options, "--method=holdout", "--save", "by-row")
     run("certify", name, *options, "--group=patient", "--save", "by-group")
     by_row, by_group = load("by-row").certificate_, load("by-group").certificate_
     assert by_row.risk_bound < 0.15 < 0.5 < by_group.risk_bound
     assert "new group by 'patient'" in by_group.sentence
     assert "identifier" not in by_group.sentence
-    assert "contradict" in run("predict", "by-row", write(make_patients(seed=1), "b.csv")).err
 
-    def error(*option):
-        out = run("train", name, *options, "--save", "m", *option).out
+    def error(path, *option):
+        out = run("train", path, *options, "--save", "m", *option).out
         return float(re.search(r"Cross-validated error.*: ([\d.]+)%", out)[1])
 
-    assert error("--drop=patient") < 5 < 30 < error("--group=patient")
-
-
-def test_new_rows_contradict_a_certificate_by_group_only_if_their_groups_do(run):
-    rows = make_visits(400, gap=5).assign(site=np.arange(400) // 2)
-    run("certify", write(rows), *FIXED, "--group=site", "--target=state", "--save", "m")
-    new = make_visits(300, seed=1, gap=5)
-    new.loc[:149, "u"] = 5 - new["u"]
-    one_bad_site = new.assign(site=np.maximum(np.arange(300), 149))
-    assert "warning" not in run("predict", "m", write(one_bad_site)).err
-    said = run("predict", "m", write(new.assign(site=np.arange(300) // 3))).err
-    assert re.search(r"contradict the certificate below: .* over 100 groups", said)
-    assert "Give the file the column 'site'" in run("predict", "m", write(new)).err
+    assert error(anonymous) < 5 < 30 < error(name, "--group=patient") == error(name)
 
 
 def test_train_tunes_balanced_weights_by_the_balanced_error(run):
     rows = make_visits(400, share=0.06, gap=1.5)
-    options = ("--model", "svm", "--set", "class_weight=balanced", "--save", "m")
+    options = ("--kernel", "rbf", "--set", "class_weight=balanced", "--save", "m")
     out = run("train", write(rows), *options).out
     rows = rows.iloc[np.random.RandomState(0).permutation(400)]
     y = rows["state"].to_numpy(dtype=object)
@@ -212,25 +195,12 @@ def with_gaps_in_labels(rows):
 
 GUARDS = {
     "(target 'state')": (lambda rows: rows, ()),
-    "'visit_id' looks like an identifier, but has 40 values": (
-        lambda rows: rows.assign(visit_id=rows.index // 3 + 1000),
-        ("--drop=visit_id", "--target=state"),
-    ),
-    "say --group 'mrn'": (
-        lambda rows: rows.assign(mrn=rows.index // 3),
-        ("--keep=mrn", "--target=state"),
-    ),
     "rows without a label (3 rows, left out)": (with_gaps_in_labels, ()),
     "mean the same ('well' = 'WELL')": (
         lambda rows: rows.assign(state=rows["state"].mask(rows.index > 115, "WELL")),
         (),
     ),
-    "sorted by class": (lambda rows: rows.sort_values("state"), ()),
-    "120 of the 240 rows repeat": (lambda rows: pd.concat([rows, rows]), ()),
-    "If it is 'result', say --target 'result'": (
-        lambda rows: rows.rename(columns={"state": "result"}).assign(ward=rows.index % 2),
-        (),
-    ),
+    "the rows are sorted by class": (lambda rows: rows.sort_values("state"), ("--seed=1",)),
 }
 
 
@@ -238,7 +208,7 @@ GUARDS = {
 def test_what_bears_on_a_certificate_goes_wherever_it_goes(run, words, monkeypatch):
     pytest.importorskip("matplotlib")
     for part in ("unseen_rows", "model"):
-        monkeypatch.setattr(f"pytsvm.plot._report.pictures_of_{part}", lambda *_: [])
+        monkeypatch.setattr(f"pytsvm.report._pictures.pictures_of_{part}", lambda *_: [])
     change, options = GUARDS[words]
     command = ("certify", write(change(make_visits(120))), *FIXED, "--method=holdout", *options)
     assert words in json.loads(run(*command, "--json").out)["sentence"]

@@ -1,7 +1,6 @@
 """`predict` reads new rows as the model's training rows were read, and loses none."""
 
 import csv
-import dataclasses
 import io
 import random
 import re
@@ -10,15 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from pytsvm.cli._agreement import warn_of_contradiction
 
-from pytsvm import SVC, certify, load
-from pytsvm.certificates import Predictions
-from pytsvm.cli._console import showing_warnings
+from pytsvm import load
 from pytsvm.io import ReadOptions, Schema, read_new_rows, read_training_rows
 from pytsvm.io.tables import _table
 
-FIXED = ("--model", "svm", "--set", "C=100", "--set", "gamma=0.5", "--save", "m")
+FIXED = ("--model", "svm", "--kernel", "rbf", "--set", "C=100", "--set", "gamma=0.5", "--save", "m")
 
 
 def write(name, *lines, encoding="utf-8"):
@@ -241,33 +237,3 @@ def test_labels_never_stop_a_prediction(run, header, labels, said):
     assert predictions(outcome) == ["low", "high"]
     assert said in outcome.err
     assert "100.0%" not in outcome.err
-
-
-def test_rows_that_contradict_the_certificate_are_named(run, make_loans):
-    make_loans(400).to_csv("train", index=False)
-    run("certify", "train", "--model", "svm", "--method", "holdout", "--save", "m")
-    rows = make_loans(200, seed=1)
-    rows.to_csv("new", index=False)
-    assert "contradict" not in run("predict", "m", "new").err
-    rows.assign(repaid=rows["repaid"].to_numpy()[::-1]).to_csv("new", index=False)
-    assert "These rows contradict the certificate" in run("predict", "m", "new").err
-
-
-def test_a_contradiction_is_tested_by_group(capsys):
-    certificate = certify(SVC().fit([[0], [1]], [0, 1]), [[-1], [2]], [0, 1], method="holdout")
-
-    def said(losses, groups, name="patient"):
-        details = certificate.details | ({"n_groups": 2, "group": name} if name else {})
-        rows = Predictions.of(np.zeros(len(losses)), losses, groups)
-        with showing_warnings():
-            warn_of_contradiction(
-                dataclasses.replace(certificate, risk_bound=0.1, details=details), rows
-            )
-        return capsys.readouterr().err
-
-    # 0.1³ is the chance of three errors in three rows, and one bad patient of three is no proof.
-    assert (said([1] * 2, None, None), "contradict" in said([1] * 4, None, None)) == ("", True)
-    losses = [1] * 50 + [0] * 100
-    assert said(losses, np.arange(150) // 50) == ""
-    assert "over 75 groups" in said(losses, np.arange(150) // 2)
-    assert "Give the file the column 'patient'" in said(losses, None)

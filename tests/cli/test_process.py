@@ -15,7 +15,7 @@ from pytsvm.cli import _outputs, _train
 from pytsvm.exceptions import Caution, Option
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and descriptors")
-TRAIN = ("train", "rows.csv", "--model", "svm", "--set", "C=1", "--set", "gamma=1", "--save", "m")
+TRAIN = ("train", "rows.csv", "--kernel", "rbf", "--set", "C=1", "--set", "gamma=1", "--save", "m")
 
 
 @pytest.fixture(autouse=True)
@@ -81,13 +81,13 @@ def test_closed_streams(run, monkeypatch):
 
 @pytest.mark.filterwarnings("always")
 def test_a_warning_is_shown_once_and_with_its_remedy_as_an_option(run, monkeypatch):
-    def tune(*_):
+    def tune(*_, **__):
         for violation in (0.5, 0.25, 0.5):
             warnings.warn(f"Off by {violation}.", stacklevel=1)
             warnings.warn(Caution("Try ", Option("max_iter", 9), "."), stacklevel=1)
         return {}, None
 
-    monkeypatch.setattr(_train, "_tune", tune)
+    monkeypatch.setattr(_train, "tune_parameters", tune)
     assert (
         run(*TRAIN).err == "pytsvm: warning: Off by 0.5.\npytsvm: warning: Try --set max_iter=9.\n"
     )
@@ -197,10 +197,12 @@ def test_no_control_code_reaches_a_terminal(run, make_loans, monkeypatch, code):
     # Progress bars, which go to standard error, have codes of their own.
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     outcomes = [
-        run("certify", name, *TRAIN[2:], "--method=holdout"),
+        run("certify", name, *TRAIN[2:], "--by", 2),
         run("predict", "m", name, "--copy", 2, "--scores"),
         run("predict", "plain", "numbers.csv", "--scores"),
-        run("train", name, *TRAIN[2:]),
+        run("verify", "m", name),
+        run("check", "m", name, "--no-labels"),
+        run("train", name, "--save", "m"),
         run("certify", f"no{code}", status=2),
         run("certify", f"--no{code}", status=2),
     ]

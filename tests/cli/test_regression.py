@@ -10,7 +10,7 @@ import pytest
 
 from pytsvm import SVR, OneClassSVM, load, save
 
-FIXED = ("--set", "gamma=0.2")
+FIXED = ("--kernel", "rbf", "--set", "gamma=0.2")
 
 
 def make_houses(n_rows=300, seed=0, noise=2e4):
@@ -51,9 +51,11 @@ def test_a_certified_interval_is_saved_and_holds_on_new_rows(run, name):
     np.testing.assert_allclose(said[["lower", "upper"]], model.predict_interval(new))
     n_outside = (~new["price"].between(said["lower"], said["upper"])).sum()
     assert n_outside < 100
-    assert f"Outside the interval: {n_outside} of them" in outcome.err
+    assert f"Outside the interval: {n_outside} of 500 rows" in outcome.err
     assert "warning" not in outcome.err
-    assert "contradict" in run("predict", "m", write(make_houses(seed=2, noise=6e4))).err
+    noisier = write(make_houses(seed=2, noise=6e4))
+    assert "worse than its limits allow" in run("predict", "m", noisier).err
+    assert "Contradicted" in run("check", "m", noisier, status=1).out
     assert "placeholder" in run("predict", "m", write(new.assign(price=0))).err
 
 
@@ -80,7 +82,7 @@ def test_the_report_of_a_regression(run, noise, is_useless):
     out = run("certify", write(make_houses(noise=noise)), *options).out
     page = Path("page.html").read_text(encoding="utf-8")
     assert ("Not shown to be useful" in page) == ("!! Not shown" in out) == is_useless
-    assert page.count("<img") == 2
+    assert page.count("<img") == 1
     assert "Recall" not in page
     forecasts = out.partition("What more rows")[2].splitlines()[2:6]
     widths = [float(line.rpartition("±")[2]) for line in forecasts]

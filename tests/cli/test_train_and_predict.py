@@ -1,5 +1,8 @@
+import contextlib
 import csv
 import io
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +11,11 @@ import pytest
 from sklearn.datasets import dump_svmlight_file, make_classification
 from sklearn.preprocessing import StandardScaler
 
-from pytsvm import SVC, load, save
-from pytsvm.cli import main
+from pytsvm import SVC, AutoSVC, load, save
+from pytsvm.cli import _predict, main
+from pytsvm.io import Dataset, read_new_batches
 
-FIXED = ("--model", "svm", "--set", "C=10", "--set", "gamma=0.3")
+FIXED = ("--model", "svm", "--kernel", "rbf", "--set", "C=10", "--set", "gamma=0.3")
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +40,7 @@ def test_a_trained_model_has_learnt_and_reports_its_error(run, model, new):
     new.to_csv("new.csv", index=False)
     outcome = run("predict", model, "new.csv")
     n_wrong = sum(new["repaid"] != predictions(outcome))
-    assert isinstance(load(model)[-1], SVC)
+    assert isinstance(load(model), AutoSVC)
     assert n_wrong < 10
     assert f"Wrong on {n_wrong} of 50 labelled rows" in outcome.err
 
@@ -106,12 +110,58 @@ def test_what_a_spreadsheet_would_run_is_written_as_text(run):
     ]
 
 
-def test_a_column_in_another_unit_is_a_warning(run, model, make_loans):
+def test_a_column_in_another_unit_is_refused(run, model, make_loans):
     rows = make_loans(20, seed=5)
-    rows.to_csv("rows.csv", index=False)
-    assert "warning" not in run("predict", model, "rows.csv").err
     rows.assign(income=rows["income"] * 100).to_csv("rows.csv", index=False)
-    assert "The values in 'income' lie far" in run("predict", model, "rows.csv").err
+    out, err = run("predict", model, "rows.csv", "-o", "out.csv", status=2)
+    assert ("Most values in 'income' lie far" in err, "--keep 'income'" in err) == (True, True)
+    assert (out, Path("out.csv").exists()) == ("", False)
+    assert len(predictions(run("predict", model, "rows.csv", "--keep", "income"))) == 20
+    # One rich customer is no fault of the file, even if there is no other.
+    rows.loc[0, "income"] *= 100
+    for n_rows in (1, 20):
+        rows[:n_rows].to_csv("rows.csv", index=False)
+        assert len(predictions(run("predict", model, "rows.csv"))) == n_rows
+
+
+def test_a_label_that_is_no_class_counts_as_an_error(run, model, new):
+    said = load(model).predict(new)
+    new.assign(repaid=["in part"] * 10 + list(said[10:])).to_csv("new.csv", index=False)
+    err = run("predict", model, "new.csv").err
+    assert "Wrong on 10 of 50 labelled rows (20.0%)" in err
+    assert "not among the model's classes: 'in part'" in err
+
+
+def test_batches_are_written_as_they_come_and_add_up(run, model, new, monkeypatch):
+    new.rename_axis("who").to_csv("new.csv")
+    options = ("predict", model, "new.csv", "--scores", "--copy", "who")
+    whole, seen = run(*options), []
+
+    def in_three(*arguments):
+        (data,) = read_new_batches(*arguments)
+        for rows in (slice(0, 20), slice(20, 21), slice(21, 50)):
+            seen.append(Path("out.csv").stat().st_size)
+            copied = {"who": data.copied["who"][rows]}
+            yield Dataset(data.format, data.X[rows], data.y[rows], copied=copied)
+
+    monkeypatch.setattr(_predict, "read_new_batches", in_three)
+    monkeypatch.setattr(_predict, "_ROWS_PER_STEP", 7)
+    with open("out.csv", "w") as output, contextlib.redirect_stdout(output):
+        err = run(*options).err
+    assert 0 == seen[0] < seen[1] < seen[2]
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), pd.read_csv(io.StringIO(whole.out)))
+    assert err.partition("Read 50 rows")[1:] == whole.err.partition("Read 50 rows")[1:]
+
+
+def test_predicting_imports_neither_scikit_learn_nor_scipy(run, make_loans):
+    make_loans().to_csv("rows.csv", index=False)
+    run("certify", "rows.csv", "--save", "m")
+    script = (
+        "import sys, pytsvm.cli; assert pytsvm.cli.main(['predict', 'm', 'rows.csv']) == 0; "
+        "assert not {'sklearn', 'scipy'} & set(sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, "With 99% confidence" in done.stderr) == (0, True), done.stderr
 
 
 def test_a_setting_that_fails_in_every_fit_gets_one_message(run, make_loans):
@@ -157,7 +207,7 @@ def test_a_model_saved_from_python(run, has_names):
 
 def test_train_tunes_what_is_not_set(run, make_loans):
     make_loans().to_csv("f.csv", index=False)
-    out = run("train", "f.csv", "--save", "m.tsvm", "--model", "svm", "--set", "C=3").out
+    out = run("train", "f.csv", "--save", "m.tsvm", "--kernel", "rbf", "--set", "C=3").out
     final = load("m.tsvm")[-1]
     assert (final.C, type(final.gamma), final.shape_fit_[0]) == (3, float, 120)
     assert "Cross-validated error" in out

@@ -220,3 +220,28 @@ def test_matplotlib_is_loaded_only_to_draw(monkeypatch):
     monkeypatch.setattr(_axes, "has_matplotlib", lambda: False)
     with pytest.raises(ImportError, match=r"pytsvm\[plot\]"):
         plot.ErrorLawDisplay.from_rules(5)
+
+
+def test_subgroups_are_drawn_between_their_limits():
+    X, y = make_moons(600, noise=0.1, random_state=0)
+    is_noisy = np.arange(600) % 3 == 0
+    y[is_noisy] = np.random.default_rng(0).integers(2, size=200)
+    certificate = CertifiedClassifier(SVC()).fit(X, y, by=is_noisy).certificate_
+    display = plot.SubgroupsDisplay.from_certificate(certificate)
+    errors = [bound for bound in certificate.subgroups if bound.name == "error"]
+    bars = display.ax_.collections[:2]
+    assert [list(bar.get_segments()[0][:, 0]) for bar in bars] == [[b.low, b.high] for b in errors]
+    assert display.ax_.lines[-1].get_xdata()[0] == certificate.risk_bound
+    assert [line.get_color() for line in display.ax_.lines[:2]] == ["C0", "C3"]
+    with pytest.raises(ValueError, match="no subgroups"):
+        plot.SubgroupsDisplay.from_certificate(certificate, "precision", 0)
+
+
+def test_a_warp_is_drawn_in_the_columns_own_units():
+    X, y = make_moons(200, noise=0.1, random_state=0)
+    X = X * [1, 1000]
+    line = plot.WarpDisplay.from_estimator(AutoSVC().fit(X, y), "x1").ax_.lines[0]
+    assert line.get_xdata()[[0, -1]] == pytest.approx([X[:, 1].min(), X[:, 1].max()])
+    assert (np.diff(line.get_ydata()) >= 0).all()
+    with pytest.raises(ValueError, match="Only an AutoSVC"):
+        plot.WarpDisplay.from_estimator(SVC().fit(X, y))

@@ -25,10 +25,11 @@ CHOSEN_BEFORE = (
     "and keeping the best is a choice that this certificate has not paid for."
 )
 NOT_PREPARED = (
-    "Outside the certified model, X was not scaled, encoded, filtered or selected using these rows."
+    "Outside the certified model, the columns were not scaled, encoded, filtered or selected using "
+    "these rows."
 )
 NOT_TUNED = (
-    "No value among the estimator's parameters or in param_grid was computed from these rows "
+    "No value among the model's parameters or their candidates was computed from these rows "
     "beforehand."
 )
 OWN_WEIGHTS = "A row's weight depends on that row alone."

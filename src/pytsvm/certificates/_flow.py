@@ -69,10 +69,12 @@ def certify_fitted(
     if isinstance(fitted, FrozenEstimator):  # a certified estimator's own, with a split of no rows
         fit = dataclasses.replace(fit, selection=Selection.untuned({}))
     if isinstance(method, HoldOut) and has_seen(fitted, plan.X, len(plan.y)):
-        raise Refusal(
-            Option("method", method.name),
-            " needs rows that the model has not seen, and these are, or include, rows that it was "
-            "given. To use those, let a certified estimator do the fitting.",
+        remedy = "To use those, let a certified estimator do the fitting."
+        if hasattr(fitted, "certificate_"):
+            remedy = "Leave those out, or to confirm its certificate from them, use verify."
+        raise ValueError(
+            "A hold-out needs rows that the model has not seen, and these are, or include, rows "
+            f"that it was given. {remedy}"
         )
     _refuse_copies(plan)
     if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads

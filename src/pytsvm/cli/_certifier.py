@@ -12,7 +12,7 @@ from pytsvm.certificates import AutoGrid
 from pytsvm.cli import _models
 from pytsvm.cli._arguments import DETECTOR
 from pytsvm.cli._console import shows_progress, warn
-from pytsvm.cli._entries import Entry, estimator_of
+from pytsvm.cli._entries import Entry, options_of
 from pytsvm.cli._provisos import annotator
 from pytsvm.cli._reading import has_numeric_target, subgroups_by
 from pytsvm.io import Dataset
@@ -45,9 +45,9 @@ class Certifier:
         if unlabeled is not None:
             self._beside["X_unlabeled"] = unlabeled.X
 
-    def tuning_rows(self, name: str) -> int | None:
+    def tuning_rows(self, entry: Entry) -> int | None:
         """Return the cap on the rows of a model's search. The table model has its own."""
-        if name == DETECTOR or self._options.is_table_model(name):
+        if entry.model == DETECTOR or options_of(entry, self._options).is_table_model(entry.model):
             return None
         # The sizes of the certifying groups must decide nothing. The cap changes nothing where the
         # prior part is below it, so with groups it may go by all rows.
@@ -79,16 +79,17 @@ class Certifier:
         return self._cautions[Entry(name, model.certificate_.method)]
 
     def _unfitted(self, entry: Entry) -> Certified:
-        estimator = estimator_of(entry, self._data, self._options)
+        options = options_of(entry, self._options)
+        estimator = options.estimator(entry.model, self._data)
         if entry.model == DETECTOR:
             return CertifiedDetector(estimator, **self._parameters)
-        tunes_itself = hasattr(estimator, "warp_curves")
+        tunes_itself = options.is_table_model(entry.model)
         kind = CertifiedRegressor if has_numeric_target(self._data) else CertifiedClassifier
         return kind(
             estimator,
             method=entry.method,
             param_grid=None if tunes_itself else AutoGrid.without(self._options.settings),
-            max_tuning_rows=self.tuning_rows(entry.model),
+            max_tuning_rows=self.tuning_rows(entry),
             **self._goal,
             **self._parameters,
         )

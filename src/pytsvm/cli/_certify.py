@@ -11,7 +11,7 @@ from pytsvm.cli import _models, _reading, _record, _results
 from pytsvm.cli._arguments import BUNDLED_DATA, DETECTOR
 from pytsvm.cli._certifier import Certified, Certifier
 from pytsvm.cli._console import show, shows_progress, tell, warn
-from pytsvm.cli._entries import Entries, Entry, plan_entries
+from pytsvm.cli._entries import Entries, Entry, note_on_kernels, plan_entries
 from pytsvm.cli._goals import goal_parameters
 from pytsvm.cli._outputs import check_outputs
 from pytsvm.cli._provisos import annotator
@@ -49,10 +49,12 @@ def _certify_models(args: argparse.Namespace, data: Dataset, say: _Say) -> None:
     options = _models.ModelOptions.of(args, say)
     entries = plan_entries(args, data, options)
     certifier = Certifier(args, data, _read_unlabeled(args, data, say), goal, options)
-    n_tuning = certifier.tuning_rows(entries.kept.model)
+    n_tuning = certifier.tuning_rows(entries.kept)
     shortcuts = [] if n_tuning is None else [_models.tuning_shortcut(n_tuning)]
     for shortcut in shortcuts:
         say(_models.shortcut_sentence(shortcut))
+    if note := note_on_kernels(entries, options):
+        say(note)
 
     # If the kept model fails, all do: another would be chosen by a result.
     name, model = entries.kept.model, certifier.certify(entries.kept)

@@ -8,7 +8,6 @@ import dataclasses
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from pytsvm.certificates import METHOD_NAMES, why_not
 from pytsvm.cli._arguments import DETECTOR
@@ -19,7 +18,7 @@ from pytsvm.cli._spelling import flag_of
 from pytsvm.io import Dataset
 
 AUTO, HOLDOUT, _DISAGREEMENT = "auto", "holdout", "disagreement"
-_TAKE_CELLS = (AUTO, HOLDOUT, "pick-to-learn")
+_TAKE_ANY_MODEL = (AUTO, HOLDOUT, "pick-to-learn")
 
 
 class Entry(NamedTuple):
@@ -56,8 +55,19 @@ def plan_entries(args: argparse.Namespace, data: Dataset, options: ModelOptions)
         kept = next(entry for entry in possible if entry.method == args.method[0])
     else:
         kept = Entry(names[0], HOLDOUT if methods == [HOLDOUT] else AUTO)
-    options.check_settings(args.model or [kept.model])
+    options_of(kept, options).check_settings(args.model or [kept.model])
     return Entries(kept, possible if _asks_for_comparison(args) else [])
+
+
+def note_on_kernels(entries: Entries, options: ModelOptions) -> str | None:
+    """Say so if the compared entries of one model are not all the same kind of machine."""
+    plain = [
+        each for each in entries.compared if options_of(each, options).kernel != options.kernel
+    ]
+    methods = list(dict.fromkeys(entry.method for entry in plain))
+    if not methods:
+        return None
+    return f"For {', '.join(methods)}, the kernel is rbf, on standardised columns (see --kernel)."
 
 
 def _asks_for_comparison(args: argparse.Namespace) -> bool:
@@ -116,19 +126,19 @@ def _regression_methods(args: argparse.Namespace, asked: list[str]) -> list[str]
     return list(dict.fromkeys(asked)) or [HOLDOUT]
 
 
-def estimator_of(entry: Entry, data: Dataset, options: ModelOptions) -> BaseEstimator:
-    if entry.method in _TAKE_CELLS or not options.is_table_model(entry.model):
-        return options.estimator(entry.model, data)
-    if has_numeric_target(data) and options.kernel is None:
-        # The count of a tube needs the user's own tube, and the table model would choose one.
-        return dataclasses.replace(options, kernel="rbf").estimator(entry.model, data)
-    # The other methods are about the planes of one machine.
-    settings = {"cell_rows": None, **options.settings}
-    return dataclasses.replace(options, settings=settings).estimator(entry.model, data)
+def options_of(entry: Entry, options: ModelOptions) -> ModelOptions:
+    """Fit the options to a method that is about the planes of one machine."""
+    if entry.method in _TAKE_ANY_MODEL or not options.is_table_model(entry.model):
+        return options
+    if options.kernel is None:
+        # Such a bound needs a machine that was tuned for it, or a tube that the user has chosen.
+        return dataclasses.replace(options, kernel="rbf")
+    return dataclasses.replace(options, settings={"cell_rows": None, **options.settings})
 
 
 def _obstacle(entry: Entry, data: Dataset, options: ModelOptions) -> str | None:
     if entry.model == DETECTOR:
         return None
     n_classes = 0 if has_numeric_target(data) else len(np.unique(data.y))
-    return why_not(entry.method, estimator_of(entry, data, options), n_classes)
+    estimator = options_of(entry, options).estimator(entry.model, data)
+    return why_not(entry.method, estimator, n_classes)

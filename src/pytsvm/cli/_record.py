@@ -11,6 +11,7 @@ from pathlib import Path
 from sklearn.base import BaseEstimator
 
 import pytsvm
+from pytsvm._columns import listed, quoted
 from pytsvm.cli._arguments import BUNDLED_DATA
 from pytsvm.cli._outputs import STANDARD_INPUT
 from pytsvm.io import Dataset
@@ -37,6 +38,11 @@ def seed_text(certificate: pytsvm.Certificate) -> str:
 def about_file(path: str | None, data: Dataset) -> dict[str, str]:
     """Return the report's lines on where the rows come from."""
     lines = {"File": f"{file_title(path)} ({data.format})"}
+    periods = [
+        f"{quoted(name)} {first} to {last}" for name, (first, last) in data.notes.periods.items()
+    ]
+    if periods:
+        lines["Dates"] = listed(periods)
     if data.notes.remarks:
         lines["In reading it"] = " ".join(f"{text.rstrip('.')}." for text in data.notes.remarks)
     return lines

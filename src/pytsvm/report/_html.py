@@ -25,14 +25,14 @@ h2 { font-size: 1.15rem; margin: 2rem 0 0.4rem; break-after: avoid }
 .warning::before { content: "Warning: "; font-weight: 700 }
 .spot::before { content: "Weak spot: "; font-weight: 700 }
 .beside { display: flex; flex-wrap: wrap; gap: 0 2.5rem }
-.beside section { flex: 0 1 min-content; min-width: min(20rem, 100%) }
+.beside section { flex: 0 1 min-content; min-width: min(20rem, 100%); max-width: 100% }
 .beside h2 { font-size: 1rem; margin: 0.9rem 0 0.2rem }
 .scroll { overflow: auto }
 @media screen { .beside .scroll { max-height: 17rem } }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: 0.2rem 0.9rem 0.2rem 0.3rem;
          border-bottom: 1px solid #ddd; overflow-wrap: break-word }
-.beside td + td { white-space: nowrap }
+.beside td, .beside th { white-space: nowrap }
 .facts th { white-space: nowrap }
 .facts td { overflow-wrap: anywhere }
 .bad { color: #a11616; background: #fde9e7 }

@@ -30,9 +30,8 @@ def population_facts(subject: Subject) -> list[tuple[str, str]]:
             ("Groups", f"{record.n_given_groups:,}{by}, of which {n_certifying:,} certify")
         )
     if record.time is not None:
-        first, start, last = record.dates
-        period = f"from {first} to {last}. The rows from {start} on certify"
-        facts.append(("Period", f"{quoted(record.time)} runs {period}"))
+        _, first, last = record.dates
+        facts.append(("Certifying rows", f"the latest, {quoted(record.time)} {first} to {last}"))
     target = "Target" if record.target is None else f"Target {quoted(record.target)}"
     if certificate.goal.has_classes:
         facts.append((target, _class_shares(certificate)))

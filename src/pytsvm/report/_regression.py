@@ -87,12 +87,15 @@ def draw_errors(axes: Any, unseen: Unseen) -> str:
     is_inside = (lower <= y) & (y <= upper)
     shown = np.random.RandomState(0).permutation(len(y))[:MOST_POINTS]
     x = predicted[shown]
-    left.vlines(x, lower[shown], upper[shown], color="#d5e5f2", rasterized=True, label="Interval")
+    left.vlines(x, lower[shown], upper[shown], color="#d5e5f2", rasterized=True)
+    left.plot([], [], color="#d5e5f2", linewidth=6, label="Interval")
     colors = np.where(is_inside[shown], "C0", "C3")
     left.scatter(x, y[shown], c=colors, s=8, linewidths=0, rasterized=True, zorder=3)
     left.plot([], [], "o", markersize=3, color="C3", label="Outside")
     left.set(xlabel="Prediction", ylabel=literal(model.certificate_.record.target or "Target"))
-    left.locator_params(nbins=5)
+    left.locator_params(nbins=4)
+    for axis in (left.xaxis, left.yaxis):
+        axis.set_major_formatter(lambda value, _: figure(value))
     legend_above(left)
 
     bands = np.array_split(np.argsort(predicted), min(_N_BANDS, len(y)))

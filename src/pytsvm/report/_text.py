@@ -101,6 +101,8 @@ def _weak_spot_lines(certificate: Certificate) -> list[str]:
 def _importance_table(model: BaseEstimator | None) -> Table:
     shares = list(importances(model).items())
     shown = [(name, share) for name, share in shares[:_MOST_COLUMNS] if share >= _LEAST_IMPORTANCE]
+    if len(shown) == len(shares) - 1:
+        shown = shares
     rows = [Row([quoted(name), f"{share:4.0%}"]) for name, share in shown]
     if rows and len(shown) < len(shares):
         rest = sum(share for _, share in shares[len(shown) :])

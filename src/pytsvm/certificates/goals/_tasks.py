@@ -30,7 +30,9 @@ class Interval(Goal):
     has_classes = False
     main_risk = OUTSIDE
     limited = "the share of rows outside the interval"
-    assumptions = ("Outside the certified model, y was not scaled or trimmed using these rows.",)
+    assumptions = (
+        "Outside the certified model, the target was not scaled or trimmed using these rows.",
+    )
 
     coverage: float | None = None  # None if the certifying rows had no say in the width
     is_adaptive: bool | None = None

@@ -23,6 +23,8 @@ class Notes:
     # These two bear on what a certificate means.
     n_unlabelled: int = 0  # rows left out for want of a label
     merged_labels: dict[str, list[str]] = field(default_factory=dict)  # a class's spellings
+    # The first and the last day in each column of dates, be it a feature or not.
+    periods: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 
 @dataclass

@@ -78,6 +78,7 @@ def _read_table(table: Table, reading: Reading) -> Dataset:
     values = apply_notations(used, table, reading)
     if not rows.all():
         values = {column: cells[rows] for column, cells in values.items()}
+    _note_periods(values, reading)
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
     if not roles.features and roles.predictions is None:
@@ -100,6 +101,13 @@ def _read_table(table: Table, reading: Reading) -> Dataset:
     if roles.predictions is not None:
         data.predictions = _read_predictions(roles.predictions, y, rows, notations, table, reading)
     return data
+
+
+def _note_periods(values: dict[Column, Any], reading: Reading) -> None:
+    for column, cells in values.items():
+        if cells.dtype.kind == "M" and not np.isnat(cells).all():
+            days = cells.astype("datetime64[D]")
+            reading.notes.periods[column.name] = (str(np.nanmin(days)), str(np.nanmax(days)))
 
 
 def _read_matrix(parsed: NumericRows, reading: Reading) -> Dataset:

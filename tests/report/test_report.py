@@ -1,4 +1,5 @@
 import base64
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -11,9 +12,12 @@ from sklearn.datasets import load_iris, make_moons
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import Pipeline
 
-from pytsvm import SVC, CertifiedClassifier, TwinSVC
+from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor, TwinSVC
 from pytsvm.io import TableEncoder
-from pytsvm.plot import Comparison, _report_curves, more_rows_table, new_figure, write_report
+from pytsvm.plot import new_figure
+from pytsvm.report import Comparison, _curves, summary, write_report
+from pytsvm.report._certificate_tables import outlook_table
+from pytsvm.report._subject import Subject
 
 pytest.importorskip("matplotlib")
 
@@ -46,8 +50,8 @@ def certified(model, X, y, method, param_grid=None, groups=None, **goal):
     return model.fit(X, y, groups=groups)
 
 
-def page_of(model, X, y, folder):
-    write_report(folder / "a.html", Comparison([("svm", model)]), X, y, "rows")
+def page_of(model, X, y, folder, **options):
+    write_report(folder / "a.html", model, X, y, **options)
     return Page(folder / "a.html")
 
 
@@ -55,53 +59,84 @@ def test_the_page_holds_the_certificate_and_keeps_the_users_text_as_text(tmp_pat
     X, classes = make_moons(300, noise=0.2, random_state=0)
     X = pd.DataFrame({MARKUP: X[:, 0], "b": X[:, 1], "c": [MARKUP, "plain", None] * 100})
     y = np.array([MARKUP, "other"])[classes]
-    results = [
-        (MARKUP, certified(SVC(class_weight={MARKUP: 1.0}), X, y, "holdout")),
-        ("twin", certified(TwinSVC(), X, y, "pick-to-learn", "auto")),
-        ("twin", certified(TwinSVC(), X, y, "pac-bayes")),
-    ]
-    write_report(
-        tmp_path / "a.html", Comparison(results, 1), X, y, MARKUP, [(MARKUP, MARKUP)], [MARKUP]
-    )
-    page = Page(tmp_path / "a.html")
-    certificate = results[1][1].certificate_
-    assert certificate.sentence in page.text
-    assert all(assumption in page.text for assumption in certificate.assumptions)
-    assert page.text.count(MARKUP) >= 3
+    model = CertifiedClassifier().fit(X, y, by="c")
+    certificate, other = model.certificate_, certified(TwinSVC(), X, y, "pac-bayes").certificate_
+    options = {
+        "title": MARKUP,
+        "population": {MARKUP: MARKUP},
+        "record": {MARKUP: MARKUP},
+        "cautions": [MARKUP],
+        "comparison": Comparison([(MARKUP, certificate), ("twin", other)], 0, [(MARKUP,) * 3]),
+    }
+    page = page_of(model, X, y, tmp_path, **options)
+    assert all(text in page.text for text in (certificate.claim, *certificate.assumptions))
+    assert page.text.count(MARKUP) >= 9
     assert "b" not in page.tags
-    assert len(page.pictures) == 5
-    assert f"Class {MARKUP[:-1]}" in page.pictures["The boundary"]
-    assert "For twin, pac-bayes." in page.text
-    order = [certificate.sentence, "Each class", "ROC", "What more rows", "Record", "All models"]
+    assert list(page.pictures) == [
+        "The subgroups",
+        "How the model reads its main columns",
+        "ROC and precision-recall curves",
+        "The methods side by side",
+    ]
+    assert f"c: {MARKUP[:-1]}" in page.pictures["The subgroups"]
+    assert MARKUP[:-1] in page.pictures["How the model reads its main columns"]
+    order = [certificate.claim, "Each class", "Population", "Inputs", "Record", "All models"]
     assert sorted(order, key=page.text.index) == order
 
-    write_report(
-        tmp_path / "b.html", Comparison(results, 1), X, y, MARKUP, [(MARKUP, MARKUP)], [MARKUP]
-    )
-    assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
+    first = (tmp_path / "a.html").read_bytes()
+    page_of(model, X, y, tmp_path, **options)
+    assert (tmp_path / "a.html").read_bytes() == first
 
 
-def test_a_picture_that_does_not_apply_is_explained(tmp_path):
+@pytest.mark.parametrize("is_regression", [False, True])
+def test_the_inputs_are_listed_with_their_gaps_and_no_internal_name(tmp_path, is_regression):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": random.integers(100, size=200) * 1.0, "noise": random.random(200)})
+    X["ward"] = random.choice(["east", "west", None], 200)
+    X["born"] = pd.Timestamp("1980-01-01") + pd.to_timedelta(random.permutation(200), "D")
+    y = X["dose"] + random.normal(size=200) if is_regression else 1 * (X["dose"] > 49)
+    X.loc[:19, "dose"] = np.nan
+    model = (CertifiedRegressor if is_regression else CertifiedClassifier)().fit(X, y)
+    text = page_of(model, X, y, tmp_path).text
+    inputs = text.partition("Inputs")[2]
+    median = X["dose"][model.prior_indices_].median()
+    assert f"20 (10.0%)the median, {median:g}" in inputs.partition("dose")[2][:60]
+    assert "a category of its own" in inputs
+    assert "1980-01-01 to 1980-07-18" in inputs
+    assert inputs.index("dose") < inputs.index("noise")
+    assert "All models" not in text
+    assert re.findall(r"\w+_\w+", text) == []
+    assert summary(model).partition("Columns that matter:\n")[2].startswith("  'dose'")
+
+
+def test_a_picture_that_does_not_apply_is_left_out(tmp_path):
     X, y = load_iris(return_X_y=True)
     X = sparse.csr_matrix(X)
     page = page_of(certified(SVC(), X, y, "holdout"), X, y, tmp_path)
     (curves,) = page.pictures.values()
     assert all(f"Class {label}, area" in curves for label in range(3))
-    assert page.text.count("not drawn.") == 2
+
+
+def test_other_rows_than_the_certified_ones_are_refused(tmp_path):
+    X, y = load_iris(return_X_y=True)
+    with pytest.raises(ValueError, match="the 150 rows that were certified"):
+        page_of(certified(SVC(), X, y, "holdout"), X[:100], y[:100], tmp_path)
+    with pytest.raises(ValueError, match="not a SVC"):
+        summary(SVC().fit(X, y))
 
 
 def test_two_features_get_their_regions(tmp_path):
     X, y = make_moons(200, noise=0.2, random_state=0)
     page = page_of(certified(TwinSVC(), X, y, "prior-pac-bayes"), X, y, tmp_path)
     assert "Feature 1" in page.pictures["The boundary"]
-    assert "The bound against the number of rows" in page.pictures
+    assert "The PAC-Bayes bound against u" in page.pictures
 
 
 def drawn(model, X, y):
     """Return the area in the legend, and the chosen point of each curve."""
-    unseen = _report_curves.unseen_rows(Comparison([("svm", model)]), X, y)
+    unseen = Subject.of(model, X, y).unseen()
     roc, precision = axes = new_figure(6, 3).subplots(1, 2)
-    _report_curves.draw_curves(axes, unseen)
+    _curves.draw_curves(axes, unseen)
     points = [ax.lines[1].get_xydata()[0] for ax in (roc, precision)]
     return float(roc.lines[0].get_label().split()[-1]), *points
 
@@ -123,10 +158,9 @@ def test_a_model_that_has_memorised_noise_looks_useless(tmp_path):
     X, y = random.normal(size=(300, 5)), random.integers(2, size=300)
     model = certified(SVC(C=100, gamma=2), X, y, "pick-to-learn")
     assert roc_auc_score(y, model.decision_function(X)) > 0.9
-    assert drawn(model, X, y)[0] < 0.6
     page = page_of(model, X, y, tmp_path)
     assert page.text.index("Not shown to be useful") < page.text.index("With 99% confidence")
-    assert "stand-in" in next(iter(page.pictures))
+    assert "ROC and precision-recall curves" not in page.pictures
     assert "There is none" in page.text
 
 
@@ -135,9 +169,9 @@ def test_a_model_that_abstains_by_group_gets_no_picture_that_assumes_independent
     model = certified(SVC(), X, y, "holdout", groups=np.arange(900) // 2, max_error=0.1)
     page = page_of(model, X, y, tmp_path)
     assert list(page.pictures) == [
+        "The boundary",
         "The error against the share accepted",
         "ROC and precision-recall curves",
-        "The boundary",
     ]
     assert "Not shown" not in page.text
 
@@ -145,7 +179,7 @@ def test_a_model_that_abstains_by_group_gets_no_picture_that_assumes_independent
 def test_the_outlook_is_the_bound_at_the_same_rate_on_the_rows_that_would_certify():
     X, y = make_moons(600, noise=0.3, random_state=0)
     model = certified(SVC(), X, y, "holdout")
-    for factor, row in zip((1, 2, 4, 10), more_rows_table(model, X, y).rows, strict=True):
+    for factor, row in zip((1, 2, 4, 10), outlook_table(model.certificate_).rows, strict=True):
         n, m = (int(cell.split()[0].replace(",", "")) for cell in row.cells[:2])
         assert m == 300 * factor == int(min(n / 2, 32 * n**0.5))
         k = model.certificate_.details["n_errors"] * factor

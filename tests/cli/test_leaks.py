@@ -1,27 +1,25 @@
 """No row that certifies an entry of `certify` has a say in how it is made."""
 
-import collections
 import json
 
 import numpy as np
 import pytest
 from sklearn.base import clone
 
-from pytsvm import SVC, TwinSVC, WarmGridSearchCV, load, read_data
-from pytsvm.certificates import SharedWork, _planning
+from pytsvm import TwinSVC, load, read_data
+from pytsvm.certificates import _split
 from pytsvm.certificates.methods import _pick_to_learn
 from pytsvm.cli import _certifier, _models
 from pytsvm.io import TableEncoder
 
 N_ROWS = 200
 COMPARE = ("--compare", "--seed=0", "--kernel=rbf")
-UNTUNED = ("--set", "gamma=0.3")
 
 
 @pytest.fixture(autouse=True)
 def like_a_large_file(monkeypatch):
     """The prior parts are then 20, 100 and 144 rows, and each search is on a few of them."""
-    monkeypatch.setattr(_planning, "_CERTIFYING_PER_ROOT", 4)
+    monkeypatch.setattr(_split, "_CERTIFYING_PER_ROOT", 4)
     monkeypatch.setattr(_pick_to_learn, "_FEW_ROWS", 10)  # or every cap on rounds would be 25
     monkeypatch.setattr(_models, "MOST_TUNING_ROWS", 40)
 
@@ -52,7 +50,6 @@ def certify(run, monkeypatch):
         "--unlabeled more.csv",
         "--set class_weight=balanced --set gamma=0.2",
         "--cost=no=3",
-        "--model twin --set rank=10 --set gamma=0.2",
         "--method holdout --method pick-to-learn --set gamma=0.2 --save m",
     ],
 )
@@ -64,29 +61,10 @@ def test_each_entry_is_what_the_library_gives_for_it_alone(certify, make_loans, 
     for model in models.values():
         alone = clone(model).fit(X, y, X_unlabeled=more)
         assert alone.certificate_.bounds == model.certificate_.bounds
-        assert alone.certificate_.details.items() <= model.certificate_.details.items()
+        assert alone.certificate_.record.params == model.certificate_.record.params
         assert alone.search_results_ == model.search_results_
         assert np.array_equal(alone.training_indices_, model.training_indices_)
         assert np.array_equal(alone.decision_function(X), model.decision_function(X))
-
-
-def test_entries_with_one_prior_part_learn_from_it_once(certify, make_loans, monkeypatch):
-    calls = collections.Counter()
-
-    def count(kind):
-        fit = kind.fit
-
-        def counting(self, X, y=None):
-            calls[kind, len(X)] += 1
-            return fit(self, X, y)
-
-        monkeypatch.setattr(kind, "fit", counting)
-
-    for kind in (TableEncoder, WarmGridSearchCV, SVC, TwinSVC):
-        count(kind)
-    certify(make_loans(N_ROWS), "--method", "pick-to-learn", "--method", "holdout")
-    assert calls[TableEncoder, 144] == calls[SVC, 144] == calls[TwinSVC, 144] == 1
-    assert calls[WarmGridSearchCV, 40] == 2
 
 
 def choices(model, is_kept):
@@ -125,29 +103,25 @@ def test_certifying_rows_decide_no_encoding_and_no_search(certify, make_loans):
     assert leaking_entries(certify, make_loans(N_ROWS), "--set=C=1", "--model=svm") == []
 
 
-def test_a_cap_on_rounds_that_certifying_rows_decide_would_be_noticed(
-    certify, make_loans, monkeypatch
-):
-    run, count_rounds = _pick_to_learn.PickToLearn.run, _pick_to_learn.count_rounds
-
-    def by_one_class(self, plan):
-        size = np.sum(plan.y[plan.split.certifying] == plan.y[plan.split.prior[0]])
-        monkeypatch.setattr(_pick_to_learn, "count_rounds", lambda t, m: count_rounds(t, 2 * size))
-        return run(self, plan)
-
-    monkeypatch.setattr(_pick_to_learn.PickToLearn, "run", by_one_class)
-    assert leaking_entries(certify, make_loans(N_ROWS), "--method=pick-to-learn", *UNTUNED)
+def test_a_scale_from_certifying_rows_would_be_noticed(certify, make_loans, monkeypatch):
+    fit = TableEncoder.fit
+    monkeypatch.setattr(TableEncoder, "fit", lambda self, *_: fit(self, read_data("rows.csv")[0]))
+    options = ("--set=C=1", "--set=gamma=1", "--model=svm", "--method=holdout")
+    assert leaking_entries(certify, make_loans(N_ROWS), *options) == [("svm", "holdout")]
 
 
-def test_sharing_between_different_prior_parts_would_be_noticed(certify, make_loans, monkeypatch):
-    once = SharedWork.once
+def test_certifying_rows_decide_no_warp(run, make_loans):
+    def learnt(table):
+        table.to_csv("rows.csv", index=False)
+        run("certify", "rows.csv", "--seed=0", "--method=holdout", "--save=m")
+        return load("m")
 
-    def whatever_the_rows(self, learn, X, inputs):
-        settings = inputs[-1]
-        return once(self, learn, X, settings if settings[0] == "transformers" else inputs)
-
-    monkeypatch.setattr(SharedWork, "once", whatever_the_rows)
-    assert leaking_entries(certify, make_loans(N_ROWS), "--model=svm", *UNTUNED)
+    table = make_loans(N_ROWS)
+    before = learnt(table)
+    table.loc[table.index.difference(before.prior_indices_), ["income", "debt ratio"]] *= -3
+    after = learnt(table)
+    assert after.certificate_.risk_bound > before.certificate_.risk_bound
+    assert np.array_equal(after.decision_function(table), before.decision_function(table))
 
 
 def test_the_kept_model_is_saved_and_shown_before_any_other_is_fitted(run, make_loans, monkeypatch):
