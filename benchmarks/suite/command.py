@@ -11,12 +11,16 @@ from pytsvm.cli import main
 
 from .problems import dense_rows
 
-OPTIONS = {"whole-table": [], "one-cell": ["--model", "svm", "--method", "pick-to-learn"]}
+OPTIONS = {
+    "default": [],
+    "compare": ["--compare"],
+    "rbf": ["--kernel", "rbf", "--method", "pick-to-learn"],
+}
 
 
 class CertifyCommand:
     params = tuple(OPTIONS)
-    param_names = ("cells",)
+    param_names = ("options",)
 
     def setup(self, _):
         self.folder = tempfile.TemporaryDirectory()
@@ -27,6 +31,6 @@ class CertifyCommand:
     def teardown(self, _):
         self.folder.cleanup()
 
-    def time_certify(self, cells):
+    def time_certify(self, options):
         with contextlib.redirect_stdout(io.StringIO()):
-            assert main(["certify", str(self.path), *OPTIONS[cells]]) == 0
+            assert main(["certify", str(self.path), *OPTIONS[options]]) == 0

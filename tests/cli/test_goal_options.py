@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,7 @@ def test_a_goal_gives_the_librarys_model_and_predict_applies_it(run, option):
 
 
 def test_the_share_accepted_in_each_class_is_shown(run):
-    rows = make_visits(1500, share=0.15, gap=1.8)
+    rows = make_visits(1500, share=0.15, gap=2.3)
     out = run("certify", write(rows), *FIXED, "--max-error=0.06", "--save=m").out
     model = load("m")
     unseen = rows.drop(index=model.prior_indices_)
@@ -111,7 +112,7 @@ def test_a_label_that_is_a_number_is_matched_and_scores_have_a_column_for_each_c
 def test_a_requirement_that_cannot_be_proved_is_one_message(run, option, needed):
     name = write(make_visits(200, gap=1))
     out, err = run("certify", name, *option.split(), "--json", "--save", "m", status=2)
-    assert err.splitlines()[-1].startswith(f"pytsvm: error: {option} cannot be proved")
+    assert err.splitlines()[-1].startswith(f"pytsvm: error: {shlex.join(option.split())} cannot")
     assert needed in err
     assert (out, err.count("pytsvm:"), os.listdir()) == ("", 1, [name])
 

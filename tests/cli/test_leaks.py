@@ -47,8 +47,8 @@ def certify(run, monkeypatch):
 @pytest.mark.parametrize(
     "options",
     [
-        "--unlabeled more.csv",
-        "--set class_weight=balanced --set gamma=0.2",
+        "--unlabeled more.csv --set gamma=0.2",
+        "--set class_weight=balanced --set gamma=0.2 --model svm",
         "--cost=no=3",
         "--method holdout --method pick-to-learn --set gamma=0.2 --save m",
     ],

@@ -67,15 +67,17 @@ def test_numbers_are_told_from_classes_or_asked_about(run):
     out = run("certify", write(rows.assign(price=(50 + 9 * rows["u"]).round(2))), "--save=m").out
     assert ("Target 'price', numbers from" in out, type(load("m").estimator_)) == (True, AutoSVR)
 
-    name = write(rows.assign(y=(rows["u"].rank() - 1).astype(int) // 15))
+    name = write(rows.assign(y=(rows["u"].rank() - 1).astype(int) // 10 + 5))
     err = run("train", name, *QUICK, "--save=m", status=2).err
     assert re.search("--task numbers .* --task classes", err)
-    assert "16 classes" in run("train", name, *QUICK, "--save=m", "--task=classes").out
-    assert "numbers from 0 to 15" in run("certify", name, *QUICK, "--coverage=0.8").out
+    assert "24 classes" in run("train", name, *QUICK, "--save=m", "--task=classes").out
+    assert "numbers from 5 to 28" in run("certify", name, *QUICK, "--coverage=0.8").out
 
 
 def test_a_weak_spot_stands_right_under_the_sentence(run, make_stays):
-    lines = run("certify", write(make_stays()), *QUICK).out.splitlines()
+    name = write(make_stays())
+    assert "were not tested" in run("certify", name, *QUICK, "--method=pick-to-learn").out
+    lines = run("certify", name, *QUICK, "--method=holdout").out.splitlines()
     (at,) = (at for at, line in enumerate(lines) if line.startswith("With 99%"))
     assert re.match(r"  ! Weak spot\. Error rate where 'age' is 'under 4\d", lines[at + 1])
 

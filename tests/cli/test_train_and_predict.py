@@ -202,7 +202,7 @@ def test_a_model_saved_from_python(run, has_names):
     expected = fitted.predict(frame if has_names else X).astype(str).tolist()
     assert predictions(run("predict", "m.tsvm", "f.csv")) == expected
     save(StandardScaler().fit(X), "m.tsvm")
-    assert "does not predict" in run("predict", "m.tsvm", "f.csv", status=2).err
+    assert "predicts nothing" in run("predict", "m.tsvm", "f.csv", status=2).err
 
 
 def test_train_tunes_what_is_not_set(run, make_loans):

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from pytsvm import SVC, CertifiedClassifier, TwinSVC, WarmGridSearchCV, plot
+from pytsvm import SVC, AutoSVC, CertifiedClassifier, TwinSVC, WarmGridSearchCV, plot
 from pytsvm.plot import _axes
 
 pyplot = pytest.importorskip("matplotlib.pyplot")

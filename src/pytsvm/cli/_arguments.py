@@ -240,9 +240,9 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--no-labels", action="store_true", help="ignore the labels, and look for drift alone")
     add("--ordinary", action="store_true", help="for a detector: all rows are known to be ordinary")
-    add = _add_reading(parser)
-    _add_new_rows(add, has_groups=True)
-    _add_skip_unlabeled(add)
+    add_reading = _add_reading(parser)
+    _add_new_rows(add_reading, has_groups=True)
+    _add_skip_unlabeled(add_reading)
 
 
 def _add_verify(parser: argparse.ArgumentParser) -> None:

@@ -132,7 +132,7 @@ class ModelOptions:
     def estimator(self, name: str, data: Dataset) -> BaseEstimator:
         if self.is_table_model(name):
             return self._table_model(name, data)
-        params = {"kernel": self.kernel or "rbf", **self._resources}
+        params = {"kernel": "rbf" if self.kernel is None else self.kernel, **self._resources}
         if self.kernel == "poly":
             params["coef0"] = 1.0  # without a constant the polynomial has no terms of lower degree
         if name == DETECTOR:

@@ -22,7 +22,8 @@ def check_units(predictor: Predictor, X: Any, kept: Sequence[str | int]) -> None
     names = predictor.feature_names
     if names is None:
         return
-    distant, stray = [], []
+    distant: list[str] = []
+    stray: list[str] = []
     for position, (mean, deviation) in predictor.column_scales.items():
         name = names[position]
         if name in kept or name not in getattr(X, "columns", ()):

@@ -40,6 +40,13 @@ def weak_spots(certificate: Certificate) -> list[str]:
     return [f"{spot.title}: {spot.text}." for spot in spots.values()]
 
 
+def note_on_weak_spots(certificate: Certificate) -> str | None:
+    """Keep the lack of a weak spot from reading as a clean bill."""
+    if isinstance(certificate.evidence, HoldOutEvidence):
+        return None
+    return "Weak spots were not tested. That takes unseen rows, which the holdout method keeps."
+
+
 def main_claims(claims: list[Bound]) -> list[Bound]:
     """The recalls of many classes would not fit in a line."""
     if len(claims) <= _MOST_CLAIMS:

@@ -10,7 +10,12 @@ from pytsvm._support import Rows, public_in, replacing
 from pytsvm.certificates import Certificate, Check
 from pytsvm.exceptions import Option
 from pytsvm.report import _checks, _html, _pictures
-from pytsvm.report._certificate_tables import headline, subgroup_tables, weak_spots
+from pytsvm.report._certificate_tables import (
+    headline,
+    note_on_weak_spots,
+    subgroup_tables,
+    weak_spots,
+)
 from pytsvm.report._comparison import Comparison, comparison_table
 from pytsvm.report._inputs import inputs_table, population_facts
 from pytsvm.report._making import making_facts
@@ -107,11 +112,12 @@ def _about_rates(certificate: Certificate) -> list[str]:
 
 def _about_certificate(subject: Subject, population: _Facts, cautions: list[str]) -> list[str]:
     certificate = subject.certificate
-    verdict = headline(certificate)
+    verdict, note = headline(certificate), note_on_weak_spots(certificate)
     return [
         "" if verdict is None else _html.text("p", verdict, "verdict"),
         _html.text("p", certificate.claim, "claim"),
         *_warnings(cautions, certificate),
+        "" if note is None else _html.text("p", note, "note"),
         *_about_rates(certificate),
         _html.facts("Population", population + population_facts(subject)),
         _html.table(inputs_table(subject)),

@@ -166,6 +166,7 @@ def _boundary(ax: Any, subject: Subject) -> str:
 
 
 def _against_u(ax: Any, subject: Subject) -> str:
+    assert subject.y is not None
     BoundCurveDisplay.from_estimator(subject.model, subject.X, subject.y, ax=ax)
     return (
         "The Gibbs bound is about a randomised version of the model, and u sets how close that "

@@ -71,6 +71,7 @@ def summary(
         [
             headline and f"!! {headline}",
             "\n".join([statement, *_weak_spot_lines(certificate)]),
+            tables.note_on_weak_spots(certificate),
             *main_tables(certificate),
             *tables.subgroup_tables(certificate),
             _importance_table(about.model),
