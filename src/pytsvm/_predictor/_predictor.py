@@ -102,7 +102,7 @@ class Predictor(Part, type_name="predictor"):
     @property
     def column_kinds(self) -> tuple[ColumnKind, ...]:
         """For each column "number", "date", "text", or "unused" if the model does not read it."""
-        return self.columns.kinds or ("number",) * self.columns.count
+        return self.columns.kinds or tuple(map(self.columns.kind, range(self.columns.count)))
 
     @property
     def categories(self) -> dict[int, tuple[str, ...]]:
