@@ -16,7 +16,7 @@ from sklearn.datasets import make_classification
 
 from pytsvm import TwinSVC, kl_inverse
 from pytsvm.certificates._geometry import Geometry
-from pytsvm.certificates.methods import pac_bayes_terms
+from pytsvm.certificates.methods import best_posteriors
 
 
 def least_seconds(work, repeats=5):
@@ -57,7 +57,7 @@ def compare_search_with_fit(n_rows):
     learnt = Geometry(model, X[half:], y[half:], prior_model)
     geometries = {"zero-mean": Geometry(model, X, y), "elongated": learnt, "spherical": learnt}
     ratios = [
-        least_seconds(partial(pac_bayes_terms, geometry, prior, 1, 0.01)) / fit
+        least_seconds(partial(best_posteriors, geometry, prior, 1, 0.01)) / fit
         for prior, geometry in geometries.items()
     ]
     print(f"| {n_rows:,} | {fit * 1e3:.1f} | {' | '.join(f'{ratio:.2f}' for ratio in ratios)} |")

@@ -58,7 +58,7 @@ def measure(folder, name, split):
 
     def certified(**goal):
         model = CertifiedClassifier(studies.scaled(SVC(), name), delta=DELTA, param_grid="auto")
-        return model.set_params(**goal).fit(X, y)
+        return model.set_params(random_state=0, allow_copies=True, **goal).fit(X, y)
 
     result = {
         key: 1 - np.mean(recalls(certified(**goal).predict(X_test), y_test))

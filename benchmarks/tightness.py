@@ -19,7 +19,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from pytsvm import SVC, CertifiedClassifier, TwinSVC, WarmGridSearchCV
-from pytsvm.certificates import applicable_methods, auto_candidates, stratified_folds
+from pytsvm.certificates import METHOD_NAMES, auto_candidates, stratified_folds, why_not
 
 SETS = ["pima", "waveform", "spambase", "optdigits", "ringnorm"]
 LARGE_SETS = ["magic", "ijcnn1", "letter", "covtype"]
@@ -37,7 +37,8 @@ MODELS = {"SVC": SVC, "TwinSVC": TwinSVC}
 RUNS = [
     (name, method)
     for name, kind in MODELS.items()
-    for method in [*applicable_methods(kind(), 2, True), EIGHTY_TWENTY]
+    for method in [*METHOD_NAMES, EIGHTY_TWENTY]
+    if method == EIGHTY_TWENTY or why_not(method, kind(), 2) is None
 ]
 LEARNERS = {
     "`SVC`": SVC(),
@@ -61,12 +62,14 @@ PUBLISHED = {
 def certify_and_test(estimator, method, train, test, **options):
     if method == EIGHTY_TWENTY:
         method, options = "holdout", options | {"prior_fraction": 0.8}
-    model = CertifiedClassifier(estimator, method=method, **options)
+    model = CertifiedClassifier(
+        estimator, method=method, random_state=0, allow_copies=True, **options
+    )
     certificate = model.fit(*train, X_unlabeled=test[0]).certificate_
     return {
         "risk_bound": certificate.risk_bound,
         "gibbs_bound": certificate.gibbs_bound,
-        "is_constant": certificate.details["predicts_one_class"],
+        "is_constant": certificate.record.predicts_one_class,
         "test_error": 1 - model.score(*test),
     }
 

@@ -28,7 +28,9 @@ class TuneAndCertify:
 
     def setup(self, model, method):
         self.X, self.y = dense_rows(1000)
-        self.model = CertifiedClassifier(MODELS[model](), method=method, param_grid="auto")
+        self.model = CertifiedClassifier(
+            MODELS[model](), method=method, param_grid="auto", random_state=0
+        )
 
     def time_fit(self, *_):
         self.model.fit(self.X, self.y)

@@ -35,14 +35,16 @@ def check_recomputes(certificate):
     """Every bound follows from the stored details, by code that the package does not share."""
     stored = json.loads(json.dumps(certificate.to_dict(), allow_nan=False))
     method, details = stored["method"], stored["details"]
-    expected = reference.all_bounds(method, details)
-    assert len(certificate.bounds) == len(expected)
-    for (name, label), (low, high, delta) in expected.items():
-        bound = certificate.bound(name, label)
-        assert -1e-12 < bound.high - high < 1e-8, bound
-        assert -1e-12 < low - bound.low < 1e-8, bound
-        assert bound.delta == pytest.approx(delta)
-    assert certificate.risk_bound == certificate.bound("error").high
+    expected = {(*key, None): value for key, value in reference.all_bounds(method, details).items()}
+    if "prevalence" not in details:
+        expected |= reference.table_bounds(details, "subgroups")
+    _check_limits(certificate.bounds, expected)
+    _check_limits(certificate.periods, reference.table_bounds(details, "by_period"))
+    if method == "holdout":
+        _check_limits(certificate.weak_spots, reference.weak_spots(details))
+        _check_shares_of_delta(details)
+    assert certificate.risk_bound == certificate.bounds[0].high
+    assert certificate.bounds[0].name in ("error", "outside", "false-alarm")
     if "pac-bayes" in method:
         gibbs = reference.bounds(method, details)[1]
         assert -1e-12 < certificate.gibbs_bound - gibbs < 1e-8
@@ -50,6 +52,22 @@ def check_recomputes(certificate):
     else:
         assert certificate.gibbs_bound is None
     assert Certificate.from_dict(stored) == certificate
+
+
+def _check_limits(bounds, expected):
+    assert len(bounds) == len(expected)
+    for bound in bounds:
+        low, high, delta = expected[bound.name, bound.label, bound.subgroup]
+        assert -1e-12 < bound.high - high < 1e-8, bound
+        assert -1e-12 < low - bound.low < 1e-8, bound
+        assert bound.delta == pytest.approx(delta)
+
+
+def _check_shares_of_delta(details):
+    """Both sides of a table's entries hold together, and so does one side of the suspects'."""
+    for table, n_sides in [("subgroups", 2), ("by_period", 2), ("suspects", 1)]:
+        spent = n_sides * sum(entry["delta"] for entry in details.get(table, ()))
+        assert spent <= details["delta"] * (1 + 1e-12)
 
 
 class Cells(ClassifierMixin, BaseEstimator):
@@ -87,6 +105,7 @@ def rates(y, predicted, accepted=None, groups=None, costs=None):
     for label in classes:
         found["recall", label] = mean(is_right, y == label)
         found["precision", label] = mean(is_right, predicted == label)
+        found["accepted-in-class", label] = mean(accepted, y == label)
     found["balanced-error", None] = 1 - np.mean([found["recall", label] for label in classes])
     if isinstance(costs, dict):
         prices = np.array([costs.get(label, 1) for label in classes])[np.searchsorted(classes, y)]

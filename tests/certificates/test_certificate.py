@@ -3,19 +3,19 @@ import dataclasses
 import numpy as np
 import pytest
 from certificates import reference
-from certificates.samples import METHODS, blobs, check_recomputes
+from certificates.samples import FOR_ANY_CLASSIFIER, METHODS, blobs, check_recomputes
 from sklearn.linear_model import RidgeClassifier
 
-from pytsvm import SVC, Certificate, CertifiedClassifier, TwinSVC, certify
-from pytsvm.certificates import applicable_methods, best_of
-from pytsvm.certificates._wording import confidence, percent_up
+from pytsvm import SVC, SVR, AutoSVC, Certificate, CertifiedClassifier, TwinSVC, certify
+from pytsvm.certificates import best_of, why_not
+from pytsvm.certificates._figures import confidence, percent_up
 
 
 @pytest.fixture(scope="module")
 def certificates():
     X, y = blobs(300)
     models = [CertifiedClassifier(SVC(), method=method, param_grid="auto") for method in METHODS]
-    return [model.fit(X, y, blobs(500, seed=1)[0]).certificate_ for model in models]
+    return [model.fit(X, y, X_unlabeled=blobs(500, seed=1)[0]).certificate_ for model in models]
 
 
 @pytest.mark.filterwarnings("ignore:.*(predicts one class|collapsed)")
@@ -78,11 +78,16 @@ def test_best_of_refuses(certificates):
             best_of(*arguments)
 
 
-def test_applicable_methods():
-    assert applicable_methods(SVC(), 2, True) == METHODS
-    assert applicable_methods(TwinSVC(), 2, False) == [*METHODS[:2], "pick-to-learn", "holdout"]
+def test_why_not_names_the_methods_that_apply():
+    def applicable(estimator, n_classes):
+        return [method for method in METHODS if why_not(method, estimator, n_classes) is None]
+
+    assert applicable(SVC(), 2) == applicable(AutoSVC(), 2) == METHODS
+    assert applicable(TwinSVC(), 2) == METHODS[:2] + FOR_ANY_CLASSIFIER
     for estimator, n_classes in [(SVC(), 3), (SVC(kernel="sigmoid"), 2), (RidgeClassifier(), 2)]:
-        assert applicable_methods(estimator, n_classes, False) == ["pick-to-learn", "holdout"]
+        assert applicable(estimator, n_classes) == FOR_ANY_CLASSIFIER
+    assert applicable(SVR(), 0) == ["support-count", "holdout"]
+    assert "skews probabilities" in why_not("pick-to-learn", SVC(probability=True), 2)
 
 
 def test_a_certificate_explains_itself(certificates):

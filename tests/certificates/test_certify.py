@@ -61,7 +61,7 @@ def test_holdout_takes_a_pipeline_and_counts_unknown_labels_as_errors():
 
 @pytest.mark.parametrize("model", [SVC(), svm.SVC(), TwinSVC()], ids=str)
 def test_holdout_refuses_rows_that_the_model_evidently_holds(model):
-    with pytest.raises(ValueError, match=r"training rows.*pac-bayes"):
+    with pytest.raises(ValueError, match="rows that it was given"):
         certify(model.fit(X, y), X, y, "holdout")
     assert certify(model, *blobs(seed=1), "holdout").risk_bound < 0.2
 

@@ -39,7 +39,7 @@ def test_the_default_is_a_twin_model_by_pick_to_learn():
 @pytest.mark.parametrize("method", ["holdout", "disagreement"])
 def test_counts_equal_those_of_models_fitted_by_hand(method):
     (X, y), unlabeled = blobs(n_classes=3, gap=1.5), blobs(300, seed=1, n_classes=3, gap=1.5)[0]
-    model = CertifiedClassifier(RidgeClassifier(), method=method).fit(X, y, unlabeled)
+    model = CertifiedClassifier(RidgeClassifier(), method=method).fit(X, y, X_unlabeled=unlabeled)
     prior, rows, details = model.prior_indices_, certifying_rows(model), model.certificate_.details
     expected = prior_model = RidgeClassifier().fit(X[prior], y[prior])
     assert details["n_errors"] == np.sum(prior_model.predict(X[rows]) != y[rows]) > 0
@@ -79,12 +79,12 @@ def test_the_best_candidate_is_kept(method, optimize, key):
 def test_tuning_on_few_rows_ignores_the_other_rows(method):
     X, y = blobs(300)
     options = {"prior_fraction": 0.5, "param_grid": {"C": [0.3, 3]}, "max_tuning_rows": 60}
-    first = CertifiedClassifier(SVC(), method=method, **options).fit(X, y, X + 1)
+    first = CertifiedClassifier(SVC(), method=method, **options).fit(X, y, X_unlabeled=X + 1)
     assert first.certificate_.details["n_tuning"] == 60
     assert first.certificate_.details.get("n_candidates", 1) == 1
     others = np.setdiff1d(np.arange(300), first.prior_indices_[:60])
     X[others], y[others] = blobs(240, seed=1)
-    assert clone(first).fit(X, y, X + 1).search_results_ == first.search_results_
+    assert clone(first).fit(X, y, X_unlabeled=X + 1).search_results_ == first.search_results_
 
 
 @pytest.mark.parametrize("method", ["pac-bayes", "support-count"])
@@ -154,9 +154,9 @@ def test_a_list_of_texts():
 def test_storage_and_labels_do_not_matter(method):
     X, y = blobs(100)
     model = CertifiedClassifier(SVC(), method=method)
-    expected = model.fit(X, y, X + 1).certificate_.risk_bound
+    expected = model.fit(X, y, X_unlabeled=X + 1).certificate_.risk_bound
     for container, labels in [(sparse.coo_matrix, y == 1), (np.ndarray.tolist, y.astype(str))]:
-        model.fit(container(X), labels, container(X + 1))
+        model.fit(container(X), labels, X_unlabeled=container(X + 1))
         assert model.certificate_.risk_bound == pytest.approx(expected, abs=1e-3)
         assert model.predict(container(X)).dtype == labels.dtype
 
@@ -167,7 +167,10 @@ def test_an_in_place_transformer_changes_nothing(method):
     rows, unlabeled = X.copy(), X + 1
     models = [make_pipeline(StandardScaler(copy=copy), SVC()) for copy in (True, False)]
     safe, in_place = (CertifiedClassifier(each, method=method) for each in models)
-    assert in_place.fit(rows, y, unlabeled).certificate_ == safe.fit(X, y, X + 1).certificate_
+    assert (
+        in_place.fit(rows, y, X_unlabeled=unlabeled).certificate_
+        == safe.fit(X, y, X_unlabeled=X + 1).certificate_
+    )
     assert np.array_equal(rows, X)
     assert np.array_equal(unlabeled, X + 1)
 
@@ -176,9 +179,11 @@ def test_an_in_place_transformer_changes_nothing(method):
 def test_a_precomputed_kernel_gives_the_same_model(method):
     (X, y), new = blobs(100), blobs(50, seed=1)[0]
     options = {"method": method, "param_grid": {"C": [0.1, 1]}}
-    plain = CertifiedClassifier(SVC(kernel="linear", tol=1e-8), **options).fit(X, y, new)
+    plain = CertifiedClassifier(SVC(kernel="linear", tol=1e-8), **options).fit(
+        X, y, X_unlabeled=new
+    )
     given = CertifiedClassifier(SVC(kernel="precomputed", tol=1e-8), **options)
-    given.fit(X @ X.T, y, new @ X.T)
+    given.fit(X @ X.T, y, X_unlabeled=new @ X.T)
     assert given.certificate_.risk_bound == plain.certificate_.risk_bound
     scores = given.decision_function(new @ X.T)
     np.testing.assert_allclose(scores, plain.decision_function(new), atol=1e-4)
@@ -201,9 +206,9 @@ def test_open_random_states_get_the_seed():
 def test_a_prior_part_of_one_class(method):
     X, y = blobs(100)
     model = CertifiedClassifier(SVC(), method=method, param_grid={"C": [2.0, 3.0]})
-    prior = model.fit(X, y, X + 1).prior_indices_
+    prior = model.fit(X, y, X_unlabeled=X + 1).prior_indices_
     X[prior], y[prior] = np.random.default_rng(0).normal([0, 2.5, 0], size=(len(prior), 3)), 1
-    details = model.fit(X, y, X + 1).certificate_.details
+    details = model.fit(X, y, X_unlabeled=X + 1).certificate_.details
     assert np.array_equal(model.prior_indices_, prior)
     assert np.array_equal(model.decision_function(X) > 0, model.predict(X))
     assert details["predicts_one_class"] == (method == "holdout")
@@ -309,7 +314,7 @@ def test_bad_options(options, cause):
 
 def test_bad_data_leaves_the_fitted_model_whole():
     X, y = blobs(60)
-    model = CertifiedClassifier(method="disagreement").fit(X, y, X + 1)
+    model = CertifiedClassifier(method="disagreement").fit(X, y, X_unlabeled=X + 1)
     certificate = model.certificate_
     for arguments, cause in [
         ((X, y, X.copy()), "X itself"),
@@ -340,7 +345,7 @@ def test_unlabelled_rows_that_include_labelled_ones_are_refused():
     model = CertifiedClassifier(KNeighborsClassifier(1), method="disagreement")
     for unlabeled in (X[::-1], X[:100], np.r_[others, X]):
         with pytest.raises(ValueError, match="rows of X_unlabeled are in X"):
-            model.fit(X, y, unlabeled)
+            model.fit(X, y, X_unlabeled=unlabeled)
     # Where rows repeat by chance, so do unlabelled ones.
     for step in (0.3, 0.6, 3):
         assert model.fit(np.round(X / step), y, np.round(others / step)).certificate_
@@ -362,7 +367,9 @@ def test_a_weight_for_a_class_that_the_prior_part_lacks(estimator, grid, method)
     prior = CertifiedClassifier(method="holdout").fit(X, y).prior_indices_
     X[prior], y[prior] = blobs(60, seed=1, gap=6)
     before = repr((estimator, grid))
-    model = CertifiedClassifier(estimator, method=method, param_grid=grid).fit(X, y, X + 1)
+    model = CertifiedClassifier(estimator, method=method, param_grid=grid).fit(
+        X, y, X_unlabeled=X + 1
+    )
     final = model.estimator_[-1] if isinstance(estimator, Pipeline) else model.estimator_
     assert final.class_weight == {0: 1, 1: 1, 2: 5}
     assert (2 in model.predict(X)) == (method != "holdout")
@@ -375,7 +382,7 @@ def test_a_weight_for_a_class_that_y_lacks_is_named(method):
     X, y = blobs(60)
     model = CertifiedClassifier(SVC(class_weight={"yes": 5}), method=method, param_grid="auto")
     with pytest.raises(ValueError, match=r"^class_weight names 'yes', which is not a class"):
-        model.fit(X, y, X + 1)
+        model.fit(X, y, X_unlabeled=X + 1)
 
 
 @pytest.mark.parametrize("kind", [SVC, svm.SVC])

@@ -62,10 +62,10 @@ def test_a_hold_out_counts_the_alarms_of_any_detector(detector):
     assert bound.observed == is_flagged.mean() > 0
 
     groups = np.minimum(np.arange(200) // 2, 80)
-    total = sum(is_flagged[groups == group].mean() for group in range(81))
+    losses = [is_flagged[groups == group].mean() for group in range(81)]
     certificate = certify(detector, NEW, method="holdout", groups=groups)
-    assert certificate.risk_bound == pytest.approx(reference.hoeffding(total, 81, 0.01))
-    assert certificate.details["measured"] == {"false-alarm": [[pytest.approx(total), 81]]}
+    assert certificate.risk_bound == pytest.approx(reference.betting(losses, 0.01))
+    assert certificate.details["measured"] == {"false-alarm": [[pytest.approx(sum(losses)), 81]]}
     assert "each group counting once" in certificate.sentence
 
 

@@ -13,9 +13,10 @@ from certificates.samples import Cells, rates
 from scipy import stats
 
 from pytsvm import SVC, CertifiedClassifier
-from pytsvm.certificates import _bounds, _planning, claimed_bounds
-from pytsvm.certificates._rows import Split
-from pytsvm.certificates.goals import _required
+from pytsvm.certificates import _evidence, _sample
+from pytsvm.certificates._split import Split
+from pytsvm.certificates._tally import Tally
+from pytsvm.certificates.goals import _recall, _required
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*predicts one class")
 
@@ -82,30 +83,38 @@ def learn_from_certifying_rows(monkeypatch):
 
 def tune_threshold_on_certifying_rows(monkeypatch):
     """Keep whichever threshold meets the requirement on those rows, with no margin."""
-    monkeypatch.setattr(_required, "binomial_bound", lambda k, m, delta: k / m)
-    monkeypatch.setattr(_required, "loss_limit", lambda risk, loss, n, *_: loss / max(n, 1))
+    settled = _required.RequiredRate.settled
+
+    def without_margin(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(Tally, "upper", lambda self, delta: self.loss / max(self.n, 1))
+            return settled(*arguments)
+
+    monkeypatch.setattr(_recall, "binomial_bound", lambda k, m, delta: k / m)
+    monkeypatch.setattr(_required.RequiredRate, "settled", without_margin)
 
 
 def let_ties_fall_on_the_other_side(monkeypatch):
-    monkeypatch.setattr(_required, "just_below", lambda values, scores: values + 1e-6)
+    monkeypatch.setattr(_recall, "just_below", lambda values, scores: values + 1e-6)
 
 
 def ignore_groups(monkeypatch):
-    monkeypatch.setattr(_planning, "number_groups", lambda groups, n_rows: None)
+    monkeypatch.setattr(_sample, "number_groups", lambda groups, n_rows: None)
 
 
 def forget_most_of_the_compression(monkeypatch):
-    bound = _bounds.compression_bound
-    monkeypatch.setattr(_bounds, "compression_bound", lambda k, *rest: bound(k // 8, *rest))
+    bound = _evidence.compression_bound
+    monkeypatch.setattr(_evidence, "compression_bound", lambda k, *rest: bound(k // 8, *rest))
 
 
 RANKED = {"estimator": Ranked()}
 HOLD_OUT, SMALL_PRIOR = {"method": "holdout"}, {"prior_fraction": 0.06}
+PICKING = {"method": "pick-to-learn"}
 CASES = {
     "classes": ("fine", HOLD_OUT, learn_from_certifying_rows),
     "classes, one absent": ("rare", HOLD_OUT | SMALL_PRIOR, learn_from_certifying_rows),
-    "pick-to-learn": ("fine", {}, forget_most_of_the_compression),
-    "pick-to-learn, one absent": ("rare", SMALL_PRIOR, forget_most_of_the_compression),
+    "pick-to-learn": ("fine", PICKING, forget_most_of_the_compression),
+    "pick-to-learn, one absent": ("rare", PICKING | SMALL_PRIOR, forget_most_of_the_compression),
     "support-count": (
         "tied",
         {"method": "support-count", "estimator": SVC(gamma=0.2)},
@@ -138,10 +147,10 @@ def statements(model, truth):
         return (False, False) if true is None else (true < bound.low, true > bound.high)
 
     def is_wrong(bound):
-        return wrong_sides(bound)[bound.name not in ("recall", "precision", "accepted")]
+        return wrong_sides(bound)[not bound.is_success]
 
     certificate = model.certificate_
-    yield "the sentence", DELTA, any(map(is_wrong, claimed_bounds(certificate)))
+    yield "the sentence", DELTA, any(map(is_wrong, certificate.claimed))
     recalls = [bound for bound in certificate.bounds if bound.name == "recall"]
     yield "the recalls", DELTA, any(map(is_wrong, recalls))
     for bound in certificate.bounds:
@@ -153,7 +162,7 @@ def wrong_too_often(case, n_samples):
     """Return the statements that fail too often for chance, and the number of certificates."""
     name, options, _ = CASES[case]
     population, counts, deltas, n_certified = source(name), {}, {}, 0
-    model = CertifiedClassifier(Cells(), delta=DELTA).set_params(**options)
+    model = CertifiedClassifier(Cells(), delta=DELTA, allow_copies=True).set_params(**options)
     # Pick-to-learn refits once for each error, so it gets fewer rows.
     n_drawn = 80 if case.startswith("pick-to-learn") else 200
     for seed in range(n_samples):

@@ -25,9 +25,8 @@ from pytsvm import (
     load,
     save,
 )
-from pytsvm.certificates import best_of, claimed_bounds, stratified_folds, tuning_scorer
+from pytsvm.certificates import best_of, stratified_folds, tuning_scorer
 from pytsvm.certificates._risks import Predictions
-from pytsvm.certificates._scores import ScoredRows
 from pytsvm.certificates.goals import MaxError
 
 GOALS = [
@@ -71,19 +70,17 @@ def test_bounds_follow_from_details_and_details_from_predictions(goal, groups):
     for each in (model, model.estimator_):
         assert np.array_equal(model.classes_[1 * (each.decision_function(X[rows]) > 0)], predicted)
     # The balanced error is the recalls' mean, and takes no share of its own.
-    claimed = [bound for bound in claimed_bounds(certificate) if bound.name != "balanced-error"]
+    claimed = [bound for bound in certificate.claimed if bound.name != "balanced-error"]
     assert sum(bound.delta for bound in claimed) == pytest.approx(0.05)
     assert ("misclassifies" in certificate.sentence) == ("method" in goal or "max_error" in goal)
-    assert ("each group counting once" in certificate.sentence) == (groups is not None)
     is_conditional = any(bound.name not in ("error", "cost") for bound in claimed)
-    assert ("that it has rows for" in certificate.sentence) == (
-        is_conditional and groups is not None
-    )
+    wordings = [text in certificate.sentence for text in ("each group counting once", "own rates")]
+    assert wordings == ([False, False] if groups is None else [not is_conditional, is_conditional])
 
 
 @each_goal
 def test_certifying_rows_decide_no_more_than_is_paid_for(goal):
-    model = CertifiedClassifier(SVC(), param_grid={"C": [0.1, 1]}, **goal)
+    model = CertifiedClassifier(SVC(), param_grid={"C": [0.1, 1]}, random_state=0, **goal)
     first, changed = clone(model).fit(X, y), X.copy()
     rows = certifying_rows(first)
     if "min_recall" in goal:  # whose threshold may see the rows of its own class
@@ -101,10 +98,10 @@ def test_certifying_rows_decide_no_more_than_is_paid_for(goal):
 def test_no_threshold_after_a_failure_is_kept(monkeypatch):
     # The second threshold lets in ten errors. The third dilutes them, and would pass alone.
     leads = np.repeat([3.0, 2.0, 1.0], [60, 10, 900])
-    rows = ScoredRows(Predictions.of(np.zeros(len(leads)), leads == 2), leads)
+    rows = Predictions(np.zeros(len(leads)), leads == 2, scores=leads)
     monkeypatch.setattr(MaxError, "listed", lambda *_: np.array([2.5, 1.5, 0.5]))
     assert reference.binomial(10, 970, 0.005) < 0.1
-    assert MaxError.stated(0.1, np.arange(2)).choose(rows, rows, 0.01, 2000)["min_lead"] == 2.5
+    assert MaxError.stated(0.1, np.arange(2)).settled(rows, rows, 0.01, 2000).min_lead == 2.5
 
 
 def test_the_tests_do_not_start_among_a_few_lucky_rows():
@@ -112,12 +109,12 @@ def test_the_tests_do_not_start_among_a_few_lucky_rows():
     leads = np.arange(1000.0, 0, -1)
     is_wrong = np.arange(1000) % 20 == 19
     prior, certifying = (
-        ScoredRows(Predictions.of(np.zeros(1000), wrong), leads)
+        Predictions(np.zeros(1000), wrong, scores=leads)
         for wrong in (is_wrong & (leads <= 900), is_wrong)
     )
     assert reference.binomial(5, 100, 0.005) > 0.1
-    chosen = MaxError.stated(0.1, np.arange(2)).choose(prior, certifying, 0.01, 2000)
-    assert chosen["min_lead"] == 0
+    chosen = MaxError.stated(0.1, np.arange(2)).settled(prior, certifying, 0.01, 2000)
+    assert chosen.min_lead == 0
 
 
 @pytest.mark.parametrize("label", ["sick", "well"])
@@ -148,14 +145,14 @@ def test_tied_scores_stay_on_the_required_side(estimator):
 @pytest.mark.filterwarnings("ignore:.*predicts one class")
 @pytest.mark.parametrize("goal", GOALS[1:5], ids=str)
 def test_a_prior_part_of_one_class(goal, tmp_path):
-    model = CertifiedClassifier(SVC(), **goal)
+    model = CertifiedClassifier(SVC(), random_state=0, **goal)
     labels = y.copy()
     labels[model.fit(X, y).prior_indices_] = "well"
     certificate = model.fit(X, labels).certificate_
     check_recomputes(certificate)
     assert set(model.predict(X)) == set(goal.get("min_recall", ["well"]))
     assert "predicts one class" in certificate.sentence
-    assert certificate._is_useless
+    assert not certificate.is_useful
     save(model, tmp_path / "model")
     assert np.array_equal(load(tmp_path / "model").predict(X), model.predict(X))
 
@@ -215,10 +212,11 @@ def test_three_classes(goal):
 
 def test_a_goal_gives_class_weights_unless_the_user_did():
     def ratio(estimator, **goal):
-        weights = CertifiedClassifier(estimator, **goal).fit(X, y).estimator_.class_weight_
+        model = CertifiedClassifier(estimator, random_state=0, **goal)
+        weights = model.fit(X, y).estimator_.class_weight_
         return weights[0] / weights[1]
 
-    prior = y[CertifiedClassifier(Cells(), method="holdout").fit(abs(X), y).prior_indices_]
+    prior = y[CertifiedClassifier(SVC(), method="holdout", random_state=0).fit(X, y).prior_indices_]
     balanced = np.sum(prior == "well") / np.sum(prior == "sick")
     assert ratio(SVC(), cost="balanced") == pytest.approx(balanced)
     assert ratio(SVC(), min_recall={"sick": 0.7}) == pytest.approx(balanced)
@@ -270,7 +268,7 @@ def test_a_cost_moves_the_threshold_of_a_model_without_class_weights():
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_cautions_of_a_missed_class(method):
     rows, labels, _ = patients(300, share=0.1, gap=0.5)
-    model = CertifiedClassifier(SVC(), method=method).fit(rows, labels, rows + 0.1)
+    model = CertifiedClassifier(SVC(), method=method).fit(rows, labels, X_unlabeled=rows + 0.1)
     assert "Class 'sick' is mostly missed" in model.certificate_.sentence
 
 
@@ -298,7 +296,7 @@ def test_the_compression_is_counted_by_class(method):
 
 
 def test_the_weights_of_the_compression_bound_ignore_the_certifying_rows():
-    first = CertifiedClassifier(RidgeClassifier()).fit(X, y)
+    first = CertifiedClassifier(RidgeClassifier(), method="pick-to-learn", random_state=0).fit(X, y)
     changed = X.copy()
     changed[certifying_rows(first)] *= -1
     before, after = first.certificate_.details, clone(first).fit(changed, y).certificate_.details
@@ -351,7 +349,9 @@ class Spy(RidgeClassifier):
 
 
 def test_no_group_is_on_both_sides_of_the_split_or_of_a_fold():
-    model = CertifiedClassifier(Spy(), cost="balanced", param_grid={"alpha": [1, 10]})
+    model = CertifiedClassifier(
+        Spy(), cost="balanced", param_grid={"alpha": [1, 10]}, random_state=0
+    )
     model.fit(np.c_[GROUPS, X], y, groups=pd.Series(GROUPS).map("P{:03}".format))
     prior = set(GROUPS[model.prior_indices_])
     assert len(prior) == len(set(GROUPS)) // 2
@@ -392,8 +392,8 @@ def test_certify_takes_groups():
     fitted = LogisticRegression().fit(*patients(seed=1)[:2])
     certificate = certify(fitted, X, y, "holdout", n_candidates=3, groups=GROUPS)
     check_recomputes(certificate)
-    error, n = rates(y, fitted.predict(X), groups=GROUPS)["error", None], len(set(GROUPS))
-    assert certificate.risk_bound == pytest.approx(reference.hoeffding(error * n, n, 0.01 / 3))
+    losses = pd.Series(fitted.predict(X) != y).groupby(GROUPS).mean()
+    assert certificate.risk_bound == pytest.approx(reference.betting(losses, 0.01 / 3))
     assert "no other row of the given groups" in certificate.sentence
     alone = certify(fitted, X, y, "holdout", groups=range(len(y)))
     assert "no other row of the given groups" in alone.sentence

@@ -7,6 +7,7 @@ import pytest
 from certificates.samples import METHODS, Cells, blobs
 from scipy import sparse
 from sklearn import svm
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -18,8 +19,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
 
 from pytsvm import SVC, Certificate, CertifiedClassifier, TwinSVC, certify, load, save
-from pytsvm.certificates import annotate
-from pytsvm.certificates._cautions import is_sorted_by_class
+from pytsvm.certificates._split import is_sorted_by
 
 X, y = blobs(300, gap=1.5)
 NEW = blobs(300, seed=1, gap=1.5)
@@ -32,7 +32,7 @@ def test_training_rows_are_known_by_their_content(model):
     model.fit(X, y, **weights)
     mixed = np.r_[NEW[0], X[:150]], np.r_[NEW[1], y[:150]]
     for rows in [(X, y), (X[::-1], y[::-1]), (X[100:], y[100:]), mixed]:
-        with pytest.raises(ValueError, match="its training rows"):
+        with pytest.raises(ValueError, match="rows that it was given"):
             certify(model, *rows, "holdout")
     assert certify(model, *NEW, "holdout").risk_bound < 0.3
 
@@ -41,7 +41,7 @@ def test_a_few_sparse_support_vectors_are_known():
     rows, labels = blobs(300, gap=9)
     model = svm.SVC(kernel="linear").fit(sparse.csr_matrix(rows), labels)
     assert len(model.support_) < 6
-    with pytest.raises(ValueError, match="its training rows"):
+    with pytest.raises(ValueError, match="rows that it was given"):
         certify(model, sparse.csr_matrix(rows[::-1]), labels[::-1], "holdout")
 
 
@@ -70,32 +70,33 @@ def test_rounding_in_an_empty_component_is_no_dependence_on_the_batch(dtype):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_sorted_rows_are_named_with_the_remedy(method):
-    order, model = np.argsort(y), CertifiedClassifier(SVC(), method=method)
-    certificate = model.fit(X, y, NEW[0]).certificate_
+def test_a_given_seed_is_a_proviso_where_the_rows_are_sorted(method):
+    order, model = np.argsort(y), CertifiedClassifier(SVC(), method=method, random_state=7)
+    certificate = model.fit(X, y, X_unlabeled=NEW[0]).certificate_
     assert "sorted" not in certificate.sentence
     assert any("confidence is over the draw" in text for text in certificate.assumptions)
-    sentence = model.fit(X[order], y[order], NEW[0]).certificate_.sentence
-    assert "sorted by class, so the confidence is over the seed" in sentence
-    assert "random_state=None" in sentence
+    sentence = model.fit(X[order], y[order], X_unlabeled=NEW[0]).certificate_.sentence
+    assert "the seed was chosen at random, since the rows are sorted by class" in sentence
 
 
 @pytest.mark.filterwarnings("ignore:.*predicts one class")
-def test_a_seed_that_was_drawn_at_random_is_recorded():
-    model = CertifiedClassifier(Cells(), random_state=None)
-    certificate = model.fit(abs(X), np.sort(y)).certificate_
-    assert f"drawn at random ({certificate.details['seed']})" in certificate.sentence
-    fixed = model.set_params(random_state=7).fit(abs(X), np.sort(y)).certificate_
-    assert "drawn at random (7)" in annotate(fixed, seed_is_random=True).sentence
+def test_a_seed_that_nobody_chose_is_recorded_and_needs_no_proviso():
+    for random_state, origin in [(None, "random"), ("auto", "data")]:
+        model = CertifiedClassifier(Cells(), method="holdout", random_state=random_state)
+        certificate = model.fit(abs(X), np.sort(y)).certificate_
+        assert (certificate.record.seed_origin, certificate.record.sorted) == (origin, True)
+        assert "seed" not in certificate.sentence
+        again = clone(model).set_params(random_state=certificate.record.seed)
+        assert np.array_equal(again.fit(abs(X), np.sort(y)).prior_indices_, model.prior_indices_)
 
 
 def test_sorted_labels_are_told_from_shuffled_ones():
     rng = np.random.default_rng(0)
     for sizes in [(15, 15), (995, 5), (50, 50, 50), (400, 3, 100)]:
         labels = np.repeat(range(len(sizes)), sizes)
-        assert is_sorted_by_class(labels)
-        assert is_sorted_by_class(np.tile(labels, 2))
-        assert not any(is_sorted_by_class(rng.permutation(labels)) for _ in range(200))
+        assert is_sorted_by(labels, True)
+        assert is_sorted_by(np.tile(labels, 2), True)
+        assert not any(is_sorted_by(rng.permutation(labels), True) for _ in range(200))
 
 
 def test_a_frozen_model_inside_another_is_a_proviso_of_the_sentence():
@@ -113,28 +114,26 @@ def test_a_frozen_model_inside_another_is_a_proviso_of_the_sentence():
         assert "not fitted on any row of the given groups" in model.certificate_.sentence
 
 
-def test_calibration_on_picked_rows_points_to_the_hold_out():
-    estimator = make_pipeline(StandardScaler(), CalibratedClassifierCV(RidgeClassifier(), cv=2))
-    with pytest.warns(UserWarning, match="probabilities are not those of new rows.*holdout"):
+def test_a_model_with_probabilities_does_not_learn_from_picked_rows():
+    calibrated = make_pipeline(StandardScaler(), CalibratedClassifierCV(RidgeClassifier(), cv=2))
+    for estimator in (calibrated, LogisticRegression()):
         certificate = CertifiedClassifier(estimator).fit(X[:80], y[:80]).certificate_
-    assert "For probabilities, use the holdout method" in certificate.sentence
-    assert (
-        "probab"
-        not in CertifiedClassifier(estimator, method="holdout").fit(X, y).certificate_.sentence
-    )
-    other = CertifiedClassifier(LogisticRegression()).fit(X[:80], y[:80]).certificate_
-    assert any("For probabilities" in text for text in other.assumptions)
+        assert certificate.method == "holdout"
+        assert "probab" not in certificate.sentence
+    with pytest.raises(ValueError, match=r"skews probabilities.*holdout"):
+        CertifiedClassifier(calibrated, method="pick-to-learn").fit(X, y)
+    other = CertifiedClassifier(LogisticRegression(), method="pick-to-learn").fit(X[:80], y[:80])
+    assert any("For probabilities" in text for text in other.certificate_.assumptions)
 
 
 def test_what_the_caller_knows_is_kept_in_the_certificate(tmp_path):
     model = CertifiedClassifier(SVC()).fit(X, y, groups=np.arange(300) // 2)
     before = model.certificate_
-    model.certificate_ = annotate(
-        before,
+    model.certificate_ = before.annotated(
         target="outcome",
         group="patient",
         provisos=["rows without a label are no part of the source"],
-        warnings=["The column 'mrn' repeats."],
+        assumptions=["The column 'mrn' is a category."],
     )
     save(model, tmp_path / "model")
     for certificate in [
@@ -146,8 +145,8 @@ def test_what_the_caller_knows_is_kept_in_the_certificate(tmp_path):
             "'outcome'",
             "by 'patient'",
             "and that rows without a label",
-            "'mrn' repeats.",
         ]:
             assert text in certificate.sentence
             assert text not in before.sentence
+        assert certificate.assumptions == (*before.assumptions, "The column 'mrn' is a category.")
         assert certificate.bounds == before.bounds

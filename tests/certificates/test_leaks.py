@@ -15,6 +15,11 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardSca
 from pytsvm import SVC, CertifiedClassifier, TwinSVC
 
 
+def seeded(estimator, **options):
+    """The default seed comes from all rows, so that changing any of them would move the split."""
+    return CertifiedClassifier(estimator, random_state=0, **options)
+
+
 class Recorder(TransformerMixin, BaseEstimator):
     """Notes the row numbers in the last column, and drops that column."""
 
@@ -49,7 +54,7 @@ def test_no_certifying_row_reaches_a_transformer(method, options):
     inner = Pipeline([("record", Recorder()), ("svc", SVC())])
     pipeline = Pipeline([("record", Recorder()), ("rest", inner)])
     Recorder.seen.clear()
-    model = CertifiedClassifier(pipeline, method=method, **options)
+    model = seeded(pipeline, method=method, keep=[3, 4], **options)
     model.fit(X, y, X_unlabeled=X + 1000)
     assert Recorder.seen == set(model.prior_indices_) != set()
     assert len(Recorder.seen) + model.certificate_.n_certifying == 150
@@ -59,7 +64,7 @@ def test_no_certifying_row_reaches_a_transformer(method, options):
 @pytest.mark.parametrize("kind", [SVC, svm.SVC])
 def test_gamma_and_class_weights_come_from_the_prior_rows(method, kind):
     X, y = blobs()
-    model = CertifiedClassifier(kind(class_weight="balanced"), method=method)
+    model = seeded(kind(class_weight="balanced"), method=method)
     prior = model.fit(X, y, X_unlabeled=X + 1).prior_indices_
     assert model.estimator_.gamma == pytest.approx(1 / (3 * X[prior].var()))
     weights = len(prior) / (2 * np.bincount(y[prior]))
@@ -70,10 +75,10 @@ def test_gamma_and_class_weights_come_from_the_prior_rows(method, kind):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_split_and_the_grid_ignore_the_certifying_rows(method):
     X, y = blobs(100)
-    first = CertifiedClassifier(SVC(), method=method, param_grid="auto").fit(X, y, X + 1)
+    first = seeded(SVC(), method=method, param_grid="auto").fit(X, y, X_unlabeled=X + 1)
     rows = certifying_rows(first)
     X[rows], y[rows] = 3 * X[rows], y[rows] * (rows % 2)
-    second = CertifiedClassifier(SVC(), method=method, param_grid="auto").fit(X, y, X + 1)
+    second = seeded(SVC(), method=method, param_grid="auto").fit(X, y, X_unlabeled=X + 1)
     assert np.array_equal(first.prior_indices_, second.prior_indices_)
     for before, after in zip(first.search_results_, second.search_results_, strict=True):
         assert before["params"] == after["params"]
@@ -102,7 +107,7 @@ def test_choices_are_paid_for(grid, n_feature_maps, n_candidates):
     if "svc" not in grid:
         expected["support-count"] = n_candidates
     for method, n_paid in expected.items():
-        model = CertifiedClassifier(pipeline, method=method, param_grid=grid).fit(X, y)
+        model = seeded(pipeline, method=method, param_grid=grid).fit(X, y)
         assert model.certificate_.details["n_candidates"] == n_paid
         assert len(model.search_results_) == n_candidates
 
@@ -117,7 +122,7 @@ def test_choices_are_paid_for(grid, n_feature_maps, n_candidates):
     ],
 )
 def test_the_fixed_grids_are_paid_for(model, prior, n_choices):
-    certified = CertifiedClassifier(model, method="prior-pac-bayes", prior=prior).fit(*blobs(60))
+    certified = seeded(model, method="prior-pac-bayes", prior=prior).fit(*blobs(60))
     assert certified.certificate_.details["n_choices"] == n_choices
 
 
@@ -137,7 +142,7 @@ def test_the_fixed_grids_are_paid_for(model, prior, n_choices):
 )
 @pytest.mark.parametrize("method", ["pac-bayes", "support-count"])
 def test_the_prior_part_is_empty_only_where_nothing_needs_it(model, options, n_prior, method):
-    certified = CertifiedClassifier(model, method=method, **options).fit(*blobs(100))
+    certified = seeded(model, method=method, **options).fit(*blobs(100))
     assert certified.certificate_.n_certifying == 100 - n_prior
 
 
@@ -146,7 +151,7 @@ def test_a_transformer_that_learns_from_each_batch_is_refused(method):
     X, y = blobs()
     pipeline = make_pipeline(FunctionTransformer(scale), SVC())
     with pytest.raises(ValueError, match="differently in different batches"):
-        CertifiedClassifier(pipeline, method=method).fit(X, y, X + 1)
+        CertifiedClassifier(pipeline, method=method).fit(X, y, X_unlabeled=X + 1)
 
 
 @pytest.mark.parametrize("kind", [SVC, svm.SVC, TwinSVC])
@@ -172,8 +177,8 @@ def test_a_frozen_transformer_is_a_stated_assumption(method):
     scaler = StandardScaler().fit(blobs(seed=1)[0])
     for step, is_stated in [(scaler, False), (FrozenEstimator(scaler), True)]:
         pipeline = Pipeline([("scale", "passthrough"), ("svc", SVC())])
-        model = CertifiedClassifier(pipeline, method=method, param_grid={"scale": [step, None]})
-        assumptions = " ".join(model.fit(X, y, X + 1).certificate_.assumptions)
+        model = seeded(pipeline, method=method, param_grid={"scale": [step, None]})
+        assumptions = " ".join(model.fit(X, y, X_unlabeled=X + 1).certificate_.assumptions)
         assert ("frozen" in assumptions) == is_stated
         assert "depends on that row alone" in assumptions or model.best_params_["scale"] is None
 

@@ -16,13 +16,25 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from pytsvm import SVC, CertifiedClassifier, LeastSquaresTwinSVC, TwinSVC
+from pytsvm import SVC, AutoSVC, CertifiedClassifier, LeastSquaresTwinSVC, TwinSVC
+from pytsvm.certificates._learner import Learner
+from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import make_plan
-from pytsvm.certificates._rows import Split, fingerprints, take
-from pytsvm.certificates._tuning import freeze
+from pytsvm.certificates._rows import take
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._split import Split
 from pytsvm.certificates.goals import Goal
 from pytsvm.certificates.methods import PickToLearn
 from pytsvm.certificates.methods._pick_to_learn import run_rounds
+from pytsvm.population import row_digests
+
+
+def picking(estimator, **options):
+    return CertifiedClassifier(estimator, method="pick-to-learn", random_state=0, **options)
+
+
+def fingerprints(X):
+    return list(map(bytes, row_digests(X)))
 
 
 class NearestRow(ClassifierMixin, BaseEstimator):
@@ -48,13 +60,12 @@ def coarse_rows(seed, n_classes):
 
 
 def run(estimator, X, y, split, max_rounds):
-    plan = make_plan(
-        PickToLearn(), CertifiedClassifier(estimator), estimator, X, y, Goal(np.unique(y))
-    )
+    options, goal = Options(0.01, random_state=0), Goal(np.unique(y))
+    plan = make_plan(PickToLearn(), options, estimator, Sample.of(X, y), goal)
     plan = dataclasses.replace(plan, split=split)
-    space, final = freeze(plan, {})
-    model, picked, still_wrong = run_rounds(plan, space, final, 3, max_rounds)
-    return space.model_with(model), picked, still_wrong
+    learner = Learner(plan)
+    model, picked, still_wrong = run_rounds(plan, learner, 3, max_rounds)
+    return learner.model_with(model), picked, still_wrong
 
 
 def check_unpicked_rows_do_not_matter(estimator, X, y, seed, max_rounds):
@@ -93,6 +104,8 @@ def check_unpicked_rows_do_not_matter(estimator, X, y, seed, max_rounds):
         KNeighborsClassifier(3),
         RandomForestClassifier(2),
         GridSearchCV(SVC(), {"C": [0.1, 10]}, cv=2),
+        AutoSVC(),
+        AutoSVC(cell_rows=20),
         NearestRow(),
         NanScores(),
     ],
@@ -127,18 +140,18 @@ def test_removing_unpicked_rows_of_a_frame_changes_nothing():
 
 def test_fingerprints_depend_on_content_alone():
     X = np.array([[0.0, 1.0, 2.0], [-0.0, 1.0, 2.0], [1.0, 0.0, 2.0]])
-    expected = list(fingerprints(X))
+    expected = fingerprints(X)
     assert expected[0] == expected[1] != expected[2]
     for same in (X.astype(int), X.tolist(), sparse.csr_matrix(X), pd.DataFrame(X, dtype=object)):
-        assert list(fingerprints(same)) == expected
+        assert fingerprints(same) == expected
     many = np.random.default_rng(0).choice([0, -0.0, 1.5, np.nan, np.inf], (2500, 4))
-    assert list(fingerprints(many)) == list(fingerprints(many.tolist()))
+    assert fingerprints(many) == fingerprints(many.tolist())
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_picked_rows_reach_the_final_fit_and_no_other_is_wrong(seed):
     X, y = blobs(300, seed, n_classes=3)
-    model = CertifiedClassifier(NearestRow()).fit(X, y)
+    model = picking(NearestRow()).fit(X, y)
     details, trained_on = model.certificate_.details, model.training_indices_
     assert np.array_equal(model.estimator_.X_, X[trained_on])
     assert np.array_equal(trained_on[:150], model.prior_indices_)
@@ -154,14 +167,14 @@ def test_a_subclass_is_refitted_by_its_own_fit():
             self.n_rows_ = len(y)
             return self
 
-    model = CertifiedClassifier(Counting()).fit(*blobs(gap=1.5))
+    model = picking(Counting()).fit(*blobs(gap=1.5))
     assert model.estimator_.n_rows_ == len(model.training_indices_) > 100
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_worst_rows_go_first(n_classes):
     X, y = blobs(600, n_classes=n_classes, gap=1)
-    model = CertifiedClassifier(RidgeClassifier()).fit(X, y)
+    model = picking(RidgeClassifier()).fit(X, y)
     prior, rows = model.prior_indices_, certifying_rows(model)
     scores = RidgeClassifier().fit(X[prior], y[prior]).decision_function(X[rows])
     scores = np.c_[0 * scores, scores] if n_classes == 2 else scores
@@ -173,9 +186,9 @@ def test_the_worst_rows_go_first(n_classes):
 
 def test_the_batch_size_ignores_the_certifying_rows():
     X, y = blobs(400, gap=1.5)
-    first = CertifiedClassifier(SVC()).fit(X, y)
+    first = picking(SVC()).fit(X, y)
     y[certifying_rows(first)] ^= 1
-    second = CertifiedClassifier(SVC()).fit(X, y).certificate_.details
+    second = picking(SVC()).fit(X, y).certificate_.details
     assert second["batch_size"] == first.certificate_.details["batch_size"]
     assert second["n_picked"] == second["batch_size"] * second["max_rounds"]
     assert second["n_still_wrong"] > 0
@@ -187,7 +200,7 @@ def test_the_batch_size_ignores_the_certifying_rows():
 )
 def test_a_large_prior_part_gets_few_rounds_and_each_error_counts(n_rows, prior_fraction, n_rounds):
     X, y = blobs(n_rows, gap=1.5)
-    model = CertifiedClassifier(RidgeClassifier(), prior_fraction=prior_fraction).fit(X, y)
+    model = picking(RidgeClassifier(), prior_fraction=prior_fraction).fit(X, y)
     details = model.certificate_.details
     assert details["max_rounds"] == n_rounds
     assert 0 < details["n_picked"] <= n_rounds * details["batch_size"]

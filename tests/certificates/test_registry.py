@@ -5,6 +5,7 @@ from certificates import samples
 from pytsvm import SVC, Certificate, CertifiedClassifier
 from pytsvm.certificates import METHODS
 from pytsvm.certificates._risks import ERROR, Predictions, Risk
+from pytsvm.certificates._tally import Tally
 
 
 def test_the_registry_holds_the_methods_in_order():
@@ -20,6 +21,5 @@ def test_an_unknown_method_is_never_taken_for_another():
 def test_a_risk_is_measured_on_the_rows_that_meet_its_condition():
     rows = Predictions.of(np.array(list("aaabbb")), np.array(list("abbbba")))
     missed = Risk("miss", "", "", ERROR.loss, lambda rows, _: rows.y == "a")
-    twice = Predictions.joined([rows, rows.merged()])
-    assert [risk.measure(rows) for risk in (ERROR, missed)] == [(3, 6), (2, 3)]
-    assert (len(twice.y), missed.measure(twice)) == (4, (4, 6))
+    assert [risk.measure(rows) for risk in (ERROR, missed)] == [Tally(3, 6), Tally(2, 3)]
+    assert missed.measure(Predictions.joined([rows, rows])) == Tally(4, 6)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from certificates import reference
+from certificates.samples import check_recomputes
 from scipy import sparse, stats
 from sklearn import svm
 from sklearn.base import clone
@@ -20,7 +21,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pytsvm import SVC, SVR, Certificate, CertifiedRegressor, NuSVR, TwinSVR, certify, load, save
-from pytsvm.certificates import annotate, auto_candidates, best_of, with_scaled_target
+from pytsvm.certificates import auto_candidates, best_of, with_scaled_target
 
 COUNT = "support-count"
 METHODS = ["holdout", COUNT]
@@ -36,22 +37,12 @@ def certifying(model):
     return np.setdiff1d(np.arange(model.certificate_.n_samples), model.prior_indices_)
 
 
-def recomputed(certificate):
-    details, m = certificate.details, certificate.n_certifying
-    delta = details["delta"] / details["n_choices"] / details["n_compared"]
-    if certificate.method == COUNT:
-        return reference.compression(details["n_compression"], m, delta)
-    if "n_groups" in details:
-        return reference.hoeffding(details["allowed_outside"], details["n_groups"], delta)
-    return reference.binomial(details["allowed_outside"], m, delta)
-
-
 X, y = waves()
 
 
 # The checks fit on ten or twenty rows, which cannot prove the default coverage.
 @parametrize_with_checks(
-    [CertifiedRegressor(coverage=0.5, delta=0.2), CertifiedRegressor(method=COUNT)]
+    [CertifiedRegressor(coverage=0.5, delta=0.2), CertifiedRegressor(SVR(), method=COUNT)]
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -69,7 +60,7 @@ def test_the_half_width_is_an_order_statistic_of_unseen_residuals(coverage, delt
         model.predict_interval(X), predicted[:, None] + [-width, width], 0, 1e-8
     )
     assert certificate.risk_bound == pytest.approx(reference.binomial(k, 100, delta))
-    assert certificate.risk_bound == pytest.approx(recomputed(certificate))
+    check_recomputes(certificate)
     (bound,) = certificate.bounds
     assert bound == certificate.bound("outside")
     assert (bound.low, bound.high, bound.observed, bound.n) == (
@@ -82,14 +73,14 @@ def test_the_half_width_is_an_order_statistic_of_unseen_residuals(coverage, delt
 
 
 def test_the_sentence_states_the_coverage_and_rounds_the_half_width_up():
-    model = CertifiedRegressor().fit(X, y)
+    model = CertifiedRegressor(SVR()).fit(X, y)
     pattern = r"With 99% confidence, at least 90% of new rows lie within ±(\S+) of this SVR's pred"
     printed = float(re.match(pattern, model.certificate_.sentence)[1])
     assert model.half_width_ <= printed < 1.001 * model.half_width_
-    assert not model.certificate_._cautions
+    assert not model.certificate_.cautions
     assert "class" not in model.certificate_.sentence
-    noted = annotate(model.certificate_, target="height", warnings=["Mind the gap."])
-    assert re.search("prediction .target 'height'.*Mind the gap", noted.sentence)
+    noted = model.certificate_.annotated(target="height", provisos=["nobody grows"])
+    assert re.search("prediction .target 'height'.*and that nobody grows", noted.sentence)
     assert Certificate.from_dict(json.loads(json.dumps(noted.to_dict()))) == noted
     with pytest.raises(ValueError, match="is its 'outside' bound"):
         noted.bound("error")
@@ -97,7 +88,7 @@ def test_the_sentence_states_the_coverage_and_rounds_the_half_width_up():
 
 def test_comparing_certificates_lowers_the_stated_coverage():
     best = best_of([CertifiedRegressor(each).fit(X, y).certificate_ for each in [Ridge()] * 10])
-    assert best.risk_bound == pytest.approx(recomputed(best))
+    check_recomputes(best)
     assert (
         float(re.search(r"at least (\S+)%", best.sentence)[1]) <= 100 * (1 - best.risk_bound) < 90
     )
@@ -107,18 +98,18 @@ def test_groups_are_split_whole_and_count_once():
     X, y = waves(900)
     groups = np.random.RandomState(1).geometric(0.01, 900)
     model = CertifiedRegressor(Ridge(), coverage=0.8, param_grid={"alpha": [1, 9]})
-    certificate, rows = model.fit(X, y, groups).certificate_, certifying(model)
+    certificate, rows = model.fit(X, y, groups=groups).certificate_, certifying(model)
     assert not set(groups[rows]) & set(groups[model.prior_indices_])
     residuals = pd.Series(np.abs(y - model.predict(X))[rows])
 
     def limit(width):
         losses = (residuals > width).groupby(groups[rows]).mean()
-        return reference.hoeffding(losses.sum(), len(losses), 0.01)
+        return reference.betting(losses, 0.01, certificate.details["losses"]["outside"][0]["stake"])
 
     assert (
         limit(model.half_width_) <= certificate.risk_bound <= 0.2 < limit(model.half_width_ - 1e-6)
     )
-    assert certificate.risk_bound == pytest.approx(recomputed(certificate))
+    check_recomputes(certificate)
     assert "each group counting once" in certificate.sentence
 
 
@@ -154,11 +145,11 @@ def test_a_constant_target_is_covered_and_cautioned(method, value):
 
 
 def test_an_interval_no_narrower_than_a_constants_is_cautioned():
-    model = CertifiedRegressor(Ridge()).fit(X[:, 1:], y)
+    model = CertifiedRegressor(Ridge(), random_state=0).fit(X[:, 1:], y)
     ordered = np.sort(y)
     narrowest = np.min(ordered[179:] - ordered[:21]) / 2
     assert model.certificate_.details["constant_half_width"] == pytest.approx(narrowest)
-    assert model.certificate_._is_useless
+    assert not model.certificate_.is_useful
     order = np.argsort(y)
     assert "sorted by their target" in model.fit(X[order], y[order]).certificate_.sentence
 
@@ -166,18 +157,18 @@ def test_an_interval_no_narrower_than_a_constants_is_cautioned():
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("scale", "shift"), [(1e-250, 0), (1e-9, 0), (1e250, 0), (1, 1e11)])
 def test_a_scaled_target_makes_the_units_immaterial(method, scale, shift):
-    model = CertifiedRegressor(with_scaled_target(SVR(epsilon=0.5)), method=method)
+    model = CertifiedRegressor(with_scaled_target(SVR(epsilon=0.5)), method=method, random_state=0)
     plain, moved = clone(model).fit(X, y), model.fit(X, y * scale + shift)
     assert moved.half_width_ / scale == pytest.approx(plain.half_width_, rel=0.01)
     assert moved.certificate_.risk_bound == pytest.approx(plain.certificate_.risk_bound, abs=0.02)
-    assert not moved.certificate_._is_useless
+    assert moved.certificate_.is_useful
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1e30])
 def test_a_bare_svr_is_certified_at_any_scale(scale):
     def fit(scale, **options):
         model = SVR(C=scale, epsilon=0.4 * scale)
-        return CertifiedRegressor(model, **options).fit(X, y * scale)
+        return CertifiedRegressor(model, random_state=0, **options).fit(X, y * scale)
 
     bounds = [fit(each, method=COUNT).certificate_.risk_bound for each in (1, scale)]
     assert bounds[1] == pytest.approx(bounds[0], abs=0.03)
@@ -232,7 +223,7 @@ def test_the_support_count_is_the_rows_on_or_outside_the_tube(kind, form):
     assert np.isin(rows, by_hand.support_).sum() <= count <= np.sum(residuals > 0.397)
     np.testing.assert_allclose(model.predict(form(X)), by_hand.predict(X), atol=5e-3)
     assert (model.half_width_, certificate.details["n_choices"], len(rows)) == (0.4, 2, 180)
-    assert certificate.risk_bound == pytest.approx(recomputed(certificate))
+    check_recomputes(certificate)
     assert certificate.bound("outside").observed is None
     assert "lie within ±0.4 of" in certificate.sentence
     assert "class" not in certificate.sentence + " ".join(certificate.assumptions[1:])
@@ -273,6 +264,7 @@ class Shifted(SVR):
     [
         (NuSVR(), {"method": COUNT}, "not a NuSVR. method='holdout' takes any regressor"),
         (with_scaled_target(TwinSVR()), {"method": COUNT}, "not a TwinSVR. method='holdout'"),
+        (None, {"method": COUNT}, "the table model chooses its own"),
         (Shifted(), {"method": COUNT}, "has its own methods"),
         (SVR(kernel="sigmoid"), {"method": COUNT}, "positive semi-definite"),
         (SCALED["after y"], {"method": COUNT}, "no step that learns from y"),
@@ -300,7 +292,7 @@ def test_what_has_no_proof_is_refused(estimator, options, message):
 
 def test_the_support_count_refuses_groups():
     with pytest.raises(ValueError, match=r"no proof for groups.*'holdout' has one"):
-        CertifiedRegressor(method=COUNT).fit(X, y, np.arange(200) // 2)
+        CertifiedRegressor(SVR(), method=COUNT).fit(X, y, groups=np.arange(200) // 2)
 
 
 @pytest.mark.parametrize("estimator", [SCALED["around"], svm.SVR(), TwinSVR()])
@@ -311,16 +303,16 @@ def test_a_fitted_regressor_is_certified_on_all_the_new_rows(estimator):
     model = CertifiedRegressor(FrozenEstimator(fitted)).fit(X, y)
     np.testing.assert_array_equal(model.predict(X), fitted.predict(X))
     assert model.certificate_.n_certifying == 200
-    assert re.search("SVR's prediction.*frozen parts were not fitted", model.certificate_.sentence)
+    assert re.search("SVR's prediction.*neither fitted nor tuned", model.certificate_.sentence)
     model.set_params(prior_fraction=0).fit(X, y, groups=np.arange(200) // 2)
-    assert "any row of the given groups" in model.certificate_.sentence
-    with pytest.raises(ValueError, match="its training rows"):
+    assert "no other row of the given groups" in model.certificate_.sentence
+    with pytest.raises(ValueError, match="rows that it was given"):
         model.fit(*waves(seed=1))
 
 
 def test_a_precomputed_kernel_gives_the_same_interval():
-    linear = CertifiedRegressor(SVR(kernel="linear")).fit(X, y)
-    model = CertifiedRegressor(SVR(kernel="precomputed")).fit(X @ X.T, y)
+    linear = CertifiedRegressor(SVR(kernel="linear"), random_state=0).fit(X, y)
+    model = CertifiedRegressor(SVR(kernel="precomputed"), random_state=0).fit(X @ X.T, y)
     np.testing.assert_allclose(
         model.predict_interval(X[:9] @ X.T), linear.predict_interval(X[:9]), 0, 0.01
     )

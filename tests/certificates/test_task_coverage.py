@@ -90,7 +90,7 @@ def test_the_interval_with_groups():
         X, y = random.rand(len(groups), 1), targets[groups]
         model = CertifiedRegressor(NearestRow(), coverage=0.7, delta=DELTA)
         for results, given in [(failures, groups), (ignoring_groups, None)]:
-            model.fit(X, y, given)
+            model.fit(X, y, groups=given)
             results.append(share_outside(model, model.half_width_) > model.certificate_.risk_bound)
     assert not is_too_often(failures)
     assert is_too_often(ignoring_groups)

@@ -106,5 +106,5 @@ def certificate(
         "valid_gibbs_bound": result.gibbs_bound,
         "valid_risk_bound": result.risk_bound,
         "certified_test_error": 1 - float(model.score(X_test, y_test)),
-        "predicts_one_class": result.details["predicts_one_class"],
+        "predicts_one_class": result.record.predicts_one_class,
     }
