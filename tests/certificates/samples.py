@@ -31,6 +31,21 @@ def certifying_rows(model):
     return np.setdiff1d(np.arange(model.certificate_.n_samples), model.prior_indices_)
 
 
+def checks_that_cannot_pass(estimator):
+    """Name those of scikit-learn's checks that ask for what a certificate must not do."""
+    names = ["sample_weight_equivalence_on_dense_data", "sample_weight_equivalence_on_sparse_data"]
+    failing = {f"check_{name}": "A copy of a row is not the same as a weight" for name in names}
+    if estimator.method in ("pac-bayes", "support-count"):
+        names = ["pandas_series", "not_an_array", "list", "shape", "not_overwritten"]
+        names = [f"check_sample_weights_{name}" for name in names]
+        names += [
+            "check_all_zero_sample_weights_error",
+            "check_classifiers_one_label_sample_weights",
+        ]
+        failing |= dict.fromkeys(names, "The method refuses row weights")
+    return failing
+
+
 def check_recomputes(certificate):
     """Every bound follows from the stored details, by code that the package does not share."""
     stored = json.loads(json.dumps(certificate.to_dict(), allow_nan=False))

@@ -147,8 +147,8 @@ class Wrapped(svm.SVC):
 
 
 class Flipped(TwinSVC):
-    def _scores(self, values):
-        return -super()._scores(values)
+    def _apply(self, function, X):
+        return 1 - super()._apply(function, X)
 
 
 def test_a_model_that_predicts_in_its_own_way_is_refused():

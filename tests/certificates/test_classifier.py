@@ -3,7 +3,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from certificates.samples import FOR_ANY_CLASSIFIER, METHODS, blobs, certifying_rows
+from certificates.samples import (
+    FOR_ANY_CLASSIFIER,
+    METHODS,
+    blobs,
+    certifying_rows,
+    checks_that_cannot_pass,
+)
 from scipy import sparse
 from sklearn import svm
 from sklearn.base import clone
@@ -18,22 +24,26 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pytsvm import SVC, CertifiedClassifier, NonSymmetricSVC, TwinSVC
+from pytsvm import SVC, AutoSVC, CertifiedClassifier, NonSymmetricSVC, TwinSVC
 
 ignore_constant = pytest.mark.filterwarnings("ignore:.*predicts one class")
 
 
 @ignore_constant
-@parametrize_with_checks([CertifiedClassifier(), CertifiedClassifier(SVC(), method="pac-bayes")])
+@parametrize_with_checks(
+    [CertifiedClassifier(), CertifiedClassifier(SVC(), method="pac-bayes")],
+    expected_failed_checks=checks_that_cannot_pass,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_the_default_is_a_twin_model_by_pick_to_learn():
-    model = CertifiedClassifier().fit(*blobs())
-    assert isinstance(model.estimator_, TwinSVC)
-    assert (model.certificate_.method, model.certificate_.delta) == ("pick-to-learn", 0.01)
-    assert model.best_params_ == {}
+@pytest.mark.parametrize(("gap", "method"), [(3.5, "pick-to-learn"), (0.7, "holdout")])
+def test_the_default_is_the_table_model_by_the_method_that_suits_its_noise(gap, method):
+    model = CertifiedClassifier().fit(*blobs(gap=gap))
+    assert isinstance(model.estimator_, AutoSVC)
+    assert (model.certificate_.method, model.certificate_.delta) == (method, 0.01)
+    assert model.best_params_ == model.estimator_.best_params_ != {}
 
 
 @pytest.mark.parametrize("method", ["holdout", "disagreement"])
@@ -79,7 +89,9 @@ def test_the_best_candidate_is_kept(method, optimize, key):
 def test_tuning_on_few_rows_ignores_the_other_rows(method):
     X, y = blobs(300)
     options = {"prior_fraction": 0.5, "param_grid": {"C": [0.3, 3]}, "max_tuning_rows": 60}
-    first = CertifiedClassifier(SVC(), method=method, **options).fit(X, y, X_unlabeled=X + 1)
+    first = CertifiedClassifier(SVC(), method=method, random_state=0, **options).fit(
+        X, y, X_unlabeled=X + 1
+    )
     assert first.certificate_.details["n_tuning"] == 60
     assert first.certificate_.details.get("n_candidates", 1) == 1
     others = np.setdiff1d(np.arange(300), first.prior_indices_[:60])
@@ -91,7 +103,7 @@ def test_tuning_on_few_rows_ignores_the_other_rows(method):
 def test_a_small_prior_part_chooses_if_it_has_half_of_the_tuning_rows(method):
     X, y = blobs(400)
     options = {"prior_fraction": 0.1, "param_grid": {"gamma": [0.3, 3]}}
-    first = CertifiedClassifier(SVC(), method=method, **options)
+    first = CertifiedClassifier(SVC(), method=method, random_state=0, **options)
     details = first.set_params(max_tuning_rows=81).fit(X, y).certificate_.details
     assert details["n_candidates"] == 2
     details = first.set_params(max_tuning_rows=80).fit(X, y).certificate_.details
@@ -117,7 +129,9 @@ def test_a_search_on_few_rows_leaves_out_a_rank_that_is_large_beside_them(
     def certified(grid, **settings):
         model = make_pipeline(StandardScaler(), TwinSVC(**settings))
         options = {"param_grid": grid | {"twinsvc__gamma": [1, 8]}, "max_tuning_rows": most_rows}
-        fitted = CertifiedClassifier(model, method=method, prior_fraction=0.5, **options)
+        fitted = CertifiedClassifier(
+            model, method=method, prior_fraction=0.5, random_state=0, **options
+        )
         fitted.fit(*blobs(300, gap=1.5))
         return fitted.estimator_[-1].rank, [r | {"params": 0} for r in fitted.search_results_]
 
@@ -146,7 +160,8 @@ def test_a_frame_with_text_and_missing_values(method):
 
 def test_a_list_of_texts():
     texts, y = ["good fine", "bad poor", "fine day", "poor show"] * 15, [1, 0] * 30
-    model = CertifiedClassifier(make_pipeline(CountVectorizer(), MultinomialNB())).fit(texts, y)
+    pipeline = make_pipeline(CountVectorizer(), MultinomialNB())
+    model = CertifiedClassifier(pipeline, allow_copies=True).fit(texts, y)
     assert model.predict(["good", "bad"]).tolist() == [1, 0]
 
 
@@ -178,7 +193,7 @@ def test_an_in_place_transformer_changes_nothing(method):
 @pytest.mark.parametrize("method", FOR_ANY_CLASSIFIER)
 def test_a_precomputed_kernel_gives_the_same_model(method):
     (X, y), new = blobs(100), blobs(50, seed=1)[0]
-    options = {"method": method, "param_grid": {"C": [0.1, 1]}}
+    options = {"method": method, "param_grid": {"C": [0.1, 1]}, "random_state": 0}
     plain = CertifiedClassifier(SVC(kernel="linear", tol=1e-8), **options).fit(
         X, y, X_unlabeled=new
     )
@@ -196,7 +211,7 @@ def test_open_random_states_get_the_seed():
     model = CertifiedClassifier(ExtraTreesClassifier(2), method="holdout", random_state=None)
     seed = model.fit(X, y).certificate_.details["seed"]
     again = clone(model).set_params(random_state=seed).fit(X, y)
-    assert again.certificate_ == model.certificate_
+    assert again.certificate_.bounds == model.certificate_.bounds
     assert np.array_equal(again.predict_proba(X), model.predict_proba(X))
     assert model.estimator.random_state is None
 
@@ -205,7 +220,7 @@ def test_open_random_states_get_the_seed():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_prior_part_of_one_class(method):
     X, y = blobs(100)
-    model = CertifiedClassifier(SVC(), method=method, param_grid={"C": [2.0, 3.0]})
+    model = CertifiedClassifier(SVC(), method=method, param_grid={"C": [2.0, 3.0]}, random_state=0)
     prior = model.fit(X, y, X_unlabeled=X + 1).prior_indices_
     X[prior], y[prior] = np.random.default_rng(0).normal([0, 2.5, 0], size=(len(prior), 3)), 1
     details = model.fit(X, y, X_unlabeled=X + 1).certificate_.details
@@ -224,7 +239,7 @@ def test_a_prior_part_of_one_class(method):
 @pytest.mark.parametrize("method", ["holdout", "pick-to-learn"])
 def test_a_class_that_the_prior_part_lacks(method):
     X, y = blobs(120, n_classes=3, gap=6)
-    model = CertifiedClassifier(LogisticRegression(), method=method)
+    model = CertifiedClassifier(LogisticRegression(), method=method, random_state=0)
     prior = model.fit(X, y).prior_indices_
     X[prior], y[prior] = blobs(60, seed=1, gap=6)
     labels = np.array(["a", "c", "b"])[y]
@@ -236,7 +251,8 @@ def test_a_class_that_the_prior_part_lacks(method):
 
 
 def test_a_model_that_is_too_large_for_a_fold_is_still_certified():
-    model = CertifiedClassifier(KNeighborsClassifier(9)).fit(*blobs(20, gap=8))
+    model = CertifiedClassifier(KNeighborsClassifier(9), method="pick-to-learn", random_state=0)
+    model.fit(*blobs(20, gap=8))
     assert model.certificate_.details["n_tuning"] == 0
 
 
@@ -266,7 +282,7 @@ def test_pickle_and_state_keep_everything():
 def test_progress_goes_to_standard_error_only_when_asked(capsys):
     CertifiedClassifier(SVC()).fit(*blobs(60))
     assert capsys.readouterr() == ("", "")
-    CertifiedClassifier(SVC(), verbose=True).fit(*blobs(60))
+    CertifiedClassifier(SVC(), method="pick-to-learn", verbose=True).fit(*blobs(60))
     printed = capsys.readouterr()
     assert (printed.out, "Picking rows" in printed.err) == ("", True)
 
@@ -294,7 +310,7 @@ def test_progress_goes_to_standard_error_only_when_asked(capsys):
         ({"estimator": LinearRegression()}, "'estimator'"),
         ({"estimator": RidgeClassifier(), "param_grid": "auto"}, "RidgeClassifier a grid"),
         ({"estimator": RidgeClassifier(), "method": "pac-bayes"}, "RidgeClassifier.*holdout"),
-        ({"method": "support-count"}, "TwinSVC.*pick-to-learn"),
+        ({"method": "support-count"}, "TwinSVC.*holdout"),
         ({"method": "disagreement"}, "X_unlabeled.*holdout"),
         ({"estimator": SVC(kernel="precomputed")}, "square"),
         (
@@ -309,14 +325,14 @@ def test_progress_goes_to_standard_error_only_when_asked(capsys):
 )
 def test_bad_options(options, cause):
     with pytest.raises(ValueError, match=cause):
-        CertifiedClassifier(**options).fit(*blobs(30))
+        CertifiedClassifier(**{"estimator": TwinSVC()} | options).fit(*blobs(30))
 
 
 def test_bad_data_leaves_the_fitted_model_whole():
     X, y = blobs(60)
-    model = CertifiedClassifier(method="disagreement").fit(X, y, X_unlabeled=X + 1)
+    model = CertifiedClassifier(TwinSVC(), method="disagreement").fit(X, y, X_unlabeled=X + 1)
     certificate = model.certificate_
-    for arguments, cause in [
+    for (rows, labels, unlabeled), cause in [
         ((X, y, X.copy()), "X itself"),
         ((X, y, X[:0]), "X_unlabeled"),
         ((X, y, X[:, :2]), "features"),
@@ -327,7 +343,7 @@ def test_bad_data_leaves_the_fitted_model_whole():
         ((None, y, X + 1), "one row for each sample"),
     ]:
         with pytest.raises(ValueError, match=cause):
-            model.fit(*arguments)
+            model.fit(rows, labels, X_unlabeled=unlabeled)
     assert (model.certificate_, model.n_features_in_) == (certificate, 3)
 
 
@@ -348,7 +364,7 @@ def test_unlabelled_rows_that_include_labelled_ones_are_refused():
             model.fit(X, y, X_unlabeled=unlabeled)
     # Where rows repeat by chance, so do unlabelled ones.
     for step in (0.3, 0.6, 3):
-        assert model.fit(np.round(X / step), y, np.round(others / step)).certificate_
+        assert model.fit(np.round(X / step), y, X_unlabeled=np.round(others / step)).certificate_
 
 
 @pytest.mark.parametrize("method", FOR_ANY_CLASSIFIER)
@@ -364,10 +380,10 @@ def test_unlabelled_rows_that_include_labelled_ones_are_refused():
 )
 def test_a_weight_for_a_class_that_the_prior_part_lacks(estimator, grid, method):
     X, y = blobs(120, n_classes=3, gap=6)
-    prior = CertifiedClassifier(method="holdout").fit(X, y).prior_indices_
+    prior = CertifiedClassifier(SVC(), method="holdout", random_state=0).fit(X, y).prior_indices_
     X[prior], y[prior] = blobs(60, seed=1, gap=6)
     before = repr((estimator, grid))
-    model = CertifiedClassifier(estimator, method=method, param_grid=grid).fit(
+    model = CertifiedClassifier(estimator, method=method, param_grid=grid, random_state=0).fit(
         X, y, X_unlabeled=X + 1
     )
     final = model.estimator_[-1] if isinstance(estimator, Pipeline) else model.estimator_

@@ -13,7 +13,7 @@ from scipy import stats
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 
-from pytsvm import SVC, CertifiedClassifier, TwinSVC, certify
+from pytsvm import SVC, AutoSVC, CertifiedClassifier, TwinSVC, certify
 from pytsvm.certificates import best_of
 from pytsvm.certificates._geometry import Geometry
 
@@ -44,9 +44,9 @@ class Disc:
         return np.mean(says_zero * self.chance_of_one + (1 - says_zero) * (1 - self.chance_of_one))
 
 
-def noise(rng, n):
+def noise(rng, n, n_features=100):
     """Labels are fair coins, so every model errs on half of the new rows."""
-    return rng.normal(size=(n, 300)), rng.integers(2, size=n)
+    return rng.normal(size=(n, n_features)), rng.integers(2, size=n)
 
 
 def correlations(X, y):
@@ -60,7 +60,7 @@ def share_wrong(is_wrong, n_samples=N_SAMPLES):
     return count / n_samples, count > stats.binom.isf(0.002, n_samples, DELTA)
 
 
-@pytest.mark.parametrize(("kind", "method"), CASES)
+@pytest.mark.parametrize(("kind", "method"), [*CASES, (AutoSVC, "auto"), (AutoSVC, "holdout")])
 def test_coverage_on_a_learnable_source(kind, method):
     source, bounds = Disc(), []
     model = CertifiedClassifier(kind(), method=method, delta=DELTA)
@@ -99,6 +99,19 @@ def test_coverage_on_noise_with_feature_selection_and_a_wide_grid(kind, method):
     assert not is_too_large, share
 
 
+@pytest.mark.parametrize("method", ["auto", "pick-to-learn", "prior-pac-bayes"])
+def test_coverage_of_the_table_model_on_noise(method):
+    """Its warp reads the labels, and would find a pattern in any rows that it saw."""
+    model = CertifiedClassifier(method=method, delta=DELTA)
+
+    def is_wrong(rng):
+        certificate = model.fit(*noise(rng, 60, 30)).certificate_
+        return min(certificate.risk_bound, certificate.gibbs_bound or 1) < 0.5
+
+    share, is_too_large = share_wrong(is_wrong, N_SAMPLES if N_SAMPLES > 20 else 10)
+    assert not is_too_large, share
+
+
 @pytest.mark.parametrize("method", ["pac-bayes", "support-count", "holdout"])
 def test_coverage_of_certify(method):
     source = Disc()
@@ -118,7 +131,7 @@ def test_selecting_features_before_the_split_is_caught(method):
     model = CertifiedClassifier(SVC(), method=method, delta=DELTA)
 
     def is_wrong(rng):
-        X, y = noise(rng, 60)
+        X, y = noise(rng, 60, 300)
         leaky = SelectKBest(correlations, k=20).fit_transform(X, y)
         return model.fit(leaky, y).certificate_.risk_bound < 0.5
 
@@ -129,7 +142,7 @@ def test_selecting_features_before_the_split_is_caught(method):
 @pytest.mark.parametrize("shares_delta", [True, False])
 def test_the_best_of_several_seeds_holds_only_with_delta_shared(shares_delta):
     def is_wrong(rng):
-        X, y = noise(rng, 60)
+        X, y = noise(rng, 60, 3)
         models = [
             CertifiedClassifier(SVC(kernel="linear"), method="holdout", delta=DELTA, random_state=s)
             for s in range(12)

@@ -44,7 +44,7 @@ def test_the_bound_is_useful_and_above_the_error_on_new_rows(estimator, containe
 
 
 def test_support_count_refuses_a_moved_boundary():
-    with pytest.raises(ValueError, match=r"NonSymmetricSVC.*pick-to-learn"):
+    with pytest.raises(ValueError, match=r"NonSymmetricSVC.*holdout"):
         CertifiedClassifier(NonSymmetricSVC(), method="support-count").fit(*blobs())
 
 
@@ -80,7 +80,9 @@ def solver_calls(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("method", "expected"), [("pac-bayes", [3] * 5), ("holdout", [3] * 25 + [1])]
+    ("method", "expected"),
+    # A hold-out also fits the chosen candidate on five folds, to look for its weak spots.
+    [("pac-bayes", [3] * 5), ("holdout", [3] * 25 + [1] * 6)],
 )
 def test_candidates_that_share_a_kernel_are_solved_together(solver_calls, method, expected):
     CertifiedClassifier(SVC(), method=method, param_grid="auto").fit(*blobs())
@@ -89,7 +91,7 @@ def test_candidates_that_share_a_kernel_are_solved_together(solver_calls, method
 
 def test_a_round_of_pick_to_learn_starts_from_the_last():
     X, y = blobs(1000, gap=1.5)
-    model = CertifiedClassifier(SVC()).fit(X, y)
+    model = CertifiedClassifier(SVC(), method="pick-to-learn").fit(X, y)
     rows = model.training_indices_
     cold = SVC(gamma=model.estimator_.gamma).fit(X[rows], y[rows])
     assert model.estimator_.n_iter_[0] < 0.7 * cold.n_iter_[0]

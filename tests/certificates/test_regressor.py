@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from certificates import reference
-from certificates.samples import check_recomputes
+from certificates.samples import check_recomputes, checks_that_cannot_pass
 from scipy import sparse, stats
 from sklearn import svm
 from sklearn.base import clone
@@ -42,7 +42,8 @@ X, y = waves()
 
 # The checks fit on ten or twenty rows, which cannot prove the default coverage.
 @parametrize_with_checks(
-    [CertifiedRegressor(coverage=0.5, delta=0.2), CertifiedRegressor(SVR(), method=COUNT)]
+    [CertifiedRegressor(coverage=0.5, delta=0.2), CertifiedRegressor(SVR(), method=COUNT)],
+    expected_failed_checks=checks_that_cannot_pass,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

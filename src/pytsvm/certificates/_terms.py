@@ -29,12 +29,13 @@ def plain(value: Any) -> Any:
 
 
 def terms_of(value: Any, but: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Return a dataclass's fields. An optional one is left out if it is empty."""
+    """Return a dataclass's fields. An optional one is left out if it holds nothing."""
     terms = {}
     for field in dataclasses.fields(value):
         entry = getattr(value, field.name)
-        is_empty = entry is None or (isinstance(entry, list | tuple) and not entry)
-        if field.name not in but and not (is_empty and field.default in (None, ())):
+        is_absent = entry is None and field.default is None
+        is_empty = isinstance(entry, list | tuple) and not entry and field.default == ()
+        if field.name not in but and not (is_absent or is_empty):
             terms[field.name] = entry
     return terms
 

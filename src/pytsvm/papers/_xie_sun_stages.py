@@ -96,7 +96,10 @@ def certificate(
     """Certify the same family on the same rows, with every choice paid for."""
     X, y, X_test, y_test = _split(data, **rows)
     pipeline = data.pipeline(SVC() if family == "svm" else TwinSVC())
-    model = CertifiedClassifier(pipeline, method=method, delta=delta, param_grid="auto")
+    # The rows are in random order, and the sets are taken as published, with any rows that repeat.
+    model = CertifiedClassifier(
+        pipeline, method=method, delta=delta, param_grid="auto", allow_copies=True, random_state=0
+    )
     # A model of one class is marked in the tables instead.
     with warnings.catch_warnings(record=True):
         warnings.simplefilter("always")
