@@ -254,7 +254,7 @@ class Certificate:
                 Option("groups"),
                 ": a mean of the groups' own recalls gives no precision.",
             )
-        stated = Prevalence.stated({plain(k): v for k, v in dict(prevalence).items()}, self.goal)
+        stated = Prevalence.stated(prevalence, self.goal)
         assumptions = dict.fromkeys([*self.assumptions, _assumptions.ONLY_SHARES_CHANGE])
         return self._with(prevalence=stated, assumptions=list(assumptions))
 
@@ -328,7 +328,8 @@ class Certificate:
                 raise ValueError("its bounds and delta must be numbers from 0 to 1")
             parts = _parts(fields["method"], copy.deepcopy(dict(fields["details"])))
             stored = fields.get("bounds", ())
-            bounds = [each if isinstance(each, Bound) else Bound(**each) for each in stored]
+            # A pickle of format 2 holds the objects themselves, without the newer fields.
+            bounds = [Bound(**(vars(each) if isinstance(each, Bound) else each)) for each in stored]
             error, *others = bounds or _bounds(*parts)  # format 1 stored none
             bounds = [dataclasses.replace(error, high=figures["risk_bound"]), *others]
             named = dict(zip(("evidence", "goal", "record", "prevalence"), parts, strict=True))

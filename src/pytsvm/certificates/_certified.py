@@ -20,7 +20,7 @@ from pytsvm.certificates._rows import as_rows, take, without_columns
 from pytsvm.certificates._targets import without_target_transformer
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.methods import CertifiedFit
-from pytsvm.population import Population, Sketch, short_hashes
+from pytsvm.population import Population, Sketch, rough_hashes
 
 # So many prior rows fix the bins of the population, and so many certifying rows are counted.
 _MOST_BINNED = 1000
@@ -83,7 +83,7 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
                 self._score_of(fit.model, plan.narrow(take(X), fit.trained_on)) for X in parts
             )
             scores = (first, second)
-        sketch = Sketch.of(short_hashes(plan.sample.row_digests), plan.sample.groups)
+        sketch = Sketch.of(rough_hashes(plan.sample.row_digests), plan.sample.groups)
         return Population.of(parts[0], parts[1], plan.groups(counted), scores, sketch)
 
     def _own_columns(self, X: Rows) -> Rows:

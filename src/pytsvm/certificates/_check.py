@@ -14,7 +14,7 @@ from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._flow import certify_fitted
 from pytsvm.certificates._plan import Options
-from pytsvm.certificates._rows import as_rows, given_labels, ordinary_labels, take
+from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.goals import Goal, Interval
@@ -155,7 +155,8 @@ def check(
         raise Refusal(Option("by"), " needs the rows' labels.")
     X = as_rows(in_memory(X))
     targets = ordinary_labels(X) if y is None else targets_for(model, y)
-    sample = Sample.of(X, targets, y, groups=groups, by=by).without(signed.record.left_out)
+    sample = Sample.of(X, targets, y, groups=groups, by=by)
+    sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
     drifted, has_drifted_score = _drift(model, sample, y is None)
     if y is None:
         verdict = "drifted" if drifted or has_drifted_score else "no-drift-seen"

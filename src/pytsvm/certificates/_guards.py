@@ -19,6 +19,7 @@ from pytsvm._support import Rows, warn_caller
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample
 from pytsvm.exceptions import Caution, Option, Refusal
+from pytsvm.population import read_column
 
 _MOST_ROWS = 2000
 # A column by its name, or in an array by its position.
@@ -34,8 +35,7 @@ def refuse_repeating_identifier(sample: Sample, keep: Collection[ColumnKey]) -> 
     if levels := [name for name in index.names if isinstance(name, str)]:
         columns = plain_columns(index.to_frame(index=False)[levels]) | columns
     for name, values in columns.items():
-        is_time = sample.time is not None and name == sample.time.name
-        if name in keep or is_time:
+        if name in keep or _is_time(sample, name):
             continue
         if is_repeating_identifier(name, values, sample.groups, columns.values()):
             raise Refusal(
@@ -55,11 +55,11 @@ def ordered_columns(
     labels = sample.y if has_classes else None
     X = as_pandas(sample.X)
     if column_names(X):
-        time = sample.time and sample.time.name
         return [
             name
             for name, values in _named_columns(X).items()
-            if name == time or (name not in keep and follows_row_order(name, values, labels))
+            if _is_time(sample, name)
+            or (name not in keep and follows_row_order(name, values, labels))
         ]
     X = X.to_numpy() if is_frame(X) else X
     # A single column that is evenly spaced is a grid of settings, and no counter.
@@ -80,7 +80,7 @@ def leave_out(sample: Sample, names: list[str]) -> Sample:
     if len(names) == len(column_names(sample.X)):
         raise _refusal(names[0])
     for name in names:
-        if sample.time is None or name != sample.time.name:
+        if not _is_time(sample, name):
             warn_caller(Caution(_about(name), " It was left out.", *_remedies(name)))
     return sample.without(names)
 
@@ -98,6 +98,15 @@ def refuse_if_used(model: BaseEstimator, X: Rows, keys: list[ColumnKey]) -> None
             changed = _with_reversed_column(changed, key)
         if not np.array_equal(answer(take(X, rows)), answer(changed)):
             raise _refusal(key)
+
+
+def _is_time(sample: Sample, name: str) -> bool:
+    """Times without a name are called "time", and so may be a feature such as a duration."""
+    if sample.time is None or name != sample.time.name:
+        return False
+    if name != "time" or name not in column_names(sample.X):
+        return True
+    return np.array_equal(read_column(as_pandas(sample.X)[name]).numbers, sample.time.numbers)
 
 
 def _with_reversed_column(X: Any, name: str) -> Rows:

@@ -28,6 +28,8 @@ FLOOR = 0.5
 # Residuals are mostly noise, so their model is a smooth one, and a few thousand are enough for it.
 _SPREAD_COST = 0.5
 MOST_SPREAD_ROWS = 3000
+# An interval stays above this share of the least prior target, which new rows hardly ever pass.
+_LOWEST = 1e-6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Width:
         if isinstance(final, AutoSVR) and final.target_map_.log:
             width = cls(1.0, of_logarithm=True)
         else:
-            width = cls(1.0, lowest=float(y_least) / 2 if y_least >= 0 else None)
+            width = cls(1.0, lowest=float(y_least) * _LOWEST if y_least >= 0 else None)
         residuals = np.abs(width._modelled(prior.y) - width._modelled(prior.predicted))
         residuals = np.nan_to_num(residuals, posinf=0.0)
         unit = float(np.sum(residuals / len(residuals))) or 1.0
@@ -76,8 +78,13 @@ class Width:
         """Return the least factor that puts each row inside, which may be infinite."""
         with np.errstate(over="ignore", invalid="ignore"):
             factors = np.abs(self._modelled(rows.y) - self._modelled(rows.predicted)) / scales
-        is_beyond = np.isnan(factors) | (rows.y < (-np.inf if self.lowest is None else self.lowest))
-        return np.where(is_beyond, np.inf, factors)
+        return np.where(np.isnan(factors) | self.is_out_of_reach(rows.y), np.inf, factors)
+
+    def is_out_of_reach(self, y: Floats) -> np.ndarray:
+        """Return whether each target is below the lower end, however large the factor."""
+        if self.of_logarithm:
+            return y <= 0
+        return y < (-np.inf if self.lowest is None else self.lowest)
 
     def with_factor(self, factor: float, rows: Predictions, scales: Floats) -> "Width":
         """Add a margin for rounding, so that rows which tie with the factor stay inside."""

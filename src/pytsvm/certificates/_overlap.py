@@ -15,7 +15,7 @@ from pytsvm._support import (
     rows_checksum,
 )
 from pytsvm.certificates._models import features_of, has_planes, is_twin, kernel_machine, unfrozen
-from pytsvm.certificates._rows import take
+from pytsvm.certificates._rows import as_certified, take
 from pytsvm.estimators import TwinSVR, check_new_rows, model_of
 from pytsvm.population import row_digests
 
@@ -44,7 +44,7 @@ def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     final = unfrozen(final_step(fitted))
     if not hasattr(final, "certificate_"):
         return has_training_rows(fitted, X, n_rows)
-    rows = final._own_columns(apply_transformers(fitted, take(X, _some_rows(n_rows))))
+    rows = as_certified(final, apply_transformers(fitted, take(X, _some_rows(n_rows))))
     if final.population_ is None:
         return has_training_rows(final.estimator_, rows, count_rows(rows))
     return final.population_.has_given_rows(rows)

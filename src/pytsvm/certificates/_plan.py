@@ -12,7 +12,7 @@ from pytsvm.certificates._chunks import predict_in_chunks
 from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._sample import Sample
-from pytsvm.certificates._split import SMALL_PRIOR, Split
+from pytsvm.certificates._split import SMALL_PRIOR, Split, seed_origin
 from pytsvm.certificates._targets import TargetScaling
 from pytsvm.certificates.goals import Goal
 
@@ -108,7 +108,8 @@ class Plan:
             return self.split
         if self.sample.groups is not None and self.sample.groups.max() == 0:
             return self.split
-        return Split.of(len(self.y), SMALL_PRIOR, self.seed, self.sample.groups)
+        groups = self.sample.groups_to_deal(seed_origin(self.options.random_state))
+        return Split.of(len(self.y), SMALL_PRIOR, self.seed, groups)
 
     def predictions(self, model: BaseEstimator, rows: Indices, trained_on: Indices) -> Predictions:
         if is_dask_array(self.X):

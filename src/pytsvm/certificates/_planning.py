@@ -29,7 +29,7 @@ from pytsvm.certificates._models import bare_model, has_gamma, has_planes, is_sv
 from pytsvm.certificates._parts import calibrates, has_frozen_part
 from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._sample import Sample
-from pytsvm.certificates._split import Split, settle_seed
+from pytsvm.certificates._split import Split, seed_origin, settle_seed
 from pytsvm.certificates._targets import TargetScaling, without_target_transformer
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import (
@@ -135,7 +135,8 @@ def draw_split(
     if given is not None and not isinstance(given, str):
         fraction = float(given)
     times = None if sample.time is None else sample.time.numbers
-    return Split.of(n_rows, fraction, seed, sample.groups, times)
+    groups = sample.groups_to_deal(seed_origin(options.random_state))
+    return Split.of(n_rows, fraction, seed, groups, times)
 
 
 def why_not(method: str, estimator: BaseEstimator, n_classes: int) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 from pytsvm.certificates._bounds import Bound, find
 from pytsvm.certificates._limits import PROBABILITY, ROUND_UP
 from pytsvm.certificates._risks import BALANCED_ERROR, COST, ERROR, PRECISION, RECALL
+from pytsvm.certificates._terms import plain
 from pytsvm.certificates.goals import Goal, position_of
 from pytsvm.exceptions import Option, Refusal
 
@@ -23,9 +24,10 @@ class Prevalence:
     @classmethod
     def stated(cls, table: Mapping[Any, float], goal: Goal) -> "Prevalence":
         option, n_classes = Option("prevalence"), len(goal.classes)
-        if not (isinstance(table, Mapping) and all(map(PROBABILITY.accepts, table.values()))):
+        table = dict(table) if hasattr(table, "keys") else {}  # a pandas Series is no Mapping
+        if not (table and all(map(PROBABILITY.accepts, table.values()))):
             raise Refusal(option, " takes labels with shares strictly between 0 and 1.")
-        named = [position_of(label, goal.classes, option.parameter) for label in table]
+        named = [position_of(plain(label), goal.classes, option.parameter) for label in table]
         if len(set(named)) < max(n_classes - 1, len(named)):
             raise Refusal(
                 option, f" needs one share for each of the {n_classes} classes, or all but one."

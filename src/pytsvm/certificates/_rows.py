@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, check_consistent_length, indexable
 from sklearn.utils.validation import check_array
 
+from pytsvm._columns import listed, quoted
 from pytsvm._support import (
     Indices,
     Rows,
@@ -85,6 +86,19 @@ def without_columns(X: Any, names: Collection[str]) -> Rows:
     """Return a frame of the same library without those of these columns that it has."""
     present = [name for name in column_names(X) if name in names]
     return narwhals.from_native(X).drop(present).to_native() if present else X
+
+
+def as_certified(model: Any, X: Rows) -> Rows:
+    """Return the columns that a certified model was given, in their order then.
+
+    A model may find its columns by name, but its record of its rows goes by their places.
+    """
+    names, present = list(getattr(model, "feature_names_in_", ())), set(column_names(X))
+    if not (names and present) or names == column_names(X):
+        return X
+    if missing := [name for name in names if name not in present]:
+        raise ValueError(f"X lacks {listed([*map(quoted, missing)])}, which the model was given.")
+    return narwhals.from_native(X).select(narwhals.col(names)).to_native()
 
 
 def count_by_class(y: np.ndarray, classes: np.ndarray) -> list[int]:

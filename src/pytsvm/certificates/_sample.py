@@ -91,6 +91,12 @@ class Sample:
         groups = None if self.groups is None else first_appearances(self.groups)
         return table_digest(self.row_digests, targets, groups)
 
+    def groups_to_deal(self, seed_origin: str | None) -> Indices | None:
+        """Number the groups for the split. Their names have no say in a split from the data."""
+        if self.groups is None or seed_origin != "data":
+            return self.groups
+        return np.unique(first_appearances(self.groups), return_inverse=True)[1]
+
 
 def _digests_of_chunk(_: None, chunk: Rows) -> NDArray[np.uint8]:
     return row_digests(chunk)

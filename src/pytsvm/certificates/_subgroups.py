@@ -69,8 +69,9 @@ class SubgroupTally:
 
 
 def has_categories(column: Column) -> bool:
+    """Among a few rows any column has few values, so those must also repeat."""
     present = column.numbers[~np.isnan(column.numbers)]
-    return column.kind == "text" or len(np.unique(present)) <= _FEW_VALUES
+    return column.kind == "text" or len(np.unique(present)) <= min(_FEW_VALUES, len(present) / 2)
 
 
 def subgroups_of(division: Division, free_rows: Indices) -> list[Subgroup]:

@@ -13,7 +13,7 @@ from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._check import goal_of, signed_certificate, targets_for
 from pytsvm.certificates._plan import Options, Plan
-from pytsvm.certificates._rows import column_names, ordinary_labels
+from pytsvm.certificates._rows import as_certified, column_names, ordinary_labels
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._split import Split, settle_seed
 from pytsvm.certificates._terms import plain
@@ -85,9 +85,10 @@ def verify(
     record, goal = certificate.record, goal_of(model)
     is_detector = isinstance(goal, FalseAlarms)
     targets = ordinary_labels(X) if y is None and is_detector else targets_for(model, y)
-    if time is None and record.time in column_names(X):
+    if time is None and record.time in record.left_out and record.time in column_names(X):
         time = record.time
-    sample = Sample.of(in_memory(X), targets, y, groups=groups, time=time).without(record.left_out)
+    sample = Sample.of(in_memory(X), targets, y, groups=groups, time=time)
+    sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
     confirmed, not_shown = [], []
 
     _check_data(certificate, sample)
@@ -153,7 +154,8 @@ def _stored_split(model: CertifiedEstimator, sample: Sample) -> Split:
     prior, certificate = model.prior_indices_, model.certificate_
     certifying = np.setdiff1d(np.arange(len(sample.y)), prior)
     n_groups = None if sample.groups is None else len(np.unique(sample.groups[certifying]))
-    if (len(certifying), n_groups) != (certificate.n_certifying, certificate.evidence.n_groups):
+    stated = {certificate.n_certifying, certificate.evidence.n_certifying}
+    if stated != {len(certifying)} or n_groups != certificate.evidence.n_groups:
         raise ValueError(
             "The model's split does not have the certificate's number of rows or groups."
         )
@@ -161,11 +163,12 @@ def _stored_split(model: CertifiedEstimator, sample: Sample) -> Split:
 
 
 def _check_split(certificate: Certificate, sample: Sample, stored: Split) -> None:
-    groups, seed = sample.groups, certificate.record.seed or 0
+    record = certificate.record
+    groups, seed = sample.groups_to_deal(record.seed_origin), record.seed or 0
     n_units = len(sample.y) if groups is None else groups.max() + 1
     n_prior = len(stored.prior if groups is None else np.unique(groups[stored.prior]))
     fraction = (n_prior + 0.5) / n_units if n_prior else 0.0
-    times = sample.time.numbers if sample.time and certificate.record.time else None
+    times = sample.time.numbers if sample.time and record.time else None
     drawn = Split.of(len(sample.y), fraction, seed, groups, times)
     if not np.array_equal(np.sort(drawn.prior), np.sort(stored.prior)):
         raise ValueError("The certificate's seed does not give the model's split.")
@@ -173,8 +176,11 @@ def _check_split(certificate: Certificate, sample: Sample, stored: Split) -> Non
 
 def _check_bounds(certificate: Certificate) -> None:
     computed = certificate._with()
-    if not _agrees(certificate.gibbs_bound, computed.gibbs_bound):
-        raise ValueError("The counts do not give the Gibbs bound.")
+    if certificate.delta != computed.delta:
+        raise ValueError("The certificate's delta is not the one that its bounds were computed at.")
+    for name in ("risk_bound", "gibbs_bound"):
+        if not _agrees(getattr(certificate, name), getattr(computed, name)):
+            raise ValueError(f"The counts do not give the certificate's {name}.")
     if len(certificate.bounds) != len(computed.bounds):
         raise ValueError("The counts do not give the certificate's number of bounds.")
     for stated, bound in zip(certificate.bounds, computed.bounds, strict=True):

@@ -7,6 +7,7 @@ from pytsvm.population._bins import Column, dense_columns, read_column
 from pytsvm.population._digests import (
     as_numbers,
     first_appearances,
+    rough_hashes,
     row_digests,
     short_hashes,
     table_digest,

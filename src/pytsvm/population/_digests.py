@@ -3,9 +3,9 @@
 import hashlib
 import itertools
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +16,28 @@ from pytsvm._support import Indices, Matrix, Rows, is_sparse, row_chunks
 _DIGEST_BYTES = 16
 
 
+class _Entries(NamedTuple):
+    """The entries of some rows that are not zero, as a CSR matrix holds them."""
+
+    offsets: Indices
+    columns: Indices
+    values: NDArray[np.float64]
+
+
 def row_digests(X: Rows) -> NDArray[np.uint8]:
-    """Return 16 bytes for each row, which are the same in whatever batch it comes."""
+    """Return 24 bytes for each row, which are the same in whatever batch it comes.
+
+    The first 16 are a digest of its content, and the others are its `rough_hashes`.
+    """
     matrix = as_numbers(X)
-    contents = map(_object_content, X) if matrix is None else _matrix_contents(matrix)
-    joined = b"".join(
-        hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest() for content in contents
-    )
-    return np.frombuffer(joined, np.uint8).reshape(-1, _DIGEST_BYTES)
+    if matrix is None:
+        digests = _digests(map(_object_content, X))
+        return np.hstack([digests, digests[:, :8]])
+    blocks = [
+        np.hstack([_digests(_contents(entries)), _rough_digests(entries)])
+        for entries in _matrix_entries(matrix)
+    ]
+    return np.concatenate([np.empty((0, _DIGEST_BYTES + 8), np.uint8), *blocks])
 
 
 def short_hashes(digests: NDArray[np.uint8]) -> NDArray[np.uint64]:
@@ -31,9 +45,14 @@ def short_hashes(digests: NDArray[np.uint8]) -> NDArray[np.uint64]:
     return np.ascontiguousarray(digests).view("<u8")[:, 0].copy()
 
 
+def rough_hashes(digests: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """Return the same for the rows in single precision, as a text file or a cast leaves them."""
+    return np.ascontiguousarray(digests).view("<u8")[:, -1].copy()
+
+
 def table_digest(digests: NDArray[np.uint8], *columns: NDArray[Any] | None) -> str:
     """Return the SHA-256 of the rows, and of numbers beside them such as labels and groups."""
-    digest = hashlib.sha256(np.ascontiguousarray(digests).data)
+    digest = hashlib.sha256(np.ascontiguousarray(digests[:, :_DIGEST_BYTES]).data)
     for column in columns:
         digest.update(b"none" if column is None else (column + 0.0).astype("<f8").tobytes())
     return digest.hexdigest()
@@ -88,22 +107,43 @@ def _cell_as_number(value: object) -> float:
     return int.from_bytes(digest, "little") / 2**64
 
 
-def _matrix_contents(X: Matrix) -> Iterator[bytes]:
-    """Yield the columns and then the values of each row's entries that are not zero."""
+def _matrix_entries(X: Matrix) -> Iterator[_Entries]:
     if is_sparse(X):
         X = X.tocsr().astype(np.float64)
         X.sum_duplicates()
         X.eliminate_zeros()
-        yield from _entries(X.indptr, X.indices, X.data)
+        yield _Entries(X.indptr, X.indices, X.data)
         return
     for rows in row_chunks(*X.shape):
         block = X[rows].astype(np.float64)
         is_entry = block != 0
         offsets = np.r_[0, is_entry.sum(axis=1).cumsum()]
-        yield from _entries(offsets, np.nonzero(is_entry)[1], block[is_entry])
+        yield _Entries(offsets, np.nonzero(is_entry)[1], block[is_entry])
 
 
-def _entries(offsets: Indices, columns: Indices, values: NDArray[np.float64]) -> Iterator[bytes]:
+def _digests(contents: Iterable[bytes]) -> NDArray[np.uint8]:
+    joined = b"".join(
+        hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest() for content in contents
+    )
+    return np.frombuffer(joined, np.uint8).reshape(-1, _DIGEST_BYTES)
+
+
+def _rough_digests(entries: _Entries) -> NDArray[np.uint8]:
+    """Add up each row's entries, each mixed with its column by SplitMix64's last step."""
+    offsets, columns, values = entries
+    with np.errstate(over="ignore", under="ignore"):
+        rounded = np.where(np.isnan(values), np.nan, values).astype(np.float32)
+    keys = rounded.view(np.uint32) + (columns.astype(np.uint64) << np.uint64(32))
+    for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:
+        keys ^= keys >> np.uint64(shift)
+        keys *= np.uint64(factor)
+    totals = np.concatenate([np.zeros(1, np.uint64), keys.cumsum()])
+    return np.diff(totals[offsets]).astype("<u8").view(np.uint8).reshape(-1, 8)
+
+
+def _contents(entries: _Entries) -> Iterator[bytes]:
+    """Yield each row's columns, and then its values."""
+    offsets, columns, values = entries
     column_bytes = columns.astype("<i8").tobytes()
     # A NaN has many bit patterns.
     value_bytes = np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes()
@@ -114,5 +154,5 @@ def _entries(offsets: Indices, columns: Indices, values: NDArray[np.float64]) ->
 def _object_content(row: Any) -> bytes:
     """Return the content of a sample that is no row of a table: a text, an image, a dict."""
     if is_sparse(row) or (isinstance(row, np.ndarray) and row.dtype.kind in "biuf"):
-        return next(_matrix_contents(row.reshape(1, -1)))
+        return next(_contents(next(_matrix_entries(row.reshape(1, -1)))))
     return repr(row).encode(errors="backslashreplace")

@@ -9,7 +9,7 @@ import numpy as np
 
 from pytsvm._support import Floats, Indices, Rows, count_rows
 from pytsvm.population._bins import Bins, Column, dense_columns
-from pytsvm.population._digests import row_digests, short_hashes
+from pytsvm.population._digests import rough_hashes, row_digests
 from pytsvm.population._sketch import Sketch
 
 # A change of share that is proved to be larger than this is drift.
@@ -108,7 +108,7 @@ class Population:
 
     def has_given_rows(self, X: Rows) -> bool:
         """Return whether X holds more of the rows that the model was given than chance explains."""
-        return self.sketch.has_given_rows(short_hashes(row_digests(X)))
+        return self.sketch.has_given_rows(rough_hashes(row_digests(X)))
 
     def _proved_changes(self, counts: Counts, delta: float) -> dict[int, float]:
         """By Hoeffding's inequality, a change errs by t with a chance of exp(−2t²/(1/n + 1/m))."""

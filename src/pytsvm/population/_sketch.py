@@ -42,8 +42,13 @@ class Sketch:
         # Two samples of very few distinct rows can hold each of them equally often.
         if _checksum(hashes) == self.checksum and len(np.unique(hashes)) >= _FEWEST_DISTINCT:
             return True
-        by_chance = self.chance * len(hashes)
-        n_found = len(np.intersect1d(hashes, self.hashes))
+        # A new row is as likely to equal a given one as another new one. So many new rows that
+        # never repeat show that the chance is smaller than the given rows alone could.
+        distinct, counts = np.unique(hashes, return_counts=True)
+        n_pairs = np.sum(counts * (counts - 1.0)) / 2
+        chance = 2 * (n_pairs + 3) / max(len(hashes), 1) ** 2 * len(self.hashes)
+        by_chance = min(self.chance, chance) * len(hashes)
+        n_found = len(np.intersect1d(distinct, self.hashes))
         return n_found > 1.5 * by_chance + 4 * math.sqrt(by_chance) + 3
 
 

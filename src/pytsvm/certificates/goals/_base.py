@@ -101,6 +101,14 @@ class Goal:
             return rows.cut_at(self.threshold, self.classes)
         return rows if self.min_lead is None else rows.accepting(self.min_lead)
 
+    def applied_to_prior(self, prior: Predictions) -> Predictions:
+        """Return the same for the prior rows, which choose stakes and suspects.
+
+        The certifying rows may have had a say in the threshold only if they picked it from a list,
+        since every bound then pays for the whole list.
+        """
+        return self.applied(prior)
+
     def frozen(self) -> "Goal":
         """Return the goal for rows that had no say in the threshold, and so pay nothing for it."""
         return self

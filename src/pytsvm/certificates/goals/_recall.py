@@ -60,6 +60,16 @@ class MinRecall(OfOneClass):
         far = np.quantile(np.append(every[every < near[0]], near[0]), np.linspace(0, 1, 14))
         return self._sign * np.unique(np.r_[BELOW_ALL, just_below(np.r_[far, near], own)])
 
+    def applied_to_prior(self, prior: Predictions) -> Predictions:
+        """The rule's threshold is from no list, so the prior rows are cut at one of their own."""
+        if self.n_missable is None:
+            return super().applied_to_prior(prior)
+        own = self._own_scores(prior)
+        if len(own) == 0:
+            return prior
+        threshold = self._sign * just_below(np.quantile(own, self.allowed_loss), own)
+        return prior.cut_at(float(threshold), self.classes)
+
     def frozen(self) -> Goal:
         return dataclasses.replace(self, tests=None, n_missable=None)
 

@@ -1,7 +1,6 @@
 """The hold-out bound: the prior part's model is tested on the certifying rows."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -21,7 +20,11 @@ from pytsvm.certificates._tuning import Fold
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods._base import CertifiedFit, CrossValidated, Recount
 from pytsvm.certificates.methods._hold_out_evidence import HoldOutEvidence
-from pytsvm.certificates.methods._interval import check_enough_rows, settle_interval
+from pytsvm.certificates.methods._interval import (
+    check_enough_rows,
+    mean_absolute_error,
+    settle_interval,
+)
 from pytsvm.certificates.methods._tables import count_unseen
 
 # Unless they place a threshold, the out-of-fold predictions of this many prior rows are enough.
@@ -55,10 +58,8 @@ class HoldOut(CrossValidated):
             goal, width, unseen, guides = settle_interval(plan, model, unseen, guides)
         else:
             goal = goal.settled(guides.predictions, unseen, plan.delta, len(plan.y))
-            unseen, guides = (
-                goal.applied(unseen),
-                Fold(guides.rows, goal.applied(guides.predictions)),
-            )
+            unseen = goal.applied(unseen)
+            guides = Fold(guides.rows, goal.applied_to_prior(guides.predictions))
             model = _with_threshold(model, goal, unseen)
         evidence = count_unseen(plan, goal, unseen, guides)
         return CertifiedFit(
@@ -71,6 +72,8 @@ class HoldOut(CrossValidated):
         unseen = _predictions_of_frozen(plan)
         if isinstance(goal, Interval) and goal.coverage is not None:
             goal, width, unseen, _ = settle_interval(plan, plan.estimator, unseen, None)
+        elif isinstance(goal, Interval):
+            goal = dataclasses.replace(goal, mean_absolute_error=mean_absolute_error(unseen))
         n_stated = plan.options.n_candidates or 1
         evidence = count_unseen(plan, goal, unseen, None)
         evidence = dataclasses.replace(evidence, n_candidates=n_stated, n_choices=n_stated)
@@ -89,7 +92,11 @@ class HoldOut(CrossValidated):
         found = count_unseen(frozen, plan.goal, _predictions_of_frozen(frozen), None)
         if not plan.goal.is_met(evidence.measured, evidence.delta):
             raise ValueError("The certificate's counts do not prove the rate that was required.")
-        terms: dict[str, Any] = {"measured": found.terms()["measured"]}
+        terms = {
+            name: value
+            for name, value in found.terms().items()
+            if name in ("measured", "n_errors", "confusion") and name in evidence.terms()
+        }
         for name, tallies in evidence.measured.items():
             for stored, own in zip(tallies, found.measured[name], strict=True):
                 if stored.losses and not stored.has_losses_of(own):

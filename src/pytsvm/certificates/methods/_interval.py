@@ -41,6 +41,13 @@ def settle_interval(
     scales = scales_of(plan.split.certifying)
     factor = least_factor(goal, width.needed_factors(unseen, scales), unseen, guide, plan.delta)
     width = width.with_factor(factor, unseen, scales)
+    if not math.isfinite(width.factor) and width.is_out_of_reach(unseen.y).any():
+        raise Refusal(
+            "No prior row has a target below 0, so the adaptive interval stays above it. But too "
+            f"many certifying rows lie lower, down to {unseen.y.min():.4g}. Use ",
+            Option("interval", "constant"),
+            ".",
+        )
     if not math.isfinite(width.factor):
         raise ValueError(
             "No interval of finite width can be proved: on too many certifying rows the model "
@@ -50,16 +57,20 @@ def settle_interval(
     if guides is not None and goal.is_adaptive:
         ends = width.ends(guides.predictions.predicted, prior_scales)
         half_width = float(np.median(ends[:, 1] / 2 - ends[:, 0] / 2))
-    with np.errstate(over="ignore", invalid="ignore"):
-        errors = np.nan_to_num(np.abs(unseen.y - unseen.predicted), nan=np.inf, posinf=np.inf)
-    allowed = goal.most_outside(len(errors), plan.delta) if unseen.groups is None else None
+    allowed = goal.most_outside(len(unseen.y), plan.delta) if unseen.groups is None else None
     goal = dataclasses.replace(
         goal,
         half_width=half_width,
         allowed_outside=allowed,
-        mean_absolute_error=float(np.sum(errors / len(errors))),
+        mean_absolute_error=mean_absolute_error(unseen),
     )
     return goal, width, width.applied(unseen, scales), guides
+
+
+def mean_absolute_error(rows: Predictions) -> float:
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = np.nan_to_num(np.abs(rows.y - rows.predicted), nan=np.inf, posinf=np.inf)
+    return float(np.sum(errors / len(errors)))
 
 
 def check_enough_rows(plan: Plan) -> None:
