@@ -1,6 +1,7 @@
 """Small seeded data sets, a quick learner, and checks that several tests share."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -126,3 +127,15 @@ def rates(y, predicted, accepted=None, groups=None, costs=None):
         prices = np.array([costs.get(label, 1) for label in classes])[np.searchsorted(classes, y)]
         found["cost", None] = mean(~is_right * prices, every)
     return found
+
+
+def in_subgroup(values, label):
+    """Read which values a subgroup holds from its label alone, as a person would."""
+    if not isinstance(label, str):
+        return values == label
+    low = re.fullmatch(r"(\S+) (to under \S+|or more)", label)
+    high = re.search(r"under (\S+)", label)
+    assert low or high, label
+    return (values >= (float(low[1]) if low else -np.inf)) & (
+        values < (float(high[1]) if high else np.inf)
+    )

@@ -56,7 +56,8 @@ X, y, GROUPS = patients()
 @each_goal
 @pytest.mark.parametrize("groups", [None, GROUPS], ids=["rows", "groups"])
 def test_bounds_follow_from_details_and_details_from_predictions(goal, groups):
-    model = CertifiedClassifier(RidgeClassifier(), delta=0.05, **goal).fit(X, y, groups=groups)
+    model = CertifiedClassifier(RidgeClassifier(), delta=0.05, random_state=0, **goal)
+    model.fit(X, y, groups=groups)
     certificate, rows = model.certificate_, certifying_rows(model)
     check_recomputes(certificate)
     check_recomputes(best_of([certificate, certificate]))
@@ -337,14 +338,14 @@ def test_a_missing_bound_is_explained():
 
 
 class Spy(RidgeClassifier):
-    """Column 0 names the group. Only among all the rows may it meet one that it learnt from."""
+    """Column 0 names the group. It is asked about its own groups or about others, never both."""
 
     def fit(self, X, y):
         self.seen_ = set(X[:, 0])
         return super().fit(X[:, 1:], y)
 
     def decision_function(self, X):
-        assert len(X) > 600 or self.seen_.isdisjoint(X[:, 0])
+        assert self.seen_ == set(X[:, 0]) or self.seen_.isdisjoint(X[:, 0])
         return super().decision_function(X[:, 1:])
 
 
@@ -419,7 +420,8 @@ def test_bad_groups(groups, method, cause):
 @pytest.mark.parametrize("goal", GOALS[2:], ids=str)
 def test_a_goal_survives_saving_and_pickling(goal, tmp_path):
     pipeline = make_pipeline(StandardScaler(), TwinSVC())
-    model = CertifiedClassifier(pipeline, delta=0.1, **goal).fit(X, y, groups=GROUPS)
+    model = CertifiedClassifier(pipeline, delta=0.1, random_state=0, **goal)
+    model.fit(X, y, groups=GROUPS)
     save(model, tmp_path / "whole")
     save(model.estimator_, tmp_path / "inner")
     pickled = pickle.dumps(model)
@@ -455,7 +457,9 @@ def test_the_last_step_carries_the_threshold():
 
 
 def test_a_precomputed_kernel_with_a_goal():
-    model = CertifiedClassifier(SVC(kernel="linear", tol=1e-8), min_recall={"sick": 0.7})
+    model = CertifiedClassifier(
+        SVC(kernel="linear", tol=1e-8), min_recall={"sick": 0.7}, random_state=0
+    )
     expected = model.fit(X, y, groups=GROUPS).predict(X)
     model.set_params(estimator__kernel="precomputed").fit(X @ X.T, y, groups=GROUPS)
     assert np.array_equal(model.predict(X @ X.T), expected)

@@ -115,4 +115,5 @@ def test_copies_count_where_the_solver_misses_its_tolerance():
     X, y = blobs(100)
     X, y = np.tile(X, (3, 1)), np.tile(y, 3)
     model = svm.SVC(gamma=0.3, C=100, tol=1e-12).fit(X, y)
-    assert count(model, X, y).details["n_support"] >= 3 * len(set(model.support_ % 100))
+    certificate = certify(model, X, y, "support-count", n_candidates=1, allow_copies=True)
+    assert certificate.details["n_support"] >= 3 * len(set(model.support_ % 100))

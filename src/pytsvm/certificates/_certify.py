@@ -19,6 +19,7 @@ from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import choose_method
 from pytsvm.certificates._rows import given_labels, ordinary_labels
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._scores import ThresholdClassifier
 from pytsvm.certificates.goals import FalseAlarms, Goal
 from pytsvm.certificates.methods import (
     METHODS,
@@ -106,6 +107,12 @@ def certify(
         keep=keep,
         n_candidates=n_candidates and int(n_candidates),
     )
+    if hasattr(fitted, "__sklearn_tags__") and is_regressor(fitted):
+        raise ValueError(
+            f"certify needs a classifier or an outlier detector, and {model_name(fitted)} is a "
+            "regressor. On rows that it has not seen, use CertifiedRegressor("
+            "sklearn.frozen.FrozenEstimator(fitted)).fit(X, y)."
+        )
     is_detector = hasattr(fitted, "__sklearn_tags__") and is_outlier_detector(fitted)
     goal: Goal
     if y is None and is_detector:
@@ -138,12 +145,6 @@ def certify(
 def _check_model(fitted: BaseEstimator, method: Method, goal: Goal) -> None:
     if hasattr(fitted, "__sklearn_tags__"):
         check_is_fitted(fitted)
-        if is_regressor(fitted):
-            raise ValueError(
-                f"certify needs a classifier or an outlier detector, and {model_name(fitted)} is a "
-                "regressor. On rows that it has not seen, use CertifiedRegressor("
-                "sklearn.frozen.FrozenEstimator(fitted)).fit(X, y)."
-            )
         if is_outlier_detector(fitted) and goal.has_classes and not isinstance(method, HoldOut):
             raise ValueError("To certify an outlier detector's false alarms, leave y out.")
     if not method.evidence.fitted_proviso:
@@ -158,6 +159,8 @@ def _check_model(fitted: BaseEstimator, method: Method, goal: Goal) -> None:
         return
     if isinstance(fitted, Pipeline | AutoEstimator):
         reason: str | None = "a Pipeline's transformers may have learnt from these rows"
+    elif isinstance(fitted, ThresholdClassifier):
+        reason = "a ThresholdClassifier does not predict by the sign of its model's planes"
     elif is_kernel_model(fitted) and fitted.kernel == "poly" and has_own_fit(fitted):
         reason = f"the fit of this {model_name(fitted)} may have chosen its degree or coef0"
     else:

@@ -214,7 +214,7 @@ class Goal:
         stated = terms.get("goal", {})
         label = stated.get("label")
         return cls(
-            np.fromiter(terms["classes"], dtype=object),
+            np.fromiter(terms.get("classes", ()), dtype=object),
             None if label is None else terms["classes"].index(label),
             stated.get("required"),
             stated.get("costs"),
