@@ -351,7 +351,7 @@ class Spy(RidgeClassifier):
 
 def test_no_group_is_on_both_sides_of_the_split_or_of_a_fold():
     model = CertifiedClassifier(
-        Spy(), cost="balanced", param_grid={"alpha": [1, 10]}, random_state=0
+        Spy(), cost="balanced", param_grid={"alpha": [1, 10]}, keep=[0], random_state=0
     )
     model.fit(np.c_[GROUPS, X], y, groups=pd.Series(GROUPS).map("P{:03}".format))
     prior = set(GROUPS[model.prior_indices_])

@@ -304,9 +304,9 @@ def test_a_fitted_regressor_is_certified_on_all_the_new_rows(estimator):
     model = CertifiedRegressor(FrozenEstimator(fitted)).fit(X, y)
     np.testing.assert_array_equal(model.predict(X), fitted.predict(X))
     assert model.certificate_.n_certifying == 200
-    assert re.search("SVR's prediction.*neither fitted nor tuned", model.certificate_.sentence)
+    assert re.search("SVR's prediction.*frozen parts were not fitted", model.certificate_.sentence)
     model.set_params(prior_fraction=0).fit(X, y, groups=np.arange(200) // 2)
-    assert "no other row of the given groups" in model.certificate_.sentence
+    assert "any row of the given groups" in model.certificate_.sentence
     with pytest.raises(ValueError, match="rows that it was given"):
         model.fit(*waves(seed=1))
 

@@ -105,7 +105,7 @@ def test_tuning_for_a_certificate_on_the_cluster(client, method):
 def test_a_hold_out_certificate_on_the_cluster(on_cluster, estimator, grid, monkeypatch):
     model = CertifiedClassifier(estimator, method="holdout", param_grid=grid)
     whole = clone(model).fit(X, y)
-    monkeypatch.setattr("pytsvm.certificates._classifier.in_memory", None)
+    monkeypatch.setattr("pytsvm.certificates._planning.in_memory", None)
     model.fit(only_on_workers(X), da.from_array(y, chunks=250))
     assert model.certificate_.to_dict() == whole.certificate_.to_dict()
     assert_array_equal(model.prior_indices_, whole.prior_indices_)
@@ -127,6 +127,7 @@ def test_certifying_rows_never_reach_the_chunked_model():
         method="holdout",
         param_grid="auto",
         max_tuning_rows=100,
+        random_state=0,
     )
     first = clone(model).fit(da.from_array(X, chunks=(CHUNKS, 4)), y)
     certifying = np.setdiff1d(np.arange(len(y)), first.prior_indices_)

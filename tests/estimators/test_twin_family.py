@@ -240,7 +240,7 @@ def test_hold_out_refuses_the_training_rows_in_any_order(model, spacing):
     rows, labels = sample(0)
     model = pickle.loads(pickle.dumps(clone(model).fit(rows, labels)))
     for given in (rows, labels), (rows[::-1], labels[::-1]), (sp.csr_matrix(rows), labels):
-        with pytest.raises(ValueError, match="training rows"):
+        with pytest.raises(ValueError, match="rows that it was given"):
             certify(model, *given, method="holdout")
     assert certify(model, *sample(1), method="holdout").risk_bound < 0.5
 

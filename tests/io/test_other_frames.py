@@ -78,7 +78,7 @@ def test_the_search_and_the_certificates(table, columns):
             assert certified.feature_names_in_.tolist() == list(columns)
         model.fit(X[:40], y[:40])
         if columns is NUMBERS:
-            with pytest.raises(ValueError, match="train"):
+            with pytest.raises(ValueError, match="rows that it was given"):
                 certify(model, X[:40], y[:40], method="holdout")
         return [*found, certify(model, X[40:], y[40:], method="holdout").risk_bound]
 

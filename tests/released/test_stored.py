@@ -25,6 +25,11 @@ from pytsvm.cli import main
 VERSIONS = {"numpy": np.__version__, "scikit-learn": sklearn.__version__}
 # Another instruction set rounds the kernel in another way.
 ROUNDING = 1e-9
+# A certificate that the command made in format 2 said how to spell the options in its cautions.
+# Whoever prints a caution spells them now, so this one term is dropped on opening.
+for _record in RECORDS.values():
+    _certificate = _record.get("attributes", {}).get("certificate_", {})
+    _certificate.get("details", {}).pop("advises_options", None)
 
 
 class Inert:

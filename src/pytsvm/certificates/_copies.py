@@ -28,6 +28,8 @@ _MOST_LONE_REPEATS = 1 / 9
 _FEWEST_COPIES = 8
 # The chance of a repeat is a rough estimate, so repeats must pass this many times what it gives.
 _ALLOWANCE = 4
+# A column in which fewer of the distinct rows than this are zero, or a gap, holds measurements.
+_RARELY_BLANK = 0.2
 _MOST_ROWS = 20_000
 _MOST_COLUMNS = 64
 _MOST_EXAMINED = 200
@@ -70,7 +72,8 @@ def refuse_copies(
 def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     """`table` has a class's distinct rows, and `counts` says how often each occurs."""
     codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in table.T])
-    means = np.maximum(n_rows * np.exp(_log_chances(codes)), 1e-9)
+    is_blank = (table == 0) | np.isnan(table)
+    means = np.maximum(n_rows * np.exp(_log_chances(codes, is_blank)), 1e-9)
     rarer = np.argsort(means, kind="stable")[: (len(means) + 1) // 2]
     repeats, n_rarer = counts[rarer] - 1, counts[rarer].sum()
     # A row's count is Poisson, and is known to be at least 1.
@@ -90,18 +93,21 @@ def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     return bool(n_lone - _ALLOWANCE * by_chance > _MOST_LONE_REPEATS * n_rarer)
 
 
-def _log_chances(codes: Indices) -> Floats:
+def _log_chances(codes: Indices, is_blank: NDArray[np.bool_]) -> Floats:
     """Estimate each distinct row's chance, column by column, and err on the high side.
 
     A value is as likely as it is common among the distinct rows, or among those that agree with
     the row so far. The second allows for columns that follow from others, as indicators do.
+    Among measurements a zero or a gap stands for "none", which any share of the rows may have.
     """
     n_rows = len(codes)
     log_chances, blocks = np.zeros(n_rows), np.zeros(n_rows, dtype=np.intp)
-    for column in sorted(codes.T, key=np.max):
+    for at in np.argsort(codes.max(axis=0), kind="stable"):
+        column = codes[:, at]
         finer = np.unique(blocks * n_rows + column, return_inverse=True)[1]
         n_alike, n_agreeing = np.bincount(blocks)[blocks] - 1, np.bincount(finer)[finer] - 1
         among_all = np.bincount(column)[column] / n_rows
+        among_all[is_blank[:, at] & (among_all < _RARELY_BLANK)] = 1
         log_chances += np.log(np.maximum(among_all, n_agreeing / np.maximum(n_alike, 1)))
         blocks = finer
     return log_chances
