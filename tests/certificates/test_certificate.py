@@ -155,4 +155,4 @@ def test_the_sentence_names_the_conditions_of_its_method(certificates):
 
 def test_parameters_that_come_from_the_rows_break_a_stated_assumption(certificates):
     for certificate in [*certificates, best_of(certificates)]:
-        assert any("param_grid was computed" in text for text in certificate.assumptions)
+        assert any("candidates was computed" in text for text in certificate.assumptions)

@@ -34,7 +34,6 @@ from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method
-from pytsvm.exceptions import Refusal
 from pytsvm.population import short_hashes
 
 
@@ -69,12 +68,12 @@ def certify_fitted(
     if isinstance(fitted, FrozenEstimator):  # a certified estimator's own, with a split of no rows
         fit = dataclasses.replace(fit, selection=Selection.untuned({}))
     if isinstance(method, HoldOut) and has_seen(fitted, plan.X, len(plan.y)):
-        remedy = "Leave those out"
-        if not hasattr(fitted, "certificate_"):
-            remedy += ", or let a certified estimator do the fitting"
-        raise Refusal(
+        remedy = "To use those, let a certified estimator do the fitting."
+        if hasattr(fitted, "certificate_"):
+            remedy = "Leave those out, or to confirm its certificate from them, use verify."
+        raise ValueError(
             "A hold-out needs rows that the model has not seen, and these are, or include, rows "
-            f"that it was given. {remedy}."
+            f"that it was given. {remedy}"
         )
     _refuse_copies(plan)
     if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
