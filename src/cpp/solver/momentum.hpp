@@ -7,6 +7,8 @@ namespace pytsvm {
 // The share of its last move that a descent repeats, growing as in Nesterov's method.
 class Momentum {
  public:
+  explicit Momentum(double most_share) : most_share_(most_share) {}
+
   // Whether the last push moved anything, and so may have done harm.
   bool has_pushed() const { return n_pushes_ > 1; }
   // The next share is zero.
@@ -17,8 +19,9 @@ class Momentum {
     most_share_ *= 0.9;
   }
 
-  void advance() {
-    share_ = std::min(most_share_, n_pushes_ / (n_pushes_ + 3));
+  // The next share is at most `limit`.
+  void advance(double limit = 1) {
+    share_ = std::min({limit, most_share_, n_pushes_ / (n_pushes_ + 3)});
     ++n_pushes_;
   }
 
@@ -31,7 +34,7 @@ class Momentum {
  private:
   double n_pushes_ = 0;
   double share_ = 0;
-  double most_share_ = 0.85;  // more overshoots on all but the stiffest problems
+  double most_share_;
 };
 
 }  // namespace pytsvm

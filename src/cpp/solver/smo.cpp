@@ -167,7 +167,7 @@ class Smo {
   SetChooser<T> chooser_;
   Subproblem<T> subproblem_;
   Shuffler shuffler_;
-  Momentum momentum_;
+  Momentum momentum_{0.85};  // more overshoots on all but the stiffest problems
   std::size_t next_push_ = 0;
   std::vector<double> last_beta_, last_residual_;  // the point before the last push
   double least_violation_ = kInfinity;
