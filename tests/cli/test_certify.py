@@ -313,6 +313,7 @@ def test_the_report_holds_the_certificate_and_no_markup_from_the_file(run, make_
         ("certify loans.csv --time home", "must be a number or a date"),
         ("certify loans.csv --prevalence maybe=0.1", "the classes of 'repaid'"),
         ("certify loans.csv --prevalence no=0.1 --group home", "cannot go with --group"),
+        ("certify loans.csv --prevalence no=0.1 --min-precision no=0.8", "own prevalence"),
         ("certify loans.csv --predictions home --save m", "fits no model"),
         ("check loans.csv loans.csv", "not a pytsvm model file"),
         ("train loans.csv", "--save"),

@@ -13,6 +13,7 @@ from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._flow import certify_fitted
+from pytsvm.certificates._overlap import has_seen
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
 from pytsvm.certificates._sample import Sample
@@ -159,6 +160,12 @@ def check(
     sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
     drifted, has_drifted_score = _drift(model, sample, y is None)
     if y is None:
+        if has_seen(model, sample.X, len(sample.y)):
+            # A model scores the rows that it learnt from unlike any others.
+            raise ValueError(
+                "These are, or include, rows that the model was given, and those are no new rows. "
+                "Leave them out, or to confirm its certificate from them, use verify."
+            )
         verdict = "drifted" if drifted or has_drifted_score else "no-drift-seen"
         return Check(verdict, None, (), drifted, has_drifted_score, count_rows(X))
 

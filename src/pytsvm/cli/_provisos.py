@@ -51,6 +51,12 @@ def _prevalence(args: argparse.Namespace, data: Dataset) -> dict[object, float] 
             "--prevalence cannot go with --group: a mean of the groups' own recalls gives no "
             "precision."
         )
+    if args.min_precision or args.max_error:
+        flag = "--min-precision" if args.min_precision else "--max-error"
+        raise ValueError(
+            f"--prevalence cannot go with {flag}, which is proved at the file's own prevalence "
+            "alone. With --min-recall or --cost, the sentence gives the precision and the error."
+        )
     return by_class(args.prevalence, "--prevalence", data)
 
 

@@ -171,20 +171,29 @@ def subgroup_tables(certificate: Certificate) -> list[Table]:
 
 
 def _subgroups(title: str, bounds: tuple[Bound, ...], certificate: Certificate) -> Table:
-    by_subgroup: dict[tuple[str, object], list[Bound]] = {}
+    """Each rate has a column. Many rates have a line each instead, the worst first."""
+    overall = {(b.name, b.label): b for b in certificate.bounds if b.subgroup is None}
+    titles = list(dict.fromkeys(overall[bound.name, bound.label].title for bound in bounds))
+    is_wide = len(titles) <= _MOST_CLAIMS
+    lines: dict[tuple[str, ...], list[Bound]] = {}
     for bound in bounds:
         assert bound.subgroup is not None
-        by_subgroup.setdefault(bound.subgroup, []).append(bound)
-    overall = [certificate.bound(b.name, b.label) for b in next(iter(by_subgroup.values()))]
+        names = tuple(map(str, bound.subgroup))
+        if not is_wide:
+            names += (overall[bound.name, bound.label].title,)
+        lines.setdefault(names, []).append(bound)
     rows = []
-    for (column, value), own in by_subgroup.items():
-        is_worse = any(bound.excludes(whole) for bound, whole in zip(own, overall, strict=True))
-        cells = [column, str(value), *map(limit_and_seen, own)]
-        rows.append(Row(cells, "worse than the whole" if is_worse else ""))
+    for names, own in lines.items():
+        is_worse = any(bound.excludes(overall[bound.name, bound.label]) for bound in own)
+        remark = "worse than the whole" if is_worse else ""
+        rows.append(Row([*names, *map(limit_and_seen, own)], remark))
+    if not is_wide:
+        rows.sort(key=lambda row: not row.remark)
     notes = [f"With {confidence(certificate.delta)} confidence, all of these hold together."]
     if has_groups(certificate):
         notes.append(BY_GROUP)
-    return Table(title, ["Column", "Value", *(whole.title for whole in overall)], rows, notes)
+    header = ["Column", "Value", *(titles if is_wide else ["Rate", "Limits"])]
+    return Table(title, header, rows, notes)
 
 
 def outlook_table(certificate: Certificate) -> Table | None:
