@@ -24,6 +24,7 @@ from pytsvm import (
     load,
     save,
 )
+from pytsvm.cli import main
 
 svmutil = pytest.importorskip("libsvm.svmutil")
 
@@ -165,6 +166,27 @@ def test_a_model_of_one_class_predicts_it(tmp_path):
     model = trained_by_libsvm([3] * len(X), sp.csr_matrix(X), "", tmp_path / "model")
     assert model.get_nr_class() == 1
     assert_same(load(tmp_path / "model"), model)
+
+
+@pytest.mark.parametrize("n_classes", [1, 3])
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [((1, 2), (1, 2, 3, 9)), ((0, 1, 2), (1, 2)), ((1, 2), (0, 1, 2)), ((1, 2, 3, 4), (1, 2))],
+    ids=["further indices", "no index 0", "a new index 0", "fewer indices"],
+)
+def test_the_command_predicts_as_libsvm_does(n_classes, trained, given, tmp_path, capsys):
+    def nodes(rows, indices):
+        return [dict(zip(indices, row, strict=False)) for row in rows.tolist()]
+
+    model = trained_by_libsvm(LABELS[y % n_classes], nodes(X, trained), "", tmp_path / "model")
+    rows = nodes(NEW / 2, given)
+    lines = [" ".join(["7", *(f"{index}:{value}" for index, value in row.items())]) for row in rows]
+    (tmp_path / "rows.txt").write_text("\n".join(lines))
+    save(load(tmp_path / "model"), tmp_path / "saved")
+    for name in ("model", "saved"):
+        assert main(["predict", str(tmp_path / name), str(tmp_path / "rows.txt")]) == 0
+        printed = capsys.readouterr().out.split()[1:]
+        assert_array_equal(np.array(printed, float), theirs(model, rows)[0])
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ void judge_by_calibration(const Batch& batch, const Calibration& calibration, co
   const std::size_t n_rows = batch.rows.n_rows;
   const std::size_t n_classes = out.n_classes;
   std::fill_n(out.probabilities, n_rows * n_classes, 0.0);
-  double* own = room_in(batch.workspace.member_probabilities, n_classes);
+  double* own = batch.workspace.member_probabilities.reserve(n_classes);
   for (const Calibration::Member& member : calibration.members) {
     const double* scores = batch.scores_of(*member.predictor);
     const std::size_t n_scores = member.predictor->n_scores();
@@ -140,9 +140,7 @@ void write_in_terms_of_labels(const Batch& batch, const Classes& output, const V
   if (answers.classes && n_known < n_labels) {
     for (std::size_t i = 0; i < n_rows; ++i) answers.classes[i] = output.known[answers.classes[i]];
   }
-  if (answers.scores && (n_known == n_labels || batch.predictor.scores_pairs())) {
-    std::copy_n(verdicts.scores, n_rows * verdicts.n_scores, answers.scores);
-  } else if (answers.scores) {
+  if (answers.scores && answers.scores != verdicts.scores) {
     const std::size_t width = batch.predictor.n_scores();
     for (std::size_t i = 0; i < n_rows; ++i) {
       widen_scores(output, verdicts.scores + i * verdicts.n_scores, answers.scores + i * width);
@@ -179,12 +177,14 @@ void write_classes(const Batch& batch, const Classes& output, const Answers& ans
   Verdicts verdicts{n_known, n_known <= 2 ? 1 : n_known};
   if (predictor.scores_pairs()) verdicts.n_scores = predictor.n_scores();
   if (!output.threshold) verdicts.classes = answers.classes;
-  if (answers.scores || output.threshold || needs_leads) {
-    verdicts.scores = room_in(batch.workspace.scores, n_rows * verdicts.n_scores);
+  if (answers.scores && (n_known == output.labels.size() || predictor.scores_pairs())) {
+    verdicts.scores = answers.scores;  // they need no widening
+  } else if (answers.scores || output.threshold || needs_leads) {
+    verdicts.scores = batch.workspace.scores.reserve(n_rows * verdicts.n_scores);
   }
   if (answers.probabilities || output.calibration ||
       (needs_leads && predictor.scores_pairs() && predictor.has_probabilities())) {
-    verdicts.probabilities = room_in(batch.workspace.probabilities, n_rows * n_known);
+    verdicts.probabilities = batch.workspace.probabilities.reserve(n_rows * n_known);
   }
 
   if (predictor.is_constant()) {
@@ -214,7 +214,7 @@ void write_classes(const Batch& batch, const Classes& output, const Answers& ans
 
 void write_numbers(const Batch& batch, const Numbers& output, const Answers& answers) {
   const std::size_t n_rows = batch.rows.n_rows;
-  Verdicts verdicts{0, 1, room_in(batch.workspace.scores, n_rows)};
+  Verdicts verdicts{0, 1, batch.workspace.scores.reserve(n_rows)};
   judge_by_planes(batch, verdicts);
   const double* spreads = nullptr;
   if (answers.intervals && output.interval->spread) {

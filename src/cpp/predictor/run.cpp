@@ -151,14 +151,14 @@ void run(const Predictor& predictor, const Rows& x, const Answers& answers,
 const double* Batch::plane_values() const {
   const std::size_t n_rows = rows.n_rows;
   const std::size_t n_planes = predictor.models[0].rule.n_planes;
-  double* values = room_in(workspace.plane_values, n_rows * n_planes);
+  double* values = workspace.plane_values.reserve(n_rows * n_planes);
   if (!predictor.router) {
     predictor.models[0].expansion.evaluate(rows, values, execution);
     return values;
   }
-  Index* cells = room_in(workspace.cells, n_rows);
+  Index* cells = workspace.cells.reserve(n_rows);
   predictor.router->route(rows, cells, execution);
-  Index* by_cell = room_in(workspace.by_cell, n_rows);
+  Index* by_cell = workspace.by_cell.reserve(n_rows);
   std::iota(by_cell, by_cell + n_rows, 0);
   std::sort(by_cell, by_cell + n_rows, [&](Index a, Index b) { return cells[a] < cells[b]; });
   for (std::size_t first = 0, end = 0; first < n_rows; first = end) {
@@ -168,7 +168,7 @@ const double* Batch::plane_values() const {
     workspace.cell_rows.clear();
     while (end < n_rows && cells[by_cell[end]] == cell)
       workspace.cell_rows.append(rows, by_cell[end++]);
-    double* own = room_in(workspace.cell_values, (end - first) * n_planes);
+    double* own = workspace.cell_values.reserve((end - first) * n_planes);
     predictor.models[cell].expansion.evaluate(workspace.cell_rows.view(), own, execution);
     for (std::size_t i = first; i < end; ++i) {
       std::copy_n(own + (i - first) * n_planes, n_planes, values + by_cell[i] * n_planes);
@@ -180,7 +180,7 @@ const double* Batch::plane_values() const {
 const double* Batch::scores_of(const Predictor& inner) const {
   if (!workspace.inner) workspace.inner = std::make_unique<Workspace>();
   Answers answers;
-  answers.scores = room_in(workspace.inner_scores, rows.n_rows * inner.n_scores());
+  answers.scores = workspace.inner_scores.reserve(rows.n_rows * inner.n_scores());
   run_in_batches(inner, rows, answers, execution, *workspace.inner);
   return answers.scores;
 }

@@ -3,9 +3,9 @@
 // The way from a caller's rows to a predictor's answers.
 
 #include <memory>
-#include <vector>
 
 #include "predictor/predictor.hpp"
+#include "runtime/buffer.hpp"
 
 namespace pytsvm {
 
@@ -18,18 +18,18 @@ struct Workspace {
   StepMemory steps;
   OwnedRows prepared;  // the batch, as the steps leave it
 
-  std::vector<Index> cells;  // of each row, if there is a router
-  std::vector<Index> by_cell;
+  Buffer<Index> cells;  // of each row, if there is a router
+  Buffer<Index> by_cell;
   OwnedRows cell_rows;
-  std::vector<double> cell_values;
+  Buffer<double> cell_values;
 
-  std::vector<double> plane_values;
-  std::vector<double> scores;         // of the known classes
-  std::vector<double> probabilities;  // of the known classes
+  Buffer<double> plane_values;
+  Buffer<double> scores;         // of the known classes
+  Buffer<double> probabilities;  // of the known classes
 
   // For the predictors inside this one.
-  std::vector<double> inner_scores;
-  std::vector<double> member_probabilities;
+  Buffer<double> inner_scores;
+  Buffer<double> member_probabilities;
   std::unique_ptr<Workspace> inner;
 };
 
@@ -58,12 +58,5 @@ struct Batch {
 // In outputs.cpp.
 void write_classes(const Batch& batch, const Classes& output, const Answers& answers);
 void write_numbers(const Batch& batch, const Numbers& output, const Answers& answers);
-
-// Room for `size` elements, which stays from call to call.
-template <class T>
-T* room_in(std::vector<T>& memory, std::size_t size) {
-  if (memory.size() < size) memory.resize(size);
-  return memory.data();
-}
 
 }  // namespace pytsvm
