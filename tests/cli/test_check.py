@@ -81,7 +81,7 @@ def test_labels_that_are_missing_or_unknown_confirm_nothing(run, signed, make_st
 
 def test_the_models_own_rows_and_rows_of_a_few_patients_are_no_check(run, signed, make_stays):
     assert "rows that it was given" in run("check", signed, write(make_stays()), status=2).err
-    assert "no new rows" in run("check", signed, "b.csv", "--no-labels", status=2).err
+    assert '"no-drift-seen"' in run("check", signed, "b.csv", "--no-labels", "--json").out
     rows = make_stays(600, seed=1)
     rows.insert(0, "patient_id", [f"P{number // 6}" for number in range(600)])
     assert "--group 'patient_id'" in run("check", signed, write(rows), status=2).err

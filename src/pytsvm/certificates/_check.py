@@ -13,7 +13,6 @@ from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._flow import certify_fitted
-from pytsvm.certificates._overlap import has_seen
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
 from pytsvm.certificates._sample import Sample
@@ -160,12 +159,6 @@ def check(
     sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
     drifted, has_drifted_score = _drift(model, sample, y is None)
     if y is None:
-        if has_seen(model, sample.X, len(sample.y)):
-            # A model scores the rows that it learnt from unlike any others.
-            raise ValueError(
-                "These are, or include, rows that the model was given, and those are no new rows. "
-                "Leave them out, or to confirm its certificate from them, use verify."
-            )
         verdict = "drifted" if drifted or has_drifted_score else "no-drift-seen"
         return Check(verdict, None, (), drifted, has_drifted_score, count_rows(X))
 
@@ -229,5 +222,7 @@ def _drift(
                 "checked with labels alone. Certify it again to check for drift."
             )
         return (), False
-    counts = population.count(sample.X, sample.groups, scores)
+    # A model scores the rows that it learnt from unlike any others, so only their columns count.
+    is_new = not population.has_given_rows(sample.X)
+    counts = population.count(sample.X, sample.groups, scores if is_new else None)
     return population.drifted(counts, delta), population.has_drifted_score(counts, delta)
