@@ -187,10 +187,10 @@ def test_a_display_draws_again_on_given_axes():
 
 def test_bad_input_is_named():
     model, wide = SVC().fit(X, Y), np.c_[X, X]
-    certified = CertifiedClassifier().fit(X, Y)
+    certified = CertifiedClassifier(SVC()).fit(X, Y)
     tree = DecisionTreeClassifier().fit(X, Y)
     search = WarmGridSearchCV(SVC(), {"C": [1, 2]}).fit(X, Y)
-    with pytest.raises(NotFittedError):
+    with pytest.raises(NotFittedError, match="not fitted"):
         plot.BoundaryDisplay.from_estimator(SVC(), X, Y)
     for call, cause in [
         (lambda: plot.BoundaryDisplay.from_estimator(SVC().fit(wide, Y), wide, Y), "two features"),

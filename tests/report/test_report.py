@@ -187,11 +187,12 @@ def test_the_outlook_is_the_bound_at_the_same_rate_on_the_rows_that_would_certif
         assert 0 <= printed - beta.ppf(0.99, k + 1, m - k) < 0.001
 
 
-def test_many_rates_in_subgroups_get_a_line_each_and_the_worst_comes_first():
+def test_many_rates_in_subgroups_get_a_line_each_and_the_worst_come_first():
     y, site = np.arange(1200) % 5, np.arange(1200) % 7 == 0
     X = y[:, None] + np.random.default_rng(0).normal(0, 0.1, (1200, 1))
     X[site & (y == 4)] -= 1
     text = summary(CertifiedClassifier(SVC(gamma=3)).fit(X, y, by=pd.Series(site, name="site")))
     lines = text.partition("Each subgroup:\n")[2].partition("\n\n")[0].splitlines()
     assert len(lines) == 1 + 2 * 6 + 1
-    assert re.fullmatch(r"  site +1 +Recall of 4 .* worse than the whole", lines[1])
+    assert re.fullmatch(r"  site +1 +Recall of 4 .* worse than the whole", lines[2])
+    assert "Weak spot. Recall of 4 where 'site' is 1" in text

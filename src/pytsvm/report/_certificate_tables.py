@@ -9,6 +9,7 @@ from pytsvm.report._table import Row, Table
 # With more classes, the commonest confusions are listed in place of the matrix.
 _LARGEST_MATRIX = 8
 _MOST_CLAIMS = 3
+_MOST_WEAK_SPOTS = 6
 MORE_ROWS = "What more rows would prove"
 BY_GROUP = "Each group counts once."
 
@@ -30,14 +31,17 @@ def headline(certificate: Certificate) -> str | None:
 
 
 def weak_spots(certificate: Certificate) -> list[str]:
-    """Return a sentence for each subgroup that is proved to do worse than the claim."""
-    claims = {(bound.name, bound.label): bound for bound in certificate.claimed}
+    """Return a sentence for each subgroup that is proved to do worse than the whole's limit."""
+    overall = {(b.name, b.label): b for b in certificate.bounds if b.subgroup is None}
     spots = {(spot.name, spot.label, spot.subgroup): spot for spot in certificate.weak_spots}
     for bound in certificate.subgroups:
-        claim = claims.get((bound.name, bound.label))
-        if claim is not None and bound.excludes(claim):
+        if bound.excludes(overall[bound.name, bound.label]):
             spots.setdefault((bound.name, bound.label, bound.subgroup), bound)
-    return [f"{spot.title}: {spot.text}." for spot in spots.values()]
+    sentences = [f"{spot.title}: {spot.text}." for spot in spots.values()]
+    if len(sentences) <= _MOST_WEAK_SPOTS:
+        return sentences
+    n_more = len(sentences) - _MOST_WEAK_SPOTS
+    return [*sentences[:_MOST_WEAK_SPOTS], f"The table of subgroups marks {n_more:,} more."]
 
 
 def note_on_weak_spots(certificate: Certificate) -> str | None:
