@@ -230,7 +230,7 @@ def _derived(details, misses):
 
 def _unseen_bounds(details):
     if details.get("coverage") is not None:
-        return {("outside", None): (0, _share_outside(details), details["delta"])}
+        return {("outside", None): (*_share_outside(details), details["delta"])}
     classes, delta, d = details.get("classes", []), details["delta"], _paid(details)
     goal, measured = details.get("goal", {}), dict(details["measured"])
     n_listed = goal.get("n_thresholds", 1)
@@ -296,9 +296,9 @@ def _share_outside(details):
         k = details["allowed_outside"]
         assert loss <= k
         assert stats.binom.cdf(k, n, allowed) <= delta < stats.binom.cdf(k + 1, n, allowed)
-        return binomial(k, n, d)
+        return 0, binomial(k, n, d)
     if d < delta:
-        return _wherever_it_was_cut(details, loss, n, d, n)[1]
+        return _wherever_it_was_cut(details, loss, n, d, n)
     by_betting = _limits(details, "outside", loss, n, details["losses"]["outside"][0], d)[1]
     assert min(by_betting, hoeffding(loss, n, d)) <= allowed + 1e-12
-    return allowed
+    return 0, allowed

@@ -4,11 +4,15 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from certificates import reference
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
 
 from pytsvm import Certificate
+from pytsvm.io import TableEncoder
 
 METHODS = [
     "pac-bayes",
@@ -139,3 +143,19 @@ def in_subgroup(values, label):
     return (values >= (float(low[1]) if low else -np.inf)) & (
         values < (float(high[1]) if high else np.inf)
     )
+
+
+def ward(n=2000, seed=0, noise_if_young=0.05):
+    """Return a frame, labels that follow its column 'u' but for noise, and a positive target."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {"age": rng.integers(18, 90, n), "sex": rng.choice(["F", "M"], n), "u": rng.normal(size=n)}
+    )
+    is_sick = (X["u"] > 0.3) ^ (rng.random(n) < np.where(X["age"] < 32, noise_if_young, 0.05))
+    costs = np.exp(X["u"] + rng.normal(0, np.where(X["sex"] == "F", 0.1, 0.4)))
+    return X, np.where(is_sick, "sick", "well"), costs.to_numpy()
+
+
+def for_tables(final=None):
+    """Return a quick model of a frame."""
+    return make_pipeline(TableEncoder(), final or RidgeClassifier())

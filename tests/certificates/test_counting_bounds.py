@@ -7,7 +7,14 @@ from certificates import reference
 from scipy import stats
 
 from pytsvm import rows_needed
-from pytsvm.certificates._limits import best_peak, binomial_bound, compression_bound
+from pytsvm.certificates._limits import (
+    STAKES,
+    best_peak,
+    best_stake,
+    betting_bound,
+    binomial_bound,
+    compression_bound,
+)
 
 CASES = [
     (k, m, delta)
@@ -112,3 +119,34 @@ def test_rows_needed_is_the_least_size_with_that_power(expected, limit, delta, p
 def test_rows_needed_refuses(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         rows_needed(*arguments)
+
+
+@pytest.mark.parametrize("delta", [0.5, 0.01, 1e-21])
+@pytest.mark.parametrize("at", [None, 0, 9, 15])
+@pytest.mark.parametrize(
+    ("losses", "counts"),
+    [([0], [1]), ([0], [10**6]), ([0, 0.1, 1], [50, 30, 2]), ([0.3, 0.4], [9999, 1]), ([1], [5])],
+)
+def test_the_betting_limit_is_just_above_the_root(losses, counts, at, delta):
+    def wealth(mean):
+        total, rest = 0, 1 - mpmath.mpf(mean)
+        for place, stake in enumerate(map(mpmath.mpf, reference.STAKES)):
+            weight = 1 / 16 if at is None else 0.1 / 16 + 0.9 * (place == at)
+            factors = [1 - stake + stake * (1 - mpmath.mpf(loss)) / rest for loss in losses]
+            total += weight * mpmath.fprod(map(pow, factors, counts))
+        return total * delta
+
+    stake = None if at is None else STAKES[at]
+    bound = betting_bound(np.array(losses, float), np.array(counts), stake, delta)
+    with mpmath.workdps(50):
+        assert bound == 1 or wealth(bound) >= 1
+        assert wealth(bound - 1e-9) <= 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_stake_is_the_best_for_the_expected_losses(seed):
+    losses = np.random.default_rng(seed).binomial(10, 0.02 + 0.1 * seed, 200) / 10
+    stake = best_stake(*np.unique(losses, return_counts=True), 0.01)
+    least = min(reference.betting(losses, 0.01, each) for each in reference.STAKES)
+    assert reference.betting(losses, 0.01, stake) == pytest.approx(least, rel=1e-3)
+    assert least < 0.9 * reference.hoeffding(losses.sum(), 200, 0.01)

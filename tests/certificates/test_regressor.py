@@ -349,3 +349,47 @@ def test_other_transformed_targets_are_certified_but_not_saved(
     model = CertifiedRegressor(TransformedTargetRegressor(regressor, **options)).fit(X, y)
     with pytest.raises(ValueError, match=message):
         save(model, tmp_path / "model")
+
+
+def fanning(n, seed):
+    """The noise grows with the first column."""
+    random = np.random.RandomState(seed)
+    X = random.uniform(0, 2, (n, 2))
+    return X, X[:, 1] + (0.05 + X[:, 0] ** 2) * random.randn(n)
+
+
+def test_an_adaptive_interval_follows_the_noise():
+    (X, y), (new, truth) = fanning(1000, 0), fanning(4000, 1)
+    widths, coverages = {}, {}
+    for kind in ("constant", "adaptive"):
+        model = CertifiedRegressor(Ridge(), interval=kind).fit(X, y)
+        low, high = model.predict_interval(new).T
+        widths[kind] = np.mean(high - low)
+        coverages[kind] = np.mean(((low <= truth) & (truth <= high))[new[:, 0] > 1.6])
+        check_recomputes(model.certificate_)
+    assert coverages["adaptive"] > coverages["constant"] + 0.05
+    assert widths["adaptive"] < 0.9 * widths["constant"]
+    low, high = model.predict_interval(X[model.prior_indices_]).T
+    assert model.half_width_ == pytest.approx(np.median(high - low) / 2)
+    assert "whose width varies by row" in model.certificate_.sentence
+
+
+@pytest.mark.parametrize("estimator", [None, Ridge()], ids=["table", "ridge"])
+def test_an_adaptive_interval_of_a_positive_target_stays_positive(estimator):
+    prices = np.exp(X[:, 0] + y)
+    model = CertifiedRegressor(estimator, interval="adaptive").fit(X, prices)
+    interval = model.predict_interval(2 * X)
+    assert interval.min() > 0
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_interval(2 * X), interval)
+    assert model.set_params(interval="constant").fit(X, prices).predict_interval(X).min() < 0
+
+
+def test_a_certifying_target_far_below_all_prior_ones_is_inside():
+    model = CertifiedRegressor(Ridge(), interval="adaptive", random_state=0)
+    targets = np.linspace(1, 2, 90)
+    rows = certifying(model.fit(X[:90], targets))
+    targets[rows[0]] = 0.01
+    assert model.fit(X[:90], targets).certificate_.bound("outside").observed == 0
+    targets[rows[0]] = -3
+    with pytest.raises(ValueError, match=r"lie lower, down to -3\. Use interval='constant'"):
+        model.fit(X[:90], targets)

@@ -132,7 +132,13 @@ class Population:
     def to_dict(self) -> dict[str, Any]:
         """Return plain values, and one array."""
         bins = [
-            dataclasses.asdict(each) | {"counts": self.counts.totals[each.position].tolist()}
+            {
+                "name": each.name,
+                "position": each.position,
+                "edges": list(each.edges),
+                "categories": list(each.categories),
+                "counts": self.counts.totals[each.position].tolist(),
+            }
             for each in self.bins
         ]
         return {"n": self.counts.n, "bins": bins, **vars(self.sketch)}

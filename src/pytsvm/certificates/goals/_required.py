@@ -37,6 +37,10 @@ from pytsvm.exceptions import Option, Refusal
 _MOST_THRESHOLDS = 50
 # If no threshold has this chance to pass, the tests start at the one that comes nearest.
 _SLIM_CHANCE = 0.1
+# A refusal looks for the threshold that would pass on this many times the rows,
+_FORESEEN_GROWTH = 10
+# and allows for a true rate so high that one as low as the rate seen has this chance.
+_HEDGE = 0.2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -180,20 +184,20 @@ class RequiredRate(Goal, abc.ABC):
         delta: float,
         n_samples: int,
     ) -> Refusal:
-        """Say how many rows it would take, judging by all that was seen at the first threshold."""
+        """Say how many rows it would take, judging by all rows at their most hopeful threshold."""
         every = Predictions.joined([prior, certifying])
-        tested, overall = self._tally_at(threshold, certifying), self._tally_at(threshold, every)
-        seen = ""
+        tested, seen = self._tally_at(threshold, certifying), ""
         if tested.n:
             wrong = tested.loss / tested.n
             seen = f"At the first threshold the model is wrong on {wrong:.1%} of them. "
-        rate = overall.loss / max(overall.n, 1)
+        threshold = self.listed(every, _FORESEEN_GROWTH * every.n_units, delta)[0]
+        overall = self._tally_at(threshold, every)
+        rate = (overall.loss + 0.5) / (overall.n + 0.5)  # no error in a few rows is no rate of 0
         # Nearer than this to the requirement, the number of rows is past any use.
         if rate < 0.99 * self.allowed_loss:
             count = rows_needed if certifying.groups is None else groups_needed
-            # The rate seen may be a lucky one, and a few rows without an error prove little.
-            hedged = min((overall.loss + 0.5) / (overall.n + 0.5), (rate + self.allowed_loss) / 2)
-            needed = max(count(hedged, self.allowed_loss, delta / 2), tested.n + 1)
+            hedged = min(overall.upper(_HEDGE), (overall.loss / overall.n + self.allowed_loss) / 2)
+            needed = max(count(hedged, self.allowed_loss, delta / 2), 2 * tested.n)
             advice = self._more_rows(needed, threshold, every, certifying, n_samples)
             return self._refusal(certifying, f"{seen}Proof would take", tested.n, needed, advice)
         needed = rows_needed(0, self.allowed_loss, delta / 2)
@@ -201,7 +205,7 @@ class RequiredRate(Goal, abc.ABC):
             seen += "More rows are unlikely to help, but a better model may. "
             advice = ""
         else:
-            advice = self._more_rows(needed, threshold, every, certifying, n_samples)
+            advice = self._in_all(needed, threshold, every, certifying, n_samples)
         lead = f"{seen}Even a model that made no mistake would take"
         return self._refusal(certifying, lead, tested.n, needed, advice)
 
@@ -214,16 +218,28 @@ class RequiredRate(Goal, abc.ABC):
         n_samples: int,
     ) -> str:
         """Say how many rows in all will probably do, and what the partner rate would then be."""
+        in_all = self._in_all(needed, threshold, every, certifying, n_samples)
+        if not in_all:
+            return ""
+        title, expected = self._partner_at(threshold, every)
+        return (
+            f"{in_all}. That many will probably do, and the {title} would then be about "
+            f"{expected:.0%}"
+        )
+
+    def _in_all(
+        self,
+        needed: int,
+        threshold: float,
+        every: Predictions,
+        certifying: Predictions,
+        n_samples: int,
+    ) -> str:
         n_counted = self._tally_at(threshold, every).n
         if n_counted == 0:
             return ""
         units = rows_in_all(needed, n_counted, every.n_units)
-        total = round(units * n_samples / certifying.n_units)
-        title, expected = self._partner_at(threshold, every)
-        return (
-            f", which is about {total:,} rows in all. That many will probably do, and the {title} "
-            f"would then be about {expected:.0%}"
-        )
+        return f", which is about {round(units * n_samples / certifying.n_units):,} rows in all"
 
     def _partner_at(self, threshold: float, rows: Predictions) -> tuple[str, float]:
         tally = self.tally(self.partner, self.with_threshold(threshold).applied(rows))
