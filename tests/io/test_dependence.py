@@ -91,6 +91,8 @@ def test_an_identifier_of_any_name_is_known_by_its_rows_being_alike():
     assert is_repeating_identifier("Akte", unit.astype(float), others=alike)
     assert is_repeating_identifier("column 1", texts("x{}", unit), others=alike)
     assert not is_repeating_identifier("town", texts("x{}", unit), others=rng().normal(size=(4, N)))
+    skewed = list(np.exp(unit / 8) * rng().lognormal(0, 0.2, (4, N)))
+    assert not is_repeating_identifier("x", unit.astype(float), others=skewed)
     smooth = list(unit + rng().normal(0, 0.3, (4, N)))
     assert not is_repeating_identifier("x", unit.astype(float), others=smooth)
 

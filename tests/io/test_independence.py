@@ -151,7 +151,7 @@ def honest_table(seed):
     frame = pd.DataFrame({str(name): kinds[random.integers(len(kinds))]() for name in names})
     score = shared + random.normal(size=n)
     classes = np.digitize(score, [[0], [-1, 1], [-1, 0, 1]][random.integers(3)])
-    target = random.choice(["label", "y", "class", "target", "kind", "result"])
+    target = random.choice(["label", "y", "class", "target", "kind", "lapsed"])
     frame[str(target)] = np.array(list("pqrs"))[classes] if random.random() < 0.5 else classes
     if random.random() < 0.6:
         by = frame.columns[random.integers(frame.shape[1])]

@@ -123,6 +123,7 @@ def test_classes_in_the_first_column_are_a_rival_for_the_target(write, row):
         ("doors,weight,make", lambda i: f"{2 + i % 2},{i % 7}.5,{'pqrs'[i % 4]}"),
         ("q1,q2,cluster", lambda i: f"{i % 3},{i // 2 % 3},{i % 5}"),
         ("Sex,weight,stage", lambda i: f"{i % 2},{i % 7}.5,{i % 5}"),
+        ("smoker,weight,ward", lambda i: f"{'ny'[i % 2]},{i % 7}.5,{'pqr'[i % 3]}"),
         ("size,weight,code", lambda i: f"{i % 11},{i % 7}.5,{i % 13}"),
     ],
 )

@@ -177,7 +177,9 @@ def _ties_rows_together(
     """
     if len(others) < 2:
         return False
-    order = np.argsort(codes, kind="stable")[:_SAMPLE_ROWS]
+    # In the file's own order, neighbours would be alike in whatever it is sorted by.
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    order = shuffled[np.argsort(codes[shuffled], kind="stable")[:_SAMPLE_ROWS]]
     is_same = np.diff(codes[order]) == 0
     table = np.column_stack([column[rows[order]] for column in others])
 
@@ -189,8 +191,12 @@ def _ties_rows_together(
     is_pair = is_same & steps.any(axis=1)  # exact copies of a row are another matter
     if min(is_pair.sum(), (~is_same).sum() + 1) < _ENOUGH_VALUES:
         return False
-    within, between = steps[is_pair].mean(axis=0), steps[~is_same].mean(axis=0)
-    far_apart = distances(len(table) // 2).mean(axis=0)
+    # Distances are capped at a usual one, so that a few far values do not decide.
+    far = distances(len(table) // 2)
+    usual = np.quantile(far[:: len(far) // 200 + 1], 0.75, axis=0)
+    within, between, far_apart = (
+        np.minimum(each, usual).mean(axis=0) for each in (steps[is_pair], steps[~is_same], far)
+    )
     is_tied = (within < 0.35 * between) & (between > 0.6 * far_apart)
     return bool(is_tied.sum() >= max(2, np.count_nonzero(far_apart) / 2))
 

@@ -3,3 +3,5 @@
 `_body` passes on the rows of data, `_cells` parses them into columns, and `_values` turns those
 into numbers, dates and texts.
 """
+
+__all__: list[str] = []

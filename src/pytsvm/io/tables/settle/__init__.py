@@ -4,3 +4,5 @@
 column's kind, decimal mark and unit, and `_roles` the target and the features. For a model's new
 rows, `_matching` finds its columns, and `_notation` starts from what the model has stored.
 """
+
+__all__: list[str] = []

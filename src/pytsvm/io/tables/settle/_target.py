@@ -39,8 +39,12 @@ _RANKS = (
     | dict.fromkeys(["class", "outcome", "y"], _USUAL)
     | dict.fromkeys(["target", "label", "labels"], _SURE)
 )
-_OUTCOME_WORDS = word_set("class label target outcome result risk grade rating quality decision")
+_OUTCOME_WORDS = word_set(
+    "class label target outcome result risk grade rating quality decision cultivar party edible"
+    " passed failed sick disease default fraud spam repaid approved admitted died churned"
+)
 _COMMENT_NAME = re.compile(r"(note|remark|comment)s?|unnamed:\d+")
+_POSITION = re.compile(r"column\d+")
 _SPLIT_NAME = re.compile(r"split|fold")
 _FEATURE_NAME = re.compile(
     r"sex|gender|age|year|month|(week)?day|hour|season|\w*rooms|numberof\w+|region|city|town"
@@ -152,16 +156,24 @@ def _leading_classes(columns: Sequence[Column], is_last_numeric: bool) -> Column
         first = columns[1]
     if _FEATURE_NAME.fullmatch(name_key(first.name)) or not can_be_classes(first):
         return None
+    is_first_named = bool((CLASS_WORDS | _OUTCOME_WORDS).intersection(name_words(first.name)))
     words = _OUTCOME_WORDS | (NUMBER_WORDS if is_last_numeric else CLASS_WORDS)
-    if words.intersection(name_words(last.name)[-1:]) and not _is_class_name(first):
+    if words.intersection(name_words(last.name)[-1:]):
         return None
     if is_last_numeric:
-        return first if has_few_classes(first) or first.n_words else None
-    return first if _stands_out(first, columns) else None
-
-
-def _is_class_name(column: Column) -> bool:
-    return name_key(column.name) in ("category", "variety", "cultivar", "digit", "letter")
+        is_rival = has_few_classes(first) or first.n_words > 0
+    else:
+        is_rival = _stands_out(first, columns)
+    # Many a table starts with a category. If the last column has a name that could be a target's,
+    # it takes a name, or a long run of measurements after the first, to cast doubt on it.
+    key = name_key(last.name)
+    is_last_unnamed = len(key) <= 2 or _FEATURE_NAME.fullmatch(key) or _POSITION.fullmatch(key)
+    leads_measurements = (
+        is_last_numeric
+        and len(columns) > 8
+        and not any(column.n_words or has_few_classes(column) for column in columns[2:])
+    )
+    return first if is_rival and (is_first_named or is_last_unnamed or leads_measurements) else None
 
 
 def _stands_out(first: Column, columns: Sequence[Column]) -> bool:
