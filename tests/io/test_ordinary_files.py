@@ -132,7 +132,7 @@ def test_a_feature_of_small_numbers_in_the_first_column_is_no_rival(write, heade
 
 
 def test_free_text_gets_a_note(write):
-    content = lines("message,y", lambda i: f"call me at {min(i, 35)} now,{i % 2}")
+    content = lines("message,y", lambda i: f"call me at {i * 7 % 36} now,{i % 2}")
     assert "'message' is free text" in read_data(write(content))[0].attrs["notes"][0]
 
 

@@ -226,7 +226,7 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
         is_named = is_named or all(_CLOCK.fullmatch(str(text)) for text in texts)
         values = _text_numbers(texts, is_date or is_named)[codes]
     numbers = (values.view(np.int64) if values.dtype.kind == "M" else values).astype(np.float64)
-    if not np.isfinite(numbers).all():
+    if not (abs(numbers) < 1e30).all():  # no counter is so large, and its square might overflow
         return False
     starts = _class_starts(None if labels is None else np.asarray(labels)[present])
     if is_date or _are_time_stamps(numbers):

@@ -30,7 +30,8 @@ class Totals:
 
         last = np.array([column.values[-1] for column in table.columns])
         counts = (self._n_terms >= 3) & np.isfinite(last) & np.isfinite(self._sums) & (last != 0)
-        is_sum = counts & np.isclose(last, self._sums, rtol=1e-6, atol=0)
+        with np.errstate(over="ignore"):
+            is_sum = counts & np.isclose(last, self._sums, rtol=1e-6, atol=0)
         # Among a few small numbers, one may be the sum of the others by chance.
         if self._n_terms[is_sum].sum() < 6 or is_sum.sum() < counts.sum() / 2:
             return table

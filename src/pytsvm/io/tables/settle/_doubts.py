@@ -32,8 +32,8 @@ def _far_values(values: Any) -> list[float]:
             continue
         rest = values[~is_end & ~np.isnan(values)]
         if len(np.unique(rest[:1000])) >= 5:
-            low, high = np.quantile(rest, [0.25, 0.75])
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):
+                low, high = np.quantile(rest, [0.25, 0.75])
                 if abs(rest - end).min() > (1 if end < 0 <= rest.min() else 3) * (high - low) > 0:
                     far.append(float(end))
     return far
