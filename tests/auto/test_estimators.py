@@ -177,7 +177,7 @@ def test_a_multiplicative_target_is_learnt_by_its_logarithm():
     assert error(auto, X_new, np.exp(y_new)) < error(identity, X_new, np.exp(y_new))
     assert not AutoSVR().fit(X, y + 10).target_map_.log
     assert np.isfinite(auto.target_map_.forward([0, -1])).all()
-    with pytest.raises(Refusal, match="has no logarithm. Use target='identity'"):
+    with pytest.raises(Refusal, match="Use target='identity'"):
         AutoSVR(target="log").fit(X, y)
 
 

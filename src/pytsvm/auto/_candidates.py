@@ -20,7 +20,7 @@ REGRESSORS: dict[str, type[KernelEstimator]] = {"svr": SVR, "twin-svr": TwinSVR}
 # Of equally good candidates the earliest wins, so the first suits most tables.
 _Grid = tuple[tuple[Any, float, tuple[float, ...]], ...]
 _GRID_FOR_CLASSES: _Grid = (
-    ("laplace", 0.5, (3, 10, 1, 30)),
+    ("laplace", 0.5, (3, 10, 1, 30, 100)),
     ("rbf", 0.25, (3, 30)),
     ("rbf", 1.5, (1, 10)),
 )
