@@ -3,9 +3,9 @@
     pip install "mapie>=1.6"
     python benchmarks/goals.py --data-dir DIR
 
-An SVC is certified on 70% of a set, and on at most 3,000 rows, at δ = 0.01 with param_grid="auto".
-It is tested on the rest. MAPIE gets the same tuned SVC, calibrated on the same prior rows, and sets
-its threshold on the same certifying rows. A refusal counts as calling every row positive.
+The default model is certified on 70% of a set, and on at most 3,000 rows, at δ = 0.01. It is tested
+on the rest. MAPIE gets an AutoSVC with balanced weights and probabilities from the same prior rows,
+and sets its threshold on the same certifying rows. A refusal counts as calling every row positive.
 """
 
 import warnings
@@ -13,10 +13,8 @@ import warnings
 import numpy as np
 import studies
 from mapie.risk_control import BinaryClassificationController
-from sklearn.base import clone
-from sklearn.calibration import CalibratedClassifierCV
 
-from pytsvm import SVC, CertifiedClassifier
+from pytsvm import AutoSVC, CertifiedClassifier
 
 SETS = ["kc1", "pc1", "satimage", "ijcnn1", "pima"]
 RECALL, DELTA = 0.8, 0.01
@@ -39,8 +37,7 @@ def controlled(model, X, y, X_test):
     """Yield MAPIE's predictions, by its default and by its strongest way to test thresholds."""
     prior = model.prior_indices_
     certifying = np.setdiff1d(np.arange(len(y)), prior)
-    tuned = clone(model.estimator).set_params(svc__class_weight="balanced", **model.best_params_)
-    calibrated = CalibratedClassifierCV(tuned, ensemble=False).fit(X[prior], y[prior])
+    calibrated = AutoSVC(class_weight="balanced", probability=True).fit(X[prior], y[prior])
     for procedure in ("bonferroni_holm", "fixed_sequence"):
         controller = BinaryClassificationController(
             calibrated.predict_proba, "recall", RECALL, 1 - DELTA, fwer_method=procedure
@@ -57,8 +54,8 @@ def measure(folder, name, split):
     (X, y), (X_test, y_test) = studies.divide(X, y, min(3000, int(0.7 * len(y))), split)
 
     def certified(**goal):
-        model = CertifiedClassifier(studies.scaled(SVC(), name), delta=DELTA, param_grid="auto")
-        return model.set_params(random_state=0, allow_copies=True, **goal).fit(X, y)
+        model = CertifiedClassifier(delta=DELTA, random_state=0, allow_copies=True, **goal)
+        return model.fit(X, y)
 
     result = {
         key: 1 - np.mean(recalls(certified(**goal).predict(X_test), y_test))

@@ -149,7 +149,7 @@ class AutoEstimator(StatefulEstimator):
         return kind(**params, **others)
 
     def _last_step(self, features: Features, params: Params, **others: Any) -> BaseEstimator:
-        running = {"n_threads": self.n_threads, "verbose": self.verbose}
+        running: dict[str, Any] = {"n_threads": self.n_threads, "verbose": self.verbose}
         if features.centres is None:
             return self._new_model(params, **others, **running)
         return self._local_model(self._new_model(params, **others), features.centres, **running)
@@ -229,5 +229,5 @@ def with_last_step(model: _Auto, fitted: BaseEstimator) -> _Auto:
     """
     check_is_fitted(model)
     other = object.__new__(type(model))
-    vars(other).update(vars(model), pipeline_=with_final_step(model.pipeline_, fitted))
+    other.__dict__.update(vars(model), pipeline_=with_final_step(model.pipeline_, fitted))
     return other

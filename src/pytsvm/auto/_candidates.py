@@ -31,7 +31,7 @@ _GRID_FOR_NUMBERS: _Grid = (
 )
 # The same for a kernel that the caller has fixed.
 _FACTORS, _STRENGTHS = (0.3, 1.4), (10, 1, 100)
-_TUBE = 0.05  # an SVR's epsilon, in spreads of the target
+_TUBE = 0.01  # an SVR's epsilon, in spreads of the target
 
 
 def check_fixed(kind: type[KernelEstimator], fixed: Mapping[str, Any], own: list[str]) -> None:

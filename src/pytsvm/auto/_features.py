@@ -67,7 +67,8 @@ def learn_features(
         warper._set_fitted(learnt)
         steps.append(("warper", warper))
         X, shares = warper.transform(X), warper.feature_importances_
-    importances = shares_of(np.bincount(sources, shares, encoder.n_features_in_))
+    importances = np.zeros(encoder.n_features_in_)
+    np.add.at(importances, sources, shares)
 
     centres, n_rows = None, len(own_targets)
     size = _automatic_cell_rows(n_rows, X.shape[1]) if cell_rows == "auto" else cell_rows
@@ -75,7 +76,7 @@ def learn_features(
         sample = X if table.weights.all() else X[table.weights > 0]
         seed, n_threads = warper.random_state, warper.n_threads
         centres = find_centres(sample, int(size), random_state=seed, n_threads=n_threads)
-    return Features(steps, X, importances, centres)
+    return Features(steps, X, shares_of(importances), centres)
 
 
 def column_variances(X: Matrix) -> Floats:

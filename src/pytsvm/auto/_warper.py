@@ -134,6 +134,7 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
         X = recorder._check_rows(X, reset=True)
         n_rows = X.shape[0]
         has_classes = _holds_classes(y) if self.task == "auto" else self.task == "classification"
+        targets: NDArray[Any]
         if has_classes:
             classes, targets = encode_labels(check_labels(y))
             check_class_count(classes)
