@@ -221,7 +221,7 @@ def test_gaps_that_tell_of_the_target_are_marked_in_every_runtime(model, as_fram
 
 @pytest.mark.parametrize("widest", [20_000, 600])
 def test_sparse_text_stays_sparse(widest, monkeypatch):
-    monkeypatch.setattr(_features, "_WIDEST_WARPED", widest)
+    monkeypatch.setattr(_features, "WIDEST_WARPED", widest)
     random = np.random.RandomState(0)
     y = random.rand(700) < 0.5
     words = sp.random(700, 1500, 0.004, random_state=random, data_rvs=np.ones)

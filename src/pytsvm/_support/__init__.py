@@ -1,7 +1,8 @@
 """Tools that know nothing of SVMs: arrays, checks, memory, threads, progress, Dask, Pipelines.
 
-Four modules serve fitting, and import SciPy or scikit-learn: `_blas`, `_checksum`, `_pickles` and
-`_pipelines`. The others need NumPy alone, so that reading a table and running a saved model do too.
+Five modules serve estimators, and import SciPy or scikit-learn: `_blas`, `_checksum`,
+`_lazy_answers`, `_pickles` and `_pipelines`. The others need NumPy alone, so that reading a table
+and running a saved model do too.
 """
 
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
         Rows,
         all_finite,
         count_rows,
+        is_dask,
         is_dask_array,
         is_sparse,
         is_symmetric,
@@ -28,8 +30,10 @@ if TYPE_CHECKING:
     )
     from pytsvm._support._blas import single_threaded_blas
     from pytsvm._support._checksum import rows_checksum
+    from pytsvm._support._chunks import READ_AGAIN, Chunk, Chunks
     from pytsvm._support._dask import (
         compute,
+        current_client,
         fetch_rows,
         in_memory,
         lazily,
@@ -51,6 +55,7 @@ if TYPE_CHECKING:
         label_positions,
         weights_from_table,
     )
+    from pytsvm._support._lazy_answers import lazy_on_dask
     from pytsvm._support._memory import MEGABYTE, cache_megabytes, require_memory
     from pytsvm._support._parameters import (
         BOOLEAN,
@@ -93,6 +98,7 @@ else:
                 "Rows",
                 "all_finite",
                 "count_rows",
+                "is_dask",
                 "is_dask_array",
                 "is_sparse",
                 "is_symmetric",
@@ -105,8 +111,10 @@ else:
             ],
             "_blas": ["single_threaded_blas"],
             "_checksum": ["rows_checksum"],
+            "_chunks": ["READ_AGAIN", "Chunk", "Chunks"],
             "_dask": [
                 "compute",
+                "current_client",
                 "fetch_rows",
                 "in_memory",
                 "lazily",
@@ -128,6 +136,7 @@ else:
                 "label_positions",
                 "weights_from_table",
             ],
+            "_lazy_answers": ["lazy_on_dask"],
             "_memory": ["MEGABYTE", "cache_megabytes", "require_memory"],
             "_parameters": [
                 "BOOLEAN",

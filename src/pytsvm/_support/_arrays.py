@@ -49,6 +49,10 @@ def take_rows(X: Matrix, rows: Indices | slice) -> Matrix:
 
 
 def stack_rows(parts: list[Matrix]) -> Matrix:
+    if hasattr(parts[0], "iloc"):
+        import pandas
+
+        return pandas.concat(parts)
     if not is_sparse(parts[0]):
         return np.vstack(parts)
     import scipy.sparse
@@ -103,5 +107,10 @@ def is_symmetric(K: Floats, stride: int = 1) -> bool:
         )
 
 
+def is_dask(X: object) -> bool:
+    """Return whether X is an array, a frame or a series of Dask's."""
+    return hasattr(type(X), "__dask_graph__") and hasattr(type(X), "to_delayed")
+
+
 def is_dask_array(X: object) -> bool:
-    return hasattr(X, "__dask_graph__") and hasattr(X, "chunks")
+    return is_dask(X) and hasattr(type(X), "chunks")

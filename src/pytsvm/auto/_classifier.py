@@ -20,11 +20,14 @@ from pytsvm._support import (
     check_labels,
     encode_labels,
     final_step,
+    is_dask,
+    lazy_on_dask,
     one_of,
     public_in,
 )
 from pytsvm.auto._base import SHARED_RULES, AutoEstimator, Choice
 from pytsvm.auto._candidates import CLASSIFIERS
+from pytsvm.auto._cluster import fit_collection
 from pytsvm.auto._docstrings import with_shared_docs
 from pytsvm.auto._inputs import require_targets
 from pytsvm.auto._table import Table
@@ -136,6 +139,8 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         """
         self._check_parameters()
         require_targets(self, y)
+        if is_dask(X):
+            return fit_collection(self, X, y, sample_weight, groups, time)
         y = check_labels(y)
         table = Table.checked(X, len(y), sample_weight, groups, time)
         classes, labels = encode_labels(y)
@@ -199,6 +204,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         check_is_fitted(self)
         return final_step(self.pipeline_).classes_
 
+    @lazy_on_dask
     @with_shared_docs
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the labels of rows.
@@ -214,6 +220,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         """
         return self._apply("predict", X)
 
+    @lazy_on_dask
     @with_shared_docs
     def decision_function(self, X: Any) -> Floats:
         """Score rows.
@@ -230,6 +237,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         return self._apply("decision_function", X)
 
     @available_if(_has_probabilities)
+    @lazy_on_dask
     @with_shared_docs
     def predict_proba(self, X: Any) -> Floats:
         """Estimate the probability of each class. It needs ``probability=True``.

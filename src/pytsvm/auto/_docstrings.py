@@ -43,7 +43,8 @@ _SHARED = {
     """,
     "rows": """
     X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
-        The rows. Any of them may have gaps, and a frame's columns may hold text or dates.
+        The rows. Any of them may have gaps, and a frame's columns may hold text or dates. A Dask
+        array or DataFrame is read chunk by chunk, and what is predicted for it is a Dask array.
     """,
     "beside_rows": """
     sample_weight : array-like of shape (n_samples,), default=None

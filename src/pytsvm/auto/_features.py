@@ -15,13 +15,13 @@ from pytsvm.auto._warper import ColumnWarper, shares_of
 from pytsvm.cells import find_centres
 
 # A batch of wider sparse rows is slow to learn from, and dense centres of them are large.
-_WIDEST_WARPED = 20_000
+WIDEST_WARPED = 20_000
 # With times, the warp leaves out one of so many periods at once.
 _PERIODS = 20
 # Gaps tell of the target if its mean on their rows is this many standard errors from the rest's.
 _TELLING = 2.5
 
-_CELL_ROWS = 2000
+CELL_ROWS = 2000
 _MOST_ROWS_IN_ONE_CELL = 6000
 # Among many columns a row's neighbours lie in many cells, so wide rows are divided later.
 _WIDE = 300
@@ -57,7 +57,7 @@ def learn_features(
     X, sources = to_canonical(encoder.transform(table.X)), encoder.column_sources()
 
     steps: list[tuple[str, BaseEstimator]] = [("encoder", encoder)]
-    if is_sparse(table.X) and X.shape[1] > _WIDEST_WARPED:
+    if is_sparse(table.X) and X.shape[1] > WIDEST_WARPED:
         shares = column_variances(X)
     else:
         groups = table.groups
@@ -85,7 +85,7 @@ def column_variances(X: Matrix) -> Floats:
 
 def _automatic_cell_rows(n_rows: int, n_columns: int) -> int | None:
     most = _MOST_ROWS_IN_ONE_CELL if n_columns <= _WIDE else _MOST_WIDE_ROWS_IN_ONE_CELL
-    return None if n_rows <= most or n_columns > _WIDEST_WARPED else _CELL_ROWS
+    return None if n_rows <= most or n_columns > WIDEST_WARPED else CELL_ROWS
 
 
 def _are_telling(

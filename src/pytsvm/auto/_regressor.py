@@ -10,9 +10,19 @@ from sklearn.base import RegressorMixin
 
 from pytsvm._lowering import with_scaled_target
 from pytsvm._predictor import Predictor
-from pytsvm._support import Floats, Rule, StateReader, check_targets, one_of, public_in
+from pytsvm._support import (
+    Floats,
+    Rule,
+    StateReader,
+    check_targets,
+    is_dask,
+    lazy_on_dask,
+    one_of,
+    public_in,
+)
 from pytsvm.auto._base import SHARED_RULES, AutoEstimator, Choice
 from pytsvm.auto._candidates import REGRESSORS, Params
+from pytsvm.auto._cluster import fit_collection
 from pytsvm.auto._docstrings import with_shared_docs
 from pytsvm.auto._inputs import require_targets
 from pytsvm.auto._table import Table
@@ -113,6 +123,8 @@ class AutoSVR(RegressorMixin, AutoEstimator):
         """
         self._check_parameters()
         require_targets(self, y)
+        if is_dask(X):
+            return fit_collection(self, X, y, sample_weight, groups, time)
         y = check_targets(y)
         table = Table.checked(X, len(y), sample_weight, groups, time)
         maps = self._target_maps(y[table.weights > 0])
@@ -159,6 +171,7 @@ class AutoSVR(RegressorMixin, AutoEstimator):
         out_of_fold = folded.out_of_fold(best_predictions, None)
         return best_map, Choice(best_params, results, min(errors), out_of_fold)
 
+    @lazy_on_dask
     @with_shared_docs
     def predict(self, X: Any) -> Floats:
         """Predict the targets of rows.

@@ -7,12 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns import as_pandas, is_frame
-from pytsvm._support import Floats, Indices, Matrix, count_rows, in_memory, is_sparse
+from pytsvm._support import Floats, Indices, Matrix, count_rows, is_sparse, require_memory
 from pytsvm.auto._folds import Fold, make_folds
 from pytsvm.auto._inputs import check_row_weights, check_times
 from pytsvm.auto._units import check_alignment, find_units, group_numbers
 
 _MOST_TUNING_ROWS = 3000
+# A fit holds a double for each value as it is given, as it is encoded and as it is warped.
+_BYTES_PER_VALUE = 24
+
+
+def require_room(X: Any) -> None:
+    """Refuse a dense table that is too large for a fit in memory."""
+    if not is_sparse(X) and len(getattr(X, "shape", ())) == 2:
+        require_memory(
+            _BYTES_PER_VALUE * X.shape[0] * X.shape[1],
+            f"Fitting {X.shape[0]:,} rows of {X.shape[1]:,} columns in memory",
+            "Give them as a Dask array or DataFrame, which is read chunk by chunk.",
+        )
 
 
 @dataclass(frozen=True)
@@ -27,13 +39,14 @@ class Table:
 
     @classmethod
     def checked(cls, X: Any, n_targets: int, sample_weight: Any, groups: Any, time: Any) -> "Table":
-        X = as_pandas(in_memory(X))
+        X = as_pandas(X)
         check_alignment(X, sample_weight=sample_weight, groups=groups, time=time)
         if not (is_frame(X) or is_sparse(X)):
             X = np.asanyarray(X)
         if not X.shape:
             raise ValueError(f"X must be a table of rows, not {X.item()!r}.")
         n_rows = count_rows(X)
+        require_room(X)
         weights = check_row_weights(sample_weight, n_rows, n_targets)
         own = None if sample_weight is None else weights
         return cls(X, own, weights, group_numbers(groups, n_rows), check_times(time, n_rows))

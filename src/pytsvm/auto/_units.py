@@ -67,7 +67,9 @@ def _copy_numbers(X: Matrix) -> Indices:
     """
     rows = sp.csr_matrix(X, copy=True)
     rows.eliminate_zeros()
-    entry_hashes = _mixed(rows.data.view(np.uint64) + _mixed(rows.indices.astype(np.uint64) + 1))
+    entry_hashes = mixed_bits(
+        rows.data.view(np.uint64) + mixed_bits(rows.indices.astype(np.uint64) + 1)
+    )
     row_hashes = _row_sums(entry_hashes, rows.indptr)
     _, firsts, numbers = np.unique(row_hashes, return_index=True, return_inverse=True)
     n_rows = len(numbers)
@@ -83,7 +85,7 @@ def _copy_numbers(X: Matrix) -> Indices:
     return np.where(is_by_chance[firsts][numbers], np.arange(n_rows), firsts[numbers])
 
 
-def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def mixed_bits(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

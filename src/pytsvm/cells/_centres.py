@@ -20,7 +20,7 @@ from pytsvm._support import (
 from pytsvm.cells._partition import MOST_COPIES, check_rows, sampled_share
 
 # With this many sampled rows to a cell, its size is known to about a tenth.
-_SAMPLED_PER_CELL = 80
+SAMPLED_PER_CELL = 80
 _LEAST_SAMPLE = 10_000
 
 
@@ -64,7 +64,7 @@ def find_centres(
     X = check_rows(X)
     n_given, n_features = X.shape
     n_whole = n_given / sampled_share(n_given, n_rows)
-    size = min(n_given, max(_LEAST_SAMPLE, math.ceil(_SAMPLED_PER_CELL * n_whole / cell_rows)))
+    size = min(n_given, max(_LEAST_SAMPLE, math.ceil(SAMPLED_PER_CELL * n_whole / cell_rows)))
     require_memory(
         2 * 8 * size * n_features,
         f"Finding centres from {size:,} rows of {n_features:,} columns",
