@@ -56,7 +56,7 @@ def test_neither_the_chunks_nor_the_order_of_delivery_matter(expected, monkeypat
     assert_array_equal(model.decision_function(X_new), expected.decision_function(X_new))
 
 
-def test_on_a_cluster_that_loses_a_worker(expected, client, on_cluster, monkeypatch, tmp_path):
+def test_on_a_cluster_that_loses_a_worker(expected, on_cluster, monkeypatch, tmp_path):
     mark = str(tmp_path / "killed")
 
     def fit_or_die(recipe, batch, cell):
@@ -72,7 +72,6 @@ def test_on_a_cluster_that_loses_a_worker(expected, client, on_cluster, monkeypa
     model = AutoSVC(**QUICK).fit(only_on_workers(lazy(X, 900)), only_on_workers(lazy(y, 900)))
     assert os.path.exists(mark)
     assert_array_equal(model.decision_function(X_new), expected.decision_function(X_new))
-    client.wait_for_workers(2)
 
 
 def test_a_class_of_two_rows_and_balanced_weights():
