@@ -7,7 +7,9 @@ import scipy.sparse as sp
 
 from pytsvm._engine._expansion import KernelExpansion
 from pytsvm._engine._kernel import KERNEL_NAMES, Kernel
-from pytsvm._support import StateReader
+from pytsvm._support import Matrix, StateReader
+
+_CENTRE_SAMPLE = 63
 
 
 def expansion_state(expansion: KernelExpansion) -> dict[str, Any]:
@@ -51,5 +53,21 @@ def read_expansion(reader: StateReader, n_features: int | None, n_planes: int) -
         sp.issparse(rows) and (np.diff(rows.indptr) == 1).all()
     ):
         reader.refuse("rows", "does not pick columns of a precomputed kernel")
+    if kernel.is_radial and not reader.is_pickle and _fills_in(rows):
+        reader.refuse("rows", "would take too much memory")
     coef = reader.matrix("coef", (rows.shape[0], n_planes))
     return KernelExpansion(kernel, rows, coef, intercept)
+
+
+def _fills_in(rows: Matrix) -> bool:
+    """Return whether sparse rows would grow out of proportion when a radial kernel centres them.
+
+    The core subtracts the medians of an even sample of rows (kernel/layout.cpp). If those rows are
+    dense and the rest empty, a small file asks for gigabytes. The limit is the C++ loader's.
+    """
+    n_rows = rows.shape[0]
+    if isinstance(rows, np.ndarray) or n_rows <= _CENTRE_SAMPLE:
+        return False
+    sample = rows[(2 * np.arange(_CENTRE_SAMPLE) + 1) * n_rows // (2 * _CENTRE_SAMPLE)]
+    counts = np.unique(sample.indices, return_counts=True)[1]
+    return int(np.sum(2 * counts >= _CENTRE_SAMPLE)) * n_rows > 64 * rows.nnz + 2**20

@@ -53,7 +53,6 @@ from pytsvm.estimators._setup import Setup
 from pytsvm.estimators._weights import TrainingSummary
 from pytsvm.exceptions import Option, Refusal
 
-_CENTRE_SAMPLE = 63
 _Self = TypeVar("_Self", bound="KernelEstimator")
 
 Attributes = dict[str, Any]
@@ -302,8 +301,6 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
     def _read_state(self, reader: StateReader) -> dict[str, Any]:
         rule, columns = self._stored_rule(reader), reader.columns()
         expansion = read_expansion(reader, columns.get("n_features_in_"), rule.n_planes)
-        if expansion.kernel.is_radial and not reader.is_pickle and _fills_in(expansion.rows):
-            reader.refuse("rows", "would take too much memory")
         if "width_is_open" in reader:
             columns["_width_is_open"] = reader.scalar("width_is_open", bool)
         if "first_index" in reader:
@@ -373,16 +370,3 @@ def _predictions(estimator: KernelEstimator, X: Matrix) -> NDArray[Any]:
 def _apply_to_chunk(job: tuple[KernelEstimator, RowFunction], X: Matrix) -> NDArray[Any]:
     estimator, function = job
     return estimator._apply(function, X)
-
-
-def _fills_in(rows: Matrix) -> bool:
-    """Return whether sparse rows would grow out of proportion when a radial kernel centres them.
-
-    The core subtracts the medians of an even sample of rows (kernel/layout.cpp). If those rows are
-    dense and the rest empty, a small file asks for gigabytes. The limit is the C++ loader's.
-    """
-    if not sp.issparse(rows) or (n_rows := rows.shape[0]) <= _CENTRE_SAMPLE:
-        return False
-    sample = rows[(2 * np.arange(_CENTRE_SAMPLE) + 1) * n_rows // (2 * _CENTRE_SAMPLE)]
-    counts = np.unique(sample.indices, return_counts=True)[1]
-    return int(np.sum(2 * counts >= _CENTRE_SAMPLE)) * n_rows > 64 * rows.nnz + 2**20

@@ -4,15 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pytsvm._engine import (
-    DecisionRule,
-    Fit,
-    PlaneProblems,
-)
-from pytsvm._support import (
-    Floats,
-    StateReader,
-)
+from pytsvm._engine import DecisionRule, Fit, PlaneProblems
+from pytsvm._support import Floats, StateReader
 from pytsvm.estimators._base import Attributes, KernelEstimator, scores
 from pytsvm.estimators._objectives import Objective, ObjectiveTable
 from pytsvm.estimators._weights import TrainingSummary

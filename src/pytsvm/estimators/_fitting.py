@@ -12,21 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pytsvm._engine import (
-    Growth,
-    Kernel,
-    Problem,
-    SharedDistances,
-    SharedFit,
-)
-from pytsvm._support import (
-    Matrix,
-    cache_megabytes,
-    usable_threads,
-)
-from pytsvm.estimators._infinite_cost import (
-    fit_unless_hopeless,
-)
+from pytsvm._engine import Growth, Kernel, Problem, SharedDistances, SharedFit
+from pytsvm._support import Matrix, cache_megabytes, usable_threads
+from pytsvm.estimators._infinite_cost import fit_unless_hopeless
 from pytsvm.estimators._inputs import TrainingData, check_training_data
 from pytsvm.estimators._setup import Setup
 from pytsvm.estimators._warnings import warn_about

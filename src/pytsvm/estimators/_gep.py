@@ -4,23 +4,13 @@ from typing import Any
 
 from sklearn.base import ClassifierMixin
 
-from pytsvm._engine import (
-    Eigenvectors,
-)
-from pytsvm._support import (
-    public_in,
-)
-from pytsvm.estimators import (
-    _classes,
-    _twin_pairs,
-    _twin_planes,
-)
+from pytsvm._engine import Eigenvectors
+from pytsvm._support import public_in
+from pytsvm.estimators import _classes, _twin_pairs, _twin_planes
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._objectives import ObjectiveTable
-from pytsvm.estimators._parameters import (
-    TWIN_CLASSIFIER_RULES,
-)
+from pytsvm.estimators._parameters import TWIN_CLASSIFIER_RULES
 from pytsvm.estimators._setup import Setup
 
 _RULES = {

@@ -5,22 +5,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from pytsvm._support import (
-    is_dask_array,
-    public_in,
-)
-from pytsvm.estimators import (
-    _classes,
-    _twin_pairs,
-    _twin_planes,
-)
+from pytsvm._support import is_dask_array, public_in
+from pytsvm.estimators import _classes, _twin_pairs, _twin_planes
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._objectives import ObjectiveTable
 from pytsvm.estimators._out_of_core import fit_in_chunks
-from pytsvm.estimators._parameters import (
-    TWIN_CLASSIFIER_RULES,
-)
+from pytsvm.estimators._parameters import TWIN_CLASSIFIER_RULES
 
 
 @public_in("pytsvm")

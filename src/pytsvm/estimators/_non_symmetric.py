@@ -6,28 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from pytsvm._engine import (
-    DecisionRule,
-    Fit,
-    Problem,
-)
-from pytsvm._support import (
-    POSITIVE_OR_INFINITE,
-    StateReader,
-    one_of,
-    public_in,
-)
-from pytsvm.estimators import (
-    _classes,
-    _pairwise,
-    _support_vectors,
-)
+from pytsvm._engine import DecisionRule, Fit, Problem
+from pytsvm._support import POSITIVE_OR_INFINITE, StateReader, one_of, public_in
+from pytsvm.estimators import _classes, _pairwise, _support_vectors
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._objectives import ObjectiveTable
-from pytsvm.estimators._parameters import (
-    SHARED_RULES,
-)
+from pytsvm.estimators._parameters import SHARED_RULES
 from pytsvm.estimators._weights import TrainingSummary
 
 

@@ -7,29 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from pytsvm._engine import (
-    CONVERGED,
-    STALLED,
-    Fit,
-    Problem,
-)
-from pytsvm._support import (
-    Floats,
-    public_in,
-)
-from pytsvm.estimators import (
-    _classes,
-    _pairwise,
-    _probabilities,
-    _support_vectors,
-)
+from pytsvm._engine import CONVERGED, STALLED, Fit, Problem
+from pytsvm._support import Floats, public_in
+from pytsvm.estimators import _classes, _pairwise, _probabilities, _support_vectors
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._objectives import ObjectiveTable
-from pytsvm.estimators._parameters import (
-    NU,
-    PAIRWISE_RULES,
-)
+from pytsvm.estimators._parameters import NU, PAIRWISE_RULES
 from pytsvm.estimators._weights import TrainingSummary
 from pytsvm.exceptions import Option, Refusal
 

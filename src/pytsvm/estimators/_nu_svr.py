@@ -4,26 +4,12 @@ from typing import Any
 
 from sklearn.base import RegressorMixin
 
-from pytsvm._engine import (
-    DecisionRule,
-    PlaneProblems,
-    Problem,
-    RowLoss,
-)
-from pytsvm._support import (
-    POSITIVE,
-    StateReader,
-    public_in,
-)
-from pytsvm.estimators import (
-    _support_vectors,
-)
+from pytsvm._engine import DecisionRule, PlaneProblems, Problem, RowLoss
+from pytsvm._support import POSITIVE, StateReader, public_in
+from pytsvm.estimators import _support_vectors
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
-from pytsvm.estimators._parameters import (
-    NU,
-    ONE_PLANE_RULES,
-)
+from pytsvm.estimators._parameters import NU, ONE_PLANE_RULES
 from pytsvm.estimators._weights import TrainingSummary
 
 _RULE = DecisionRule("regression", n_classes=0, n_planes=1)

@@ -6,27 +6,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from pytsvm._engine import (
-    DecisionRule,
-    PlaneProblems,
-    Problem,
-    RowLoss,
-)
-from pytsvm._support import (
-    Floats,
-    StateReader,
-    public_in,
-)
-from pytsvm.estimators import (
-    _support_vectors,
-)
+from pytsvm._engine import DecisionRule, PlaneProblems, Problem, RowLoss
+from pytsvm._support import Floats, StateReader, public_in
+from pytsvm.estimators import _support_vectors
 from pytsvm.estimators._base import KernelEstimator, scores
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._fitting import fit_together
-from pytsvm.estimators._parameters import (
-    NU,
-    ONE_PLANE_RULES,
-)
+from pytsvm.estimators._parameters import NU, ONE_PLANE_RULES
 from pytsvm.estimators._weights import TrainingSummary
 
 # Outliers are the earlier of two classes.

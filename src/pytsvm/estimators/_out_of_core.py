@@ -12,14 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from pytsvm import _engine
-from pytsvm._engine import (
-    Kernel,
-    Moments,
-    OutOfCore,
-    TrainingRows,
-    scale_gamma,
-    variance,
-)
+from pytsvm._engine import Kernel, Moments, OutOfCore, TrainingRows, scale_gamma, variance
 from pytsvm._support import (
     Floats,
     Indices,

@@ -5,13 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._engine import (
-    DecisionRule,
-    Model,
-)
-from pytsvm._support import (
-    StateReader,
-)
+from pytsvm._engine import DecisionRule, Model
+from pytsvm._support import StateReader
 from pytsvm.estimators import _classes
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._objectives import ObjectiveTable, class_pairs

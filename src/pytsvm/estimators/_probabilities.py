@@ -15,16 +15,9 @@ from pytsvm._engine import (
     fit_sigmoids,
     landmark_seed,
 )
-from pytsvm._support import (
-    Floats,
-    Matrix,
-    StateReader,
-)
+from pytsvm._support import Floats, Matrix, StateReader
 from pytsvm.estimators._base import Attributes, KernelEstimator
-from pytsvm.estimators._infinite_cost import (
-    for_trial,
-    has_infinite_cost,
-)
+from pytsvm.estimators._infinite_cost import for_trial, has_infinite_cost
 from pytsvm.estimators._warnings import warn_unless_converged
 from pytsvm.estimators._weights import TrainingSummary
 

@@ -3,12 +3,7 @@
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from pytsvm._engine import (
-    FeatureMap,
-    InMemory,
-    Kernel,
-    SolverOptions,
-)
+from pytsvm._engine import FeatureMap, InMemory, Kernel, SolverOptions
 
 
 class Setup(NamedTuple):

@@ -9,18 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn import get_config
 
-from pytsvm._engine import (
-    Fit,
-    SupportVectors,
-)
-from pytsvm._support import (
-    Floats,
-    Indices,
-    Matrix,
-    StateReader,
-    count_rows,
-    to_dense,
-)
+from pytsvm._engine import Fit, SupportVectors
+from pytsvm._support import Floats, Indices, Matrix, StateReader, count_rows, to_dense
 from pytsvm.estimators._base import Attributes, KernelEstimator
 from pytsvm.estimators._objectives import class_pairs
 from pytsvm.estimators._weights import TrainingSummary

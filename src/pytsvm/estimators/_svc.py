@@ -4,25 +4,13 @@ from typing import Any
 
 from sklearn.base import ClassifierMixin
 
-from pytsvm._engine import (
-    Problem,
-)
-from pytsvm._support import (
-    POSITIVE_OR_INFINITE,
-    public_in,
-)
-from pytsvm.estimators import (
-    _classes,
-    _pairwise,
-    _probabilities,
-    _support_vectors,
-)
+from pytsvm._engine import Problem
+from pytsvm._support import POSITIVE_OR_INFINITE, public_in
+from pytsvm.estimators import _classes, _pairwise, _probabilities, _support_vectors
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._objectives import ObjectiveTable
-from pytsvm.estimators._parameters import (
-    PAIRWISE_RULES,
-)
+from pytsvm.estimators._parameters import PAIRWISE_RULES
 from pytsvm.estimators._weights import TrainingSummary
 
 

@@ -12,20 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._engine import (
-    DecisionRule,
-    Fit,
-    Kernel,
-    Planes,
-    Problem,
-)
-from pytsvm._support import (
-    Floats,
-    Indices,
-    Matrix,
-    StateReader,
-    rows_checksum,
-)
+from pytsvm._engine import DecisionRule, Fit, Kernel, Planes, Problem
+from pytsvm._support import Floats, Indices, Matrix, StateReader, rows_checksum
 from pytsvm.estimators import _classes, _twin_planes
 from pytsvm.estimators._base import Attributes, KernelEstimator
 from pytsvm.estimators._objectives import ObjectiveTable, class_pairs

@@ -10,17 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
-from pytsvm._engine import (
-    Fit,
-)
-from pytsvm._support import (
-    Floats,
-    Indices,
-    Matrix,
-    StateReader,
-    count_rows,
-    to_dense,
-)
+from pytsvm._engine import Fit
+from pytsvm._support import Floats, Indices, Matrix, StateReader, count_rows, to_dense
 from pytsvm.estimators._base import Attributes, KernelEstimator
 from pytsvm.estimators._weights import TrainingSummary
 

@@ -4,21 +4,12 @@ from typing import Any
 
 from sklearn.base import ClassifierMixin
 
-from pytsvm._support import (
-    NOT_NEGATIVE,
-    public_in,
-)
-from pytsvm.estimators import (
-    _classes,
-    _twin_pairs,
-    _twin_planes,
-)
+from pytsvm._support import NOT_NEGATIVE, public_in
+from pytsvm.estimators import _classes, _twin_pairs, _twin_planes
 from pytsvm.estimators._base import KernelEstimator
 from pytsvm.estimators._docstrings import with_shared_docs
 from pytsvm.estimators._objectives import ObjectiveTable
-from pytsvm.estimators._parameters import (
-    TWIN_CLASSIFIER_RULES,
-)
+from pytsvm.estimators._parameters import TWIN_CLASSIFIER_RULES
 
 
 @public_in("pytsvm")

@@ -6,22 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from pytsvm._engine import (
-    CONVERGED,
-    STALLED,
-    Eigenvectors,
-    Fit,
-    PlaneProblems,
-    Planes,
-    RowLoss,
-)
-from pytsvm._support import (
-    warn_caller,
-)
-from pytsvm.estimators._infinite_cost import (
-    INFINITE_COST_ADVICE,
-    has_infinite_cost,
-)
+from pytsvm._engine import CONVERGED, STALLED, Eigenvectors, Fit, PlaneProblems, Planes, RowLoss
+from pytsvm._support import warn_caller
+from pytsvm.estimators._infinite_cost import INFINITE_COST_ADVICE, has_infinite_cost
 from pytsvm.estimators._setup import Setup
 from pytsvm.exceptions import Caution, Option
 

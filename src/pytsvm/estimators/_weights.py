@@ -63,7 +63,7 @@ def class_weights(class_weight: Any, classes: NDArray[Any], class_sizes: NDArray
     return weights_from_table(class_weight, classes)
 
 
-def check_class_totals(totals: Floats) -> None:
+def check_class_totals(totals: NDArray[Any]) -> None:
     n_classes = np.count_nonzero(totals)
     if n_classes == 0:
         raise ValueError("All weights are zero: rows of two classes need a weight above zero.")
