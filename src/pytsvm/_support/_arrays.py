@@ -23,6 +23,9 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 # 16 MB of doubles: long enough to hide a call's overhead, and no burden on memory.
 _CHUNK_VALUES = 1 << 21
 
+# Up to this many, a mask costs less than setting aside the warnings of a sum.
+_FEW_VALUES = 4096
+
 # Relative to the largest entry. It lets through a matrix that was computed in single precision.
 _ASYMMETRY = 1e-5
 
@@ -89,7 +92,9 @@ def squared_norms(X: Matrix) -> Floats:
 
 
 def all_finite(values: Floats) -> bool:
-    """Return whether there is no NaN or infinity, found without a mask the size of the array."""
+    """Return whether there is no NaN or infinity, found with no large mask."""
+    if values.size <= _FEW_VALUES:
+        return bool(np.isfinite(values).all())
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()):
             return True
