@@ -67,9 +67,9 @@ def test_the_text_says_what_was_read_and_then_the_saved_models_sentence(run, loa
 
 
 def test_the_best_model_is_saved_with_the_bound_that_pays_for_the_choice(run, loans):
-    options = ("certify", loans, "--json", "--method=holdout", "--model=gep", "--model=svm")
-    compared = json.loads(run(*options, "--set=ridge=1e9").out)
-    document = json.loads(run(*options, "--set=ridge=1e9", "--best", "--save", "m").out)
+    options = ("certify", loans, "--json", "--kernel=rbf", *BOTH)
+    compared = json.loads(run(*options, "--set=C=1e-9").out)
+    document = json.loads(run(*options, "--set=C=1e-9", "--best", "--save", "m").out)
     assert (compared["kept"], document["kept"]) == (0, 1)
     model, terms = load("m"), compared["results"][1]["details"]
     errors, m = terms["n_errors"], terms["n_certifying"]

@@ -201,7 +201,7 @@ def test_no_control_code_reaches_a_terminal(run, make_loans, monkeypatch, code):
         run("predict", "m", name, "--copy", 2, "--scores"),
         run("predict", "plain", "numbers.csv", "--scores"),
         run("verify", "m", name),
-        run("check", "m", name, "--no-labels", status=2),
+        run("check", "m", name, "--no-labels"),
         run("train", name, "--save", "m"),
         run("certify", f"no{code}", status=2),
         run("certify", f"--no{code}", status=2),
