@@ -14,7 +14,7 @@ from pytsvm._engine._kernel import (
     scale_gamma,
     variance,
 )
-from pytsvm._engine._landmarks import landmark_rows, landmark_seed
+from pytsvm._engine._landmarks import landmark_seed
 from pytsvm._engine._model import DecisionRule, Model
 from pytsvm._engine._moments import Moments
 from pytsvm._engine._out_of_core import OutOfCore

@@ -42,7 +42,6 @@ class OutOfCore:
     n_columns: int
     features: FeatureMap  # with the linear kernel or a rank
     options: SolverOptions
-    landmarks: Matrix = None  # None draws them from the rows
 
     def solve(self, problems: PlaneProblems, start: NDArray[np.void]) -> Planes:
         space, n_subsets = self._choose_space(), self.sizes.shape[1]
@@ -66,12 +65,11 @@ class OutOfCore:
         kernel, penalty, rank, seed = self.features
         if rank is None:
             return LinearSpace(self.n_columns, has_bias=penalty == "rkhs")
-        is_given = self.landmarks is not None
-        rows, positions = (self.landmarks, None) if is_given else self._fetch_landmarks(rank, seed)
+        rows, positions = self._fetch_landmarks(rank, seed)
         everyone, n_threads = np.arange(rows.shape[0]), usable_threads(self.options.n_threads)
         with single_threaded_blas:
             features = LandmarkFeatures.of(kernel, rows, everyone, penalty == "rkhs", n_threads)
-        return LandmarkSpace(features, None if positions is None else positions[features.positions])
+        return LandmarkSpace(features, positions[features.positions])
 
     def _fetch_landmarks(self, rank: int, seed: int) -> tuple[Matrix, Indices]:
         """Return the rows that a fit in memory would draw, in its order, and their positions."""

@@ -127,7 +127,7 @@ class DualLinearSpace(KernelSpace):
 class LandmarkSpace:
     """The span of some landmark rows, which the solver sees as explicit features."""
 
-    def __init__(self, features: LandmarkFeatures, positions: Indices | None) -> None:
+    def __init__(self, features: LandmarkFeatures, positions: Indices) -> None:
         self.has_bias = features.whitening is not None
         self.n_weights = len(features.gram)
         self._positions = positions

@@ -57,7 +57,7 @@ def stack_rows(parts: list[Matrix]) -> Matrix:
 
         return pandas.concat(parts)
     if not is_sparse(parts[0]):
-        return np.vstack(parts)
+        return np.concatenate(parts)
     import scipy.sparse
 
     return scipy.sparse.vstack(parts, format="csr")

@@ -13,7 +13,6 @@ from pytsvm._support._arrays import (
     Indices,
     Rows,
     count_rows,
-    is_dask_array,
     stack_rows,
     take_rows,
 )
@@ -24,7 +23,6 @@ from pytsvm._support._dask import (
     parts_beside,
     row_parts,
     share,
-    with_whole_rows,
 )
 from pytsvm._support._labels import check_labels, check_targets, check_weights
 from pytsvm._support._memory import require_memory
@@ -81,8 +79,8 @@ class Chunks:
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, has_classes: bool) -> "Chunks":
-        if X.ndim != 2 or is_dask_array(X):
-            X = with_whole_rows(X if is_dask_array(X) else X.to_dask_array())
+        if X.ndim != 2 or X.shape[1] == 0:
+            raise ValueError("X must be a 2D table with at least one column.")
         rows, sizes = row_parts(X)
         if not any(sizes):
             raise ValueError("X has no rows: at least one sample is needed.")
@@ -95,6 +93,16 @@ class Chunks:
             if size
         ]
         return cls(parts, [size for size in sizes if size], int(X.shape[1]), has_classes)
+
+    @classmethod
+    def of_rows(cls, X: Any) -> "Chunks":
+        """Return the chunks of rows, or of one column, that have no targets."""
+        rows, sizes = row_parts(X)
+        starts = np.cumsum([0, *sizes]).tolist()
+        parts = [
+            lazily(_without_targets, rows[at], starts[at]) for at, size in enumerate(sizes) if size
+        ]
+        return cls(parts, [size for size in sizes if size], 1, has_classes=False)
 
     @property
     def n_rows(self) -> int:
@@ -135,6 +143,10 @@ class Chunks:
 
 def _at_positions(chunk: Chunk, positions: Indices) -> Chunk:
     return chunk.at(np.searchsorted(chunk.positions, positions))
+
+
+def _without_targets(X: Rows, start: int) -> Chunk:
+    return Chunk(X, np.zeros(count_rows(X)), None, start + np.arange(count_rows(X)))
 
 
 def _checked(X: Rows, y: Any, weights: Any, start: int, size: int, has_classes: bool) -> Chunk:

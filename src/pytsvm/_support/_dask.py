@@ -14,6 +14,8 @@ from pytsvm._support._progress import Bar
 
 def row_parts(X: Any) -> tuple[list[Any], list[int]]:
     """Return the lazy chunks, and their numbers of rows. A frame is read to find those."""
+    if not is_dask(X):
+        return [share(X)], [count_rows(X)]
     if is_dask_array(X):
         X = _with_known_chunks(X)
         X = X.rechunk(dict.fromkeys(range(1, X.ndim), -1))
@@ -57,7 +59,7 @@ def fetch_rows(X: Any, rows: Indices) -> Matrix:
     require_memory(
         8 * len(rows) * X.shape[1],
         f"Loading {len(rows):,} rows of the Dask array",
-        "Use a smaller rank or max_tuning_rows.",
+        "Give fewer rows.",
     )
     order, starts = np.argsort(rows), np.cumsum([0, *row_sizes(X)])
     by_chunk = np.split(rows[order], np.searchsorted(rows[order], starts[1:-1]))

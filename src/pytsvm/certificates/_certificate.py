@@ -60,7 +60,8 @@ class Certificate:
     n_certifying : int
         How many of them the bound was computed on.
     training_error : float
-        The model's error on all the given rows. It is no estimate of its future error.
+        The model's error on all the given rows, or on those of a large Dask collection that came
+        into memory. It is no estimate of its future error.
     assumptions : tuple of str
         What the guarantee rests on.
     bounds : tuple of Bound

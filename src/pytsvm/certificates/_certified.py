@@ -17,6 +17,7 @@ from pytsvm.certificates._flow import Certified, outer_selection
 from pytsvm.certificates._lowered import CertifiedFunction
 from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._rows import as_rows, take, without_columns
+from pytsvm.certificates._split import draw_certifying
 from pytsvm.certificates._targets import without_target_transformer
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.methods import CertifiedFit
@@ -39,6 +40,16 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
     prior_indices_: Indices
     training_indices_: Indices
     _is_pairwise: bool
+
+    @property
+    def certifying_indices_(self) -> Indices:
+        """The certifying rows, in rising order."""
+        check_is_fitted(self)
+        certificate, record = self.certificate_, self.certificate_.record
+        if record.n_loaded is None:
+            return np.setdiff1d(np.arange(certificate.n_samples), self.prior_indices_)
+        n_rows, seed = certificate.n_samples, record.seed or 0
+        return np.sort(draw_certifying(n_rows, certificate.n_certifying, seed))
 
     def _given_estimator(self) -> BaseEstimator:
         raise NotImplementedError
@@ -64,8 +75,8 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             "population_": population,
             "best_params_": dict(selection.params),
             "search_results_": selection.results,
-            "prior_indices_": plan.split.prior,
-            "training_indices_": fit.trained_on,
+            "prior_indices_": plan.sample.positions(plan.split.prior),
+            "training_indices_": plan.sample.positions(fit.trained_on),
             "_is_pairwise": plan.pairwise,
         }
         self._set_fitted(attributes | dict(own))

@@ -11,9 +11,10 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from pytsvm._predictor import Predictor
-from pytsvm._support import Floats, Rows, StateReader, final_step, public_in
+from pytsvm._support import Floats, Rows, StateReader, final_step, lazy_on_dask, public_in
 from pytsvm.auto import AutoSVC
 from pytsvm.certificates._certified import CertifiedEstimator
+from pytsvm.certificates._collection import given_sample
 from pytsvm.certificates._flow import fit_and_certify
 from pytsvm.certificates._lowered import classifier_function
 from pytsvm.certificates._models import is_stand_in
@@ -21,7 +22,6 @@ from pytsvm.certificates._options import CLASSIFIER_RULES
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import choose_method
 from pytsvm.certificates._rows import given_labels
-from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._scores import leads, signed_scores
 from pytsvm.certificates.goals import stated_goal
 from pytsvm.certificates.methods import METHODS, SelectionByBound
@@ -123,9 +123,12 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         minimised, or its "risk_bound" and "gibbs_bound". Where `max_tuning_rows` applies, these
         two only rank models of the tuning rows, and are no guarantees.
     prior_indices_ : ndarray of int
-        The rows of the prior part. All others certify.
+        The rows of the prior part. Of a large Dask collection, only those that were sampled.
+    certifying_indices_ : ndarray of int
+        The rows that certify.
     training_indices_ : ndarray of int
-        The rows that the model's last step was fitted on, in order.
+        The rows that the model's last step was fitted on, in order. Of a large Dask collection it
+        has learnt from all that do not certify, and these are the sampled ones.
     classes_ : ndarray of shape (n_classes,)
         The labels.
     n_features_in_ : int
@@ -206,7 +209,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame
-            The rows, in any form that `estimator` takes.
+            The rows, in any form that `estimator` takes, or as a Dask array or DataFrame.
         y : array-like of shape (n_samples,)
             Their labels.
         X_unlabeled : array-like, sparse matrix or data frame, default=None
@@ -236,15 +239,16 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
             what would settle that.
         """
         self._check_parameters()
-        estimator, labels = self._given_estimator(), given_labels(y)
-        goal = stated_goal(self, np.unique(labels))
+        estimator = self._given_estimator()
         beside = {"groups": groups, "sample_weight": sample_weight, "by": by, "time": time}
-        sample = Sample.of(X, labels, y, X_unlabeled=X_unlabeled, **beside)
+        sample = given_sample(self, X, y, given_labels, X_unlabeled=X_unlabeled, **beside)
+        goal = stated_goal(self, sample.classes())
         method = choose_method(self.method, METHODS, goal, sample, estimator)
         certified = fit_and_certify(method, Options.of(self), estimator, sample, goal)
         self._keep(certified, {"classes_": goal.classes})
         return self
 
+    @lazy_on_dask
     def predict(self, X: Rows) -> NDArray[Any]:
         """Predict labels. This is the function whose error the certificate limits.
 
@@ -261,6 +265,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         X = self._model_input(X)
         return self._ask_model("predict", X)
 
+    @lazy_on_dask
     def accepts(self, X: Rows) -> NDArray[np.bool_]:
         """Say which rows the model answers for. Without `max_error` it accepts them all.
 
@@ -278,6 +283,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         return leads(self.estimator_, X) >= (self._min_lead or 0.0)
 
     @available_if(_model_has("decision_function"))
+    @lazy_on_dask
     def decision_function(self, X: Rows) -> NDArray[Any]:
         """Return the model's scores.
 
@@ -305,6 +311,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         return self._widen(np.c_[-scores, scores] if scores.ndim == 1 else scores, -np.inf)
 
     @available_if(_model_has("predict_proba"))
+    @lazy_on_dask
     def predict_proba(self, X: Rows) -> NDArray[Any]:
         """Return the model's probabilities. The certificate says nothing about them.
 

@@ -8,7 +8,7 @@ class's distinct rows, and compares their repeats with what their values make li
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from scipy import sparse
 
 from pytsvm._support import Floats, Indices, Rows
 from pytsvm.exceptions import Option, Refusal
-from pytsvm.population import as_numbers
+from pytsvm.population import as_numbers, row_digests, short_hashes
 
 # Collected tables repeat rows beyond any simple estimate: the same mail, the same small program.
 # So beyond chance, repeats may be this share of the rarer rows,
@@ -30,9 +30,19 @@ _FEWEST_COPIES = 8
 _ALLOWANCE = 4
 # A column in which fewer of the distinct rows than this are zero, or a gap, holds measurements.
 _RARELY_BLANK = 0.2
-_MOST_ROWS = 20_000
+MOST_ROWS = 20_000
 _MOST_COLUMNS = 64
 _MOST_EXAMINED = 200
+
+
+class Repeats(NamedTuple):
+    """How often the rows of one class repeat. A regressor's rows have the label None."""
+
+    label: Any
+    rows: Indices  # one of each kind, for the kinds with the least hashes
+    counts: Indices  # how often each of those occurs
+    size: float
+    n_repeats: float
 
 
 def refuse_copies(
@@ -55,18 +65,32 @@ def refuse_copies(
 
     parts = codes[distinct] if has_classes else np.zeros(len(distinct), dtype=np.intp)
     sizes = np.bincount(parts, counts)
-    repeats = sizes - np.bincount(parts)
-    # Copies of the rarer half alone would be half of this share.
-    fewest = np.maximum(_MOST_LONE_REPEATS / 2 * sizes, _FEWEST_COPIES)
-    for part in np.flatnonzero(repeats >= fewest):
-        own = np.flatnonzero(parts == part)[:_MOST_ROWS]  # in the order of their hashes
-        table = _narrow_table(rows_at(distinct[own]), hashes[distinct[own]])
-        if not has_classes:
-            table = np.column_stack([table, y[distinct[own]]])
-        if _are_copies(table, counts[own], sizes[part]):
-            label = labels[part : part + 1].tolist()[0]
-            kind = f"rows of class {label!r}" if has_classes else "rows"
-            raise _refusal(f"{repeats[part]:,.0f} of the {sizes[part]:,.0f} {kind}", groups)
+    repeats = []
+    for part, size in enumerate(sizes):
+        own = np.flatnonzero(parts == part)  # in the order of their hashes
+        label = labels[part : part + 1].tolist()[0] if has_classes else None
+        first = own[:MOST_ROWS]
+        repeats.append(Repeats(label, distinct[first], counts[first], size, size - len(own)))
+    refuse_repeats(repeats, lambda rows: (rows_at(rows), y[rows]), groups)
+
+
+def refuse_repeats(
+    repeats: list[Repeats],
+    rows_at: Callable[[Indices], tuple[Rows, np.ndarray]],
+    groups: Indices | None = None,
+) -> None:
+    """Raise a `Refusal` if any of these are beyond chance. `rows_at` gives rows and targets."""
+    for label, rows, counts, size, n_repeats in repeats:
+        # Copies of the rarer half alone would be half of this share.
+        if n_repeats < max(_MOST_LONE_REPEATS / 2 * size, _FEWEST_COPIES):
+            continue
+        X, y = rows_at(rows)
+        table = _narrow_table(X)
+        if label is None:
+            table = np.column_stack([table, y])
+        if _are_copies(table, counts, size):
+            kind = "rows" if label is None else f"rows of class {label!r}"
+            raise _refusal(f"{n_repeats:,.0f} of the {size:,.0f} {kind}", groups)
 
 
 def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
@@ -126,11 +150,11 @@ def _closest_kinship(codes: Indices, rows: Indices) -> Floats:
     return np.array(kinships)
 
 
-def _narrow_table(X: Rows, hashes: NDArray[np.uint64]) -> Floats:
+def _narrow_table(X: Rows) -> Floats:
     """Return X as numbers. The columns of a wide table are folded into a few random sums."""
     matrix: Any = as_numbers(X)
     if matrix is None:  # samples such as texts have no columns, so each is taken to be rare
-        return np.column_stack([hashes.astype(np.float64)] * 4)
+        return np.column_stack([short_hashes(row_digests(X)).astype(np.float64)] * 4)
     if not sparse.issparse(matrix) and matrix.shape[1] <= _MOST_COLUMNS:
         return matrix
     entries = sparse.coo_matrix(matrix)

@@ -49,7 +49,7 @@ def bound_against_u(
         if isinstance(final_step(model), ThresholdClassifier):
             raise ValueError("The PAC-Bayes bounds do not apply to a model with a moved threshold.")
         check_applies(PacBayes(), model, len(fitted.classes_))
-        rows = np.setdiff1d(np.arange(len(y)), fitted.prior_indices_)
+        rows = fitted.certifying_indices_
         features = features_of(model, take(fitted._own_columns(X), rows))
         geometry = Geometry(kernel_machine(model), features, y[rows])
         if not isinstance(evidence, PacBayesEvidence):

@@ -16,6 +16,7 @@ from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._copies import refuse_copies
 from pytsvm.certificates._guards import (
     leave_out,
+    names_to_leave_out,
     ordered_columns,
     refuse_if_used,
     refuse_repeating_identifier,
@@ -23,7 +24,7 @@ from pytsvm.certificates._guards import (
 from pytsvm.certificates._intervals import constant_half_width
 from pytsvm.certificates._models import model_name
 from pytsvm.certificates._overlap import has_seen
-from pytsvm.certificates._parts import expects_columns, has_frozen_part
+from pytsvm.certificates._parts import has_frozen_part
 from pytsvm.certificates._plan import Options, Plan, Selection
 from pytsvm.certificates._planning import make_plan, plan_for_fitted
 from pytsvm.certificates._record import Record
@@ -46,10 +47,12 @@ class Certified(NamedTuple):
 def fit_and_certify(
     method: Method, options: Options, estimator: BaseEstimator, sample: Sample, goal: Goal
 ) -> Certified:
-    refuse_repeating_identifier(sample, options.keep or ())
-    ordered = ordered_columns(sample, options.keep or (), goal.has_classes)
-    names = [key for key in ordered if isinstance(key, str)]
-    if names and not expects_columns([estimator, options.param_grid]):
+    if sample.whole is None:
+        refuse_repeating_identifier(sample, options.keep or ())
+        ordered = ordered_columns(sample, options.keep or (), goal.has_classes)
+    else:  # the guards have seen more of a collection than this sample holds
+        ordered = list(sample.whole.ordered)
+    if names := names_to_leave_out(ordered, estimator, options.param_grid):
         sample, ordered = leave_out(sample, names), []
     plan = make_plan(method, options, estimator, sample, goal)
     _refuse_copies(plan)
@@ -97,7 +100,7 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         data_digest=plan.sample.digest(goal.has_classes),
         provisos=_provisos(plan, fit),
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
-        **(_of_classes(given, fit.unseen, goal) if goal.has_classes else {}),
+        **(_of_classes(plan.sample, given, fit.unseen, goal) if goal.has_classes else {}),
     )
     if record.predicts_one_class:
         warn_caller(
@@ -106,7 +109,9 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         )
     training_error = float(np.mean(goal.main_risk.loss(given, None)))
     assumptions = _assumptions_of(plan, fit, record)
-    return Certificate.of(fit.evidence, goal, record, len(plan.y), training_error, assumptions)
+    return Certificate.of(
+        fit.evidence, goal, record, plan.sample.n_given, training_error, assumptions
+    )
 
 
 def outer_selection(plan: Plan, selection: Selection) -> Selection:
@@ -125,7 +130,7 @@ def outer_selection(plan: Plan, selection: Selection) -> Selection:
 
 
 def _refuse_copies(plan: Plan) -> None:
-    if not plan.options.allow_copies:
+    if not plan.options.allow_copies and plan.sample.whole is None:
         hashes, groups = short_hashes(plan.sample.row_digests), plan.sample.groups
         refuse_copies(
             lambda rows: take(plan.X, rows), hashes, plan.y, plan.goal.has_classes, groups
@@ -150,7 +155,8 @@ def _of_fitting(plan: Plan, selection: Selection) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "seed": plan.seed,
         "seed_origin": seed_origin(plan.options.random_state),
-        "n_prior": len(prior),
+        "n_prior": sample.n_given - len(plan.split.certifying),
+        "n_loaded": None if sample.whole is None else len(sample.y),
         "params": selection.params,
         "n_searched": len(selection.results),
         "n_tuning": selection.n_tuning,
@@ -171,7 +177,9 @@ def _of_fitting(plan: Plan, selection: Selection) -> dict[str, Any]:
     return fields
 
 
-def _of_classes(given: Predictions, unseen: Predictions | None, goal: Goal) -> dict[str, Any]:
+def _of_classes(
+    sample: Sample, given: Predictions, unseen: Predictions | None, goal: Goal
+) -> dict[str, Any]:
     """A class is judged by its unseen rows if it has some, and otherwise by all of them."""
 
     def counts(rows: Predictions) -> tuple[np.ndarray, np.ndarray]:
@@ -187,9 +195,11 @@ def _of_classes(given: Predictions, unseen: Predictions | None, goal: Goal) -> d
         is_missed = [
             t.loss > t.n / 2 if t.n else old for t, old in zip(tallies, is_missed, strict=True)
         ]
+    if sample.whole is not None:
+        sizes = sample.whole.census.sizes
     return {
         "class_sizes": sizes.tolist(),
-        "majority_error": 1 - sizes.max() / len(given.y),
+        "majority_error": 1 - sizes.max() / sample.n_given,
         "predicts_one_class": len(np.unique(given.predicted)) == 1 and np.count_nonzero(sizes) > 1,
         "mostly_missed": list(goal.classes[np.array(is_missed, dtype=bool)]),
     }

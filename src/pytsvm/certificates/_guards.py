@@ -16,6 +16,7 @@ from pytsvm._columns import (
     quoted,
 )
 from pytsvm._support import Rows, warn_caller
+from pytsvm.certificates._parts import expects_columns
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample
 from pytsvm.exceptions import Caution, Option, Refusal
@@ -73,6 +74,12 @@ def ordered_columns(
         for position in np.flatnonzero(is_suspect).tolist()
         if position not in keep and follows_row_order("", np.asarray(X[:, position], float), labels)
     ]
+
+
+def names_to_leave_out(ordered: Collection[ColumnKey], *recipe: object) -> list[str]:
+    """Return those with names, unless the model or its grid picks columns itself."""
+    names = [key for key in ordered if isinstance(key, str)]
+    return names if names and not expects_columns(list(recipe)) else []
 
 
 def leave_out(sample: Sample, names: list[str]) -> Sample:

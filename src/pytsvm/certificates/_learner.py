@@ -8,23 +8,22 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 
 from pytsvm._engine import Growth
-from pytsvm._support import Indices, Rows, apply_transformers, final_step, is_dask_array
-from pytsvm.auto import AutoEstimator, with_last_step
+from pytsvm._support import Chunk, Indices, Rows, apply_transformers, final_step
+from pytsvm.auto import AutoEstimator, spread_last_step, with_last_step
 from pytsvm.cells import LocalEstimator
-from pytsvm.certificates._candidates import FeatureSpace, configure, settle_candidates
-from pytsvm.certificates._chunks import fit_in_chunks
+from pytsvm.certificates._candidates import (
+    FeatureSpace,
+    configure,
+    settle_candidates,
+    transform_for,
+)
 from pytsvm.certificates._criteria import ERROR_RATE, MEAN_ABSOLUTE_ERROR
 from pytsvm.certificates._plan import Plan, Selection
 from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._scores import as_class_scores
-from pytsvm.certificates._split import Split
 from pytsvm.certificates._tuning import Fold, for_tuning, out_of_fold, tune
-from pytsvm.estimators import fit_together
+from pytsvm.estimators import fit_blocks, fit_together
 from pytsvm.search import can_share
-
-# Unless `max_tuning_rows` says otherwise, this many prior rows of a Dask array are brought into
-# memory, to choose the candidate and to fit a Pipeline's transformers.
-_SAMPLE_ROWS = 20_000
 
 
 class Learner:
@@ -34,12 +33,12 @@ class Learner:
     """
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._loaded = plan, settle_candidates(_in_memory(plan), by_bound=False)
-        loaded, prior = self._loaded, self._loaded.split.prior
-        self.selection = tune(loaded)
+        self._plan = plan = settle_candidates(plan, by_bound=False)
+        prior = plan.split.prior
+        self.selection = tune(plan)
         self._params = self.selection.params
-        model = configure(loaded.estimator, self._params, plan.seed)
-        self._space = FeatureSpace(model, loaded.rows(prior), loaded.targets(prior))
+        model = configure(plan.estimator, self._params, plan.seed)
+        self._space = FeatureSpace(model, plan.rows(prior), plan.targets(prior))
         self._table: AutoEstimator | None = None
         self._folds: list[Fold] | None = None
         self._growth = Growth()
@@ -70,35 +69,40 @@ class Learner:
         features, y, weights = self.transform(plan.rows(rows)), plan.y[rows], plan.weights(rows)
         model = clone(self.final)
         if previous is None or len(previous.classes_) < len(np.unique(y)):
-            return self._fit(model, features, rows, plan)
+            return self._fit(model, features, rows)
         if isinstance(previous, LocalEstimator):
             return model.fit(features, y, weights, previous=previous)
         if can_share(previous):
             return fit_together([model], features, y, weights, [previous], self._growth)[0]
-        return self._fit(model, features, rows, plan)
+        return self._fit(model, features, rows)
 
     def out_of_fold(self, most_rows: int | None = None) -> list[Fold]:
         """Return the folds of the tuning rows, or of so many. The first answer is kept."""
         if self._folds is None:
-            plan = self._loaded if self._plan.goal.needs_scores else for_tuning(self._loaded)
-            folds = out_of_fold(plan, self._params, plan.tuning_rows[:most_rows])
-            if is_dask_array(self._plan.X):
-                prior = self._plan.split.prior
-                folds = [Fold(prior[fold.rows], fold.predictions) for fold in folds]
-            self._folds = folds
+            plan = self._plan if self._plan.goal.needs_scores else for_tuning(self._plan)
+            self._folds = out_of_fold(plan, self._params, plan.tuning_rows[:most_rows])
         return self._folds
 
     def _fit_prior(self) -> BaseEstimator:
-        plan, features = self._plan, self._space.prior_features
-        if is_dask_array(plan.X) and len(np.unique(plan.y[plan.split.prior])) > 1:
-            model = self._space.model_with(self.final)
-            return fit_in_chunks(model, features, plan.X, plan.y, plan.split.prior)
-        return self._fit(clone(self.final), features, self._loaded.split.prior, self._loaded)
+        plan, features, rows = self._plan, self._space.prior_features, self._plan.split.prior
+        model, whole = self._fit(clone(self.final), features, rows), plan.sample.whole
+        if whole is None or isinstance(model, DummyClassifier):
+            return model
+        # That was a sample of the prior rows. The last step goes on to learn from them all.
+        assert whole.prior is not None
+        assert whole.prior_census is not None
+        chunks = whole.prior.map(_transformed, self._space.model_with(self.final))
+        if isinstance(model, AutoEstimator):
+            sample = Chunk(features, plan.y[rows], plan.weights(rows), whole.positions[rows])
+            spread_last_step(model, sample, chunks, whole.prior_census)
+        else:
+            blocks = [(part.X, part.y, part.weights) for part in chunks.parts]
+            fit_blocks(model, blocks, features.shape[1], getattr(model, "feature_names_in_", None))
+        return model
 
-    def _fit(
-        self, model: BaseEstimator, features: Rows, rows: Indices, plan: Plan
-    ) -> BaseEstimator:
+    def _fit(self, model: BaseEstimator, features: Rows, rows: Indices) -> BaseEstimator:
         """If the rows hold one class, the constant model takes the place of this one."""
+        plan = self._plan
         y, beside = plan.targets(rows), dict[str, Any]()
         if plan.goal.has_classes and len(np.unique(y)) == 1:
             return DummyClassifier().fit(features, y)
@@ -140,9 +144,5 @@ class Learner:
         return [Fold(rows[mask], said.at(mask)) for mask in masks]
 
 
-def _in_memory(plan: Plan) -> Plan:
-    """Return the plan, or for a Dask array that of a sample of its prior rows."""
-    if not is_dask_array(plan.X):
-        return plan
-    rows = plan.split.prior[: plan.options.max_tuning_rows or _SAMPLE_ROWS]
-    return plan.of_rows(rows, Split(np.arange(len(rows)), np.arange(0)))
+def _transformed(model: BaseEstimator, chunk: Chunk) -> Chunk:
+    return dataclasses.replace(chunk, X=transform_for(model, chunk.X))

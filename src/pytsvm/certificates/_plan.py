@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._support import Floats, Indices, Rows, is_dask_array
-from pytsvm.certificates._chunks import predict_in_chunks
+from pytsvm._support import Floats, Indices, Rows, compute, is_dask_array, lazily, row_blocks, share
 from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._sample import Sample
@@ -113,7 +112,7 @@ class Plan:
 
     def predictions(self, model: BaseEstimator, rows: Indices, trained_on: Indices) -> Predictions:
         if is_dask_array(self.X):
-            predicted = predict_in_chunks(model, self.X, rows)
+            predicted = _predict_in_chunks(model, self.X)[rows]
         else:
             predicted = model.predict(self.rows(rows, trained_on))
         return Predictions.of(self.y[rows], predicted, self.groups(rows))
@@ -125,6 +124,16 @@ class Plan:
             return predictions
         scores = self.goal.scores(model, self.rows(rows, trained_on))
         return dataclasses.replace(predictions, scores=scores)
+
+
+def _predict_in_chunks(model: BaseEstimator, X: Rows) -> np.ndarray:
+    """Only a model that came fitted meets a Dask array here, and then all of its rows certify."""
+    shared = share(model)
+    return np.concatenate(compute([lazily(_predict, shared, chunk) for (chunk,) in row_blocks(X)]))
+
+
+def _predict(model: BaseEstimator, X: Rows) -> np.ndarray:
+    return np.asarray(model.predict(take(X)))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -43,7 +43,6 @@ from pytsvm.certificates.methods import (
 from pytsvm.estimators import (
     KernelClassifier,
     KernelEstimator,
-    can_fit_in_chunks,
     check_training_rows,
 )
 from pytsvm.exceptions import Option, Refusal
@@ -59,6 +58,7 @@ def choose_method(
         "groups": sample.has_groups,
         "subgroups": bool(sample.by),
         "rows in time order": sample.time is not None,
+        "rows that stay on Dask's workers": sample.whole is not None,
     }
     demands = [demand for demand, is_asked in asked.items() if is_asked]
     if name == Automatic.name:
@@ -97,16 +97,20 @@ def make_plan(
     for model in models:
         _check_model(model, is_auto, has_weights=sample.weights is not None)
         check_applies(method, model, len(goal.classes))
-    sample = _loaded(sample, method, models, goal)
-    pairwise = not is_dask_array(sample.X) and _check_layout(models, sample.X)
+    if is_dask_array(sample.X):
+        sample = dataclasses.replace(sample, X=in_memory(sample.X))
+    pairwise = _check_layout(models, sample.X)
 
     needs_prior = bool(scaling) or any(
         needs_prior_rows(model)
         or (is_auto and (has_gamma(final_step(model)) or not goal.has_classes))
         for model in models
     )
-    seed = settle_seed(options.random_state, sample.digest(goal.has_classes))
-    split = draw_split(method, options, sample, goal, needs_prior, seed)
+    if sample.whole is None:
+        seed = settle_seed(options.random_state, sample.digest(goal.has_classes))
+        split = draw_split(method, options, sample, goal, needs_prior, seed)
+    else:
+        seed, split = sample.whole.seed, sample.whole.split
     scaling = scaling and scaling.fitted(sample.y[split.prior])
     return Plan(options, sample, goal, estimator, split, seed, candidates, pairwise, scaling)
 
@@ -203,17 +207,6 @@ def _check_model(model: BaseEstimator, is_auto: bool, has_weights: bool) -> None
         )
     if has_weights and not has_fit_parameter(final, "sample_weight"):
         raise ValueError(f"The fit of {model_name(final)} takes no sample_weight.")
-
-
-def _loaded(sample: Sample, method: Method, models: list[BaseEstimator], goal: Goal) -> Sample:
-    """Load a Dask array, unless the certificate can do with a few of its chunks at a time."""
-    if not is_dask_array(sample.X):
-        return sample
-    is_plain = not (goal.name or sample.has_groups) and sample.weights is None
-    in_chunks = is_plain and all(can_fit_in_chunks(final_step(model)) for model in models)
-    if in_chunks and isinstance(method, HoldOut):
-        return sample
-    return dataclasses.replace(sample, X=in_memory(sample.X))
 
 
 def _check_layout(models: list[BaseEstimator], X: Rows) -> bool:

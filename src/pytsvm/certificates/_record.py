@@ -16,6 +16,7 @@ class Record:
     seed: int | None
     seed_origin: str | None = None  # "data", "given" or "random"
     n_prior: int | None = None
+    n_loaded: int | None = None  # of a Dask collection: the certifying rows, and some prior ones
     sorted: bool | None = None  # whether the rows were evidently sorted by y
     time: str | None = None  # the name of the column by which the latest rows certify
     dates: Sequence[str] = ()  # its first value, and the first and last among certifying rows

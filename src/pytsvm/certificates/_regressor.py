@@ -9,10 +9,19 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.frozen import FrozenEstimator
 
 from pytsvm._predictor import Predictor
-from pytsvm._support import Floats, Rows, StateReader, check_targets, final_step, public_in
+from pytsvm._support import (
+    Floats,
+    Rows,
+    StateReader,
+    check_targets,
+    final_step,
+    lazy_on_dask,
+    public_in,
+)
 from pytsvm.auto import AutoSVR
 from pytsvm.certificates._candidates import is_pairwise, list_candidates
 from pytsvm.certificates._certified import CertifiedEstimator
+from pytsvm.certificates._collection import given_sample
 from pytsvm.certificates._flow import Certified, certify_fitted, fit_and_certify
 from pytsvm.certificates._intervals import Width
 from pytsvm.certificates._lowered import regressor_function
@@ -95,9 +104,12 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         For each candidate, its "params" and either its "cv_error", which is a mean absolute error
         in the units of y, or its "risk_bound".
     prior_indices_ : ndarray of int
-        The rows of the prior part. All others certify.
+        The rows of the prior part. Of a large Dask collection, only those that were sampled.
+    certifying_indices_ : ndarray of int
+        The rows that certify.
     training_indices_ : ndarray of int
-        The rows that the model's last step was fitted on, in order.
+        The rows that the model's last step was fitted on, in order. Of a large Dask collection it
+        has learnt from all that do not certify, and these are the sampled ones.
     n_features_in_ : int
         The number of features, if X has columns.
     feature_names_in_ : ndarray of str
@@ -170,7 +182,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame
-            The rows, in any form that `estimator` takes.
+            The rows, in any form that `estimator` takes, or as a Dask array or DataFrame.
         y : array-like of shape (n_samples,)
             Their targets.
         groups : array-like of shape (n_samples,), default=None
@@ -201,7 +213,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         estimator = self._given_estimator()
         goal = Interval(coverage=float(self.coverage), is_adaptive=self._is_adaptive() or None)
         beside = {"groups": groups, "sample_weight": sample_weight, "by": by, "time": time}
-        sample = Sample.of(X, _given_targets(y), y, **beside)
+        sample = given_sample(self, X, y, _given_targets, **beside)
         method = choose_method(self.method, REGRESSION_METHODS, goal, sample, estimator)
         if isinstance(estimator, FrozenEstimator):
             certified = self._certify_frozen(method, sample, goal)
@@ -212,6 +224,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         self._keep(certified, {"half_width_": certified.fit.goal.half_width, "_adaptive": adaptive})
         return self
 
+    @lazy_on_dask
     def predict(self, X: Rows) -> Floats:
         """Predict targets.
 
@@ -228,6 +241,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         X = self._model_input(X)
         return self._ask_model("predict", X)
 
+    @lazy_on_dask
     def predict_interval(self, X: Rows) -> Floats:
         """Return the intervals whose coverage the certificate proves.
 

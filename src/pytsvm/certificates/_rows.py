@@ -19,6 +19,7 @@ from pytsvm._support import (
     check_labels,
     count_rows,
     fetch_rows,
+    in_memory,
     is_dask_array,
     with_whole_rows,
 )
@@ -48,6 +49,8 @@ def as_rows(X: Any, y: np.ndarray | None = None) -> Rows:
     """Return X in a form whose rows can be selected, and check that y is as long."""
     if X is None or isinstance(X, str | bytes | numbers.Number):
         raise ValueError(f"X must hold one row for each sample, not be a {type(X).__name__}.")
+    if not is_dask_array(X):
+        X = in_memory(X)
     if isinstance(narwhals.from_native(X, pass_through=True), narwhals.LazyFrame):
         raise ValueError("X is a lazy frame, which holds no rows yet. Pass X.collect().")
     if sparse.issparse(X):

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pytsvm._columns import as_pandas, is_frame, listed, quoted
 from pytsvm._support import (
+    Chunks,
     Floats,
     Indices,
     Rows,
@@ -18,7 +19,9 @@ from pytsvm._support import (
     is_dask_array,
     map_row_chunks,
 )
+from pytsvm.auto import Census
 from pytsvm.certificates._rows import as_rows, column_names, without_columns
+from pytsvm.certificates._split import Split
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import Column, first_appearances, read_column, row_digests, table_digest
 
@@ -28,6 +31,21 @@ class Division(NamedTuple):
 
     column: Column
     edges: Sequence[Any] | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Whole:
+    """A Dask collection, of which a sample holds the certifying rows and some of the prior ones."""
+
+    n_rows: int
+    census: Census
+    digest: str
+    seed: int
+    positions: Indices  # of the sample's rows in the collection
+    split: Split  # of the sample's rows
+    ordered: Sequence[str | int] = ()  # the columns that follow the order of the rows
+    prior: Chunks | None = None  # all the prior rows, if a model is to be fitted
+    prior_census: Census | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +61,7 @@ class Sample:
     by: Sequence[Division] = ()
     X_unlabeled: Rows | None = None
     left_out: Sequence[str] = ()  # columns that X had
+    whole: Whole | None = None  # if these are only some of the given rows
 
     @classmethod
     def of(
@@ -73,6 +92,17 @@ class Sample:
             None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
         )
 
+    @property
+    def n_given(self) -> int:
+        return len(self.y) if self.whole is None else self.whole.n_rows
+
+    def classes(self) -> np.ndarray:
+        return np.unique(self.y) if self.whole is None else self.whole.census.classes
+
+    def positions(self, rows: Indices) -> Indices:
+        """Return where these rows stand among the given ones."""
+        return rows if self.whole is None else self.whole.positions[rows]
+
     def without(self, names: Sequence[str]) -> "Sample":
         """Leave these columns out of X."""
         X, X_unlabeled = (without_columns(rows, names) for rows in (self.X, self.X_unlabeled))
@@ -87,6 +117,8 @@ class Sample:
 
     def digest(self, has_classes: bool) -> str:
         """Return the SHA-256 of the features, the targets and the groups."""
+        if self.whole is not None:
+            return self.whole.digest
         targets = first_appearances(self.y) if has_classes else self.y
         groups = None if self.groups is None else first_appearances(self.groups)
         return table_digest(self.row_digests, targets, groups)

@@ -68,6 +68,19 @@ class Split:
         return Split(*np.split(order, [np.count_nonzero(ranks < len(self.prior))]))
 
 
+def draw_certifying(n_rows: int, n_certifying: int, seed: int) -> Indices:
+    """Draw rows without replacement, in memory that grows with their number alone.
+
+    They are the first distinct values among uniform draws, so every subset is equally likely.
+    """
+    random = np.random.RandomState([seed, _SPLIT_STREAM])
+    drawn = np.empty(0, dtype=np.int64)
+    while len(drawn) < n_certifying:
+        drawn = np.r_[drawn, random.randint(n_rows, size=n_certifying, dtype=np.int64)]
+        drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+    return drawn[:n_certifying]
+
+
 def first_times(times: Floats, groups: Indices) -> Floats:
     """Return the time of each group's earliest row."""
     first = np.full(groups.max() + 1, np.inf)

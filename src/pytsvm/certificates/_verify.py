@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pytsvm._support import Rows, in_memory
+from pytsvm._columns import as_pandas
+from pytsvm._support import Rows, in_memory, is_dask
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._check import goal_of, signed_certificate, targets_for
+from pytsvm.certificates._collection import certifying_sample
 from pytsvm.certificates._plan import Options, Plan
-from pytsvm.certificates._rows import as_certified, column_names, ordinary_labels
+from pytsvm.certificates._rows import as_certified, as_rows, column_names, ordinary_labels
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._split import Split, settle_seed
 from pytsvm.certificates._terms import plain
@@ -84,11 +86,7 @@ def verify(
     certificate = signed_certificate(model, "verify")
     record, goal = certificate.record, goal_of(model)
     is_detector = isinstance(goal, FalseAlarms)
-    targets = ordinary_labels(X) if y is None and is_detector else targets_for(model, y)
-    if time is None and record.time in record.left_out and record.time in column_names(X):
-        time = record.time
-    sample = Sample.of(in_memory(X), targets, y, groups=groups, time=time)
-    sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
+    sample = _sample_of(model, X, y, groups, time, is_detector)
     confirmed, not_shown = [], []
 
     _check_data(certificate, sample)
@@ -128,8 +126,22 @@ def verify(
     return Verification(tuple(confirmed), (*not_shown, *_NEVER_SHOWN))
 
 
+def _sample_of(
+    model: CertifiedEstimator, X: Rows, y: Any, groups: Any, time: Any, is_detector: bool
+) -> Sample:
+    record = model.certificate_.record
+    if record.n_loaded is not None and y is not None and groups is None:
+        sample = certifying_sample(model, X if is_dask(X) else as_pandas(as_rows(X)), y)
+        return dataclasses.replace(sample, y=targets_for(model, sample.y))
+    targets = ordinary_labels(X) if y is None and is_detector else targets_for(model, y)
+    if time is None and record.time in record.left_out and record.time in column_names(X):
+        time = record.time
+    sample = Sample.of(in_memory(X), targets, y, groups=groups, time=time)
+    return dataclasses.replace(sample, X=as_certified(model, sample.X))
+
+
 def _check_data(certificate: Certificate, sample: Sample) -> None:
-    record, n_rows = certificate.record, len(sample.y)
+    record, n_rows = certificate.record, sample.n_given
     if n_rows != certificate.n_samples:
         raise ValueError(
             f"The model was certified on {certificate.n_samples:,} rows, and these are {n_rows:,}."
@@ -151,18 +163,24 @@ def _check_data(certificate: Certificate, sample: Sample) -> None:
 
 
 def _stored_split(model: CertifiedEstimator, sample: Sample) -> Split:
-    prior, certificate = model.prior_indices_, model.certificate_
-    certifying = np.setdiff1d(np.arange(len(sample.y)), prior)
+    certificate, split = model.certificate_, Split(model.prior_indices_, model.certifying_indices_)
+    if sample.whole is not None:
+        if np.isin(split.prior, split.certifying).any():
+            raise ValueError("The certificate's seed does not give the model's split.")
+        split = sample.whole.split
+    certifying = split.certifying
     n_groups = None if sample.groups is None else len(np.unique(sample.groups[certifying]))
     stated = {certificate.n_certifying, certificate.evidence.n_certifying}
     if stated != {len(certifying)} or n_groups != certificate.evidence.n_groups:
         raise ValueError(
             "The model's split does not have the certificate's number of rows or groups."
         )
-    return Split(prior, certifying)
+    return split
 
 
 def _check_split(certificate: Certificate, sample: Sample, stored: Split) -> None:
+    if sample.whole is not None:  # its certifying rows were fetched by the seed
+        return
     record = certificate.record
     groups, seed = sample.groups_to_deal(record.seed_origin), record.seed or 0
     n_units = len(sample.y) if groups is None else groups.max() + 1

@@ -22,7 +22,7 @@ from pytsvm.estimators._non_symmetric import NonSymmetricSVC
 from pytsvm.estimators._nu_svc import NuSVC
 from pytsvm.estimators._nu_svr import NuSVR
 from pytsvm.estimators._one_class import OneClassSVM
-from pytsvm.estimators._out_of_core import can_fit_in_chunks, fit_blocks, landmarks_for
+from pytsvm.estimators._out_of_core import can_fit_in_chunks, fit_blocks
 from pytsvm.estimators._part import fit_part
 from pytsvm.estimators._qp import QPResult, solve_qp
 from pytsvm.estimators._svc import SVC

@@ -70,24 +70,13 @@ def fit_in_chunks(estimator: KernelEstimator, X: Any, y: Any, sample_weight: Any
     fit_blocks(estimator, row_blocks(X, y=y, sample_weight=sample_weight), int(X.shape[1]))
 
 
-def landmarks_for(estimator: KernelEstimator, y: NDArray[Any]) -> Indices | None:
-    """Return the landmarks that a fit in memory draws from rows with these labels, if any."""
-    setup = estimator._setup()
-    if setup.rank is None:
-        return None
-    classes, labels = encode_labels(y)
-    weights = class_weights(estimator.class_weight, classes, np.bincount(labels))[labels]
-    return _engine.landmark_rows(labels, weights, setup.rank, setup.seed)
-
-
 def fit_blocks(
     estimator: KernelEstimator,
     blocks: list[Any],
     n_features: int,
-    landmarks: Matrix = None,
     feature_names: NDArray[Any] | None = None,
 ) -> None:
-    """Fit on blocks that are each a lazy (X, y, weights or None). Landmarks may be given."""
+    """Fit on blocks that are each a lazy (X, y, weights or None)."""
     name, setup = type(estimator).__name__, estimator._setup()
     with progress_bar(f"Fitting {name}", 2, estimator.verbose) as bar:
         censuses = compute([lazily(_take_census, *block) for block in blocks])
@@ -111,7 +100,6 @@ def fit_blocks(
             n_features,
             setup.features(_kernel(estimator, censuses, n_features)),
             setup.options,
-            None if landmarks is None else _check_rows(landmarks),
         )
         (fit,) = _engine.fit([estimator._problem(summary)], backend).fits
     estimator._adopt(fit, summary)

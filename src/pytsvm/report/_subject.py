@@ -62,7 +62,7 @@ class Subject(NamedTuple):
             return None
         if self.certificate.method != HoldOut.name:
             return None
-        rows = np.setdiff1d(np.arange(len(self.y)), self.model.prior_indices_)
+        rows = self.model.certifying_indices_
         return Unseen(self.model, take(self.X, rows), self.y[rows])
 
 

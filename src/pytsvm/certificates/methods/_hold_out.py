@@ -57,7 +57,7 @@ class HoldOut(CrossValidated):
         if isinstance(goal, Interval):
             goal, width, unseen, guides = settle_interval(plan, model, unseen, guides)
         else:
-            goal = goal.settled(guides.predictions, unseen, plan.delta, len(plan.y))
+            goal = goal.settled(guides.predictions, unseen, plan.delta, plan.sample.n_given)
             unseen = goal.applied(unseen)
             guides = Fold(guides.rows, goal.applied_to_prior(guides.predictions))
             model = _with_threshold(model, goal, unseen)

@@ -93,6 +93,6 @@ def check_enough_rows(plan: Plan) -> None:
         Option("coverage", goal.coverage),
         " cannot be proved at ",
         Option("delta", plan.delta),
-        f" on {n:,} certifying {unit} (n_samples={len(plan.y)}). It takes {needed:,} of them, "
-        f"which is {in_all:,} {unit} in all. A lower coverage or a larger delta takes fewer.",
+        f" on {n:,} certifying {unit} (n_samples={plan.sample.n_given}). It takes {needed:,} of "
+        f"them, which is {in_all:,} {unit} in all. A lower coverage or a larger delta takes fewer.",
     )

@@ -4,7 +4,6 @@ import dataclasses
 
 import numpy as np
 
-from pytsvm._support import is_dask_array
 from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._rows import take
@@ -53,7 +52,7 @@ def count_unseen(
 
 
 def suspects_of(plan: Plan, goal: Goal, guides: Fold | None) -> list[Suspect]:
-    if guides is None or plan.pairwise or is_dask_array(plan.X):
+    if guides is None or plan.pairwise:
         return []
     return find_suspects(take(plan.X, guides.rows), guides.predictions, goal)
 

@@ -25,26 +25,6 @@ X, y = blobs(600, 4, apart=0.7)
 CHUNKS = (130, 0, 1, 269, 200)
 
 
-@pytest.fixture(scope="module")
-def client():
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    }
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
-
-
-@pytest.fixture
-def on_cluster(client):
-    with dask.config.set(scheduler=client):
-        yield
-
-
 def only_on_workers(X):
     """A Dask array that cannot be read in this process."""
     parent = os.getpid()
@@ -102,10 +82,9 @@ def test_tuning_for_a_certificate_on_the_cluster(client, method):
         ),
     ],
 )
-def test_a_hold_out_certificate_on_the_cluster(on_cluster, estimator, grid, monkeypatch):
+def test_a_small_array_gives_the_certificate_of_its_rows(on_cluster, estimator, grid):
     model = CertifiedClassifier(estimator, method="holdout", param_grid=grid)
     whole = clone(model).fit(X, y)
-    monkeypatch.setattr("pytsvm.certificates._planning.in_memory", None)
     model.fit(only_on_workers(X), da.from_array(y, chunks=250))
     found, expected = (each.certificate_.to_dict() for each in (model, whole))
     for fields in (found, expected):
@@ -124,25 +103,6 @@ def test_certifying_a_fitted_model_on_the_cluster(on_cluster, model, monkeypatch
     monkeypatch.setattr(_memory, "total_memory", lambda: X.nbytes // 2)
     found = certify(model, only_on_workers(X), da.from_array(y, chunks=250), method="holdout")
     assert found.to_dict() == expected.to_dict()
-
-
-def test_certifying_rows_never_reach_the_chunked_model():
-    model = CertifiedClassifier(
-        make_pipeline(StandardScaler(), LeastSquaresTwinSVC(rank=20)),
-        method="holdout",
-        param_grid="auto",
-        max_tuning_rows=100,
-        random_state=0,
-    )
-    first = clone(model).fit(da.from_array(X, chunks=(CHUNKS, 4)), y)
-    certifying = np.setdiff1d(np.arange(len(y)), first.prior_indices_)
-    other_rows, other_labels = X.copy(), y.copy()
-    other_rows[certifying] *= 1.5
-    other_labels[certifying] ^= 1
-    model.fit(da.from_array(other_rows, chunks=(CHUNKS, 4)), other_labels)
-    assert_array_equal(model.decision_function(X), first.decision_function(X))
-    n_errors = np.sum(model.predict(other_rows[certifying]) != other_labels[certifying])
-    assert model.certificate_.details["n_errors"] == n_errors
 
 
 @pytest.mark.parametrize(
