@@ -16,6 +16,7 @@ from pytsvm._columns._frames import (
     column_kind,
     column_numbers,
     column_texts,
+    frame_numbers,
     is_frame,
     plain_columns,
 )

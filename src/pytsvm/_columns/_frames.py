@@ -91,6 +91,16 @@ def column_numbers(column: Any, kind: Kind) -> NDArray[np.float64]:
         raise ValueError(f"Column {quoted(column.name)} must hold {kind}s: {error}") from error
 
 
+def frame_numbers(X: Any) -> NDArray[np.float64] | None:
+    """Return a pandas frame as floats if NumPy holds all its columns as numbers, and else None.
+
+    That spares what pandas spends on handing out each column. The array may be the frame's own.
+    """
+    if all(isinstance(each, np.dtype) and each.kind in "biuf" for each in X.dtypes.tolist()):
+        return X.to_numpy(dtype=np.float64)
+    return None
+
+
 def _floats(column: Any) -> NDArray[np.float64]:
     if column.dtype.kind == "M":
         raise TypeError("it holds dates")

@@ -17,6 +17,7 @@ from pytsvm._columns import (
     column_kind,
     column_numbers,
     column_texts,
+    frame_numbers,
     is_frame,
     listed,
     quoted,
@@ -309,12 +310,15 @@ def _select(X: Any, names: Sequence[str], width: int) -> Any:
 
 def _split(X: Any, kinds: Sequence[Kind] | None) -> tuple[Any, list[_Texts]]:
     """Return the numbers and dates as a matrix, and the columns of text."""
+    are_numbers = set(kinds or ()) <= {"number"}
     if not is_frame(X):
-        if set(kinds or ()) - {"number"}:
+        if not are_numbers:
             raise ValueError("X must be a data frame, since some columns hold text or dates")
         return X, []
     if not len(X):
         raise ValueError("X has no rows")
+    if are_numbers and (matrix := frame_numbers(X)) is not None and not np.isinf(matrix).any():
+        return np.ascontiguousarray(matrix), []
     numbers, texts = [], []
     for j, (name, column) in enumerate(X.items()):
         kind = kinds[j] if kinds else "number"

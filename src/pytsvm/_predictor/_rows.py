@@ -3,17 +3,26 @@
 import datetime
 import math
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import as_pandas, column_numbers, column_texts, is_frame, listed, quoted
+from pytsvm._columns import (
+    as_pandas,
+    column_numbers,
+    column_texts,
+    frame_numbers,
+    is_frame,
+    listed,
+    quoted,
+)
 from pytsvm._predictor._steps import ColumnKind, Columns
 from pytsvm._support import canonical_csr, is_sparse
 
 # Up to this many rows, a loop over the cells beats what pandas spends on each column.
-FEW_ROWS = 64
+FEW_ROWS = 128
 _EPOCH = datetime.datetime(1970, 1, 1)
 _DAY = datetime.timedelta(days=1)
 
@@ -66,8 +75,10 @@ def _refuse_lacking(columns: Columns, given: Any, holder: str) -> None:
 def _record_cells(columns: Columns, records: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
     if columns.names is None and records:
         raise ValueError("The model's columns have no names, so give each row as a list.")
+    names = set(columns.names or ())
     for number, record in enumerate(records):
-        _refuse_lacking(columns, record, f"Row {number}")
+        if not names <= record.keys():
+            _refuse_lacking(columns, record, f"Row {number}")
     return [list(map(record.get, columns.names or ())) for record in records]
 
 
@@ -86,8 +97,14 @@ def _frame_places(columns: Columns, X: Any) -> list[int]:
     return [places.get(name, 0) for name in columns.names]
 
 
+def _reads_only_numbers(columns: Columns) -> bool:
+    return set(columns.kinds or ()) <= {"number"}
+
+
 def _from_frame(columns: Columns, X: Any) -> Cells:
     places = _frame_places(columns, X)
+    if _reads_only_numbers(columns) and (numbers := frame_numbers(X)) is not None:
+        return Cells(np.ascontiguousarray(numbers[:, places]), {})
     if len(X) <= FEW_ROWS:
         rows = X.to_numpy(dtype=object)[:, places].tolist()
         if (cells := _from_plain_objects(columns, rows, len(places))) is not None:
@@ -121,6 +138,8 @@ def _from_series(columns: Columns, series: list[Any]) -> Cells:
 
 def _from_plain_objects(columns: Columns, rows: list[list[Any]], width: int) -> Cells | None:
     """Return None if any cell is of a type that takes pandas to read."""
+    if _reads_only_numbers(columns) and set(map(type, chain(*rows))) <= {float, int, bool}:
+        return Cells(np.array(rows, dtype=np.float64).reshape(len(rows), width), {})
     kinds = [columns.kind(column) for column in range(width)]
     values = [list(map(_plain_cell, kinds, row)) for row in rows]
     if any(None in row for row in values):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import as_pandas, column_numbers, is_frame
+from pytsvm._columns import as_pandas, column_numbers, frame_numbers, is_frame
 from pytsvm._support import Indices, Matrix, Rows, is_sparse, row_chunks
 
 _DIGEST_BYTES = 16
@@ -70,8 +70,8 @@ def as_numbers(X: Rows) -> Matrix | None:
         return X
     table = as_pandas(X)
     if is_frame(table):
-        if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in table.dtypes):
-            return table.to_numpy(dtype=np.float64)
+        if (matrix := frame_numbers(table)) is not None:
+            return matrix
         return np.column_stack([_column_as_numbers(column) for _, column in table.items()])
     if isinstance(table, list | tuple):
         table = np.array(table, dtype=object) if _is_rectangular(table) else None

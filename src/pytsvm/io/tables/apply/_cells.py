@@ -35,7 +35,8 @@ class Batch(NamedTuple):
 
 def rows_per_batch(width: int) -> int:
     """Return enough rows to hide what pandas spends on each column, but take little memory."""
-    return max(64, 80_000 // width)
+    cells = min(max(2500 * width, 80_000), 320_000)
+    return max(64, cells // width)
 
 
 def in_batches(rows: Iterator[Row], width: int) -> Iterator[Batch]:
