@@ -11,12 +11,10 @@ from pytsvm.auto._tuning import OutOfFold
 from pytsvm.auto._warper import ColumnWarper
 
 __all__ = [
-    "AutoEstimator",
     "AutoSVC",
     "AutoSVR",
     "ColumnWarper",
     "OutOfFold",
     "TargetMap",
     "WarpCurve",
-    "with_last_step",
 ]

@@ -215,17 +215,7 @@ class AutoEstimator(StatefulEstimator):
 def with_last_step(model: _Auto, fitted: BaseEstimator) -> _Auto:
     """Return a copy of a fitted table model whose pipeline ends in another fitted estimator.
 
-    Parameters
-    ----------
-    model : AutoSVC or AutoSVR
-        It shares its transformers with the copy.
-    fitted : estimator
-        It has learnt from rows that those transformers gave, and from mapped targets.
-
-    Returns
-    -------
-    AutoSVC or AutoSVR
-        The copy.
+    That one must have learnt from rows that the transformers gave, and from mapped targets.
     """
     check_is_fitted(model)
     other = object.__new__(type(model))

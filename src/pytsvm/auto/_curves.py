@@ -28,6 +28,15 @@ class WarpCurve(NamedTuple):
     values : ndarray
         The warped value at each knot, rising from 0. For text, how far each category lies from a
         value that is no category. All columns have one scale, on which rows are about 1 apart.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from pytsvm import AutoSVC
+    >>> X = pd.DataFrame({"age": range(20, 80)})
+    >>> (curve,) = AutoSVC().fit(X, X["age"] >= 65).warp_curves()
+    >>> curve.name, curve.x[[0, -1]].round().tolist()
+    ('age', [20.0, 79.0])
     """
 
     name: str

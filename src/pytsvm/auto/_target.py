@@ -23,6 +23,13 @@ class TargetMap:
         What is then subtracted, and the divisor.
     floor : float
         A smaller target is raised to this before its logarithm is taken.
+
+    Examples
+    --------
+    >>> from pytsvm.auto import TargetMap
+    >>> target_map = TargetMap(log=False, shift=100.0, scale=20.0, floor=0.0)
+    >>> target_map.forward([90, 140]).tolist(), target_map.inverse([1]).tolist()
+    ([-0.5, 2.0], [120.0])
     """
 
     log: bool

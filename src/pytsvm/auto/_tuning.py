@@ -33,6 +33,15 @@ class OutOfFold(NamedTuple):
         Labels, or numbers in the target's own units.
     scores : ndarray or None
         A classifier's `decision_function`. A class that a fold lacks scores minus infinity.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from pytsvm import AutoSVC
+    >>> X, y = load_iris(return_X_y=True)
+    >>> left_out = AutoSVC().fit(X, y).out_of_fold_
+    >>> bool((left_out.predictions == y[left_out.rows]).mean() > 0.9)
+    True
     """
 
     rows: Indices
