@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from pytsvm._support._dask import (
         compute,
         current_client,
+        dask_client,
         fetch_rows,
         in_memory,
         lazily,
@@ -115,6 +116,7 @@ else:
             "_dask": [
                 "compute",
                 "current_client",
+                "dask_client",
                 "fetch_rows",
                 "in_memory",
                 "lazily",

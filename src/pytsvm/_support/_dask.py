@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,18 @@ def lazily(function: Callable[..., Any], *arguments: Any) -> Any:
     import dask
 
     return dask.delayed(function)(*arguments)
+
+
+def dask_client(scheduler: str) -> Any:
+    """Return a `Client` of the scheduler whose address a user of the command has given."""
+    if not find_spec("distributed"):
+        raise ValueError("--scheduler needs Dask: pip install 'pytsvm[dask]'.")
+    from distributed import Client
+
+    try:
+        return Client(scheduler)
+    except OSError as error:
+        raise ValueError(f"No Dask scheduler answers at {scheduler}.") from error
 
 
 def current_client() -> Any:

@@ -205,7 +205,12 @@ def _add_fitting(add: Callable[..., object], default_seed: str) -> None:
         help=f"seeds the split of the rows; choose it before any result (default: {default_seed})",
     )
     _add_threads(add)
+    _add_scheduler(add)
     add("--no-shortcuts", action="store_true", help="tune a kernel other than auto on all rows")
+
+
+def _add_scheduler(add: Callable[..., object]) -> None:
+    add("--scheduler", metavar="ADDRESS", help="leave a Parquet FILE's rows to this Dask cluster")
 
 
 def _add_threads(add: Callable[..., object]) -> None:
@@ -249,6 +254,7 @@ def _add_verify(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a certified model")
     add("file", metavar="FILE", help="the file that it was certified on")
+    _add_scheduler(add)
     add("--json", action="store_true", help="print the results as one JSON object")
     _add_training_rows(_add_reading(parser))
 

@@ -10,6 +10,7 @@ from pytsvm._support import progress_bar
 from pytsvm.cli import _models, _reading, _record, _results
 from pytsvm.cli._arguments import BUNDLED_DATA, DETECTOR
 from pytsvm.cli._certifier import Certified, Certifier
+from pytsvm.cli._cluster import connection
 from pytsvm.cli._console import show, shows_progress, tell, warn
 from pytsvm.cli._entries import Entries, Entry, note_on_kernels, plan_entries
 from pytsvm.cli._goals import goal_parameters
@@ -23,6 +24,7 @@ from pytsvm.report import Comparison, importances, write_report
 _Say = Callable[[str], None]
 _NEED_A_FIT = (
     *("save", "model", "compare", "best", "unlabeled", "kernel", "set", "time"),
+    "scheduler",
     *("cost", "min_recall", "min_precision", "max_error"),
 )
 
@@ -32,7 +34,8 @@ def run(args: argparse.Namespace) -> int:
     _record.require_matplotlib(args)
     say = tell if args.json else show
     if args.predictions is None:
-        _certify_models(args, _read(args, say), say)
+        with connection(args):
+            _certify_models(args, _read(args, say), say)
     else:
         _refuse_options_of_fitting(args)
         _certify_column(args, _read(args, say))
@@ -132,7 +135,7 @@ def _read(args: argparse.Namespace, say: _Say) -> Dataset:
             drop=[*options.drop, *times],
         )
         with progress_bar("Reading", None, shows_progress() and _reading.is_large(args.file)):
-            data = _reading.read_for_training(args.file, options)
+            data = _reading.read_for_training(args.file, options, args.scheduler is not None)
     _reading.announce(data, args.file or BUNDLED_DATA, say)
     _reading.check_target_varies(data)
     if args.time is not None and args.time not in data.beside:
@@ -210,8 +213,7 @@ def _write_report(
         write_report(
             args.report,
             subject,
-            data.X,
-            data.y,
+            *_reading.rows_at_hand(data),
             title=_record.file_title(args.file),
             population=_record.about_file(args.file, data),
             record=_record.about_run(args) | record,

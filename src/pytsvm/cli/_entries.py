@@ -7,8 +7,6 @@ import argparse
 import dataclasses
 from typing import NamedTuple
 
-import numpy as np
-
 from pytsvm.certificates import METHOD_NAMES, why_not
 from pytsvm.cli._arguments import DETECTOR
 from pytsvm.cli._goals import goal_for_classes
@@ -139,6 +137,6 @@ def options_of(entry: Entry, options: ModelOptions) -> ModelOptions:
 def _obstacle(entry: Entry, data: Dataset, options: ModelOptions) -> str | None:
     if entry.model == DETECTOR:
         return None
-    n_classes = 0 if has_numeric_target(data) else len(np.unique(data.y))
+    n_classes = 0 if has_numeric_target(data) else len(data.distinct_targets())
     estimator = options_of(entry, options).estimator(entry.model, data)
     return why_not(entry.method, estimator, n_classes)

@@ -3,8 +3,6 @@
 import argparse
 from typing import Any
 
-import numpy as np
-
 from pytsvm._columns import listed, quoted
 from pytsvm.cli._reading import has_numeric_target
 from pytsvm.cli._spelling import flag_of
@@ -45,7 +43,7 @@ def _costs(costs: list[Any], data: Dataset) -> str | dict[Any, float]:
 def _required_rate(rates: list[tuple[str, float]], flag: str, data: Dataset) -> dict[Any, float]:
     if len(rates) > 1:
         raise ValueError(f"{flag} takes one class. The other's rate is reported.")
-    n_classes = len(np.unique(data.y))
+    n_classes = len(data.distinct_targets())
     if n_classes != 2:
         raise ValueError(
             f"{flag} needs two classes, and {quoted(data.source['target'])} has {n_classes:,}. "
@@ -56,7 +54,7 @@ def _required_rate(rates: list[tuple[str, float]], flag: str, data: Dataset) -> 
 
 def by_class(pairs: list[tuple[str, float]], flag: str, data: Dataset) -> dict[Any, float]:
     """Replace each text by the class that it spells, which may be a number."""
-    classes = {str(label): label for label in np.unique(data.y).tolist()}
+    classes = {str(label): label for label in data.distinct_targets()}
     values: dict[Any, float] = {}
     for text, value in pairs:
         (name,) = match_labels([text], list(classes))

@@ -37,7 +37,7 @@ MODELS: dict[str, type[BaseEstimator]] = {
     "twin-svr": TwinSVR,
     DETECTOR: OneClassSVM,
 }
-_TABLE_MODELS: dict[str, type[BaseEstimator]] = {
+TABLE_MODELS: dict[str, type[BaseEstimator]] = {
     "svm": AutoSVC,
     "twin": AutoSVC,
     "ls-twin": AutoSVC,
@@ -56,7 +56,7 @@ def _parameters_of(name: str) -> list[str]:
 
 
 def _table_parameters(name: str) -> list[str]:
-    return [key for key in _TABLE_MODELS[name]().get_params() if key not in _SET_BY_THE_COMMAND]
+    return [key for key in TABLE_MODELS[name]().get_params() if key not in _SET_BY_THE_COMMAND]
 
 
 def _only(names: Sequence[str], params: Mapping[str, Any]) -> dict[str, Any]:
@@ -123,11 +123,11 @@ class ModelOptions:
             raise ValueError(message)
 
     def is_table_model(self, name: str) -> bool:
-        if self.kernel == _AUTO and name not in _TABLE_MODELS:
+        if self.kernel == _AUTO and name not in TABLE_MODELS:
             raise ValueError(
-                f"--kernel auto is for {', '.join(_TABLE_MODELS)}. --model {name} takes any other."
+                f"--kernel auto is for {', '.join(TABLE_MODELS)}. --model {name} takes any other."
             )
-        return self.kernel in (None, _AUTO) and name in _TABLE_MODELS
+        return self.kernel in (None, _AUTO) and name in TABLE_MODELS
 
     def estimator(self, name: str, data: Dataset) -> BaseEstimator:
         if self.is_table_model(name):
@@ -145,7 +145,7 @@ class ModelOptions:
     def _table_model(self, name: str, data: Dataset) -> BaseEstimator:
         own = _table_parameters(name)
         of_last_step = [key for key in _parameters_of(name) if key not in own]
-        return _TABLE_MODELS[name](
+        return TABLE_MODELS[name](
             name,
             model_params=_only(of_last_step, self.settings) or None,
             source=data.source,
@@ -157,7 +157,7 @@ class ModelOptions:
         return {"n_threads": self.n_threads, "random_state": self.seed or 0}
 
     def _settable(self, name: str) -> list[str]:
-        is_table_model = self.kernel in (None, _AUTO) and name in _TABLE_MODELS
+        is_table_model = self.kernel in (None, _AUTO) and name in TABLE_MODELS
         return _parameters_of(name) + (_table_parameters(name) if is_table_model else [])
 
     def tuning_rows(self, n_available: int) -> int | None:

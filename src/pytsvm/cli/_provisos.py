@@ -11,7 +11,7 @@ from pytsvm.io import Dataset
 
 _PARSING = (
     "How to parse the file (its layout, the number of columns, the target, the unused columns, the "
-    "type of each column and which spellings mean the same) was worked out from all rows, and is "
+    "type of each column and which spellings mean the same) was worked out from {}, and is "
     "taken to be what any other sample from the source would give. No scale, imputed value or "
     "category code comes from the certifying rows."
 )
@@ -23,7 +23,8 @@ def annotator(
 ) -> Callable[[Certificate], Certificate]:
     """Return a function that restates a certificate as the options and the file say."""
     prevalence = _prevalence(args, data)
-    assumptions = [] if args.file is None else [_PARSING]
+    judged = "all rows" if args.scheduler is None else "a sample, and from all labels"
+    assumptions = [] if args.file is None else [_PARSING.format(judged)]
     if data.notes.n_unlabelled:
         assumptions.append(_LABELLED_ONLY)
 

@@ -6,14 +6,13 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
 from pytsvm._columns import quoted
 from pytsvm.cli._console import warn
-from pytsvm.io import Dataset, ReadOptions, read_training_rows
+from pytsvm.io import Dataset, ReadOptions, read_lazily, read_training_rows
 
 # The entry of a model's `source` with which `verify` reads the file again.
 _STORED_OPTIONS = "options"
+READ_LAZILY = "read_lazily"
 _LARGE_FILE = 2**24
 
 
@@ -32,10 +31,17 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions(**{name: value for name, value in given.items() if value is not None})
 
 
-def read_for_training(path: str, options: ReadOptions) -> Dataset:
-    data = read_training_rows(path, options)
+def read_for_training(path: str, options: ReadOptions, lazily: bool) -> Dataset:
+    data = read_lazily(path, options) if lazily else read_training_rows(path, options)
+    if lazily:
+        data.source[READ_LAZILY] = True
     data.source[_STORED_OPTIONS] = stated(options)
     return data
+
+
+def rows_at_hand(data: Dataset) -> tuple[Any, Any]:
+    """Return X and y for a report, which does without rows that are on a cluster."""
+    return (None, None) if data.source.get(READ_LAZILY) else (data.X, data.y)
 
 
 def is_large(path: str) -> bool:
@@ -65,7 +71,7 @@ def has_numeric_target(data: Dataset) -> bool:
 def check_target_varies(data: Dataset) -> None:
     if data.y is None:
         return
-    values = np.unique(data.y).tolist()
+    values = data.distinct_targets()
     if len(values) < 2:
         noun = "value" if has_numeric_target(data) else "class"
         raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any
 import pytsvm
 from pytsvm import Certificate
 from pytsvm.cli._models import show_params
+from pytsvm.cli._reading import rows_at_hand
 from pytsvm.cli._record import seed_text
 from pytsvm.cli._spelling import spell, spelled
 from pytsvm.io import Dataset
@@ -26,7 +27,7 @@ def as_json(
     results[comparison.kept].update(kept.to_dict())
     winner, shared = comparison.best()
     document = {
-        "n_samples": data.X.shape[0],
+        "n_samples": kept.n_samples,
         "n_features": data.X.shape[1],
         "classes": results[comparison.kept]["details"].get("classes", []),
         "target": data.source["target"],
@@ -50,7 +51,7 @@ def as_json(
 
 def as_text(subject: Any, data: Dataset) -> str:
     """A program gets the sentence on one line, and a person gets a line for each caution."""
-    text = summary(subject, data.X, data.y, spell=spell, cautions_apart=sys.stdout.isatty())
+    text = summary(subject, *rows_at_hand(data), spell=spell, cautions_apart=sys.stdout.isatty())
     return f"\n{text}"
 
 

@@ -12,6 +12,7 @@ from pytsvm._support import progress_bar
 from pytsvm.certificates import tune_parameters
 from pytsvm.cli import _models, _reading
 from pytsvm.cli._arguments import DETECTOR
+from pytsvm.cli._cluster import connection
 from pytsvm.cli._console import show, shows_progress
 from pytsvm.cli._outputs import check_outputs
 from pytsvm.cli._task import wants_numbers
@@ -27,6 +28,11 @@ class _Trained(NamedTuple):
 
 def run(args: argparse.Namespace) -> int:
     check_outputs({"--save": args.save}, [args.file])
+    with connection(args):
+        return _read_and_train(args)
+
+
+def _read_and_train(args: argparse.Namespace) -> int:
     reading = dataclasses.replace(
         _reading.read_options(args),
         numeric_target=wants_numbers(args, [args.model]),
@@ -36,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         skip_unlabeled=True,
     )
     with progress_bar("Reading", None, shows_progress() and _reading.is_large(args.file)):
-        data = _reading.read_for_training(args.file, reading)
+        data = _reading.read_for_training(args.file, reading, args.scheduler is not None)
     _reading.announce(data, args.file, show)
     _reading.check_target_varies(data)
     options = _models.ModelOptions.of(args, show)

@@ -4,21 +4,30 @@ import argparse
 import json
 from typing import Any
 
+import numpy as np
+
 import pytsvm
 from pytsvm._columns import listed, quoted
 from pytsvm.cli import _reading
+from pytsvm.cli._cluster import connection
 from pytsvm.cli._console import one_line, show, tell
 from pytsvm.cli._outputs import check_outputs
 from pytsvm.cli._signed import Signed, as_classes, open_signed
 from pytsvm.cli._spelling import spelled
-from pytsvm.io import Dataset, ReadOptions, read_training_rows
+from pytsvm.io import Dataset, ReadOptions
 
 
 def run(args: argparse.Namespace) -> int:
     check_outputs({}, [args.model, args.file])
+    with connection(args):
+        return _read_and_verify(args)
+
+
+def _read_and_verify(args: argparse.Namespace) -> int:
     signed = open_signed(args.model)
     options = ReadOptions(**_own_options(signed) | _reading.stated(_reading.read_options(args)))
-    data = read_training_rows(args.file, options)
+    is_lazy = args.scheduler is not None or _reading.READ_LAZILY in (signed.predictor.source or {})
+    data = _reading.read_for_training(args.file, options, is_lazy)
     _reading.announce(data, args.file, tell if args.json else show)
     document: dict[str, Any] = {
         "verified": False,
@@ -68,7 +77,7 @@ def _verify(signed: Signed, data: Dataset) -> Any:
         X = X[list(names)]
     elif hasattr(X, "columns"):
         X = X.to_numpy()
-    if y is not None and hasattr(model, "classes_"):
+    if isinstance(y, np.ndarray) and hasattr(model, "classes_"):
         y, _ = as_classes(y, model.classes_)
     times = (
         column for column in data.beside.values() if column.name == model.certificate_.record.time

@@ -5,12 +5,12 @@ import dataclasses
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
 
+from pytsvm._support import dask_client
 from pytsvm.papers import _feng_output, _feng_run, _xie_sun_output, _xie_sun_run
 from pytsvm.papers._datasets import SOURCES, PaperRows, load_datasets
 from pytsvm.papers._stages import StageRunner
@@ -74,15 +74,7 @@ def _backend(scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
         yield
         return
-    if not find_spec("distributed"):
-        raise ValueError("--scheduler needs Dask: pip install 'pytsvm[dask]'.")
-    from distributed import Client
-
-    try:
-        client = Client(scheduler)
-    except OSError as error:
-        raise ValueError(f"No Dask scheduler answers at {scheduler}.") from error
-    with client, joblib.parallel_config(backend="dask"):
+    with dask_client(scheduler), joblib.parallel_config(backend="dask"):
         yield
 
 

@@ -6,6 +6,7 @@ scikit-learn, and functions import pandas themselves, since `import pytsvm.io` m
 
 from pytsvm._columns import Kind, counted, listed, quoted, text_key
 from pytsvm.io.tables._dataset import Dataset, Notes, Schema
+from pytsvm.io.tables._lazy_rows import read_lazily
 from pytsvm.io.tables._new_rows import read_new_batches, read_new_rows
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._read_data import read_data

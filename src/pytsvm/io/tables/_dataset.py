@@ -80,17 +80,29 @@ class Dataset:
         if self.source.get("has_header") is False:
             format += ", no header"
         size = f"{counted(self.X.shape[0], 'row')}, {counted(self.X.shape[1], 'feature')}"
-        details = self._describe_target() + _describe_features(self.X) + self.notes.remarks
+        sizes = {}
+        if self.source.get("numeric_target") and self.y is not None:
+            sizes = {self.y.min(): 0, self.y.max(): 0}
+        elif self.source.get("target") is not None:
+            sizes = dict(zip(*np.unique(self.y, return_counts=True), strict=True))
+        details = self._describe_target(sizes) + self._describe_columns()
         return [f"Read {name} ({format}): {size}", *(f"  {line}" for line in details)]
 
-    def _describe_target(self) -> list[str]:
+    def distinct_targets(self) -> list[Any]:
+        """Return the classes in order, or for numbers at least the lowest and the highest."""
+        return np.unique(self.y).tolist()
+
+    def _describe_columns(self) -> list[str]:
+        return _describe_features(self.X) + self.notes.remarks
+
+    def _describe_target(self, counts: dict[Any, int]) -> list[str]:
         if self.source.get("target") is None:
             return []
         target = quoted(self.source["target"])
         if self.source.get("numeric_target"):
-            return [f"Target {target}, numbers from {self.y.min():g} to {self.y.max():g}"]
+            return [f"Target {target}, numbers from {min(counts):g} to {max(counts):g}"]
         sizes = []
-        for label, count in zip(*np.unique(self.y, return_counts=True), strict=True):
+        for label, count in counts.items():
             shown = quoted(label) if isinstance(label, str) else label
             sizes.append(f"{shown} ({counted(count, 'row')})")
         return [f"Target {target}, {counted(len(sizes), 'class', 'classes')}: {listed(sizes, 10)}"]

@@ -93,7 +93,7 @@ def read_new_batches(
 def _read(
     path: str | os.PathLike[str], reading: Reading, schema: Schema, copy: Sequence[str]
 ) -> Iterator[Dataset]:
-    reader, said = _Reader(reading, schema, copy), set[str]()
+    reader, said = NewRowsReader(reading, schema, copy), set[str]()
     with parsing(path, reading) as parts:
         for part in parts:
             check_options(part, reading)
@@ -111,7 +111,7 @@ def _unsaid(remarks: list[str], said: set[str]) -> list[str]:
     return new
 
 
-class _Reader:
+class NewRowsReader:
     """Settles what is left to settle on a file's first part, and applies it to every part."""
 
     def __init__(self, reading: Reading, schema: Schema, copy: Sequence[str]) -> None:

@@ -15,9 +15,10 @@ LIMITS = {
     "sparse columns": 2**24,  # the solver keeps dense vectors of this length
 }
 CELLS_IN_A_PART = 500_000  # of a file that is read in parts
+_FEWER_ROWS = "Take a sample of its rows, or store it as Parquet, which --scheduler can spread"
 
 
-def check_limit(what: str, count: int, way_out: str = "Take a sample of its rows") -> None:
+def check_limit(what: str, count: int, way_out: str = _FEWER_ROWS) -> None:
     most = LIMITS[what]
     if count > most:
         if what == "columns":
@@ -34,6 +35,7 @@ class Reading:
         self.options = options
         self.schema = schema
         self.in_parts = in_parts
+        self.is_sample = False  # of a table whose labels are counted and merged apart
         self.notes = Notes()
         self.source = schema.source if schema else {}
         self.missing = (*options.missing, *self.source.get("missing", ()))

@@ -59,10 +59,10 @@ def read_training_rows(path: str | os.PathLike[str], options: ReadOptions | None
         check_options(parsed, reading)
         if isinstance(parsed, NumericRows):
             return _read_matrix(parsed, reading)
-        return _read_table(Totals(reading).leave_out(parsed), reading)
+        return read_table(Totals(reading).leave_out(parsed), reading)
 
 
-def _read_table(table: Table, reading: Reading) -> Dataset:
+def read_table(table: Table, reading: Reading) -> Dataset:
     roles = settle_roles(table, reading)
     beside = {wanted: table.find(wanted, "The name") for wanted in reading.options.beside}
     table.check_readable(beside.values())
@@ -153,8 +153,10 @@ def _read_target(
         is_typed_text = table.declared_notation(target) == Notation("text")
         y = read_labels(target.text, as_text=is_typed_text and table.format == _parquet.FORMAT)
         rows = ~target.text.missing[target.text.codes]
-        _doubts.remark_on_single_rows(y[rows], target.lines[rows], reading)
-    _doubts.leave_out_unlabelled(target, rows, roles.is_numeric, reading)
+        if not reading.is_sample:
+            _doubts.remark_on_single_rows(y[rows], target.lines[rows], reading)
+    if not reading.is_sample:
+        _doubts.leave_out_unlabelled(target, rows, roles.is_numeric, reading)
     return y[rows], rows
 
 

@@ -1,5 +1,7 @@
 """Parquet files, and folders of them. Their columns keep the types that they are stored with."""
 
+import contextlib
+import dataclasses
 import functools
 import os
 import re
@@ -11,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from pytsvm._columns import clean, quoted
+from pytsvm._support import require_memory
 from pytsvm.io.tables._grammar import CLOCK, parse_number
 from pytsvm.io.tables._reading import CELLS_IN_A_PART, Reading, check_limit
 from pytsvm.io.tables._table import Column, Notation, NumberColumn, Table, TextColumn
@@ -18,6 +21,10 @@ from pytsvm.io.tables.settle._names import distinct_names
 
 SIGNATURE = b"PAR1"
 FORMAT = "Parquet"
+_BYTES_PER_CELL = 48  # to read a table, and then fit and certify a model on it
+_CELLS_IN_A_PIECE = 4_000_000
+_SAMPLED_PIECES = 20
+_SAMPLED_CELLS = 1_000_000
 _NUMBER = Notation("number", ".")
 _PER_DAY = {"s": 86400, "ms": 86400e3, "us": 86400e6, "ns": 86400e9}
 
@@ -40,12 +47,18 @@ def parts_in(folder: str | os.PathLike[str]) -> list[Path]:
 
 def read_parquet(source: IO[bytes] | Path, reading: Reading) -> Iterator[Table]:
     """Yield the table in a stream or a folder, whole or in parts."""
+    with _arrow_errors():
+        yield from _tables(_Parts(source), reading)
+
+
+@contextlib.contextmanager
+def _arrow_errors() -> Iterator[None]:
     try:
         import pyarrow
     except ImportError as error:
         raise ValueError("reading Parquet needs pyarrow: pip install 'pytsvm[parquet]'") from error
     try:
-        yield from _tables(_Parts(source), reading)
+        yield
     except pyarrow.ArrowException as error:
         raise ValueError(f"it is not valid Parquet, or its parts do not agree ({error})") from error
 
@@ -58,7 +71,7 @@ class _Parts:
 
         # Spark and others keep a column in the names of folders: year=2024/part-0.parquet.
         self._files: list[tuple[Any, dict[str, str]]] = [(source, {})]
-        if isinstance(source, Path):
+        if isinstance(source, Path) and source.is_dir():
             self._files = [(part, _keys(part.relative_to(source))) for part in parts_in(source)]
         self.n_rows, schemas = 0, []
         for file, keys in self._files:
@@ -72,6 +85,24 @@ class _Parts:
         described = (schemas[0].pandas_metadata or {}).get("index_columns", ())
         self.index = [name for name in described if name in schemas[0].names]
 
+    def for_workers(self) -> Iterator["Piece"]:
+        import pyarrow.parquet
+
+        start = 0
+        for file, keys in self._files:
+            metadata, own_keys = (
+                pyarrow.parquet.read_metadata(file),
+                {k: keys[k] for k in self.keys},
+            )
+            groups, n_rows = [], 0
+            for group in range(metadata.num_row_groups):
+                groups.append(group)
+                n_rows += metadata.row_group(group).num_rows
+                is_last = group == metadata.num_row_groups - 1
+                if n_rows and (is_last or n_rows * self.width >= _CELLS_IN_A_PIECE):
+                    yield Piece(file, groups, start, own_keys, self.index)
+                    groups, n_rows, start = [], 0, start + n_rows
+
     def pieces(self, n_rows: int) -> Iterator[Any]:
         """Yield Arrow tables of at most so many rows."""
         import pyarrow.parquet
@@ -79,11 +110,83 @@ class _Parts:
         for file, keys in self._files:
             with pyarrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=2**16) as opened:
                 for batch in opened.iter_batches(n_rows, use_threads=False):
-                    # Parts may differ in the categories that they declare.
-                    piece = pyarrow.table(list(map(_decoded, batch.columns)), batch.schema.names)
-                    for key in self.keys:
-                        piece = piece.append_column(key, pyarrow.repeat(keys[key], len(piece)))
-                    yield piece
+                    yield _completed(batch, {key: keys[key] for key in self.keys})
+
+
+def _completed(batch: Any, keys: dict[str, str]) -> Any:
+    import pyarrow
+
+    # Parts may differ in the categories that they declare.
+    arrow = pyarrow.table(list(map(_decoded, batch.columns)), batch.schema.names)
+    for key, value in keys.items():
+        arrow = arrow.append_column(key, pyarrow.repeat(value, len(arrow)))
+    return arrow
+
+
+@dataclasses.dataclass(frozen=True)
+class Piece:
+    """Some row groups of one file, which a worker can read by itself."""
+
+    file: Path
+    row_groups: list[int]
+    start: int  # the rows before it, in the whole table
+    keys: dict[str, str]
+    index: list[str]
+
+    def rows(self, most: int | None = None) -> tuple[Any, Any]:
+        """Return all of its rows, or the first so many, and their lines."""
+        import pyarrow.parquet
+
+        with pyarrow.parquet.ParquetFile(self.file, pre_buffer=False) as opened:
+            if most is None:
+                batch = opened.read_row_groups(self.row_groups, use_threads=False)
+                batch = batch.combine_chunks().to_batches()[0]
+            else:
+                batch = next(opened.iter_batches(most, self.row_groups, use_threads=False))
+        return _completed(batch, self.keys), self.start + 1 + np.arange(len(batch))
+
+    def table(self, reading: Reading) -> Table:
+        with _arrow_errors():
+            return _table(*_unskipped(*self.rows(), reading), self, False, reading)
+
+
+@dataclasses.dataclass(frozen=True)
+class Pieces:
+    all: list[Piece]
+    width: int
+
+    @classmethod
+    def of(cls, path: Path) -> "Pieces":
+        if not path.is_dir():
+            with path.open("rb") as file:
+                if file.read(4) != SIGNATURE:
+                    raise ValueError("only Parquet can be read by a cluster, and it is not Parquet")
+        with _arrow_errors():
+            parts = _Parts(path)
+            check_limit("columns", parts.width)
+            pieces = list(parts.for_workers())
+        if not pieces or not parts.width:
+            raise ValueError("it has no rows of data")
+        return cls(pieces, parts.width)
+
+    def sample(self, reading: Reading) -> Table:
+        """Return the first rows of pieces from all over the table, which may be sorted."""
+        import pyarrow
+
+        places = np.unique(np.linspace(0, len(self.all) - 1, _SAMPLED_PIECES).astype(int))
+        most = max(64, _SAMPLED_CELLS // self.width // len(places))
+        with _arrow_errors():
+            arrows, lines = zip(*(self.all[at].rows(most) for at in places), strict=True)
+            arrow = pyarrow.concat_tables(arrows, promote_options="permissive")
+            rows = _unskipped(arrow, np.concatenate(lines), reading)
+            return _table(*rows, self.all[0], True, reading)
+
+
+def _unskipped(arrow: Any, lines: Any, reading: Reading) -> tuple[Any, Any]:
+    if not reading.options.skip_lines:
+        return arrow, lines
+    is_kept = ~np.isin(lines, reading.options.skip_lines)
+    return arrow.filter(is_kept), lines[is_kept]
 
 
 def _keys(path: Path) -> dict[str, str]:
@@ -104,7 +207,11 @@ def _tables(parts: _Parts, reading: Reading) -> Iterator[Table]:
 
     check_limit("columns", parts.width)
     if not reading.in_parts:
-        check_limit("cells", parts.n_rows * parts.width)
+        require_memory(
+            _BYTES_PER_CELL * parts.n_rows * parts.width,
+            f"working on its {parts.n_rows:,} rows of {parts.width:,} columns",
+            "With --scheduler, or as a Dask DataFrame in Python, it is read a part at a time",
+        )
     if not parts.n_rows or not parts.width:
         raise ValueError("it has no rows of data")
     size = max(64, CELLS_IN_A_PART // parts.width)
@@ -119,14 +226,12 @@ def _tables(parts: _Parts, reading: Reading) -> Iterator[Table]:
                 arrow = pyarrow.concat_tables(pieces, promote_options="permissive")
             lines = np.arange(done, n_rows) + 1
             pieces, done = [], n_rows
-            if reading.options.skip_lines:
-                is_kept = ~np.isin(lines, reading.options.skip_lines)
-                arrow, lines = arrow.filter(is_kept), lines[is_kept]
+            arrow, lines = _unskipped(arrow, lines, reading)
             if len(lines):
                 yield _table(arrow, lines, parts, is_last, reading)
 
 
-def _table(arrow: Any, lines: Any, parts: _Parts, is_last: bool, reading: Reading) -> Table:
+def _table(arrow: Any, lines: Any, parts: _Parts | Piece, is_last: bool, reading: Reading) -> Table:
     # A frame's index and a folder's keys are stored last, where they would pass for the target.
     leading = {*parts.index, *parts.keys}
     stored = sorted(

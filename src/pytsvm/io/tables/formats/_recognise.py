@@ -45,13 +45,19 @@ def parsing(path: str | os.PathLike[str], reading: Reading) -> Iterator[Parts]:
     """
     if skipped := reading.options.skip_lines:
         reading.remark(f"Left out {on_lines(sorted(skipped))}, as asked")
-    start = f"Cannot read {os.fspath(path)}: "
-    try:
+    with naming_errors(path):
         if path != "-" and os.path.isdir(path):
             yield _parquet.read_parquet(Path(path), reading)
         else:
             with opened(path) as stream:
                 yield _parse(stream, reading)
+
+
+@contextlib.contextmanager
+def naming_errors(path: str | os.PathLike[str]) -> Iterator[None]:
+    start = f"Cannot read {os.fspath(path)}: "
+    try:
+        yield
     except Refusal as refusal:
         raise Refusal(start, *refusal.args) from None
     except ValueError as error:

@@ -80,12 +80,14 @@ def leave_out_unlabelled(
         written = np.array(target.text.texts, dtype=object)[target.text.missing]
         if marks := [quoted(text) for text in written if text]:
             hint = f"; --exact-text makes a class of {listed(marks)}"
-    if (
-        n_unlabelled > max(4, _FEW_UNLABELLED * len(labelled))
-        and not reading.options.skip_unlabeled
-    ):
+    check_unlabelled(rows, n_unlabelled, len(labelled), reading, hint)
+
+
+def check_unlabelled(rows: str, count: int, n_rows: int, reading: Reading, hint: str = "") -> None:
+    """`rows` describes the unlabelled rows, which are `count` among `n_rows`."""
+    if count > max(4, _FEW_UNLABELLED * n_rows) and not reading.options.skip_unlabeled:
         raise Refusal(
-            f"it has {rows}, among {len(labelled):,}. They may be the hard ones, or a class of "
+            f"it has {rows}, among {n_rows:,}. They may be the hard ones, or a class of "
             "their own, and a bound would say nothing about rows like them. Label them, or to "
             "leave them out, say ",
             Option("skip_unlabeled", True),

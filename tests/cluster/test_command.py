@@ -1,0 +1,85 @@
+"""The commands with --scheduler."""
+
+import json
+
+import numpy as np
+import pytest
+from cluster.lazy_rows import table
+from numpy.testing import assert_array_equal
+
+import pytsvm
+from pytsvm._support import _memory
+from pytsvm.cli import main
+from pytsvm.io import ReadOptions, read_lazily, read_training_rows
+from pytsvm.io.tables.formats import _parquet
+
+QUICK = ["--set", "cell_rows=300", "--set", "C=10"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Parts that are sorted by class, with an identifier, a gap and a rare class at the end."""
+    frame, target = table(1800)
+    frame["shop"] = np.arange(1800) % 2 == 0
+    frame.insert(0, "id", np.arange(1800))
+    frame["sold"] = np.where(target > 1.7, "yes", "no")
+    frame = frame.sort_values("sold", kind="stable").reset_index(drop=True)
+    frame.loc[1797:, "sold"] = ["Yes", None, "maybe"]
+    (tmp_path / "sales").mkdir()
+    for part in range(3):
+        rows = frame.iloc[600 * part : 600 * (part + 1)]
+        rows.to_parquet(tmp_path / "sales" / f"part-{part}.parquet", row_group_size=250)
+    return tmp_path / "sales"
+
+
+def test_the_workers_read_what_one_machine_reads(folder, monkeypatch):
+    monkeypatch.setattr(_parquet, "_CELLS_IN_A_PIECE", 2000)
+    monkeypatch.setattr(_parquet, "_SAMPLED_CELLS", 2400)
+    options = ReadOptions(drop=["shop"], beside=["shop"], skip_lines=[700])
+    lazy, whole = read_lazily(folder, options), read_training_rows(folder, options)
+    assert lazy.X.npartitions == 6
+    assert "maybe" not in lazy.sample.y
+    assert lazy.describe("sales")[:2] == whole.describe("sales")[:2]
+    assert lazy.y.compute().tolist() == whole.y.tolist()
+    assert lazy.notes.merged_labels == whole.notes.merged_labels
+    assert lazy.notes.n_unlabelled == 1
+    found = lazy.X.compute()
+    assert list(found) == ["size", "town", "born"]
+    for name in found:
+        assert_array_equal(found[name], whole.X[name])
+    assert_array_equal(lazy.beside["shop"].compute(), whole.beside["shop"])
+
+
+def test_certify_and_verify(folder, client, capsys):
+    saved, cluster = str(folder.parent / "m.model"), ["--scheduler", client.scheduler.address]
+    command = ["certify", str(folder), *cluster, *QUICK, "--by", "town", "--save", saved, "--json"]
+    assert main(command) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["n_samples"], result["classes"]) == (1799, ["maybe", "no", "yes"])
+    assert result["best"]["details"]["n_loaded"] < 1500
+    assert result["best"]["risk_bound"] < 0.1
+    assert "rows without a label (1 row, left out)" in result["sentence"]
+    assert main(["verify", saved, str(folder)]) == 0
+
+
+def test_train_a_regressor(tmp_path, client):
+    frame, target = table(1500)
+    frame.assign(price=target).to_parquet(tmp_path / "prices.parquet")
+    files = [str(tmp_path / "prices.parquet"), "--save", str(tmp_path / "m.model")]
+    assert main(["train", *files, "--scheduler", client.scheduler.address, *QUICK]) == 0
+    assert pytsvm.load(tmp_path / "m.model").score(*table(300, seed=1)) > 0.95
+
+
+def test_refusals(folder, client, capsys, monkeypatch):
+    cluster = ["--scheduler", client.scheduler.address]
+    (folder.parent / "text.csv").write_text("a,b\n1,2\n")
+    monkeypatch.setattr(_memory, "total_memory", lambda: 100_000)
+    for arguments, cause in [
+        ([str(folder)], "With --scheduler"),
+        ([str(folder), *cluster, "--group", "town"], "cannot go with --group"),
+        ([str(folder), *cluster, "--model", "gep"], "cannot go with --model gep"),
+        ([str(folder.parent / "text.csv"), *cluster], "it is not Parquet"),
+        (cluster, "needs a FILE"),
+    ]:
+        assert main(["certify", *arguments]) == 2
+        assert cause in capsys.readouterr().err
