@@ -11,7 +11,7 @@ import pytsvm.cli
 SOURCES = sorted(Path(pytsvm.cli.__file__).parent.glob("*.py"))
 # These know nothing of models, certificates or files.
 PLUMBING = {
-    "pytsvm._support": {"progress_bar", "replacing"},
+    "pytsvm._support": {"dask_client", "progress_bar", "replacing"},
     "pytsvm._columns": {"counted", "listed", "quoted"},
 }
 
