@@ -356,3 +356,21 @@ def test_dates(write, form):
 def test_columns_of_one_name_are_both_kept(write):
     X, _ = read_data(write("a,a,y\n5,2,p\n6,4,q\n"))
     assert X.to_numpy().tolist() == [[5, 2], [6, 4]]
+
+
+@pytest.mark.parametrize("n_joined", [1, 2])
+def test_a_name_may_be_one_of_its_columns_categories(write, n_joined):
+    text = "u,c,y\n0.5,a,p\n0.2,c,q\n0.7,c,p\n0.1,a,q\n0.4,c,q\n0.3,a,p\n"
+    X, y = read_data(write(text * n_joined))
+    assert X.to_dict("list") == {
+        "u": [0.5, 0.2, 0.7, 0.1, 0.4, 0.3] * n_joined,
+        "c": list("accaca") * n_joined,
+    }
+    assert y.tolist() == list("pqpqqp") * n_joined
+
+
+def test_one_word_above_numbers_beside_known_categories_could_be_a_slip(write):
+    path = write("u,c,y\n0.5,a,y\n0.2,c,n\n0.7,c,y\n0.1,a,n\n0.4,c,n\n0.3,a,y\n")
+    with pytest.raises(ValueError, match="--header 1 or --no-header"):
+        read_data(path)
+    assert read_data(path, header=1)[0].columns.tolist() == ["u", "c"]

@@ -152,7 +152,10 @@ def find_header(rows: Sequence[Row], profile: Profile) -> Row | None:
         return top[_best_of(top, whole)] if whole else named[-1]
     if above and len(above[0].cells) == profile.width:
         raise ambiguous_header(above[0])
-    return top[first_data] if _has_numbers_as_names(top[first_data], profile, False) else None
+    row = top[first_data]
+    if _has_categories_as_names(row, profile) or _has_numbers_as_names(row, profile, False):
+        return row
+    return None
 
 
 def ambiguous_header(row: Row) -> ValueError:
@@ -180,6 +183,21 @@ def _best_of(top: Sequence[Row], candidates: list[int]) -> int:
         one, two = (top[i].line for i in best[:2])
         raise ValueError(f"lines {one} and {two} could both be the names. Say which with --header")
     return best[0]
+
+
+def _has_categories_as_names(row: Row, profile: Profile) -> bool:
+    """Decide on a first row with only words above the numbers, and some known categories.
+
+    A column's name may be one of its values. One odd cell may be a slip in a row of data, but
+    several, and no fewer than the known ones, are names.
+    """
+    votes = profile.votes(row)
+    has_values = votes.for_data > votes.known
+    if has_values or not votes.words or len(row.cells) != profile.width:
+        return False
+    if votes.for_names >= max(2, votes.known):
+        return True
+    raise ambiguous_header(row)
 
 
 def _has_numbers_as_names(row: Row, profile: Profile, for_model: bool) -> bool:

@@ -41,7 +41,7 @@ def settle_layout(head: list[Row], reading: Reading) -> Layout:
     first = next((row for row in rows if len(row.cells) == width), rows[0])
     once = [row for row in rows if row.cells != first.cells or row is first]
     profile = Profile(once, width, reading.missing)
-    if len(once) < len(rows) and (schema or profile.votes(first).for_data):
+    if len(once) < len(rows) and (schema or _could_be_data(first, profile)):
         once, profile = rows, Profile(rows, width, reading.missing)
 
     expected = Expected(reading)
@@ -129,3 +129,8 @@ def _holds_units(row: Row, profile: Profile, schema: Schema | None) -> bool:
     # One word alone is more likely a faulty value, and gets that message, unless it is a unit.
     has_brackets = any(cell.lstrip().startswith(("(", "[")) for cell in row.cells)
     return votes.words > 1 or has_brackets or all(UNIT.fullmatch(clean(c)) for c in row.cells)
+
+
+def _could_be_data(row: Row, profile: Profile) -> bool:
+    votes = profile.votes(row)
+    return votes.for_data > 0 and not votes.words
