@@ -1,8 +1,6 @@
 """Prove a sensitivity of 90% for a rare condition, with several visits of each patient."""
 
 import numpy as np
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import pytsvm
 
@@ -19,8 +17,7 @@ def visits(n_patients):
 
 
 X, y, patient = visits(2000)
-svm = make_pipeline(StandardScaler(), pytsvm.SVC(kernel="linear"))
-model = pytsvm.CertifiedClassifier(svm, min_recall={"sick": 0.9}).fit(X, y, groups=patient)
+model = pytsvm.CertifiedClassifier(min_recall={"sick": 0.9}).fit(X, y, groups=patient)
 print(model.certificate_.sentence)
 
 X_new, y_new, _ = visits(5000)

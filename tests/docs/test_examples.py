@@ -20,6 +20,11 @@ CLAIMS = {
     "certify_and_save.py": lambda model, X_new, y_new, **_: (
         1 - model.score(X_new, y_new) < model.certificate_.risk_bound < 0.1
     ),
+    "price_intervals.py": lambda low, high, y_new, next_year, **_: (
+        low.min() > 0
+        and ((low <= y_new) & (y_new <= high)).mean() > 0.9
+        and next_year.verdict == "contradicted"
+    ),
     "tune_and_calibrate.py": lambda model, X_new, y_new, **_: (
         log_loss(y_new, model.predict_proba(X_new)) < 0.3
     ),
