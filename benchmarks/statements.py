@@ -63,27 +63,28 @@ def study_shift(n_runs=100):
         print(f"| {n_given:,} | {n_named} of {n_runs} | {n_others} of {n_runs} |")
 
 
-def planted(rng, column, noise, n_rows=4000):
-    """Labels follow three of eight columns, and are flipped thrice as often in a fifth of rows."""
-    X = pd.DataFrame(rng.normal(size=(n_rows, 6))).add_prefix("x")
+def planted(rng, column, noise=0.05, n_rows=4000):
+    """Labels are flipped thrice as often in a fifth of the rows.
+
+    The classes lie apart in three of eight columns, so that flips are nearly all of the errors.
+    """
+    X, y = pd.DataFrame(rng.normal(size=(n_rows, 6))).add_prefix("x"), rng.random(n_rows) < 0.5
+    X.loc[y, ["x0", "x1", "x2"]] += 3.5
     X["age"], X["site"] = rng.integers(20, 90, n_rows), rng.choice(list("ABCDE"), n_rows)
     is_weak = X["age"] < 34 if column == "age" else X["site"] == "C"
     is_flipped = rng.random(n_rows) < np.where(is_weak, 3 * noise, noise)
-    return X, (X["x0"] + X["x1"] - X["x2"] > 0) ^ is_flipped
+    return X, y ^ is_flipped
 
 
-def study_weak_spots(n_runs=20):
-    print("| Error elsewhere | Planted in | Reported |\n| --- | --- | --- |")
-    for noise in (0.05, 0.1):
-        for column in ("age", "site"):
-            n_reported = 0
-            for seed in range(n_runs):
-                model = CertifiedClassifier(delta=DELTA)
-                model.fit(*planted(np.random.default_rng(seed), column, noise))
-                n_reported += any(
-                    spot.subgroup[0] == column for spot in model.certificate_.weak_spots
-                )
-            print(f"| {noise:.0%} | {column} | {n_reported} of {n_runs} |", flush=True)
+def study_weak_spots(n_runs=30):
+    print("| Planted in | Reported |\n| --- | --- |")
+    for column in ("age", "site"):
+        n_reported = 0
+        for seed in range(n_runs):
+            model = CertifiedClassifier(delta=DELTA)
+            spots = model.fit(*planted(np.random.default_rng(seed), column)).certificate_.weak_spots
+            n_reported += any(spot.subgroup[0] == column for spot in spots)
+        print(f"| {column} | {n_reported} of {n_runs} |")
 
 
 def in_groups(rng, n_groups, shared):

@@ -134,14 +134,13 @@ def test_the_certifying_rows_set_one_factor_of_an_interval_and_no_more(estimator
 
 
 def chosen(model):
-    """Return the suspects, the bands of age and the stakes."""
+    """Return the suspects and the bands of age with their shares of δ, and the stakes."""
     details = model.certificate_.details
     entries = [*details.get("suspects", ()), *details.get("subgroups", ())]
     further = [each for tallies in details.get("losses", {}).values() for each in tallies]
     assert len(details["suspects"]) == 3
-    return [(each["subgroup"], each["risk"], each["at"]) for each in entries], [
-        each.get("stake") for each in further[:1]
-    ]
+    rates = [[each[key] for key in ("subgroup", "risk", "at", "delta")] for each in entries]
+    return rates, [each.get("stake") for each in further[:1]]
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,12 @@ from pytsvm.certificates._subgroups import (
 from pytsvm.certificates.goals import Goal, Rate
 from pytsvm.population import Column, dense_columns
 
-N_SUSPECTS = 3
+_N_SUSPECTS = 3
 _DECILES = tuple(np.arange(1, 10) / 10)
 _FEWEST_ROWS = 10
 _MOST_RATES = 10
+# Suspects that are worse by this many standard errors are all taken to be real.
+_CLEAR = 5.0
 
 
 class Suspect(NamedTuple):
@@ -46,7 +48,13 @@ def find_suspects(X: Rows, said: Predictions, goal: Goal) -> list[Suspect]:
     losses = sorted(losses, key=lambda each: -each[2].sum())[:_MOST_RATES]
     columns = dense_columns(X) if losses else []
     suspects = [suspect for column in columns for suspect in _worst_in(column, losses)]
-    return sorted(suspects, key=lambda suspect: -suspect.clarity)[:N_SUSPECTS]
+    return sorted(suspects, key=lambda suspect: -suspect.clarity)[:_N_SUSPECTS]
+
+
+def shares_of_delta(suspects: list[Suspect]) -> list[float]:
+    """Return shares that add up to 1. Little is spent on a suspect that is probably chance."""
+    weights = [math.exp(min(suspect.clarity, _CLEAR)) for suspect in suspects]
+    return [weight / sum(weights) for weight in weights]
 
 
 def _worst_in(column: Column, losses: list[tuple[Rate, Indices, Floats]]) -> Iterator[Suspect]:

@@ -19,7 +19,7 @@ from pytsvm.certificates._subgroups import (
 )
 from pytsvm.certificates._tally import Tally
 from pytsvm.certificates._tuning import Fold
-from pytsvm.certificates._weak_spots import N_SUSPECTS, Suspect, find_suspects, members
+from pytsvm.certificates._weak_spots import Suspect, find_suspects, members, shares_of_delta
 from pytsvm.certificates.goals import Goal, Interval, Rate
 from pytsvm.certificates.methods._hold_out_evidence import HoldOutEvidence
 from pytsvm.population import Column
@@ -97,13 +97,14 @@ class _Counter:
         return self._table(time, periods, self.goal.claimed_rates(), self.plan.delta, is_counted)
 
     def at_suspects(self) -> list[SubgroupTally]:
-        """The prior part chose them, so they pay only for being three."""
-        share, tallies = self.plan.delta / N_SUSPECTS, []
-        for suspect in suspects_of(self.plan, self.goal, self.guides):
+        """The prior part chose them, and their shares of δ, so they pay for nothing else."""
+        suspects, tallies = suspects_of(self.plan, self.goal, self.guides), []
+        for suspect, share in zip(suspects, shares_of_delta(suspects), strict=True):
+            delta = share * self.plan.delta
             name, is_member = members(suspect, self.plan.X)
-            tally = self.tally(suspect.rate, share, is_member)
+            tally = self.tally(suspect.rate, delta, is_member)
             tallies.append(
-                SubgroupTally((name, suspect.subgroup.label), suspect.rate, tally, share)
+                SubgroupTally((name, suspect.subgroup.label), suspect.rate, tally, delta)
             )
         return tallies
 
