@@ -25,6 +25,7 @@ _SAMPLE_ROWS = 4000
 _SUBJECTS = word_set(
     "patient pat pt subject subj participant proband respondent volunteer individual speaker writer"
     " signer donor mouse rat mrn ssn nhs pid sid uid uuid guid qid usubjid subjid ptid eid iban"
+    " patienten pseudonym empi nhi bsn seqn"
 )
 # These name somebody or something, or else a kind or a count, as `device` and `household` may.
 _UNITS = word_set(
@@ -37,11 +38,14 @@ _UNITS = word_set(
 # These name something only before a word such as "number".
 _PAPERS = word_set(
     "record chart hospital policy contract loan card serial passport licence license"
+    " hosp accession dossier fall randomisation randomization"
 )
 _ID_WORDS = word_set("id ids identifier uid uuid guid")
-_NUMBER_WORDS = word_set("no nr nbr num number nummer numero code key ref hash name idx index #")
+_NUMBER_WORDS = word_set(
+    "no nr nbr num number nummer numero code key ref hash name idx index # barcode initials sk"
+)
 _QUALIFIERS = word_set("unique anon anonymous hashed study medical full of")
-_KNOWN_STEMS = "|".join(sorted(_SUBJECTS | _UNITS | _PAPERS | {"patienten", "visit", "row"}))
+_KNOWN_STEMS = "|".join(sorted(_SUBJECTS | _UNITS | _PAPERS | {"visit", "row"}))
 _RUN_TOGETHER = re.compile(rf"({_KNOWN_STEMS})(id|no|nr|num|number|nummer|code|key|name)")
 
 _COUNTERS = _ID_WORDS | word_set(
@@ -80,14 +84,19 @@ def _name_parts(name: str) -> list[str]:
 
 def _most_categories(name: str) -> int | None:
     """Return up to how many values a column of this name is a category; None if it always is."""
-    words = [word for word in _name_parts(name) if word not in _QUALIFIERS]
+    parts = _name_parts(name)
+    if parts[-2:] in (["id", "x"], ["id", "y"]):  # as pandas names the columns of a join
+        parts.pop()
+    words = [word for word in parts if word not in _QUALIFIERS]
     if not words:
         return None
+    if parts[0] == "study" and words in (["no"], ["nr"], ["num"], ["number"]):
+        return _FEW_VALUES
     marks = _ID_WORDS | _NUMBER_WORDS
     stems = [word for word in words if word not in marks]
     has_mark = words[-1] in marks or words[0] in _ID_WORDS
     if not has_mark and len(words) > 1:  # patient_age, or number_of_users
-        return _FEW_VALUES if words[-1] in ("mrn", "ssn", "email") else None
+        return _FEW_VALUES if words[-1] in ("mrn", "ssn", "email", "pseudonym") else None
     if stems and stems[-1] in _SUBJECTS:
         return 2
     if _ID_WORDS.intersection(words) or words == ["name"]:

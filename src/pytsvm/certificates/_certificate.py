@@ -248,14 +248,17 @@ class Certificate:
                 Option("method", "holdout"),
                 ".",
             )
+        return self._at(Prevalence.stated(prevalence, self.goal))
+
+    def _at(self, stated: Prevalence) -> "Certificate":
         if self.evidence.n_groups is not None:
             raise Refusal(
+                "A statement at another ",
                 Option("prevalence"),
                 " cannot go with ",
                 Option("groups"),
-                ": a mean of the groups' own recalls gives no precision.",
+                ": a mean of the groups' own recalls gives no precision. Take one row of each.",
             )
-        stated = Prevalence.stated(prevalence, self.goal)
         assumptions = dict.fromkeys([*self.assumptions, _assumptions.ONLY_SHARES_CHANGE])
         return self._with(prevalence=stated, assumptions=list(assumptions))
 

@@ -13,6 +13,7 @@ from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._flow import certify_fitted
+from pytsvm.certificates._guards import refuse_repeating_identifier
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
 from pytsvm.certificates._sample import Sample
@@ -108,6 +109,7 @@ def check(
     groups: ArrayLike | None = None,
     by: Any = None,
     allow_copies: bool | None = None,
+    keep: list[str] | None = None,
 ) -> Check:
     """Check a certified model on rows that it has not seen.
 
@@ -130,6 +132,8 @@ def check(
         As for `CertifiedClassifier.fit`. It needs `y`.
     allow_copies : bool, default=None
         As for `CertifiedClassifier`. None means the model's own setting.
+    keep : list of str, default=None
+        Columns that look like identifiers and are categories, besides those that the model keeps.
 
     Returns
     -------
@@ -156,6 +160,9 @@ def check(
     X = as_rows(in_memory(X))
     targets = ordinary_labels(X) if y is None else targets_for(model, y)
     sample = Sample.of(X, targets, y, groups=groups, by=by)
+    kept = [*(model.keep or ()), *(keep or ())]
+    if y is not None:  # among all columns, and not just those that the model was given
+        refuse_repeating_identifier(sample, kept)
     sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
     drifted, has_drifted_score = _drift(model, sample, y is None)
     if y is None:
@@ -163,14 +170,14 @@ def check(
         return Check(verdict, None, (), drifted, has_drifted_score, count_rows(X))
 
     allow_copies = model.allow_copies if allow_copies is None else allow_copies
-    options = Options(signed.delta, allow_copies=allow_copies, keep=model.keep)
+    options = Options(signed.delta, allow_copies=allow_copies, keep=kept)
     fresh = certify_fitted(HoldOut(), options, model, sample, goal_of(model).frozen()).certificate
     fresh = dataclasses.replace(
         fresh, record=dataclasses.replace(fresh.record, model=signed.record.model)
     )
     fresh = fresh.annotated(target=signed.record.target, group=signed.record.group)
-    if signed.prevalence is not None and sample.groups is None:
-        fresh = fresh._with(prevalence=signed.prevalence)
+    if signed.prevalence is not None:
+        fresh = fresh._at(signed.prevalence)
     statements = tuple(
         Statement(bound, fresh.bound(bound.name, bound.label)) for bound in signed.claimed
     )

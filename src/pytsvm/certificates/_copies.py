@@ -30,6 +30,8 @@ _FEWEST_COPIES = 8
 _ALLOWANCE = 4
 # A column in which fewer of the distinct rows than this are zero, or a gap, holds measurements.
 _RARELY_BLANK = 0.2
+# One column follows from another if they would go together so well with less than this chance.
+_NO_ACCIDENT = 1e-4
 MOST_ROWS = 20_000
 _MOST_COLUMNS = 64
 _MOST_EXAMINED = 200
@@ -97,7 +99,8 @@ def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     """`table` has a class's distinct rows, and `counts` says how often each occurs."""
     codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in table.T])
     is_blank = (table == 0) | np.isnan(table)
-    means = np.maximum(n_rows * np.exp(_log_chances(codes, is_blank)), 1e-9)
+    free = _free_columns(codes)
+    means = np.maximum(n_rows * np.exp(_log_chances(codes[:, free], is_blank[:, free])), 1e-9)
     rarer = np.argsort(means, kind="stable")[: (len(means) + 1) // 2]
     repeats, n_rarer = counts[rarer] - 1, counts[rarer].sum()
     # A row's count is Poisson, and is known to be at least 1.
@@ -115,6 +118,21 @@ def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     is_lone = _closest_kinship(codes, examined) < 0.5
     n_lone = repeats.sum() * np.average(is_lone, weights=counts[examined] - 1)
     return bool(n_lone - _ALLOWANCE * by_chance > _MOST_LONE_REPEATS * n_rarer)
+
+
+def _free_columns(codes: Indices) -> NDArray[np.bool_]:
+    """Mark the columns that follow from no other, as a description does from its code."""
+    n_rows, n_columns = codes.shape
+    agreement = np.array([np.sum((np.bincount(column) / n_rows) ** 2) for column in codes.T])
+    is_free = np.ones(n_columns, dtype=bool)
+    for at in range(n_columns):
+        if is_free[at]:
+            ordered = codes[np.argsort(codes[:, at], kind="stable")]
+            ties = np.flatnonzero(np.diff(ordered[:, at]) == 0)
+            follows = np.all(ordered[ties] == ordered[ties + 1], axis=0)
+            is_free &= ~(follows & (agreement ** len(ties) < _NO_ACCIDENT))
+            is_free[at] = True
+    return is_free
 
 
 def _log_chances(codes: Indices, is_blank: NDArray[np.bool_]) -> Floats:

@@ -13,13 +13,14 @@ from sklearn.frozen import FrozenEstimator
 from pytsvm._support import warn_caller
 from pytsvm.certificates import _assumptions
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._copies import refuse_copies
 from pytsvm.certificates._guards import (
     leave_out,
     names_to_leave_out,
     ordered_columns,
     refuse_if_used,
+    refuse_repeated_rows,
     refuse_repeating_identifier,
+    refuse_target_as_feature,
 )
 from pytsvm.certificates._intervals import constant_half_width
 from pytsvm.certificates._models import model_name
@@ -35,7 +36,6 @@ from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method
-from pytsvm.population import short_hashes
 
 
 class Certified(NamedTuple):
@@ -58,6 +58,7 @@ def fit_and_certify(
     _refuse_copies(plan)
     fit = method.run(plan)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
+    refuse_target_as_feature(fit.model, plan.sample)
     return Certified(plan, fit, certificate_of(plan, fit))
 
 
@@ -83,6 +84,7 @@ def certify_fitted(
         refuse_if_used(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )
+        refuse_target_as_feature(fitted, sample)
     return Certified(plan, fit, certificate_of(plan, fit))
 
 
@@ -131,10 +133,7 @@ def outer_selection(plan: Plan, selection: Selection) -> Selection:
 
 def _refuse_copies(plan: Plan) -> None:
     if not plan.options.allow_copies and plan.sample.whole is None:
-        hashes, groups = short_hashes(plan.sample.row_digests), plan.sample.groups
-        refuse_copies(
-            lambda rows: take(plan.X, rows), hashes, plan.y, plan.goal.has_classes, groups
-        )
+        refuse_repeated_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
 
 
 def _on_given_rows(plan: Plan, fit: CertifiedFit) -> Predictions:

@@ -11,18 +11,23 @@ from pytsvm._columns import (
     as_pandas,
     follows_row_order,
     is_frame,
+    is_identifier_name,
     is_repeating_identifier,
+    listed,
     plain_columns,
     quoted,
 )
-from pytsvm._support import Rows, warn_caller
+from pytsvm._support import Floats, Rows, is_dask_array, is_sparse, warn_caller
+from pytsvm.certificates._copies import refuse_copies
 from pytsvm.certificates._parts import expects_columns
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._subjects import MOST_COLUMNS, MOST_EXAMINED, find_subjects
 from pytsvm.exceptions import Caution, Option, Refusal
-from pytsvm.population import read_column
+from pytsvm.population import as_numbers, first_appearances, read_column, row_digests, short_hashes
 
 _MOST_ROWS = 2000
+_NEARLY_ALL = 0.99
 # A column by its name, or in an array by its position.
 ColumnKey = str | int
 
@@ -47,6 +52,90 @@ def refuse_repeating_identifier(sample: Sample, keep: Collection[ColumnKey]) -> 
                 Option("keep", [name]),
                 ".",
             )
+
+
+def refuse_repeated_rows(sample: Sample, keep: Collection[ColumnKey], has_classes: bool) -> None:
+    """Refuse copies, even if each has a number of its own, and rows that are evidently one's."""
+    X, y, groups = sample.X, sample.y, sample.groups
+    hashes = short_hashes(sample.row_digests)
+    refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
+    if is_sparse(X) or is_dask_array(X):
+        return
+    first = as_pandas(take(X, np.arange(min(len(y), MOST_EXAMINED))))
+    table: Any = as_numbers(first)
+    if table is None:
+        return
+
+    naming = _columns_that_name_rows(first, table)
+    if naming and table.shape[1] - len(naming) > 1:
+        others = np.delete(np.asarray(as_numbers(X)), naming, axis=1)
+        refuse_copies(others.__getitem__, short_hashes(row_digests(others)), y, has_classes, groups)
+
+    rows = np.sort(np.unique(hashes[:MOST_EXAMINED], return_index=True)[1])
+    owners = None if groups is None else groups[rows]
+    subjects = find_subjects(table[rows, :MOST_COLUMNS], y[rows], has_classes, owners)
+    if subjects is not None and not _keeps_an_identifier(sample, keep):
+        names = [*map(quoted, column_names(X))] or range(table.shape[1])
+        raise Refusal(
+            f"{subjects.n_repeats:,} of {len(rows):,} rows agree with an earlier row"
+            f"{'' if groups is None else ' of another group'} in the columns "
+            f"{listed([names[at] for at in subjects.columns])}, and share its target as similar "
+            "rows do not. Rows of one person or thing are not independent, and no bound holds for "
+            "them. Say whose each row is, as ",
+            Option("groups"),
+            ". If they are separate observations that happen to agree, say ",
+            Option("allow_copies", True),
+            ".",
+        )
+
+
+def _columns_that_name_rows(X: Rows, table: Floats) -> list[int]:
+    """List the columns of texts or serial numbers in which hardly any value repeats."""
+    names, naming = column_names(X), []
+    for at, column in enumerate(table.T[:MOST_COLUMNS]):
+        distinct = np.unique(column[np.isfinite(column)]).astype(np.float64)
+        if len(distinct) < max(_NEARLY_ALL * len(column), 3):
+            continue
+        is_text = is_frame(X) and X.dtypes.iloc[at].kind not in "biufmM"
+        if is_text or (names and is_identifier_name(names[at])) or _are_serial(distinct):
+            naming.append(at)
+    return naming
+
+
+def _are_serial(distinct: Floats) -> bool:
+    """Return whether sorted numbers are whole, and spread more evenly than measurements are."""
+    if not np.all((distinct == np.floor(distinct)) & (np.abs(distinct) < 2.0**64)):
+        return False
+    return bool(np.corrcoef(distinct, np.arange(len(distinct)))[0, 1] > _NEARLY_ALL)
+
+
+def _keeps_an_identifier(sample: Sample, keep: Collection[ColumnKey]) -> bool:
+    """Return whether the user has said that the rows which some column ties are independent."""
+    columns = _named_columns(sample.X) if column_names(sample.X) else {}
+    return any(
+        is_repeating_identifier(name, values, sample.groups, columns.values())
+        for name, values in columns.items()
+        if name in keep
+    )
+
+
+def refuse_target_as_feature(model: BaseEstimator, sample: Sample) -> None:
+    """Refuse a model that reads the very column that it is to predict."""
+    name = sample.target_name
+    if name is None or column_names(sample.X).count(name) != 1:
+        return
+    cells = np.asarray(as_pandas(sample.X)[name])
+    is_target = np.array_equal(_codes(cells), _codes(sample.y))
+    if is_target and _reads(model, sample.X, name):
+        raise Refusal(
+            f"Column {quoted(name)} of X is the target itself, which a new row will not have. "
+            "Leave it out of X."
+        )
+
+
+def _codes(values: np.ndarray) -> np.ndarray:
+    """Return what stays the same however the values are spelled."""
+    return first_appearances(values.astype(str))
 
 
 def ordered_columns(
@@ -93,18 +182,22 @@ def leave_out(sample: Sample, names: list[str]) -> Sample:
 
 
 def refuse_if_used(model: BaseEstimator, X: Rows, keys: list[ColumnKey]) -> None:
-    """Refuse a model whose answers change when one of these columns is turned upside down."""
-    rows = np.unique(np.linspace(0, X.shape[0] - 1, _MOST_ROWS).astype(np.intp)) if keys else None
-    answer = getattr(model, "decision_function", model.predict)
     for key in keys:
-        changed = take(X, rows)
-        if isinstance(key, int):
-            changed = np.array(changed)
-            changed[:, key] = changed[::-1, key]
-        else:
-            changed = _with_reversed_column(changed, key)
-        if not np.array_equal(answer(take(X, rows)), answer(changed)):
+        if _reads(model, X, key):
             raise _refusal(key)
+
+
+def _reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
+    """Return whether a model's answers change when a column is turned upside down."""
+    rows = np.unique(np.linspace(0, X.shape[0] - 1, _MOST_ROWS).astype(np.intp))
+    answer = getattr(model, "decision_function", model.predict)
+    changed = take(X, rows)
+    if isinstance(key, int):
+        changed = np.array(changed)
+        changed[:, key] = changed[::-1, key]
+    else:
+        changed = _with_reversed_column(changed, key)
+    return not np.array_equal(answer(take(X, rows)), answer(changed))
 
 
 def _is_time(sample: Sample, name: str) -> bool:

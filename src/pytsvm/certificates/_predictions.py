@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from pytsvm._support import NONE, check_labels, check_parameters, check_targets
+from pytsvm._support import NONE, Rows, check_labels, check_parameters, check_targets
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._flow import certificate_of
+from pytsvm.certificates._guards import refuse_repeated_rows, refuse_repeating_identifier
 from pytsvm.certificates._limits import PROBABILITY
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted
@@ -40,6 +41,9 @@ def certify_predictions(
     by: Any = None,
     delta: float = 0.01,
     coverage: float | None = None,
+    X: Rows | None = None,
+    allow_copies: bool = False,
+    keep: list[str] | None = None,
 ) -> Certificate:
     """Prove limits on the error of any model, from its predictions for rows that it has not seen.
 
@@ -58,6 +62,10 @@ def certify_predictions(
     coverage : float, default=None
         For numbers, the least share of new rows within the interval about the prediction. If y
         has fractions it is 0.9 by default; whole numbers are classes unless it is given.
+    X : array-like or data frame, default=None
+        The rows' other columns. They are only searched for copies and for identifiers that repeat.
+    allow_copies, keep
+        As for `CertifiedClassifier`.
 
     Returns
     -------
@@ -82,8 +90,15 @@ def certify_predictions(
         said = _labels(predicted, goal.classes)
     if len(said) != len(truth):
         raise ValueError(f"y has {len(truth):,} rows, but predicted has {len(said):,}.")
+    if X is not None:
+        rows = Sample.of(X, truth, y, groups=groups)
+        refuse_repeating_identifier(rows, keep or ())
+        if not allow_copies:
+            refuse_repeated_rows(rows, keep or (), goal.has_classes)
     sample = Sample.of(np.arange(len(said))[:, None], truth, y, groups=groups, by=by)
-    plan = plan_for_fitted(Options(float(delta)), _Column(said), sample, goal)
+    plan = plan_for_fitted(
+        Options(float(delta), allow_copies=allow_copies), _Column(said), sample, goal
+    )
     certificate = certificate_of(plan, HoldOut().run_on_fitted(plan))
     record = dataclasses.replace(certificate.record, model="model", data_digest=None)
     return dataclasses.replace(certificate, record=record)

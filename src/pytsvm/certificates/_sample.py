@@ -62,6 +62,7 @@ class Sample:
     X_unlabeled: Rows | None = None
     left_out: Sequence[str] = ()  # columns that X had
     whole: Whole | None = None  # if these are only some of the given rows
+    target_name: str | None = None  # if y came with one
 
     @classmethod
     def of(
@@ -90,6 +91,7 @@ class Sample:
             None if time is None else beside.times(time),
             beside.divisions(by),
             None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
+            target_name=_name_of(given_y),
         )
 
     @property
@@ -128,6 +130,12 @@ class Sample:
         if self.groups is None or seed_origin != "data":
             return self.groups
         return np.unique(first_appearances(self.groups), return_inverse=True)[1]
+
+
+def _name_of(y: object) -> str | None:
+    """Return the name of a Series, or of a frame's only column."""
+    name, *_ = column_names(y) or [getattr(y, "name", None)]
+    return name if isinstance(name, str) else None
 
 
 def _digests_of_chunk(_: None, chunk: Rows) -> NDArray[np.uint8]:

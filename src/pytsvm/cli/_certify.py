@@ -106,6 +106,9 @@ def _certify_column(args: argparse.Namespace, data: Dataset) -> None:
         groups=data.groups,
         by=_reading.subgroups_by(args, data),
         delta=args.delta,
+        X=data.others,
+        allow_copies=args.allow_copies,
+        keep=list(getattr(data.others, "columns", ())),  # the reader has judged them
         **goal_parameters(args, data),
     )
     certificate = annotate(certificate)

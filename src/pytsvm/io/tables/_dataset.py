@@ -51,6 +51,8 @@ class Dataset:
         A pandas Series for each item of the option `beside`.
     predictions : numpy.ndarray or None
         The column that the option `predictions` names, spelled like `y`.
+    others : pandas.DataFrame or None
+        Beside `predictions`, the file's other columns, with a number for each distinct text.
 
     Examples
     --------
@@ -73,6 +75,7 @@ class Dataset:
     copied: dict[str, list[str]] = field(default_factory=dict)
     beside: dict[str | int, Any] = field(default_factory=dict)
     predictions: Any = None
+    others: Any = None
 
     def describe(self, name: str) -> list[str]:
         """Return lines on the rows, features and target of the file `name`, and the remarks."""

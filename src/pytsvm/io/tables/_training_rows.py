@@ -100,7 +100,19 @@ def read_table(table: Table, reading: Reading) -> Dataset:
         data.beside[wanted] = as_frame({column: values[column]}, n_rows)[column.name]
     if roles.predictions is not None:
         data.predictions = _read_predictions(roles.predictions, y, rows, notations, table, reading)
+        data.others = _other_columns(table, roles, rows)
     return data
+
+
+def _other_columns(table: Table, roles: Roles, rows: Mask) -> Any:
+    """Return what tells the rows apart. No cell needs to be understood for that."""
+    taken = (roles.target, roles.predictions, roles.group)
+    values = {
+        column: (column.text.codes + 1.0 if column.n_words else column.values)[rows]
+        for j, column in enumerate(table.columns)
+        if column not in taken and j not in table.unreadable
+    }
+    return as_frame(values, int(rows.sum())) if values else None
 
 
 def _note_periods(values: dict[Column, Any], reading: Reading) -> None:
