@@ -52,6 +52,8 @@ def test_rows_of_one_patient_are_refused_though_no_column_names_them():
         CertifiedClassifier(SVC()).fit(X, y)
     with pytest.raises(Refusal, match="in the columns 0, 1, 2,"):
         CertifiedClassifier(SVC()).fit(X.to_numpy(), y)
+    with pytest.raises(Refusal, match="in the columns 'age', 'weight', and"):
+        CertifiedClassifier(SVC()).fit(X.drop(columns="height"), y)
     with pytest.raises(Refusal, match="row of another group"):
         CertifiedClassifier(SVC()).fit(X, y, groups=np.arange(320) // 2)
     with pytest.raises(Refusal, match="share its target"):
@@ -147,9 +149,19 @@ def test_check_sees_an_identifier_that_the_model_was_not_given():
     X["patient_id"] = np.arange(300) // 5
     with pytest.raises(Refusal, match="'patient_id' looks like an identifier"):
         check(model, X, y)
-    assert check(model, X, y, groups=X["patient_id"]).certificate.evidence.n_groups == 60
+    by_patient = check(model, X, y, groups=X["patient_id"])
+    assert by_patient.certificate.evidence.n_groups == 60
+    assert "no row of any of these groups" in str(by_patient)
     assert check(model, X, y, keep=["patient_id"]).certificate.n_certifying == 300
     assert check(model, X).verdict == "no-drift-seen"
+
+
+def test_given_rows_are_known_in_any_spelling_that_the_model_reads_alike():
+    X, y = measurements()
+    X["sex"] = np.where(X["x1"] > 0, "F", "M")
+    model = CertifiedClassifier().fit(X, y)
+    with pytest.raises(ValueError, match="rows that it was given"):
+        check(model, X.assign(sex=X["sex"].str.lower() + " "), y)
 
 
 def test_a_precision_at_one_prevalence_is_not_confirmed_at_another():

@@ -78,6 +78,16 @@ class Check:
     has_drifted_score: bool
     n_samples: int
 
+    @property
+    def provisos(self) -> list[str]:
+        """What the verdict rests on, and the rows cannot show."""
+        if self.certificate is None or self.certificate.evidence.n_groups is None:
+            return []
+        return [
+            "This holds only if the model was given no row of any of these groups. It keeps no "
+            "names of groups, so leave out those that it knows."
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain values that `json.dumps` accepts."""
         statements = [
@@ -88,7 +98,7 @@ class Check:
         return plain(vars(self) | {"certificate": certificate, "statements": statements})
 
     def __str__(self) -> str:
-        lines = [f"{self.verdict.capitalize()}, on {self.n_samples:,} new rows."]
+        lines = [f"{self.verdict.capitalize()}, on {self.n_samples:,} new rows.", *self.provisos]
         for each in self.statements:
             signed = f"at {'least' if each.signed.is_success else 'most'} {each.signed.limit}"
             lines.append(

@@ -63,7 +63,7 @@ def refuse_repeated_rows(sample: Sample, keep: Collection[ColumnKey], has_classe
         return
     first = as_pandas(take(X, np.arange(min(len(y), MOST_EXAMINED))))
     table: Any = as_numbers(first)
-    if table is None:
+    if table is None or table.shape[1] < 2:
         return
 
     naming = _columns_that_name_rows(first, table)
@@ -89,7 +89,7 @@ def refuse_repeated_rows(sample: Sample, keep: Collection[ColumnKey], has_classe
         )
 
 
-def _columns_that_name_rows(X: Rows, table: Floats) -> list[int]:
+def _columns_that_name_rows(X: Any, table: Floats) -> list[int]:
     """List the columns of texts or serial numbers in which hardly any value repeats."""
     names, naming = column_names(X), []
     for at, column in enumerate(table.T[:MOST_COLUMNS]):

@@ -134,7 +134,8 @@ class Sample:
 
 def _name_of(y: object) -> str | None:
     """Return the name of a Series, or of a frame's only column."""
-    name, *_ = column_names(y) or [getattr(y, "name", None)]
+    names = column_names(y)
+    name = names[0] if names else getattr(y, "name", None)
     return name if isinstance(name, str) else None
 
 

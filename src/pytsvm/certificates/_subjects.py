@@ -17,8 +17,8 @@ MOST_EXAMINED = 20_000
 MOST_COLUMNS = 64
 _MOST_PAIRS = 1000
 _MOST_STARTS = 3
-# Rows must agree in so many columns, of which the first has at least so many values.
-_FEWEST_COLUMNS, _FEWEST_VALUES = 3, 20
+# The search starts from a column with at least so many values.
+_FEWEST_VALUES = 20
 # This share of the rows must agree with an earlier one, and in at least so many sets.
 _LEAST_REPEATS, _FEWEST_SETS = 0.25, 20
 # Sets that are larger on average are kinds, such as hospitals or products.
@@ -54,10 +54,13 @@ def find_subjects(
     starts.sort(key=lambda at: -_surprises(codes, codes[:, at], [at], chances).max())
     for start in starts[:_MOST_STARTS]:
         columns, sets = _shared_columns(codes, start, chances)
-        if len(columns) < _FEWEST_COLUMNS or len(y) > _LARGEST_SETS * (sets.max() + 1):
+        n_sets = sets.max() + 1
+        # One column and another that follows from it are a category and its description.
+        is_category = len(columns) < 3 and n_sets == max(len(sizes[at]) for at in columns)
+        if is_category or len(y) > _LARGEST_SETS * n_sets:
             continue
         rows = np.sort(np.unique(sets * (owners.max() + 1) + owners, return_index=True)[1])
-        n_repeats = len(rows) - sets.max() - 1
+        n_repeats = len(rows) - n_sets
         if n_repeats >= _LEAST_REPEATS * len(rows) and _share_their_target(
             codes[np.ix_(rows, columns)], sets[rows], targets[rows], has_classes
         ):

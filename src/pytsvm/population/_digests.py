@@ -3,14 +3,14 @@
 import hashlib
 import itertools
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import as_pandas, column_numbers, frame_numbers, is_frame
+from pytsvm._columns import as_pandas, category_key, column_numbers, frame_numbers, is_frame
 from pytsvm._support import Indices, Matrix, Rows, is_sparse, row_chunks
 
 _DIGEST_BYTES = 16
@@ -33,11 +33,21 @@ def row_digests(X: Rows) -> NDArray[np.uint8]:
     if matrix is None:
         digests = _digests(map(_object_content, X))
         return np.hstack([digests, digests[:, :8]])
-    blocks = [
-        np.hstack([_digests(_contents(entries)), _rough_digests(entries)])
-        for entries in _matrix_entries(matrix)
-    ]
-    return np.concatenate([np.empty((0, _DIGEST_BYTES + 8), np.uint8), *blocks])
+    exact, rough = [np.empty((0, _DIGEST_BYTES), np.uint8)], [np.empty((0, 8), np.uint8)]
+    has_texts = not is_sparse(X) and _has_texts(as_pandas(X))
+    for entries in _matrix_entries(matrix):
+        exact.append(_digests(_contents(entries)))
+        if not has_texts:
+            rough.append(_rough_digests(entries))
+    if has_texts:
+        rough += map(_rough_digests, _matrix_entries(as_numbers(X, category_key)))
+    return np.hstack([np.concatenate(exact), np.concatenate(rough)])
+
+
+def _has_texts(table: Any) -> bool:
+    """Return whether a table may hold any."""
+    kinds = table.dtypes if is_frame(table) else [getattr(table, "dtype", np.dtype(object))]
+    return any(kind.kind not in "biufmM" for kind in kinds)
 
 
 def short_hashes(digests: NDArray[np.uint8]) -> NDArray[np.uint64]:
@@ -46,7 +56,7 @@ def short_hashes(digests: NDArray[np.uint8]) -> NDArray[np.uint64]:
 
 
 def rough_hashes(digests: NDArray[np.uint8]) -> NDArray[np.uint64]:
-    """Return the same for the rows in single precision, as a text file or a cast leaves them."""
+    """Return the same for the rows in single precision, and their texts in any letter case."""
     return np.ascontiguousarray(digests).view("<u8")[:, -1].copy()
 
 
@@ -64,7 +74,7 @@ def first_appearances(labels: NDArray[Any]) -> Indices:
     return first[codes]
 
 
-def as_numbers(X: Rows) -> Matrix | None:
+def as_numbers(X: Rows, spell: Callable[[str], str] = str) -> Matrix | None:
     """Return a table with a number in place of each text, or None if X has no columns."""
     if is_sparse(X):
         return X
@@ -72,7 +82,7 @@ def as_numbers(X: Rows) -> Matrix | None:
     if is_frame(table):
         if (matrix := frame_numbers(table)) is not None:
             return matrix
-        return np.column_stack([_column_as_numbers(column) for _, column in table.items()])
+        return np.column_stack([_column_as_numbers(column, spell) for _, column in table.items()])
     if isinstance(table, list | tuple):
         table = np.array(table, dtype=object) if _is_rectangular(table) else None
     if not isinstance(table, np.ndarray) or table.ndim != 2 or table.dtype.kind == "c":
@@ -81,7 +91,7 @@ def as_numbers(X: Rows) -> Matrix | None:
         return np.asarray(table)
     import pandas as pd
 
-    return as_numbers(pd.DataFrame(table).infer_objects())
+    return as_numbers(pd.DataFrame(table).infer_objects(), spell)
 
 
 def _is_rectangular(rows: list[Any] | tuple[Any, ...]) -> bool:
@@ -90,20 +100,21 @@ def _is_rectangular(rows: list[Any] | tuple[Any, ...]) -> bool:
     return len(set(map(len, rows))) == 1
 
 
-def _column_as_numbers(column: Any) -> NDArray[np.float64]:
+def _column_as_numbers(column: Any, spell: Callable[[str], str]) -> NDArray[np.float64]:
     if column.dtype.kind in "biufmM":
         return column_numbers(column, "date" if column.dtype.kind == "M" else "number")
     try:
         codes, distinct = column.factorize()
     except (TypeError, NotImplementedError):  # cells such as lists have no hash
         codes, distinct = column.map(repr).factorize()
-    return np.array([*map(_cell_as_number, distinct), np.nan])[codes]
+    return np.array([*(_cell_as_number(value, spell) for value in distinct), np.nan])[codes]
 
 
-def _cell_as_number(value: object) -> float:
+def _cell_as_number(value: object, spell: Callable[[str], str]) -> float:
     if isinstance(value, numbers.Real | Decimal | np.bool_):
         return float(value)
-    digest = hashlib.blake2b(str(value).encode(errors="backslashreplace"), digest_size=8).digest()
+    text = spell(str(value)).encode(errors="backslashreplace")
+    digest = hashlib.blake2b(text, digest_size=8).digest()
     return int.from_bytes(digest, "little") / 2**64
 
 

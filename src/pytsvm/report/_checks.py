@@ -20,7 +20,8 @@ def is_alarming(check: Check) -> bool:
 
 
 def verdict_sentence(check: Check) -> str:
-    return _MEANINGS[check.verdict].format(rows=f"these {counted(check.n_samples, 'row')}")
+    verdict = _MEANINGS[check.verdict].format(rows=f"these {counted(check.n_samples, 'row')}")
+    return " ".join([verdict, *check.provisos])
 
 
 def drift_sentences(check: Check) -> list[str]:
