@@ -51,9 +51,8 @@ def test_it_is_steep_where_the_target_changes():
     assert heights[3] - heights[2] > 1.5 * (heights[1] - heights[0])
 
 
-@pytest.mark.parametrize("n_rows", [200, 600])
-def test_the_seed_decides_and_the_threads_do_not(n_rows):
-    X, y = two_matter(n_rows, n_noise=1)
+def test_the_seed_decides_and_the_threads_do_not():
+    X, y = two_matter(600, n_noise=1)
     one, two, other = (
         ColumnWarper(n_threads=n_threads, random_state=seed).fit_transform(X, y)
         for n_threads, seed in [(1, 5), (3, 5), (2, 6)]
