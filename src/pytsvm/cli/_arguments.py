@@ -25,6 +25,7 @@ METHODS = (
     "disagreement",
 )
 KERNELS = ("auto", "laplace", "rbf", "linear", "poly")
+GOALS_FOR_CLASSES = ("cost", "min_recall", "min_precision", "max_error")
 EXPORT_FORMATS = ("onnx", "libsvm")
 PAPER_FILES = {
     "cmc": "cmc.npz",

@@ -8,7 +8,7 @@ from typing import Any
 from pytsvm import certify_predictions, save
 from pytsvm._support import progress_bar
 from pytsvm.cli import _models, _reading, _record, _results
-from pytsvm.cli._arguments import BUNDLED_DATA, DETECTOR
+from pytsvm.cli._arguments import BUNDLED_DATA, DETECTOR, GOALS_FOR_CLASSES
 from pytsvm.cli._certifier import Certified, Certifier
 from pytsvm.cli._cluster import connection
 from pytsvm.cli._console import show, shows_progress, tell, warn
@@ -25,7 +25,7 @@ _Say = Callable[[str], None]
 _NEED_A_FIT = (
     *("save", "model", "compare", "best", "unlabeled", "kernel", "set", "time"),
     "scheduler",
-    *("cost", "min_recall", "min_precision", "max_error"),
+    *GOALS_FOR_CLASSES,
 )
 
 

@@ -4,18 +4,18 @@ import argparse
 from typing import Any
 
 from pytsvm._columns import listed, quoted
+from pytsvm.cli._arguments import GOALS_FOR_CLASSES
 from pytsvm.cli._reading import has_numeric_target
 from pytsvm.cli._spelling import flag_of
 from pytsvm.cli._values import BALANCED
 from pytsvm.io import Dataset, match_labels
 
 _COVERAGE = 0.9
-_GOALS_FOR_CLASSES = ("cost", "min_recall", "min_precision", "max_error")
 
 
 def goal_for_classes(args: argparse.Namespace) -> str | None:
     """Name the parameter of the goal that is stated, if it is one for a classifier."""
-    return next((name for name in _GOALS_FOR_CLASSES if getattr(args, name) is not None), None)
+    return next((name for name in GOALS_FOR_CLASSES if getattr(args, name) is not None), None)
 
 
 def goal_parameters(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:

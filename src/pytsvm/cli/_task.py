@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Sequence
 
-from pytsvm.cli._arguments import CLASSIFIERS, DETECTOR, REGRESSORS
+from pytsvm.cli._arguments import CLASSIFIERS, DETECTOR, GOALS_FOR_CLASSES, REGRESSORS
 
-_FOR_CLASSES = ("cost", "min_recall", "min_precision", "max_error", "prevalence")
+_FOR_CLASSES = (*GOALS_FOR_CLASSES, "prevalence")
 _METHODS_FOR_BOTH = ("holdout", "support-count")
 
 
