@@ -144,12 +144,14 @@ def is_repeating_identifier(
     """
     if values.dtype.kind in "Mb":
         return False
+    most, is_text = _most_categories(name), values.dtype.kind not in "iuf"
+    is_plain_number = most is None and groups is None and not is_text
+    if is_plain_number and len(values) and np.mean(values == values.min()) > 0.1:
+        return False  # as the counts below would show, but without sorting each indicator
     rows = np.flatnonzero(_present(values))
-    is_text = values.dtype.kind not in "iuf"
     if not len(rows) or not (is_text or _are_whole(values[rows])):
         return False
-    most = _most_categories(name)
-    if most is None and groups is None and not is_text and len(rows) > _SAMPLE_ROWS:
+    if is_plain_number and len(rows) > _SAMPLE_ROWS:
         # All rows of the lowest values are as good a sample as any, and spare sorting the rest.
         rows = rows[values[rows] <= np.partition(values[rows], _SAMPLE_ROWS)[_SAMPLE_ROWS]]
     distinct, codes = _codes(values[rows])

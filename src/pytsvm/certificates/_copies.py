@@ -115,7 +115,7 @@ def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     if excess > _MOST_REPEATS * n_rarer or n_repeated > _MOST_REPEATED * len(rarer):
         return True
     examined = np.sort(rarer[repeats > 0])[:_MOST_EXAMINED]
-    is_lone = _closest_kinship(codes, examined) < 0.5
+    is_lone = _are_lone(codes, examined)
     n_lone = repeats.sum() * np.average(is_lone, weights=counts[examined] - 1)
     return bool(n_lone - _ALLOWANCE * by_chance > _MOST_LONE_REPEATS * n_rarer)
 
@@ -155,17 +155,23 @@ def _log_chances(codes: Indices, is_blank: NDArray[np.bool_]) -> Floats:
     return log_chances
 
 
-def _closest_kinship(codes: Indices, rows: Indices) -> Floats:
-    """Return the largest share of each row's information that some other row has too."""
+def _are_lone(codes: Indices, rows: Indices) -> NDArray[np.bool_]:
+    """Return whether no other row has half of each of these rows' information."""
     information = np.column_stack(
         [-np.log(np.bincount(column)[column[rows]] / len(column)) for column in codes.T]
     )
-    kinships = []
-    for row, own in zip(rows, information, strict=True):
-        shared = (codes == codes[row]) @ own
-        shared[row] = 0
-        kinships.append(shared.max() / max(own.sum(), 1e-9))
-    return np.array(kinships)
+    # Most rows have a near variant, which a small part of the table already shows.
+    blocks = np.array_split(codes, len(codes) // 500 + 1)
+
+    def is_lone(row: int, own: Floats) -> bool:
+        half, n_near = max(own.sum(), 1e-9) / 2, 0
+        for block in blocks:
+            n_near += np.count_nonzero((block == codes[row]) @ own >= half)
+            if n_near > 1:  # the row itself is one
+                return False
+        return True
+
+    return np.array([*map(is_lone, rows, information)])
 
 
 def _narrow_table(X: Rows) -> Floats:
