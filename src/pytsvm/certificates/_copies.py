@@ -127,9 +127,14 @@ def _free_columns(codes: Indices) -> NDArray[np.bool_]:
     is_free = np.ones(n_columns, dtype=bool)
     for at in range(n_columns):
         if is_free[at]:
-            ordered = codes[np.argsort(codes[:, at], kind="stable")]
-            ties = np.flatnonzero(np.diff(ordered[:, at]) == 0)
-            follows = np.all(ordered[ties] == ordered[ties + 1], axis=0)
+            order = np.argsort(codes[:, at], kind="stable")
+            ties = np.flatnonzero(np.diff(codes[order, at]) == 0)
+            first, second = order[ties], order[ties + 1]
+            # A few of the pairs rule out most columns.
+            step = len(ties) // 300 + 1
+            follows = np.all(codes[first[::step]] == codes[second[::step]], axis=0)
+            for other in np.flatnonzero(follows):
+                follows[other] = np.array_equal(codes[first, other], codes[second, other])
             is_free &= ~(follows & (agreement ** len(ties) < _NO_ACCIDENT))
             is_free[at] = True
     return is_free
@@ -166,7 +171,7 @@ def _are_lone(codes: Indices, rows: Indices) -> NDArray[np.bool_]:
     def is_lone(row: int, own: Floats) -> bool:
         half, n_near = max(own.sum(), 1e-9) / 2, 0
         for block in blocks:
-            n_near += np.count_nonzero((block == codes[row]) @ own >= half)
+            n_near += int(np.sum((block == codes[row]) @ own >= half))
             if n_near > 1:  # the row itself is one
                 return False
         return True
