@@ -62,7 +62,7 @@ def find_subjects(
         rows = np.sort(np.unique(sets * (owners.max() + 1) + owners, return_index=True)[1])
         n_repeats = len(rows) - n_sets
         if n_repeats >= _LEAST_REPEATS * len(rows) and _share_their_target(
-            codes[np.ix_(rows, columns)], sets[rows], targets[rows], has_classes
+            codes[rows][:, columns], sets[rows], targets[rows], has_classes
         ):
             return Subjects(sorted(columns), int(n_repeats))
     return None
