@@ -35,6 +35,7 @@ SetChooser<T>::SetChooser(SymmetricMatrix<T>& matrix, const Iterate& iterate)
 template <class T>
 std::size_t SetChooser<T>::set_size(std::size_t n_active) const {
   if (iterate_.size() < kRowsForLocalSets) return 256;
+  if (is_local_ && is_churning() && n_active < 16000) return 384;
   if (is_local_) return n_active < 64000 ? 512 : 1024;
   if (is_stiff()) return 1024;
   if (spreads_) return n_active < 64000 ? 512 : 1024;

@@ -23,6 +23,8 @@ class SetChooser {
   bool is_stiff() const {
     return linear_.size() > 1024 && n_changed_ > (is_local_ ? 4 : 8) * linear_.size();
   }
+  // Whether bounded rows have each moved several times already, as they do at a large C.
+  bool is_churning() const { return linear_.empty() && n_changed_ > 2 * iterate_.size(); }
   std::size_t n_changed() const { return n_changed_; }
   // Whether the last set was made of neighbours.
   bool is_local() const { return is_local_; }

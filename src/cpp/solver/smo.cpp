@@ -95,7 +95,8 @@ class Smo {
   }
 
   double inner_ratio() {
-    if (chooser_.is_local() && !chooser_.is_stiff()) return kLocalInnerRatio;
+    if (chooser_.is_local() && !chooser_.is_stiff() && !chooser_.is_churning())
+      return kLocalInnerRatio;
     return chooser_.linear_rows().empty() ? kInnerRatio : kLinearInnerRatio;
   }
 
