@@ -36,6 +36,7 @@ CASES = {
     "covtype": Case("covtype.npz", 10, 0.1, lambda y: y == 2, scale),
     "sms": Case("sms_spam.svmlight.gz", 10, 0.05),
     "reuters": Case("reuters_moneyfx.svmlight.gz", 10, 1),
+    "spambase": Case("spambase.npz", 10, 0.02, rescale=scale),
     "letter-26": Case("letter.npz", 10, 0.25, rescale=scale),
     "magic-1000": Case("magic.npz", 1000, 0.1, rescale=scale),
     "covtype-1000": Case("covtype.npz", 1000, 0.1, lambda y: y == 2, scale),

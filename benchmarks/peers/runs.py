@@ -170,7 +170,7 @@ def product_rate() -> float:
     return 2 * len(square) ** 3 / best_time(lambda: square @ square) / 1e9
 
 
-def kernel_rate(n_features: int) -> float:
+def kernel_rate(n_features: int, kernel: str) -> float:
     """The solver's rate in its kernel loop, in GFLOP/s, counting the dot products alone.
 
     Every multiplier is held at ±1, so the solver computes each kernel value once, and stops.
@@ -178,7 +178,9 @@ def kernel_rate(n_features: int) -> float:
     X, _ = generate(20_000, n_features)
     held = np.resize([1.0, -1.0], len(X))
 
+    gamma = 0.5 / n_features if kernel == "rbf" else n_features**-0.5
+
     def solve() -> None:
-        pytsvm.solve_qp(X, held, held, held, kernel="rbf", gamma=0.5 / n_features, cache_size=1)
+        pytsvm.solve_qp(X, held, held, held, kernel=kernel, gamma=gamma, cache_size=1)
 
     return 2 * n_features * len(X) ** 2 / best_time(solve) / 1e9

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import runs
 from cases import DENSE, MOST_ROWS, REGRESSION, TEXT, TWIN_ROWS
+from cell_sized import cell_sized
 from command import command, covtype
 from formats import Rows, seconds, with_means
 from hard import large_c, linear_rows, long_rows, many_classes, sparse_twin
@@ -202,12 +203,13 @@ def memory() -> Rows:
 
 
 def rate() -> Rows:
-    """The RBF loop in float32, counting its dot products alone, beside BLAS's SGEMM"""
-    yield ["Columns", "GFLOP/s", "SGEMM", "Share"]
+    """The RBF loop in float32, counting its dot products alone, beside SGEMM and Laplace's"""
+    yield ["Columns", "GFLOP/s", "SGEMM", "Share", "Laplace ÷ RBF"]
     peak = apart(runs.product_rate)
-    for n_features in (16, 64, 256, 784):
-        ours = apart(runs.kernel_rate, n_features)
-        yield [str(n_features), f"{ours:.0f}", f"{peak:.0f}", f"{ours / peak:.0%}"]
+    for n_features in (4, 16, 64, 256, 784):
+        rbf, laplace = (apart(runs.kernel_rate, n_features, name) for name in ("rbf", "laplace"))
+        shares = [f"{rbf / peak:.0%}", f"{laplace / rbf:.2f}"]
+        yield [str(n_features), f"{rbf:.0f}", f"{peak:.0f}", *shares]
 
 
 _ALL = [
@@ -215,6 +217,7 @@ _ALL = [
     predict,
     avx2,
     small,
+    cell_sized,
     other,
     large_c,
     long_rows,

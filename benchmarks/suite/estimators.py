@@ -1,5 +1,6 @@
 """Fitting and predicting."""
 
+import pytsvm
 from pytsvm import GEPSVC, SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR, WarmGridSearchCV
 
 from .problems import ModelOnProblem, dense_rows, image_rows, small_classes
@@ -69,6 +70,33 @@ class HardFit:
         self.model.fit(self.X, self.y)
 
     peakmem_fit = time_fit
+
+
+class CellSized:
+    params = (["svm", "svr", "twin"], ["rbf", "laplace"])
+    param_names = ("model", "kernel")
+
+    def setup(self, model, kernel):
+        self.X, self.y = dense_rows(3000, 16)
+        self.model = {"svm": SVC(C=10), "svr": SVR(), "twin": TwinSVC()}[model]
+        self.model.set_params(kernel=kernel, n_threads=1)
+
+    def time_fit(self, *_):
+        self.model.fit(self.X, self.y)
+
+
+class Cells:
+    def setup(self):
+        self.X, self.y = dense_rows(40_000, 16)
+        self.model = pytsvm.LocalSVC(SVC(kernel="laplace")).fit(self.X, self.y)
+
+    def time_fit(self):
+        self.model.fit(self.X, self.y)
+
+    peakmem_fit = time_fit
+
+    def time_predict(self):
+        self.model.predict(self.X)
 
 
 class FixedRank:

@@ -79,7 +79,15 @@ def _with_shared_docs(cls: type[_Self]) -> type[_Self]:
 
 @public_in("pytsvm.cells")
 class LocalEstimator(StatefulEstimator):
-    """What `LocalSVC` and `LocalSVR` share."""
+    """What `LocalSVC` and `LocalSVR` share. They explain the parameters.
+
+    Examples
+    --------
+    >>> from pytsvm import LocalSVR
+    >>> from pytsvm.cells import LocalEstimator
+    >>> isinstance(LocalSVR(), LocalEstimator)
+    True
+    """
 
     _kinds: ClassVar[tuple[type[KernelEstimator], ...]]
 
