@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <tuple>
@@ -138,14 +139,18 @@ class Router::Search {
       if (node.panel != query.home) visitors_[node.panel].push_back(row);
       return;
     }
-    const double gap = query.x[node.column] - node.cut;
-    visit_other_panels(row, gap < 0 ? node.below : node.above, squared_gap);
+    const double past_cut = query.x[node.column] - node.cut;
     const double before = gaps_[node.column];
-    const double beyond = squared_gap + (gap * gap - before);
-    // The limit below a score has far more slack than this sum has rounding.
-    if (-beyond / 2 < query.least[count_ - 1]) return;
-    gaps_[node.column] = gap * gap;
-    visit_other_panels(row, gap < 0 ? node.above : node.below, beyond);
+    for (const auto& [side, gap] :
+         {std::pair(node.below, past_cut), std::pair(node.above, -past_cut)}) {
+      // On the row's own side of the cut the gap is negative, and the term stays as it was.
+      const double term = std::max(before, gap * std::abs(gap));
+      const double sum = squared_gap + (term - before);
+      // The limit below a score has far more slack than this sum has rounding.
+      if (-sum / 2 < query.least[count_ - 1]) continue;
+      gaps_[node.column] = term;
+      visit_other_panels(row, side, sum);
+    }
     gaps_[node.column] = before;
   }
 
@@ -175,12 +180,19 @@ class Router::Search {
   }
 
   void keep_candidates(Query& query, std::size_t first, const float* most) const {
-    float& threshold = query.least[count_ - 1];
+    const float& threshold = query.least[count_ - 1];
     // Most panels have none, which this loop finds out with vector instructions.
     std::uint32_t n_reaching = 0;
     for (std::size_t lane = 0; lane < kWidth; ++lane) n_reaching += most[lane] >= threshold;
     if (n_reaching == 0) return;
-    for (std::size_t lane = 0; lane < std::min(kWidth, router_->n_cells() - first); ++lane) {
+    std::uint8_t lanes[kWidth + 1];
+    std::size_t n_lanes = 0;
+    for (std::size_t lane = 0, end = std::min(kWidth, router_->n_cells() - first); lane < end;
+         ++lane) {
+      lanes[n_lanes] = static_cast<std::uint8_t>(lane);
+      n_lanes += most[lane] >= threshold;
+    }
+    for (const std::size_t lane : Span(lanes, n_lanes)) {
       if (most[lane] < threshold) continue;
       query.candidates.push_back({most[lane], router_->numbers_[first + lane]});
       float least = most[lane] - 2 * (query.error + router_->errors_[first + lane]);
