@@ -166,12 +166,14 @@ def fit_cell(
             "gamma='scale' and class_weight='balanced' would differ from cell to cell. "
             "Give a number and a dict."
         )
+    y = check_targets(y) if isinstance(estimator, REGRESSORS) else check_labels(y)
     if np.shape(X)[0] != len(y):
         raise ValueError(f"X has {np.shape(X)[0]} rows and y has {len(y)}.")
     if len(y) == 0:
         return None
     data = _cell_data(estimator, check_rows(X), y, sample_weight, classes)
     data = with_copies_merged(estimator, data)
+    assert data.sample_weight is not None
     rows = np.flatnonzero(data.sample_weight)
     if len(rows) == 0:
         return None
@@ -183,7 +185,7 @@ def fit_cell(
 def _cell_data(
     estimator: KernelEstimator,
     X: Any,
-    y: ArrayLike,
+    y: NDArray[Any],
     sample_weight: ArrayLike | None,
     classes: ArrayLike | None,
 ) -> TrainingData:
@@ -191,10 +193,11 @@ def _cell_data(
     weights = None if sample_weight is None else check_weights(sample_weight, n_rows)
     if isinstance(estimator, REGRESSORS):
         labels = np.zeros(n_rows, np.int32)
-        return TrainingData(X, labels, np.empty(0), check_targets(y), weights, n_features, None)
-    if classes is None or len(classes := np.unique(check_labels(classes))) < 2:
+        return TrainingData(X, labels, np.empty(0), y, weights, n_features, None)
+    classes = np.empty(0) if classes is None else np.unique(check_labels(classes))
+    if len(classes) < 2:
         raise ValueError("A classifier's cell needs `classes`: the two or more of all the cells.")
-    present, places = np.unique(check_labels(y), return_inverse=True)
+    present, places = np.unique(y, return_inverse=True)
     positions = label_positions(present, classes)
     if None in positions:
         raise ValueError(f"The label {present[positions.index(None)]} is not among `classes`.")
@@ -220,7 +223,7 @@ def _digest(recipe: str, part: TrainingData) -> bytes:
     stored = [X.indptr, X.indices, X.data] if is_sparse(X) else [X]
     for array in [*stored, part.labels, part.targets, part.sample_weight]:
         if array is not None:
-            digest.update(array)
+            digest.update(array.data)
     return digest.digest()
 
 
