@@ -186,3 +186,11 @@ def test_names_that_hospitals_give_their_identifiers():
     ]
     assert all(map(is_identifier_name, names))
     assert not any(map(is_identifier_name, ["study_hours", "fall", "mouse_x", "screening"]))
+
+
+def test_dates_in_no_order_limit_the_sentence_to_their_range():
+    rng = np.random.default_rng(0)
+    days = pd.date_range("2023-01-01", periods=300)[rng.permutation(300)]
+    X = pd.DataFrame({"u": rng.normal(size=300), "seen": days})
+    sentence = CertifiedClassifier().fit(X, days.month > 5).certificate_.sentence
+    assert "and that 'seen' lies from 2023-01-01 to 2023-10-27 in new rows too" in sentence

@@ -14,6 +14,7 @@ from pytsvm._support import warn_caller
 from pytsvm.certificates import _assumptions
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._guards import (
+    date_provisos,
     leave_out,
     names_to_leave_out,
     ordered_columns,
@@ -100,7 +101,7 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         n_given_groups=None if given.groups is None else given.n_units,
         left_out=plan.sample.left_out,
         data_digest=plan.sample.digest(goal.has_classes),
-        provisos=_provisos(plan, fit),
+        provisos=[*_provisos(plan, fit), *date_provisos(plan.X)],
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
         **(_of_classes(plan.sample, given, fit.unseen, goal) if goal.has_classes else {}),
     )

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._columns import (
     as_pandas,
+    column_kind,
     follows_row_order,
     is_frame,
     is_identifier_name,
@@ -22,6 +23,7 @@ from pytsvm.certificates._copies import refuse_copies
 from pytsvm.certificates._parts import expects_columns
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._subgroups import value_text
 from pytsvm.certificates._subjects import MOST_COLUMNS, MOST_EXAMINED, find_subjects
 from pytsvm.exceptions import Caution, Option, Refusal
 from pytsvm.population import as_numbers, first_appearances, read_column, row_digests, short_hashes
@@ -169,6 +171,19 @@ def names_to_leave_out(ordered: Collection[ColumnKey], *recipe: object) -> list[
     """Return those with names, unless the model or its grid picks columns itself."""
     names = [key for key in ordered if isinstance(key, str)]
     return names if names and not expects_columns(list(recipe)) else []
+
+
+def date_provisos(X: Rows) -> list[str]:
+    """Later rows are not from the source of these, if a model can tell them by their date."""
+    if not column_names(X):
+        return []
+    provisos = []
+    for name, column in as_pandas(X).items():
+        if column_kind(column) == "date" and column.notna().any():
+            dates = read_column(column)
+            first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
+            provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
+    return provisos
 
 
 def leave_out(sample: Sample, names: list[str]) -> Sample:

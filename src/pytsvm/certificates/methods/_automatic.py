@@ -14,10 +14,12 @@ from pytsvm.certificates.methods._tables import suspects_of
 _MOST_ERROR = 0.2
 _MOST_ERROR_OF_TABLE_MODEL = 0.12
 # Only a hold-out can prove a weak spot. That is worth more than picked rows if a subgroup errs this
-# many times as often, by so many standard errors, and the table model has this many rows already.
+# many times as often, by so many standard errors. With fewer prior rows than this, the table model
+# needs the picked ones more, and gives them up only for a plain case.
 _LEAST_RATIO = 1.7
 _LEAST_CLARITY = 4.5
 _ENOUGH_ROWS = 1500
+_PLAIN_CLARITY = 8
 
 
 class Automatic(PickToLearn):
@@ -37,7 +39,6 @@ def prefers_hold_out(plan: Plan, learner: Learner) -> bool:
         return fold_error(folds) > _MOST_ERROR
     if fold_error(folds) > _MOST_ERROR_OF_TABLE_MODEL:
         return True
-    if len(plan.split.prior) < _ENOUGH_ROWS:
-        return False
+    least = _LEAST_CLARITY if len(plan.split.prior) >= _ENOUGH_ROWS else _PLAIN_CLARITY
     suspects = suspects_of(plan, plan.goal, joined_folds(folds))
-    return any(each.ratio > _LEAST_RATIO and each.clarity > _LEAST_CLARITY for each in suspects)
+    return any(each.ratio > _LEAST_RATIO and each.clarity > least for each in suspects)
