@@ -1,4 +1,4 @@
-"""Times pytsvm beside scikit-learn and scikit-learn-intelex, and prints ratios and objectives.
+"""Times pytsvm beside its peers, and prints the tables of docs/reference/measurements.md.
 
 PYTSVM_DATA names the folder of the data sets. Run it on an idle machine.
 """
@@ -10,7 +10,40 @@ import os
 import platform
 from pathlib import Path
 
-from tables import TABLES
+import hard
+import tables
+from cell_sized import cell_sized
+from command import job, start_up
+from serving import serving
+from summary import summary
+
+PEERS = ["scikit-learn", "scikit-learn-intelex", "catboost"]
+# The summary comes once all that it quotes is measured.
+_QUOTED = [
+    job,
+    start_up,
+    serving,
+    cell_sized,
+    tables.rate,
+    hard.large_c,
+    hard.long_rows,
+    tables.linear,
+]
+_OTHERS = [
+    tables.sizes,
+    tables.fit,
+    tables.predict,
+    hard.other,
+    hard.many_classes,
+    tables.memory,
+    tables.family,
+    tables.twin,
+    tables.sparse_twin,
+    tables.rank,
+    tables.scaling,
+    tables.search,
+]
+TABLES = {table.__name__: table for table in [*_QUOTED, summary, *_OTHERS]}
 
 
 def describe_machine() -> str:
@@ -18,8 +51,7 @@ def describe_machine() -> str:
     if (info := Path("/proc/cpuinfo")).exists():
         names = [line for line in info.read_text().splitlines() if line.startswith("model name")]
         cpu = names[0].partition(":")[2].strip() if names else cpu
-    peers = ["scikit-learn", "scikit-learn-intelex"]
-    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in peers)
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in PEERS)
     return f"{cpu}, {os.cpu_count()} cores; {versions}"
 
 
@@ -31,11 +63,11 @@ def main() -> None:
         parser.error(f"there is no table named {min(unknown)}")
     if not Path(os.environ.get("PYTSVM_DATA", ""), "letter.npz").exists():
         parser.error("set PYTSVM_DATA to the folder of the data sets")
-    if importlib.util.find_spec("sklearnex") is None:
-        parser.error("one peer is missing: pip install scikit-learn-intelex")
+    if not all(map(importlib.util.find_spec, ["sklearnex", "catboost"])):
+        parser.error(f"a peer is missing: pip install {' '.join(PEERS)}")
     print(describe_machine())
     for name in chosen:
-        print(f"\n{TABLES[name].__doc__}\n")
+        print(f"\n{name}: {TABLES[name].__doc__}\n")
         for index, row in enumerate(TABLES[name]()):
             print("| " + " | ".join(row) + " |", flush=True)
             if index == 0:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import scale
 
-MOST_ROWS = 50_000
-TWIN_ROWS = 10_000
+MOST_ROWS = 20_000
+TWIN_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,11 @@ CASES = {
     "covtype-1000": Case("covtype.npz", 1000, 0.1, lambda y: y == 2, scale),
     "mnist38-flipped": Case("mnist38.npz", 10, 0.02, _flip_a_tenth, lambda X: X / 255),
     "ccpp": Case("ccpp.npz", 10, 0.25, scale, scale),
-    "compactiv": Case("compactiv.npz", 10, 0.05, scale, scale),
-    "casp": Case("casp.npz", 10, 0.1, scale, scale),
 }
-REGRESSION = list(CASES)[-3:]
+REGRESSION = ["ccpp"]
 DENSE = list(CASES)[:6]
 TEXT = ["sms", "reuters"]
+_CATEGORY_COLUMNS = {"german": [0, 2, 3, 5, 6, 8, 9, 11, 13, 14, 16, 18, 19]}
 
 
 def load(name: str, n_rows: int | None = MOST_ROWS) -> tuple[Any, Any]:
@@ -63,6 +63,16 @@ def load(name: str, n_rows: int | None = MOST_ROWS) -> tuple[Any, Any]:
         X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
     rows = np.random.RandomState(0).permutation(len(y))[:n_rows]
     return case.rescale(X[rows].astype(float)), case.relabel(y[rows])
+
+
+def load_frame(name: str, n_rows: int | None = None) -> tuple[Any, Any]:
+    """The same rows as they were published, in a frame that has text for any categories."""
+    with np.load(Path(os.environ["PYTSVM_DATA"], f"{name}.npz"), allow_pickle=False) as data:
+        rows = np.random.RandomState(0).permutation(len(data["y"]))[:n_rows]
+        X, y = pd.DataFrame(data["X"][rows]), data["y"][rows]
+    for column in _CATEGORY_COLUMNS.get(name, []):
+        X[column] = [f"A{code}" for code in X[column]]
+    return X.add_prefix("x"), y
 
 
 def generate(n_rows: int, n_features: int = 20) -> tuple[Any, Any]:

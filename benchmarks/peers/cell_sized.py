@@ -27,7 +27,7 @@ def _fit(library: str, name: str, C: float, kernel: str) -> dict[str, float]:
     X = scale(X)
     options: dict[str, Any] = {"n_threads": 1} if library == "pytsvm" else {}
     model = importlib.import_module(runs.MODULES[library]).SVC(C=C, kernel=kernel, **options)
-    found = {"fit": best_time(lambda: model.fit(X, y), n_calls=3)}
+    found = {"fit": best_time(lambda: model.fit(X, y))}
     if kernel == "rbf":
         found["objective"] = dual_objective(model, X, y, 1 / (X.shape[1] * X.var()))
     return found

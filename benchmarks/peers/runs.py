@@ -7,9 +7,8 @@ import warnings
 from typing import Any
 
 import numpy as np
-from cases import CASES, TWIN_ROWS, generate, load
+from cases import CASES, DENSE, MOST_ROWS, TWIN_ROWS, generate, load
 from objectives import dual_objective, family_objective, primal_objective
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import log_loss
@@ -24,8 +23,14 @@ import pytsvm
 warnings.simplefilter("error", ConvergenceWarning)
 
 MODULES = {"pytsvm": "pytsvm", "sklearn": "sklearn.svm", "intelex": "sklearnex.svm"}
-N_PREDICTED = 10_000
+N_PREDICTED = 2000
 N_SCORED = 2000
+_FAMILY_PARAMETERS: dict[str, dict[str, Any]] = {
+    "OneClassSVM": {"nu": 0.1},
+    "NuSVC": {"nu": 0.4},
+    "NuSVR": {"nu": 0.5},
+    "SVC": {"probability": True, "random_state": 0},
+}
 
 
 def _peak() -> float:
@@ -40,42 +45,37 @@ def _svc(library: str, name: str) -> Any:
     return svc(C=case.C, gamma=case.gamma, tol=1e-3, cache_size=2000)
 
 
-def svc(library: str, name: str, n_rows: int, predicts: bool = False) -> dict[str, float]:
+def svc(library: str, name: str, n_rows: int) -> dict[str, float]:
     X, y = load(name, n_rows)
     model = _svc(library, name)
     given = X.astype(np.float32) if library == "intelex" else X
     found = {"fit": best_time(lambda: model.fit(given, y), n_calls=20 if n_rows < 1000 else 1)}
     found["objective"] = dual_objective(model, X, y, CASES[name].gamma)
-    if predicts:
-        if library == "intelex":
-            model.fit(X, y)
-        found["predict"] = best_time(lambda: model.decision_function(X[:N_PREDICTED]))
+    if name in DENSE and n_rows == MOST_ROWS and library != "intelex":
+        found["predict"] = best_time(lambda: model.decision_function(X[:N_PREDICTED]), 1, 0.5)
         found["one row"] = best_time(lambda: model.predict(X[:1]), n_calls=100)
     return found
 
 
-def family(
-    library: str, kind: str, parameters: dict[str, Any], name: str, n_rows: int
-) -> dict[str, float]:
+def family(library: str, kind: str, name: str, n_rows: int) -> dict[str, float]:
     """Fits any SVM of one plane. Probabilities are scored on the 2,000 rows that come next."""
     case, (X, y) = CASES[name], load(name, n_rows + N_SCORED)
     X, y, X_new, y_new = X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:]
     model = getattr(importlib.import_module(MODULES[library]), kind)(
-        gamma=case.gamma, tol=1e-3, cache_size=2000, **parameters
+        gamma=case.gamma, tol=1e-3, cache_size=2000, **_FAMILY_PARAMETERS.get(kind, {})
     )
     if "C" in model.get_params():
         model.set_params(C=case.C)
-    given = X.astype(np.float32) if library == "intelex" else X
     warnings.filterwarnings("ignore", "The `probability` parameter was deprecated")
-    found = {"rows": len(y), "fit": best_time(lambda: model.fit(given, y), enough_seconds=3)}
+    found = {"fit": best_time(lambda: model.fit(X, y))}
     found["objective"] = family_objective(model, X, y)
-    if parameters.get("probability"):
+    if kind == "SVC":
         found["log loss"] = log_loss(y_new, model.predict_proba(X_new))
     return found
 
 
-def twin(name: str, ridge: float, epsilon: float = 0) -> dict[str, float]:
-    """Fits on 10,000 rows, and predicts the 2,000 that come next."""
+def twin(name: str, ridge: float, epsilon: float) -> dict[str, float]:
+    """Fits on 5,000 rows, and predicts the 2,000 that come next."""
     X, y = load(name, TWIN_ROWS + N_SCORED)
     X, y, X_new, y_new = X[:TWIN_ROWS], y[:TWIN_ROWS], X[TWIN_ROWS:], y[TWIN_ROWS:]
     model = pytsvm.TwinSVC(gamma=CASES[name].gamma, ridge=ridge)
@@ -90,28 +90,21 @@ def twin(name: str, ridge: float, epsilon: float = 0) -> dict[str, float]:
 
 
 def many_classes(library: str, n_classes: int, n_each: int) -> dict[str, float]:
-    """Fits Gaussian clouds in 20 columns. The peak is the whole process's, in MB."""
+    """Fits Gaussian clouds in 20 columns."""
     rng = np.random.default_rng(0)
     y = np.repeat(np.arange(n_classes), n_each)
     X = rng.normal(size=(n_classes, 20))[y] + rng.normal(size=(len(y), 20))
     model = importlib.import_module(MODULES[library]).SVC(gamma=0.025)
-    seconds = best_time(lambda: clone(model).fit(X, y))
-    found = {"fit": seconds, "peak": _peak()}
-    return found | {"multipliers": np.abs(model.fit(X, y).dual_coef_).sum()}
-
-
-def linear_svc(library: str, name: str, n_rows: int) -> dict[str, float]:
-    X, y = load(name, n_rows)
-    model = importlib.import_module(MODULES[library]).SVC(kernel="linear")
-    return {"fit": best_time(lambda: model.fit(X, y)), "objective": primal_objective(model, X, y)}
+    seconds = best_time(lambda: model.fit(X, y))
+    return {"fit": seconds, "multipliers": np.abs(model.dual_coef_).sum()}
 
 
 def linear(kind: str, name: str) -> dict[str, float]:
-    X, y = load(name, None)
+    X, y = load(name)
     if kind == "LinearSVC":
         model = LinearSVC(loss="hinge", tol=1e-3, max_iter=10**8, random_state=0)
         if name == "covtype":
-            # It takes minutes to converge here. Stopping it early can only flatter it.
+            # It is slow to converge here. Stopping it early can only flatter it.
             model.set_params(max_iter=1000)
             warnings.filterwarnings("ignore", "Liblinear failed to converge")
     else:
@@ -124,20 +117,20 @@ def linear(kind: str, name: str) -> dict[str, float]:
 
 def low_rank(kind: str) -> dict[str, float]:
     """Fits on nine tenths of covtype, and tests on the rest."""
-    X, y = load("covtype", None)
+    X, y = load("covtype")
     n_train = len(y) * 9 // 10
     gamma = CASES["covtype"].gamma
     if kind == "TwinSVC":
-        model = pytsvm.TwinSVC(gamma=gamma, rank=1000)
+        model = pytsvm.TwinSVC(gamma=gamma, rank=500)
     else:
-        model = make_pipeline(Nystroem(gamma=gamma, n_components=1000, random_state=0), LinearSVC())
+        model = make_pipeline(Nystroem(gamma=gamma, n_components=500, random_state=0), LinearSVC())
     seconds = best_time(lambda: model.fit(X[:n_train], y[:n_train]))
     return {"fit": seconds, "error": 1 - model.score(X[n_train:], y[n_train:])}
 
 
 def search(kind: str, name: str, n_rows: int) -> dict[str, Any]:
     X, y = load(name, n_rows)
-    steps = np.arange(-3.0, 4.0)
+    steps = np.arange(-2.0, 3.0)
     grid = {"C1": 2**steps, "C2": 2**steps, "gamma": CASES[name].gamma * 2**steps}
     searcher = pytsvm.WarmGridSearchCV if kind == "warm" else GridSearchCV
     model = searcher(pytsvm.TwinSVC(), grid, cv=5)
@@ -145,9 +138,9 @@ def search(kind: str, name: str, n_rows: int) -> dict[str, Any]:
     return {"fit": seconds, "scores": model.cv_results_["mean_test_score"]}
 
 
-def generated(kind: str, parameters: dict[str, Any], n_rows: int) -> float:
+def generated(kind: str, parameter: str, value: Any, n_rows: int) -> float:
     X, y = generate(n_rows)
-    model = getattr(pytsvm, kind)(**parameters)
+    model = getattr(pytsvm, kind)(**{parameter: value})
     return best_time(lambda: model.fit(X, y))
 
 
@@ -166,7 +159,7 @@ def memory(n_rows: int, n_features: int, cache_size: float) -> dict[str, float]:
 
 def product_rate() -> float:
     """BLAS's rate on a large matrix product, in GFLOP/s."""
-    square = np.ones((4000, 4000), np.float32)
+    square = np.ones((3000, 3000), np.float32)
     return 2 * len(square) ** 3 / best_time(lambda: square @ square) / 1e9
 
 

@@ -26,13 +26,21 @@ def summary() -> Rows:
     yield [certify, "an SVM tuned by hand", _cells(job, "× by hand", mean)]
     for command, _, beside, ratio in list(start_up())[1:]:
         yield [command, beside, ratio]
-    yield [f"One row of a frame: {', '.join(SETS)}", "CatBoost", _cells(serving, "× CatBoost", SETS)]
+    yield [
+        f"One row of a frame: {', '.join(SETS)}",
+        "CatBoost",
+        _cells(serving, "× CatBoost", SETS),
+    ]
     ratio = _cells(cell_sized, "× scikit-learn", mean)
     yield ["`SVC.fit` on 3,000 rows and one thread, as a mean", "scikit-learn", ratio]
     ratio = _cells(rate, "Laplace ÷ RBF", ["16", "64"])
     yield ["A Laplace kernel value, at 16 and 64 columns", "an RBF value", ratio]
     yield ["The RBF loop at 16 columns", "SGEMM", _cells(rate, "Share", ["16"])]
-    yield ["`SVC.fit` at `C=1000`, as a mean", "scikit-learn", _cells(large_c, "× scikit-learn", mean)]
+    yield [
+        "`SVC.fit` at `C=1000`, as a mean",
+        "scikit-learn",
+        _cells(large_c, "× scikit-learn", mean),
+    ]
     ratio = _cells(long_rows, "× intelex", ["mnist38-flipped"])
     yield ["`SVC.fit` on long, noisy rows", "intelex", ratio]
     ratio = _cells(linear, "TwinSVC × as fast", text)

@@ -29,7 +29,10 @@ class Serving:
     def setup(self):
         self.frame = pd.read_csv("rows.csv")
         self.row, self.records = self.frame.head(1), self.frame.to_dict("records")
-        self.classifier, self.regressor = load("classifier.model"), load_predictor("regressor.model")
+        self.classifier, self.regressor = (
+            load("classifier.model"),
+            load_predictor("regressor.model"),
+        )
         self.time_one_row_of_a_frame()
         self.time_intervals_of_dicts()
 
