@@ -147,6 +147,7 @@ def generated(kind: str, parameter: str, value: Any, n_rows: int) -> float:
 def memory(n_rows: int, n_features: int, cache_size: float) -> dict[str, float]:
     """The input's size and what a fit adds to the process's peak, in MB."""
     X, y = generate(n_rows, n_features)
+    pytsvm.SVC().fit(X[:100], y[:100])  # loads the code
     before = _peak()
     model = pytsvm.SVC(cache_size=cache_size).fit(X, y)
     added = _peak() - before
