@@ -270,7 +270,7 @@ def kill_among_the_cells(scheduler, pid, is_over):
 def cluster(args):
     from distributed import Client, LocalCluster
 
-    (n_rows,), n_columns = args.rows or [2_500_000], args.columns or 100
+    (n_rows,), n_columns = args.rows or [3_000_000], args.columns or 100
     n_bytes = 8 * n_rows * n_columns
     cap = int(args.cap * 1e6) if args.cap else n_bytes // 4
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": "ERROR"}

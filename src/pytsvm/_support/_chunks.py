@@ -49,6 +49,12 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.positions)
 
+    def __sizeof__(self) -> int:
+        """Dask goes by this to place tasks near their rows, and to spill rows to disk."""
+        from dask.sizeof import sizeof
+
+        return sum(map(sizeof, (self.X, self.y, self.weights, self.positions)))
+
     def at(self, rows: Indices | NDArray[np.bool_]) -> "Chunk":
         places = np.arange(len(self))[rows]
         weights = None if self.weights is None else self.weights[places]

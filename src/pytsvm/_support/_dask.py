@@ -34,7 +34,7 @@ def parts_beside(column: Any, name: str, sizes: list[int]) -> list[Any]:
         if column.ndim == 1 and own_sizes == sizes:
             return parts
         column = column.to_dask_array(lengths=own_sizes)
-    values = _with_known_chunks(column) if is_dask(column) else np.asarray(column)
+    values: Any = _with_known_chunks(column) if is_dask(column) else np.asarray(column)
     if values.shape != (sum(sizes),):
         raise ValueError(f"{name} has shape {values.shape}, but X has {sum(sizes)} rows.")
     if is_dask(values):

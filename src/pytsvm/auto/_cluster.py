@@ -156,8 +156,8 @@ def _features_of(chunks: Chunks) -> Matrix:
 def _cell_variance(X: Matrix, partition: Partition) -> float:
     """Return the mean variance of the rows that a cell learns from, or 1 if there is none."""
     cells = np.flatnonzero(partition.sizes > 1)
-    cells = cells[:: len(cells) // _MEASURED_CELLS + 1]
-    variances: Floats = np.array([column_variances(X[partition.rows(at)]).sum() for at in cells])
+    measured = cells[:: len(cells) // _MEASURED_CELLS + 1].tolist()
+    variances: Floats = np.array([column_variances(X[partition.rows(at)]).sum() for at in measured])
     return float(variances.mean()) if variances.any() else 1.0
 
 

@@ -63,7 +63,7 @@ class Census:
             classes,
             np.bincount(labels, joined("sizes")).astype(np.int64),
             np.bincount(labels, joined("weighted_sizes")).astype(np.int64),
-            np.bincount(labels, joined("totals")),
+            np.bincount(labels, joined("totals")).astype(np.float64),
             firsts,
             min(part.lowest for part in parts),
         )
@@ -87,7 +87,7 @@ def _count(has_classes: bool, chunk: Chunk) -> Census | None:
         classes,
         np.bincount(labels),
         np.bincount(labels[weights > 0], minlength=len(classes)),
-        np.bincount(labels, weights),
+        np.bincount(labels, weights).astype(np.float64),
         chunk.positions[np.unique(labels, return_index=True)[1]],
         0.0 if has_classes else float(chunk.y[weights > 0].min(initial=np.inf)),
     )

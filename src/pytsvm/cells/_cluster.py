@@ -30,7 +30,7 @@ from pytsvm.cells._partition import serving_cells
 from pytsvm.estimators import KernelEstimator
 
 # A worker holds a batch whole. It has about this many values, before the rows from outside.
-_VALUES_IN_A_BATCH = 1 << 21
+_VALUES_IN_A_BATCH = 1 << 20
 _MOST_CELLS_IN_A_BATCH = 64
 
 
@@ -80,7 +80,15 @@ def _as_frame(batches: list[int], contents: list[bytes]) -> Any:
     return pd.DataFrame({"batch": np.array(batches, dtype=np.int64), "content": content})
 
 
+def _release_arrow_memory() -> None:
+    """Arrow keeps what the shuffle has freed, and Dask pauses a worker that seems to be full."""
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()
+
+
 def _pack(centres: Floats, margins: Floats, batch_size: int, chunk: Chunk) -> Any:
+    _release_arrow_memory()
     if not len(chunk):
         return _as_frame([], [])
     served = serving_cells(chunk.X, centres, margins, n_threads=1)
@@ -95,11 +103,15 @@ def _pack(centres: Floats, margins: Floats, batch_size: int, chunk: Chunk) -> An
 
 
 def _unpack(delivered: Any, batch: int) -> _Parcel | None:
+    import pyarrow
+
+    _release_arrow_memory()
     if not len(delivered):
         return None
     if (delivered.index != batch).any():
         raise RuntimeError("Dask's shuffle has brought rows to the wrong batch of cells.")
-    parcels = [pickle.loads(content) for content in delivered["content"]]
+    contents = pyarrow.array(delivered["content"])
+    parcels = [pickle.loads(content.as_buffer()) for content in contents]
     rows = Chunk.joined([parcel.rows for parcel in parcels])
     return _Parcel(rows, np.concatenate([parcel.cells for parcel in parcels]))
 

@@ -184,5 +184,5 @@ def _subgroups_at(by: Any, positions: Indices, n_rows: int) -> Any:
     column = Chunks.of_rows(by if hasattr(by, "shape") else np.array(by, dtype=object))
     if column.n_rows != n_rows:
         raise ValueError(f"by has {column.n_rows} values, but X has {n_rows} rows.")
-    found = column.fetch("Fetching the subgroups", positions).X
+    found: Any = column.fetch("Fetching the subgroups", positions).X
     return found.reset_index(drop=True) if hasattr(found, "iloc") else found

@@ -117,8 +117,9 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
     notes = reading.notes
     notes.cautions[:0] = sample.notes.cautions
     source = sample.source | {"n_unlabelled": notes.n_unlabelled}
-    whole = {"sample": sample, "n_rows": n_rows, "sizes": sizes}
-    return LazyDataset(sample.format, X, y, notes, source, beside=beside, **whole)
+    return LazyDataset(
+        sample.format, X, y, notes, source, beside=beside, sample=sample, n_rows=n_rows, sizes=sizes
+    )
 
 
 def _settle_targets(
