@@ -146,8 +146,8 @@ def learn_warp(
     sources: ArrayLike,
     seed: int,
     settings: Settings,
-) -> tuple[NDArray[np.int64], _Floats, _Floats, _Floats]:
-    """Return where each column's knots start, the knots, their values and the variances."""
+) -> tuple[NDArray[np.int64], _Floats, _Floats]:
+    """Return where each column's knots start, the knots and their values."""
 
 def piecewise_linear(
     X: _Matrix, offsets: ArrayLike, knots: _Floats, values: _Floats, n_threads: int = 1

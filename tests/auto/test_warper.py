@@ -26,12 +26,20 @@ def test_it_is_the_interpolation_of_its_knots():
         assert (np.diff(values) > 0).all()
 
 
-def test_importances_are_shares_of_a_mean_squared_distance_of_one():
+def test_warped_rows_have_a_mean_squared_distance_of_one():
     X, y = two_matter(300)
     warper = ColumnWarper().fit(X, y)
     warped = warper.transform(X)
     assert np.mean(pdist(warped, "sqeuclidean")) == pytest.approx(1, abs=0.01)
-    assert_allclose(warper.feature_importances_, 2 * warped.var(axis=0), atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_weak_linear_effect_is_the_most_important(seed):
+    random = np.random.RandomState(seed)
+    X = random.normal(size=(280, 5))
+    y = X[:, 0] + random.normal(size=280)
+    assert ColumnWarper().fit(X, y).feature_importances_[0] > 0.6
+    assert ColumnWarper().fit(X, y > 0).feature_importances_[0] > 0.6
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 4])
@@ -122,10 +130,9 @@ def test_rows_that_are_equal_by_chance_are_no_copies():
     assert len(set(find_units(X, None))) == 500
 
 
-def test_a_sample_of_a_large_table_keeps_a_heavy_rare_class(monkeypatch):
-    monkeypatch.setattr(_warper, "_MOST_ROWS", 500)
+def test_a_sample_of_a_large_table_keeps_a_heavy_rare_class():
     is_rare = np.arange(20_000) < 40
-    rows, weights = _warper._sample(np.ones((20_000, 1)), np.where(is_rare, 1, 40 / 19_960), 0)
+    rows, weights = _warper._sample(np.where(is_rare, 1, 40 / 19_960), 500, 0)
     assert (len(rows), is_rare[rows].sum()) == (500, 40)
     assert weights[~is_rare[rows]].sum() == pytest.approx(40, rel=0.15)
 

@@ -152,15 +152,16 @@ TEST_CASE("the warp's gradient agrees with finite differences, in single precisi
   }
 }
 
-TEST_CASE("a warp does not depend on the threads") {
+TEST_CASE("a warp depends on the seed, and not on the threads") {
   if (system_blas() == nullptr) return;
   const WarpSample sample(280, 0, 1);
   Settings settings;
   settings.blas = system_blas();
-  const warp::Warp alone = warp::learn(sample.table, 3, settings);
+  const std::vector<warp::Curve> alone = warp::learn(sample.table, 3, settings);
+  CHECK(warp::learn(sample.table, 4, settings)[0].values != alone[0].values);
   settings.execution.n_threads = 3;
-  CHECK(warp::learn(sample.table, 3, settings).variances == alone.variances);
-  CHECK(alone.variances[0] > 0.25);
+  const std::vector<warp::Curve> together = warp::learn(sample.table, 3, settings);
+  for (std::size_t j = 0; j < kColumns; ++j) CHECK(together[j].values == alone[j].values);
 }
 
 TEST_CASE("a table that does not agree with itself is refused") {

@@ -21,20 +21,19 @@ py::tuple learn_warp(const py::object& matrix, const Array<double>& targets, boo
   const HeldRows x(matrix);
   const warp::Table table{x.rows(),           has_classes,      to_vector(targets),
                           to_vector(weights), to_vector(units), to_vector(sources)};
-  warp::Warp learnt;
+  std::vector<warp::Curve> learnt;
   {
     const py::gil_scoped_release release;
     learnt = warp::learn(table, seed, held.settings);
   }
   std::vector<std::int64_t> offsets{0};
   std::vector<double> knots, values;
-  for (const warp::Curve& curve : learnt.curves) {
+  for (const warp::Curve& curve : learnt) {
     knots.insert(knots.end(), curve.knots.begin(), curve.knots.end());
     values.insert(values.end(), curve.values.begin(), curve.values.end());
     offsets.push_back(static_cast<std::int64_t>(knots.size()));
   }
-  return py::make_tuple(to_array(offsets), to_array(knots), to_array(values),
-                        to_array(learnt.variances));
+  return py::make_tuple(to_array(offsets), to_array(knots), to_array(values));
 }
 
 Array<double> map_columns(const py::object& matrix, const Array<std::int64_t>& offsets,

@@ -150,15 +150,14 @@ std::vector<double> Family::variances(const std::vector<double>& values) const {
   return found;
 }
 
-Warp Family::warp(const std::vector<double>& parameters) const {
+std::vector<Curve> Family::warp(const std::vector<double>& parameters) const {
   const std::vector<double> at_knots = values(parameters);
-  Warp found{curves_, variances(at_knots)};
-  const double scale = unit_scale(found.variances);
+  std::vector<Curve> found = curves_;
+  const double scale = unit_scale(variances(at_knots));
   for (std::size_t column = 0; column < curves_.size(); ++column) {
-    std::vector<double>& own = found.curves[column].values;
+    std::vector<double>& own = found[column].values;
     for (std::size_t k = 0; k < own.size(); ++k)
       own[k] = scale * at_knots[first_knots_[column] + k];
-    found.variances[column] *= scale * scale;
   }
   return found;
 }

@@ -44,8 +44,8 @@ class Family {
   // Turns derivatives by those values into derivatives by the parameters.
   std::vector<double> chain(const std::vector<double>& values,
                             const std::vector<double>& by_values) const;
-  // The curves with these parameters, scaled as `Warp` says.
-  Warp warp(const std::vector<double>& parameters) const;
+  // The curves with these parameters, scaled to a mean squared distance of 1.
+  std::vector<Curve> warp(const std::vector<double>& parameters) const;
 
  private:
   struct Rise {

@@ -79,7 +79,7 @@ double effective_rows(const std::vector<double>& weights) {
 
 }  // namespace
 
-Warp learn(const Table& table, std::uint64_t seed, const Settings& settings) {
+std::vector<Curve> learn(const Table& table, std::uint64_t seed, const Settings& settings) {
   check(table);
   require(settings.blas != nullptr, "learning a warp needs BLAS");
   Team team(settings.execution);

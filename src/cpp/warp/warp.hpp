@@ -21,14 +21,9 @@ struct Table {
   std::vector<Index> sources;
 };
 
-struct Warp {
-  std::vector<Curve> curves;
-  // Of each warped column. They sum to ½, so the mean squared distance between two rows is 1.
-  std::vector<double> variances;
-};
-
 // Learns a rising function of each column, under which the Laplace kernel predicts the targets
-// well. It needs `settings.blas`, and reads no other setting but `execution`.
-Warp learn(const Table& table, std::uint64_t seed, const Settings& settings);
+// well. The mean squared distance between two warped rows is 1.
+// It needs `settings.blas`, and reads no other setting but `execution`.
+std::vector<Curve> learn(const Table& table, std::uint64_t seed, const Settings& settings);
 
 }  // namespace pytsvm::warp

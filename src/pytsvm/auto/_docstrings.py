@@ -23,8 +23,8 @@ _SHARED = {
     """,
     "attributes": """
     feature_importances_ : ndarray of shape (n_features,)
-        Each column's share of the mean squared distance between rows, as the last step sees them.
-        They sum to 1.
+        How much each column moves a smooth fit of the target on the warped rows. They sum to 1.
+        For rows that are not warped, each column's share of the variance.
     pipeline_ : Pipeline
         The fitted steps: "encoder", "warper" unless the rows are not warped, and "model".
     best_params_ : dict

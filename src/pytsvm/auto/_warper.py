@@ -34,6 +34,7 @@ from pytsvm._support import (
     single_threaded_blas,
     usable_threads,
 )
+from pytsvm.auto._importance import column_effects
 from pytsvm.auto._inputs import check_row_weights, require_targets
 from pytsvm.auto._target import TargetMap
 from pytsvm.auto._units import check_alignment, find_units, group_numbers
@@ -42,6 +43,7 @@ from pytsvm.auto._units import check_alignment, find_units, group_numbers
 _MOST_ROWS = 100_000
 _MOST_ENTRIES = 3_000_000
 _FEWEST_SAMPLED_ROWS = 4000
+_IMPORTANCE_ROWS = 500
 # Ridge regression follows a wild target, so the loss sees none beyond so many spreads.
 _WILDEST_TARGET = 8.0
 _LEAST_WEIGHT = 1e-30  # beside a largest of 1
@@ -71,7 +73,7 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
     knots_, values_ : list of ndarray
         Column ``j`` becomes ``np.interp(x, knots_[j], values_[j])``.
     feature_importances_ : ndarray of shape (n_features,)
-        Each column's share of the mean squared distance between warped rows. They sum to 1.
+        How much each column moves a smooth fit of the target on the warped rows. They sum to 1.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str
@@ -160,7 +162,7 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
         Columns that have the same number in `sources` share a part of their weight.
         """
         seed, n_columns = landmark_seed(self.random_state), X.shape[1]
-        rows, weights = _sample(X, weights / weights.max(), seed)
+        rows, weights = _sample(weights / weights.max(), _affordable_rows(X), seed)
         X, targets = X[rows], targets[rows]
         if not has_classes:
             standardised = TargetMap.of(targets, log=False).forward(targets)
@@ -171,14 +173,17 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
         sources = np.unique(sources, return_inverse=True)[1]
         with progress_bar("Warping the columns", 1.0, verbose) as bar, single_threaded_blas:
             settings = SolverOptions(n_threads=self.n_threads).native(bar.update)
-            offsets, knots, values, variances = _core.learn_warp(
+            offsets, knots, values = _core.learn_warp(
                 X, targets, has_classes, weights, units, sources, seed, settings
             )
+            few, weights = _sample(weights, _IMPORTANCE_ROWS, seed ^ 1)
+            warped = _warped(X[few], offsets, knots, values, 1)
+            effects = column_effects(warped, targets[few], has_classes, weights)
         return {
             "_offsets": offsets,
             "_knots": knots,
             "_values": values,
-            "feature_importances_": shares_of(variances),
+            "feature_importances_": shares_of(effects),
             "n_features_in_": n_columns,
         }
 
@@ -197,11 +202,7 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
         """
         check_is_fitted(self)
         X = self._check_rows(X, reset=False)
-        n_threads = usable_threads(self.n_threads)
-        warped = _core.piecewise_linear(X, self._offsets, self._knots, self._values, n_threads)
-        if is_sparse(X):
-            return sp.csr_matrix((warped, X.indices.copy(), X.indptr.copy()), shape=X.shape)
-        return warped
+        return _warped(X, self._offsets, self._knots, self._values, usable_threads(self.n_threads))
 
     @property
     def knots_(self) -> list[Floats]:
@@ -284,16 +285,26 @@ def _holds_classes(y: Any) -> bool:
     return is_whole and 2 <= len(distinct) <= max(10, math.isqrt(len(values)))
 
 
-def _sample(X: Matrix, weights: Floats, seed: int) -> tuple[Indices, Floats]:
-    """Return the rows to learn from, and weights under which they stand for all the rows.
+def _warped(X: Matrix, offsets: Indices, knots: Floats, values: Floats, n_threads: int) -> Matrix:
+    warped = _core.piecewise_linear(X, offsets, knots, values, n_threads)
+    if is_sparse(X):
+        return sp.csr_matrix((warped, X.indices.copy(), X.indptr.copy()), shape=X.shape)
+    return warped
+
+
+def _affordable_rows(X: Matrix) -> int:
+    n_entries = X.count_nonzero() if is_sparse(X) else np.count_nonzero(X)
+    affordable = _MOST_ENTRIES * X.shape[0] // max(n_entries, 1)
+    return min(max(affordable, _FEWEST_SAMPLED_ROWS), _MOST_ROWS)
+
+
+def _sample(weights: Floats, size: int, seed: int) -> tuple[Indices, Floats]:
+    """Return at most so many rows, and weights under which they stand for all the rows.
 
     This is priority sampling, as for the batches: a rare class of great weight is kept whole.
     """
     rows = np.flatnonzero(weights)
     weights = np.maximum(weights[rows], _LEAST_WEIGHT)
-    n_entries = X.count_nonzero() if is_sparse(X) else np.count_nonzero(X)
-    affordable = _MOST_ENTRIES * X.shape[0] // max(n_entries, 1)
-    size = min(max(affordable, _FEWEST_SAMPLED_ROWS), _MOST_ROWS)
     if len(rows) <= size:
         return rows, weights
     keys = (1 - np.random.RandomState(seed).random_sample(len(rows))) / weights
