@@ -91,7 +91,7 @@ def without_columns(X: Any, names: Collection[str]) -> Rows:
     return narwhals.from_native(X).drop(present).to_native() if present else X
 
 
-def as_certified(model: Any, X: Rows) -> Rows:
+def as_certified(model: Any, X: Any) -> Rows:
     """Return the columns that a certified model was given, in their order then.
 
     A model may find its columns by name, but its record of its rows goes by their places.
