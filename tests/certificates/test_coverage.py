@@ -21,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(predicts one class|plane coll
 
 N_SAMPLES = int(os.environ.get("PYTSVM_COVERAGE_SAMPLES", "20"))
 DELTA = 0.25
+IS_QUICK = N_SAMPLES <= 20
 CASES = [(SVC, method) for method in METHODS]
 CASES += [(TwinSVC, method) for method in METHODS if method != "support-count"]
 
@@ -44,7 +45,7 @@ class Disc:
         return np.mean(says_zero * self.chance_of_one + (1 - says_zero) * (1 - self.chance_of_one))
 
 
-def noise(rng, n, n_features=100):
+def noise(rng, n, n_features=100 if IS_QUICK else 300):
     """Labels are fair coins, so every model errs on half of the new rows."""
     return rng.normal(size=(n, n_features)), rng.integers(2, size=n)
 
@@ -63,7 +64,7 @@ def share_wrong(is_wrong, n_samples=N_SAMPLES):
 @pytest.mark.parametrize(("kind", "method"), [*CASES, (AutoSVC, "auto"), (AutoSVC, "holdout")])
 def test_coverage_on_a_learnable_source(kind, method):
     source, bounds = Disc(), []
-    model = CertifiedClassifier(kind(), method=method, delta=DELTA)
+    model = CertifiedClassifier(kind(), method=method, delta=DELTA, random_state=0)
 
     def is_wrong(rng):
         model.fit(*source.draw(rng, 300), X_unlabeled=source.draw(rng, 400)[0])
@@ -89,13 +90,15 @@ def test_coverage_on_noise_with_feature_selection_and_a_wide_grid(kind, method):
         f"{name}__{'C' if kind is SVC else 'ridge'}": [0.1, 10],
     }
     pipeline = make_pipeline(SelectKBest(correlations), kind())
-    model = CertifiedClassifier(pipeline, method=method, delta=DELTA, param_grid=grid)
+    model = CertifiedClassifier(
+        pipeline, method=method, delta=DELTA, param_grid=grid, random_state=0
+    )
 
     def is_wrong(rng):
         certificate = model.fit(*noise(rng, 60), X_unlabeled=noise(rng, 60)[0]).certificate_
         return min(certificate.risk_bound, certificate.gibbs_bound or 1) < 0.5
 
-    share, is_too_large = share_wrong(is_wrong, N_SAMPLES if N_SAMPLES > 20 else 10)
+    share, is_too_large = share_wrong(is_wrong, 10 if IS_QUICK else N_SAMPLES)
     assert not is_too_large, share
 
 
@@ -108,7 +111,7 @@ def test_coverage_of_the_table_model_on_noise(method):
         certificate = model.fit(*noise(rng, 60, 30)).certificate_
         return min(certificate.risk_bound, certificate.gibbs_bound or 1) < 0.5
 
-    share, is_too_large = share_wrong(is_wrong, N_SAMPLES if N_SAMPLES > 20 else 10)
+    share, is_too_large = share_wrong(is_wrong, 10 if IS_QUICK else N_SAMPLES)
     assert not is_too_large, share
 
 
@@ -128,21 +131,21 @@ def test_coverage_of_certify(method):
 
 @pytest.mark.parametrize("method", ["holdout", "pick-to-learn"])
 def test_selecting_features_before_the_split_is_caught(method):
-    model = CertifiedClassifier(SVC(), method=method, delta=DELTA)
+    model = CertifiedClassifier(SVC(), method=method, delta=DELTA, random_state=0)
 
     def is_wrong(rng):
         X, y = noise(rng, 60, 300)
         leaky = SelectKBest(correlations, k=20).fit_transform(X, y)
         return model.fit(leaky, y).certificate_.risk_bound < 0.5
 
-    share, is_too_large = share_wrong(is_wrong, N_SAMPLES if N_SAMPLES > 20 else 10)
+    share, is_too_large = share_wrong(is_wrong, 10 if IS_QUICK else N_SAMPLES)
     assert is_too_large, share
 
 
 @pytest.mark.parametrize("shares_delta", [True, False])
 def test_the_best_of_several_seeds_holds_only_with_delta_shared(shares_delta):
     def is_wrong(rng):
-        X, y = noise(rng, 60, 3)
+        X, y = noise(rng, 60, 3 if IS_QUICK else 300)
         models = [
             CertifiedClassifier(SVC(kernel="linear"), method="holdout", delta=DELTA, random_state=s)
             for s in range(12)

@@ -162,7 +162,8 @@ def wrong_too_often(case, n_samples):
     """Return the statements that fail too often for chance, and the number of certificates."""
     name, options, _ = CASES[case]
     population, counts, deltas, n_certified = source(name), {}, {}, 0
-    model = CertifiedClassifier(Cells(), delta=DELTA, allow_copies=True).set_params(**options)
+    model = CertifiedClassifier(Cells(), delta=DELTA, allow_copies=True, random_state=0)
+    model.set_params(**options)
     # Pick-to-learn refits once for each error, so it gets fewer rows.
     n_drawn = 80 if case.startswith("pick-to-learn") else 200
     for seed in range(n_samples):

@@ -261,6 +261,11 @@ def find_suspects_among_certifying_rows(monkeypatch):
     monkeypatch.setattr(_tables._Counter, "at_suspects", leaking)
 
 
+def find_suspects_there_and_pay_for_nothing(monkeypatch):
+    find_suspects_among_certifying_rows(monkeypatch)
+    pay_for_nothing_in_a_table(monkeypatch)
+
+
 def take_the_observed_recalls(monkeypatch):
     restated = Prevalence.restated
 
@@ -329,7 +334,7 @@ CASES = {
     "weak spots": (weak_spots, find_suspects_among_certifying_rows),
     "weak spots, min_recall": (
         with_options(weak_spots, min_recall={1: 0.7}),
-        pay_for_nothing_in_a_table,
+        find_suspects_there_and_pay_for_nothing,
     ),
     "prevalence": (prevalence, take_the_observed_recalls),
     "prevalence, min_recall": (
