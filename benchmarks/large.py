@@ -256,13 +256,13 @@ def stored_chunks(folder, n_rows, n_columns):
 
 def task_seconds(scheduler):
     """Return the time that the workers have spent computing, by the name of the task."""
-    prefixes = scheduler.task_prefixes.items()
+    prefixes = list(scheduler.task_prefixes.items())
     return {name: prefix.all_durations.get("compute", 0.0) for name, prefix in prefixes}
 
 
 def kill_among_the_cells(scheduler, pid, is_over):
     while not is_over.wait(0.2):
-        if "_fit" in scheduler.task_prefixes and scheduler.task_prefixes["_fit"].duration > 1:
+        if task_seconds(scheduler).get("fit", 0) > 1:
             os.kill(pid, signal.SIGKILL)
             return
 

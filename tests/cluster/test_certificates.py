@@ -146,6 +146,7 @@ def test_copies_and_identifiers_that_no_sample_would_show(monkeypatch):
     with pytest.raises(ValueError, match="'patient' looks like an identifier, but repeats"):
         clone(TWIN).fit(lazy(frame, 900), y)
     few_values = np.random.default_rng(0).integers(0, 5, (5000, 3))
+    few_values = few_values[np.lexsort(few_values.T)]
     assert (
         clone(TWIN).fit(lazy(few_values, 900), few_values[:, 0] > 1).certificate_.n_samples == 5000
     )

@@ -91,7 +91,7 @@ def _split_sample(chunks: Chunks, estimator: BaseEstimator, options: Options, by
         Option("prior_fraction"),
         ".",
     )
-    ordered = screen_columns(chunks, options.keep or ())
+    ordered = screen_columns(chunks, options.keep or (), options.allow_copies)
     left_out = names_to_leave_out(ordered, estimator, options.param_grid)
     features, census = chunks.map(_without_columns, left_out), Census.of(chunks)
     digest, repeats = survey(features, census)

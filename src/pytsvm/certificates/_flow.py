@@ -133,7 +133,7 @@ def outer_selection(plan: Plan, selection: Selection) -> Selection:
 
 
 def _refuse_copies(plan: Plan) -> None:
-    if not plan.options.allow_copies and plan.sample.whole is None:
+    if not plan.options.allow_copies:
         refuse_repeated_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
 
 

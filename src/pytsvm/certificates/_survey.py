@@ -15,7 +15,12 @@ from pytsvm._columns import is_identifier_name, plain_columns
 from pytsvm._support import Chunk, Chunks, Indices, Rows, lazily
 from pytsvm.auto import Census
 from pytsvm.certificates._copies import MOST_ROWS, Repeats
-from pytsvm.certificates._guards import ColumnKey, ordered_columns, refuse_repeating_identifier
+from pytsvm.certificates._guards import (
+    ColumnKey,
+    ordered_columns,
+    refuse_repeated_rows,
+    refuse_repeating_identifier,
+)
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.population import row_digests, short_hashes
@@ -30,8 +35,10 @@ _PREVIEW_ROWS = 20_000
 _MOST_OF_ONE_VALUE = 10  # from each chunk
 
 
-def screen_columns(chunks: Chunks, keep: Collection[ColumnKey]) -> list[ColumnKey]:
-    """Refuse an identifier that repeats, and list the columns that follow the order of the rows."""
+def screen_columns(
+    chunks: Chunks, keep: Collection[ColumnKey], allow_copies: bool
+) -> list[ColumnKey]:
+    """Refuse rows that depend on each other, and list the columns that follow their order."""
     first = np.arange(min(chunks.n_rows, _PREVIEW_ROWS))
     spaced = np.arange(0, chunks.n_rows, chunks.n_rows // _PREVIEW_ROWS + 1)
     rows = chunks.fetch("Looking at the columns", np.union1d(first, spaced))
@@ -40,6 +47,8 @@ def screen_columns(chunks: Chunks, keep: Collection[ColumnKey]) -> list[ColumnKe
         preview = rows.at(np.isin(rows.positions, positions))
         sample = Sample(preview.X, preview.y)
         refuse_repeating_identifier(sample, keep)
+        if positions is first and not allow_copies:
+            refuse_repeated_rows(sample, keep, chunks.has_classes)
         ordered += ordered_columns(sample, keep, chunks.has_classes)
 
     names = [name for name in column_names(rows.X) if is_identifier_name(name) and name not in keep]
