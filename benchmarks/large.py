@@ -182,7 +182,7 @@ def build_one_row(folder):
 
 
 def generated_chunk(n_rows, n_columns, seed):
-    """Uniform columns, of which four decide the class. The best possible error is about 2%."""
+    """Uniform columns, of which four decide the class. A little noise blurs the boundary."""
     random = np.random.default_rng(seed)
     X = random.uniform(-1, 1, (n_rows, n_columns))
     score = np.sin(5 * X[:, 0]) + np.cos(4 * X[:, 1] * X[:, 2]) * X[:, 3]
