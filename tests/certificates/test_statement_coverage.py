@@ -98,7 +98,7 @@ def one_side(bound, that_matters=True):
 
 class Ranked(Cells):
     def decision_function(self, X):
-        return X[:, 1] - 0.5
+        return X[:, 1] % 1 - 0.5
 
 
 class Curve(RegressorMixin, BaseEstimator):
@@ -111,6 +111,10 @@ class Curve(RegressorMixin, BaseEstimator):
 
 
 ROWS, NOISY, GROUPS = Source(), Source(n_noise=6), Source(group_size=4)
+# Here a place hides behind a random whole number, so every suspect is one by chance.
+HIDDEN = Source(n_noise=6)
+HIDDEN.X[:, 0] = 0
+HIDDEN.X[:, 1] += np.random.default_rng(1).integers(1000, size=2000)
 # The rows are drawn with replacement, so some repeat.
 OPTIONS = {"delta": DELTA, "allow_copies": True}
 
@@ -136,13 +140,13 @@ def subgroups_of_an_interval(rng, source=ROWS, n=200):
 
 def weak_spots(rng, **goal):
     """A suspect's limit on its better side is what proves it weak, reported or not."""
-    rows, _ = NOISY.draw(rng, 300)
+    rows, _ = HIDDEN.draw(rng, 300)
     model = CertifiedClassifier(Ranked(), method="holdout", **OPTIONS, **goal)
-    certificate = model.fit(NOISY.X[rows], NOISY.y[rows]).certificate_
+    certificate = model.fit(HIDDEN.X[rows], HIDDEN.y[rows]).certificate_
     suspects = [each.bound(certificate.goal, 1) for each in certificate.evidence.suspects]
     assert set(certificate.weak_spots) <= set(suspects) != set()
     limits = [one_side(bound, that_matters=False) for bound in suspects]
-    return NOISY.misses(limits, predicted=model.predict(NOISY.X))
+    return HIDDEN.misses(limits, predicted=model.predict(HIDDEN.X))
 
 
 def prevalence(rng, **goal):
