@@ -16,8 +16,8 @@ _MOST_ERROR_OF_TABLE_MODEL = 0.12
 # Only a hold-out can prove a weak spot. That is worth more than picked rows if a subgroup errs this
 # many times as often, by so many standard errors. With fewer prior rows than this, the table model
 # needs the picked ones more, and gives them up only for a plain case.
-_LEAST_RATIO = 1.7
-_LEAST_CLARITY = 4.5
+_LEAST_RATIO = 1.5
+_LEAST_CLARITY = 3.5
 _ENOUGH_ROWS = 1500
 _PLAIN_CLARITY = 8
 
