@@ -143,6 +143,16 @@ def test_the_target_may_not_be_read_as_a_feature():
     assert CertifiedClassifier(picking).fit(table, table["state"]).certificate_.risk_bound > 0.2
 
 
+def test_a_number_that_only_has_a_columns_name_is_not_that_column():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"size": rng.lognormal(size=200), "other": rng.normal(size=200)})
+    y = 2 * X["size"] + rng.normal(0, 0.3, 200)
+    assert y.name == "size"
+    assert CertifiedRegressor().fit(X, y).certificate_.is_useful
+    with pytest.raises(Refusal, match="'size' of X is the target itself"):
+        CertifiedRegressor().fit(X, np.log(X["size"]))
+
+
 def test_check_sees_an_identifier_that_the_model_was_not_given():
     model = CertifiedClassifier(SVC()).fit(*measurements())
     X, y = measurements(seed=1)
