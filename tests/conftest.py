@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -13,6 +14,8 @@ import pytsvm
 
 
 def pytest_configure(config):
+    # A job in the background starts with SIGINT ignored, and some tests send it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if sys.platform == "darwin":
         # Apple's Accelerate sets floating-point flags on sound products (NumPy issue 28687).
         faults = "divide by zero|overflow|invalid value"

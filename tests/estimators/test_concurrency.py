@@ -55,7 +55,6 @@ def interrupt(work):
         sent.append(time.process_time())
         os.kill(os.getpid(), signal.SIGINT)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     n_threads, timer = threading.active_count(), threading.Timer(0.3, send)
     timer.start()
     try:
@@ -64,7 +63,6 @@ def interrupt(work):
     finally:
         timer.cancel()
         timer.join()
-        signal.signal(signal.SIGINT, previous)
     # Processor time, which a busy machine does not stretch: one second on each of two threads.
     assert time.process_time() - sent[0] < 2
     assert threading.active_count() == n_threads
