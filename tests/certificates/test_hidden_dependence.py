@@ -15,10 +15,11 @@ from pytsvm import (
     certify_predictions,
     check,
 )
-from pytsvm._columns import is_identifier_name
+from pytsvm._columns import follows_row_order, is_identifier_name, is_repeating_identifier
 from pytsvm.certificates._subjects import find_subjects
 from pytsvm.cli._main import main
 from pytsvm.exceptions import Refusal
+from pytsvm.io import read_data
 
 
 def visits(n_patients=80, n_visits=4, seed=0):
@@ -204,3 +205,33 @@ def test_dates_in_no_order_limit_the_sentence_to_their_range():
     X = pd.DataFrame({"u": rng.normal(size=300), "seen": days})
     sentence = CertifiedClassifier().fit(X, days.month > 5).certificate_.sentence
     assert "and that 'seen' lies from 2023-01-01 to 2023-10-27 in new rows too" in sentence
+
+
+@pytest.mark.parametrize("name", ["patient_id", "record", "seq"])
+def test_serial_numbers_are_not_learnt_after_a_shuffle(name, tmp_path):
+    X, _ = measurements()
+    table = X.assign(**{name: np.arange(300)}, state=np.repeat(["sick", "well"], 150))
+    table.sample(frac=1, random_state=0).to_csv(tmp_path / "rows.csv", index=False)
+    read = read_data(tmp_path / "rows.csv", "state")[0]
+    assert read.shape[1] == 4
+
+
+def test_a_counter_that_is_a_little_mixed_is_known_under_any_name():
+    rng = np.random.default_rng(0)
+    mixed = np.argsort(np.arange(300) + rng.normal(0, 5, 300)).astype(float)
+    assert follows_row_order("x7", mixed)
+    assert not follows_row_order("x7", rng.permutation(mixed))
+    assert not follows_row_order("record", rng.integers(300, size=300).astype(float))
+
+
+@pytest.mark.parametrize("n_subjects", [6, 12, 13])
+def test_a_bare_id_of_few_subjects_is_an_identifier(n_subjects):
+    assert is_repeating_identifier("ID", np.repeat(np.arange(1.0, n_subjects + 1), 20))
+
+
+def test_check_refuses_labels_whose_index_is_in_another_order():
+    X, y = measurements()
+    model = CertifiedClassifier(SVC()).fit(X, y)
+    X, y = measurements(seed=1)
+    with pytest.raises(ValueError, match="index of y is in another order"):
+        check(model, X.sample(frac=1, random_state=0), pd.Series(y))

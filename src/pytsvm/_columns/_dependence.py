@@ -97,7 +97,7 @@ def _most_categories(name: str) -> int | None:
     has_mark = words[-1] in marks or words[0] in _ID_WORDS
     if not has_mark and len(words) > 1:  # patient_age, or number_of_users
         return _FEW_VALUES if words[-1] in ("mrn", "ssn", "email", "pseudonym") else None
-    if stems and stems[-1] in _SUBJECTS:
+    if (stems and stems[-1] in _SUBJECTS) or words == ["id"]:
         return 2
     if _ID_WORDS.intersection(words) or words == ["name"]:
         return _FEW_VALUES
@@ -170,7 +170,9 @@ def is_repeating_identifier(
             return len(distinct) > _FEW_VALUES or all(re.search(r"\d", str(v)) for v in distinct)
         # A bare `household` or `phone` may be a count, whose few small values fill most rows.
         is_count = distinct[0] in (0, 1) and np.mean(codes < _FEW_VALUES) > 0.8
-        return not (is_count and most == _FEW_VALUES and len(_name_parts(name)) == 1)
+        parts = _name_parts(name)
+        may_count = most == _FEW_VALUES and len(parts) == 1 and parts[0] not in _ID_WORDS
+        return not (is_count and may_count)
     if len(distinct) < _ENOUGH_VALUES or counts.max() > len(rows) / 10:
         return False
     if _MEASUREMENTS.intersection(name_words(name)):
@@ -242,10 +244,12 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     starts = _class_starts(None if labels is None else np.asarray(labels)[present])
     if is_date or _are_time_stamps(numbers):
         return _is_in_order(numbers, starts, slack=0.1) or _drifts(numbers)
+    if (is_named or is_identifier_name(name)) and _are_serial_numbers(numbers):
+        return True
     if is_named and len(np.unique(numbers)) > 2:
         return _is_in_order(numbers, starts, slack=0.02) or _drifts(numbers)
     if not _is_in_order(numbers, starts, slack=0.02):
-        return False
+        return _drifts(numbers) and _are_serial_numbers(numbers)
     return _counts(numbers) or _counts(max(np.split(numbers, starts), key=len))
 
 
@@ -261,6 +265,16 @@ def _is_counter_name(words: list[str]) -> bool:
         and not _MEASUREMENTS.intersection(words)
         and (len(words) == 1 or words[-1] != "index" or words[-2] in _COUNTERS | _TIME_UNITS)
     )
+
+
+def _are_serial_numbers(numbers: NDArray[np.float64]) -> bool:
+    """Return whether they are most of a run of whole numbers, each once, as no sample would be.
+
+    They tell where a row stood before the rows were shuffled.
+    """
+    if len(numbers) < 50 or np.ptp(numbers) >= 2 * len(numbers):
+        return False
+    return _are_whole(numbers) and len(np.unique(numbers)) == len(numbers)
 
 
 def _are_in_runs(codes: NDArray[np.intp]) -> bool:

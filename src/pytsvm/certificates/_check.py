@@ -16,7 +16,7 @@ from pytsvm.certificates._flow import certify_fitted
 from pytsvm.certificates._guards import refuse_repeating_identifier
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
-from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._sample import Sample, check_order
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import HoldOut
@@ -167,6 +167,7 @@ def check(
         )
     if y is None and by is not None:
         raise Refusal(Option("by"), " needs the rows' labels.")
+    check_order(y, X, "y")
     X = as_rows(in_memory(X))
     targets = ordinary_labels(X) if y is None else targets_for(model, y)
     sample = Sample.of(X, targets, y, groups=groups, by=by)
