@@ -229,6 +229,9 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     if not is_named and not is_date and values.dtype.kind != "O" and _MEASUREMENTS & {*words}:
         return False
     values = values[present]
+    is_number = values.dtype.kind in "iuf"  # the ranks of texts would always look serial
+    if is_number and (is_named or is_identifier_name(name)) and _are_serial_numbers(values):
+        return True
     if values.dtype.kind not in "iufM":
         if not all(re.search(r"\d", str(text)) for text in set(values)):
             return False
@@ -244,8 +247,6 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     starts = _class_starts(None if labels is None else np.asarray(labels)[present])
     if is_date or _are_time_stamps(numbers):
         return _is_in_order(numbers, starts, slack=0.1) or _drifts(numbers)
-    if (is_named or is_identifier_name(name)) and _are_serial_numbers(numbers):
-        return True
     if is_named and len(np.unique(numbers)) > 2:
         return _is_in_order(numbers, starts, slack=0.02) or _drifts(numbers)
     if not _is_in_order(numbers, starts, slack=0.02):
@@ -267,12 +268,12 @@ def _is_counter_name(words: list[str]) -> bool:
     )
 
 
-def _are_serial_numbers(numbers: NDArray[np.float64]) -> bool:
+def _are_serial_numbers(numbers: NDArray[Any]) -> bool:
     """Return whether they are most of a run of whole numbers, each once, as no sample would be.
 
     They tell where a row stood before the rows were shuffled.
     """
-    if len(numbers) < 50 or np.ptp(numbers) >= 2 * len(numbers):
+    if len(numbers) < 50 or float(numbers.max()) - float(numbers.min()) >= 2 * len(numbers):
         return False
     return _are_whole(numbers) and len(np.unique(numbers)) == len(numbers)
 

@@ -130,7 +130,7 @@ def refuse_target_as_feature(model: BaseEstimator, sample: Sample) -> None:
     is_target = np.array_equal(_codes(cells), _codes(sample.y))
     if is_target and sample.y.dtype.kind == "f" and cells.dtype.kind in "iuf":
         # Arithmetic passes a column's name on, and all columns of distinct numbers match so far.
-        is_target = np.array_equal(*(np.argsort(each, kind="stable") for each in (cells, sample.y)))
+        is_target = np.array_equal(cells.argsort(kind="stable"), sample.y.argsort(kind="stable"))
     if is_target and _reads(model, sample.X, name):
         raise Refusal(
             f"Column {quoted(name)} of X is the target itself, which a new row will not have. "
