@@ -188,7 +188,7 @@ def test_ctrl_c_ends_the_cells_that_are_being_fitted():
     rng = np.random.default_rng(0)
     rows, y = rng.normal(size=(12_000, 3)), rng.random(12_000) < 0.5
     model = LocalSVC(SVC(C=1e7, tol=1e-9), [[-1.0, 0, 0], [1.0, 0, 0]], n_threads=2)
-    before = threading.active_count()
+    before = set(threading.enumerate())
     timer = threading.Timer(0.3, _thread.interrupt_main)
     timer.start()
     started = time.monotonic()
@@ -197,7 +197,8 @@ def test_ctrl_c_ends_the_cells_that_are_being_fitted():
     timer.join()
     # Left alone, either cell would take a minute.
     assert time.monotonic() - started < 10
-    assert threading.active_count() == before
+    # A thread of an earlier test may end meanwhile, so their number tells nothing.
+    assert set(threading.enumerate()) <= before
     assert not hasattr(model, "estimators_")
 
 

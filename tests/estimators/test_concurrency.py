@@ -55,7 +55,7 @@ def interrupt(work):
         sent.append(time.process_time())
         os.kill(os.getpid(), signal.SIGINT)
 
-    n_threads, timer = threading.active_count(), threading.Timer(0.3, send)
+    before, timer = set(threading.enumerate()), threading.Timer(0.3, send)
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -65,7 +65,7 @@ def interrupt(work):
         timer.join()
     # Processor time, which a busy machine does not stretch: one second on each of two threads.
     assert time.process_time() - sent[0] < 2
-    assert threading.active_count() == n_threads
+    assert set(threading.enumerate()) <= before
 
 
 @needs_posix
