@@ -11,7 +11,8 @@ _METHODS = {
     "prior-pac-bayes": "PAC-Bayes with a learnt prior. The bound follows from the model's margins "
     "on the certifying rows, and from how far those rows moved it.",
     "support-count": "The bound follows from the number of rows that decide the model.",
-    "disagreement": "A PAC-Bayes bound, which unlabelled rows carry over to the model itself.",
+    "disagreement": "Disagreement. A first model's errors were counted on rows that it never saw. "
+    "The bound adds how often the final model differs from it on unlabelled rows.",
 }
 _SEEDS = {"data": "derived from the rows", "given": "as given", "random": "drawn at random"}
 
