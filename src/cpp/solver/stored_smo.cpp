@@ -206,6 +206,9 @@ void store(const Variables& variables, Iterate& iterate) {
 
 bool suits_stored_smo(const QP& problem) {
   if (n_sides(problem) != 1 || problem.rows.size() % 2 == 1) return false;
+  // A sum is first met by putting any rows at their bounds. Most steps then trade two rows once and
+  // for all, and a line that is used once is not worth storing.
+  if (problem.sum != 0) return false;
   for (std::size_t k = 0; k < problem.rows.size(); k += 2) {
     const auto row = static_cast<Index>(k / 2);
     const bool are_parts = problem.rows[k] == row && problem.rows[k + 1] == row &&

@@ -10,7 +10,7 @@ namespace pytsvm {
 // Working sets compute a kernel value again each time that they return to its row. Here it is
 // computed once, and each step chooses among all the rows that are not at rest.
 
-// Whether the problem has one equality, and for each row one variable or the two parts of one.
+// Whether the only equality is Σβ = 0, and each row has one variable or the two parts of one.
 bool suits_stored_smo(const QP& problem);
 
 // Lowers the violation to `tol`, unless the problem is so hard that the steps crawl. The residuals
