@@ -115,7 +115,7 @@ def test_awkward_rows(runtime):
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "laplace"])
-@pytest.mark.parametrize("apart", [0, 1e4, 1e9])
+@pytest.mark.parametrize("apart", [0, 16, 1e4, 1e9])
 def test_distances_between_near_rows_that_are_far_from_the_others(runtime, kernel, apart):
     X, y = blobs(90)
     X[::2, 0] += apart

@@ -131,7 +131,12 @@ class Graph:
         total = self.add("ReduceSum", self.add("Sub", tensor, tensor), keepdims=0)
         return self.refuse(tensor, self.add("IsNaN", total), message)
 
-    # Loops
+    # Branches and loops
+
+    def choose(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
+        """Return one of two tensors of doubles, and compute only that one."""
+        branches = self._body([], then), self._body([], otherwise)
+        return self.add("If", condition, then_branch=branches[0], else_branch=branches[1])
 
     def in_batches(
         self, matrix: str, row_cost: int, compute: Callable[[str], str], dtype: DTypeLike = float

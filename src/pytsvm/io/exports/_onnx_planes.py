@@ -12,6 +12,8 @@ from pytsvm.io.exports._graph import Graph
 
 # Where ‖x‖² + ‖z‖² − 2x·z is over this share of ‖x‖², it has lost at most about three digits.
 _CANCELLING = 2e-3
+# Where gamma·‖x‖² is below this, an RBF kernel's value loses no more than that, however near z is.
+_HARMLESS = 100.0
 
 
 class Cell:
@@ -109,10 +111,7 @@ def plane_values(cell: Cell, X: str) -> str:
     if model.kernel == "precomputed":
         K = add("Gather", X, cell.take(_picked_columns), axis=1)
     elif model.kernel in ("rbf", "laplace"):
-        distances = _squared_distances(cell, X)
-        if model.kernel == "laplace":
-            distances = add("Sqrt", distances)
-        K = add("Exp", graph.times(distances, -model.gamma))
+        K = _radial_kernel(cell, X)
     else:
         Z = cell.take(lambda each: _with_a_row(graph, each.rows))
         K = add("Add", graph.times(add("MatMul", X, add("Transpose", Z)), model.gamma), model.coef0)
@@ -139,23 +138,38 @@ def _picked_columns(model: Planes) -> NDArray[np.int64]:
     return model.rows.indices.astype(np.int64) if model.rows.shape[0] else np.zeros(1, np.int64)
 
 
-def _squared_distances(cell: Cell, X: str) -> str:
+def _radial_kernel(cell: Cell, X: str) -> str:
     """Take ‖x‖² + ‖z‖² − 2x·z about a centre, and then the differences wherever that cancels."""
-    graph, add = cell.graph, cell.graph.add
+    graph, add, gamma = cell.graph, cell.graph.add, cell.first.gamma
     Z = cell.take(lambda each: _with_a_row(graph, each.rows))
     centre = cell.take(lambda each: np.median(_with_a_row(graph, each.rows), axis=0))
     near_X, near_Z = add("Sub", X, centre), add("Transpose", add("Sub", Z, centre))
     of_X = add("ReduceSum", add("Mul", near_X, near_X), [1])
-    norms = add("Add", of_X, add("ReduceSum", add("Mul", near_Z, near_Z), [0]))
-    squares = add("Sub", norms, add("MatMul", add("Add", near_X, near_X), near_Z))
+    of_Z = add("ReduceSum", add("Mul", near_Z, near_Z), [0])
+    # One product gives all three terms: (x, ‖x‖², 1)·(−2z, 1, ‖z‖²).
+    left = graph.side_by_side(near_X, add("Pad", of_X, [0, 0, 0, 1], 1.0))
+    right = add("Concat", add("Mul", near_Z, -2.0), add("Pad", of_Z, [1, 0, 0, 0], 1.0), axis=0)
+    squares = add("MatMul", left, right)
 
     def from_differences(pairs: str) -> str:
         rows, vectors = (add("Gather", pairs, side, axis=1) for side in (0, 1))
         differences = add("Sub", add("Gather", X, rows), add("Gather", Z, vectors))
         return add("ReduceSum", add("Mul", differences, differences), [1])
 
-    # NaN, from norms that overflow, is not greater either.
-    is_sound = add("Greater", squares, graph.times(of_X, _CANCELLING))
-    pairs = add("Transpose", add("NonZero", add("Not", is_sound)))
-    exact = graph.in_batches(pairs, cell.first.rows.shape[1], from_differences, np.int64)
-    return add("ScatterND", squares, pairs, add("Squeeze", exact, [1]))
+    def mended() -> str:
+        # NaN, from norms that overflow, is not greater either.
+        is_sound = add("Greater", squares, graph.times(of_X, _CANCELLING))
+        pairs = add("Transpose", add("NonZero", add("Not", is_sound)))
+        exact = graph.in_batches(pairs, cell.first.rows.shape[1], from_differences, np.int64)
+        return add("ScatterND", squares, pairs, add("Squeeze", exact, [1]))
+
+    def decayed(distances: str) -> str:
+        # `times` is not needed, since a branch or a root keeps this from the MatMul.
+        return add("Exp", add("Mul", distances, -gamma))
+
+    if cell.first.kernel == "laplace":
+        return decayed(add("Sqrt", mended()))
+    is_finite = add("Less", add("ReduceMax", of_Z), np.inf)
+    limit = add("Where", is_finite, add("Div", _HARMLESS, gamma), 0.0)
+    is_harmless = add("Less", add("ReduceMax", of_X), limit)
+    return graph.choose(is_harmless, lambda: decayed(squares), lambda: decayed(mended()))
