@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -129,18 +130,20 @@ def round_edges(column: Column, levels: Sequence[float]) -> Floats:
     ordered = np.sort(column.numbers[np.isfinite(column.numbers)])
     if not len(ordered):
         return ordered
-    edges = ordered[(np.array(levels) * len(ordered)).astype(np.intp)]
-    gaps = np.diff(np.unique(np.r_[ordered[0], edges, ordered[-1]]) / 2)
-    if not len(gaps):
-        return gaps
-    step = 2 * float(np.median(gaps))
+    # This runs for every column, and on so few values NumPy is slower than plain Python.
+    least, most = ordered.item(0), ordered.item(-1)
+    edges = [ordered.item(int(level * len(ordered))) for level in levels]
+    if least == most:
+        return np.empty(0)
+    neighbours = itertools.pairwise(sorted({least, *edges, most}))
+    step = 2 * statistics.median(high / 2 - low / 2 for low, high in neighbours)
     if column.kind == "date":
         per_day = 1 if step >= 2 else _SECONDS_PER_DAY
-        edges = np.floor(edges * per_day + 1e-3) / per_day
+        edges = [math.floor(edge * per_day + 1e-3) / per_day for edge in edges]
     else:
         decimals = 1 - math.floor(math.log10(step))
-        edges = np.array([round(edge, decimals) for edge in edges.tolist()])
-    return np.unique(edges[edges > ordered[0]])
+        edges = [round(edge, decimals) + 0.0 for edge in edges]  # never −0
+    return np.array(sorted({edge for edge in edges if edge > least}))
 
 
 def value_text(column: Column, value: float) -> str:

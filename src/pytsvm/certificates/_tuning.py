@@ -35,7 +35,7 @@ def stratified_folds(y: np.ndarray) -> _Folds:
     by_class = np.argsort(classes, kind="stable")
     rows = by_class[(counts[classes[by_class]] > 1) & (len(counts) > 1)]
     held_out = [np.sort(rows[fold::_N_FOLDS]) for fold in range(min(_N_FOLDS, len(rows)))]
-    return [(np.setdiff1d(np.arange(len(y)), test), test) for test in held_out]
+    return [(np.delete(np.arange(len(y)), test), test) for test in held_out]
 
 
 def _folds(plan: Plan, rows: Indices) -> _Folds:

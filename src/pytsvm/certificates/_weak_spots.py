@@ -1,5 +1,6 @@
 """Finds, in the prior part alone, the subgroups of one column in which a model does worst."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from pytsvm.certificates.goals import Goal, Rate
 from pytsvm.population import Column, dense_columns
 
 _N_SUSPECTS = 3
-_DECILES = tuple(np.arange(1, 10) / 10)
+_DECILES = tuple(tenths / 10 for tenths in range(1, 10))
 _FEWEST_ROWS = 10
 _MOST_RATES = 10
 # Suspects that are worse by this many standard errors are all taken to be real.
@@ -37,15 +38,25 @@ class Suspect(NamedTuple):
     rate: Rate
 
 
+class _Losses(NamedTuple):
+    """The losses of the rows that count in one rate."""
+
+    rate: Rate
+    rows: Indices
+    values: Floats
+    mean: float
+    deviation: float
+
+
 def find_suspects(X: Rows, said: Predictions, goal: Goal) -> list[Suspect]:
     """Return those that are most clearly worse, with at most one for each column and rate."""
-    losses: list[tuple[Rate, Indices, Floats]] = []
+    losses: list[_Losses] = []
     for rate in goal.claimed_rates():
         rows = np.flatnonzero(rate.risk.counted(said, goal.about(rate)))
         values = rate.risk.loss(said, goal.about(rate))[rows].astype(float)
         if len(rows) >= 2 * _FEWEST_ROWS and values.std() > 0:
-            losses.append((rate, rows, values))
-    losses = sorted(losses, key=lambda each: -each[2].sum())[:_MOST_RATES]
+            losses.append(_Losses(rate, rows, values, values.mean(), values.std()))
+    losses = sorted(losses, key=lambda each: -each.values.sum())[:_MOST_RATES]
     columns = dense_columns(X) if losses else []
     suspects = [suspect for column in columns for suspect in _worst_in(column, losses)]
     return sorted(suspects, key=lambda suspect: -suspect.clarity)[:_N_SUSPECTS]
@@ -57,27 +68,32 @@ def shares_of_delta(suspects: list[Suspect]) -> list[float]:
     return [weight / sum(weights) for weight in weights]
 
 
-def _worst_in(column: Column, losses: list[tuple[Rate, Indices, Floats]]) -> Iterator[Suspect]:
+@functools.lru_cache
+def _runs(n_bins: int, is_banded: bool) -> tuple[Indices, Indices]:
+    """Return the first and the last bin of each run. The gaps have one more bin, alone."""
+    first, last = np.triu_indices(n_bins) if is_banded else np.diag_indices(n_bins)
+    return np.append(first, n_bins), np.append(last, n_bins)
+
+
+def _worst_in(column: Column, losses: list[_Losses]) -> Iterator[Suspect]:
     """The subgroups are runs of bins: one category, the gaps, or any band between deciles."""
     is_banded = not has_categories(column)
     if is_banded:
-        starts = np.r_[-math.inf, round_edges(column, _DECILES)]
-        first, last = np.triu_indices(len(starts))
+        starts = np.concatenate([[-math.inf], round_edges(column, _DECILES)])
     else:
         starts = np.unique(column.numbers[~np.isnan(column.numbers)])
-        first = last = np.arange(len(starts))
-    first, last = np.append(first, len(starts)), np.append(last, len(starts))
+    first, last = _runs(len(starts), is_banded)
     bins = np.searchsorted(starts, column.numbers, side="right") - 1
     bins[np.isnan(column.numbers)] = len(starts)
 
     def in_runs(rows: Indices, values: Floats | None) -> Floats:
-        totals = np.r_[0, np.bincount(bins[rows], values, len(starts) + 1).cumsum()]
+        totals = np.bincount(bins[rows] + 1, values, len(starts) + 2).cumsum()  # from 0
         return totals[last + 1] - totals[first]
 
-    for rate, rows, values in losses:
+    for rate, rows, values, mean, deviation in losses:
         sizes = in_runs(rows, None)
         means = in_runs(rows, values) / np.maximum(sizes, 1)
-        clarities = np.where(sizes >= _FEWEST_ROWS, (means - values.mean()) * np.sqrt(sizes), 0)
+        clarities = np.where(sizes >= _FEWEST_ROWS, (means - mean) * np.sqrt(sizes), 0)
         best = int(np.argmax(clarities))
         if clarities[best] < 1e-9:
             continue
@@ -88,8 +104,7 @@ def _worst_in(column: Column, losses: list[tuple[Rate, Indices, Floats]]) -> Ite
             subgroup = band(column, ends[first[best]], ends[last[best] + 1])
         else:
             subgroup = category(column, float(starts[first[best]]))
-        ratio = means[best] / values.mean()
-        yield Suspect(clarities[best] / values.std(), ratio, column, subgroup, rate)
+        yield Suspect(clarities[best] / deviation, means[best] / mean, column, subgroup, rate)
 
 
 def members(suspect: Suspect, X: Rows) -> tuple[str, np.ndarray]:

@@ -20,6 +20,7 @@ from pytsvm._support import Floats, Indices, Rows, is_sparse, to_dense
 
 _DECILES = np.arange(1, 10) / 10
 _ROUNDING = 2.0**-22
+_LARGEST = np.finfo(np.float64).max
 _MOST_CATEGORIES = 20
 # Of a wider table, only this many columns are looked at.
 _MOST_DENSE_COLUMNS = 1000
@@ -128,14 +129,14 @@ class Bins:
         ordered = np.sort(present)
         deciles = ordered[(_DECILES * (len(ordered) - 1)).astype(np.intp)]
         # The ends show values beyond the range, where most rows have one value.
-        values = np.r_[ordered[0], deciles, ordered[-1]]
+        values = np.concatenate([ordered[:1], deciles, ordered[-1:]])
         # Many rows may share the value at an edge. Rounding, as in another batch or in single
         # precision, must not move them all across it, so each edge keeps a little distance.
         slacks = np.maximum(_ROUNDING * np.maximum(np.abs(values), np.abs(deciles).max()), 1e-300)
         slacks[0] *= -1
         with np.errstate(over="ignore"):
-            edges = np.unique(np.nan_to_num(values + slacks))
-        return cls(column.name, column.position, edges=edges.tolist())
+            edges = (values + slacks).clip(-_LARGEST, _LARGEST)
+        return cls(column.name, column.position, edges=sorted(set(edges.tolist())))
 
     @property
     def n_bins(self) -> int:

@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns import as_pandas, category_key, column_numbers, frame_numbers, is_frame
-from pytsvm._support import Indices, Matrix, Rows, is_sparse, row_chunks
+from pytsvm._support import Indices, Matrix, Rows, is_sparse
 
 _DIGEST_BYTES = 16
+# Arrays of this many values stay in the processor's cache, and need no fresh pages of memory.
+_BLOCK_VALUES = 8192
 
 
 class _Entries(NamedTuple):
@@ -125,18 +127,23 @@ def _matrix_entries(X: Matrix) -> Iterator[_Entries]:
         X.eliminate_zeros()
         yield _Entries(X.indptr, X.indices, X.data)
         return
-    for rows in row_chunks(*X.shape):
-        block = X[rows].astype(np.float64)
+    step = max(1, _BLOCK_VALUES // max(1, X.shape[1]))
+    for start in range(0, X.shape[0], step):
+        block = X[start : start + step].astype(np.float64)
         is_entry = block != 0
-        offsets = np.r_[0, is_entry.sum(axis=1).cumsum()]
-        yield _Entries(offsets, np.nonzero(is_entry)[1], block[is_entry])
+        offsets = np.concatenate([[0], is_entry.sum(axis=1).cumsum()])
+        columns = np.broadcast_to(np.arange(X.shape[1]), block.shape)
+        yield _Entries(offsets, columns[is_entry], block[is_entry])
 
 
 def _digests(contents: Iterable[bytes]) -> NDArray[np.uint8]:
-    joined = b"".join(
-        hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest() for content in contents
-    )
-    return np.frombuffer(joined, np.uint8).reshape(-1, _DIGEST_BYTES)
+    # Copying a hash is quicker than making one.
+    empty, digests = hashlib.blake2b(digest_size=_DIGEST_BYTES), []
+    for content in contents:
+        own = empty.copy()
+        own.update(content)
+        digests.append(own.digest())
+    return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, _DIGEST_BYTES)
 
 
 def _rough_digests(entries: _Entries) -> NDArray[np.uint8]:
