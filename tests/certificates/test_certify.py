@@ -7,6 +7,7 @@ import pytest
 from certificates.samples import blobs
 from scipy import sparse, stats
 from sklearn import svm
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.pipeline import make_pipeline
@@ -176,3 +177,12 @@ def test_a_norm_that_underflows_never_lowers_the_bound():
         for C in [1e-100, *np.geomspace(5e-164, 3e-165, 14)]
     ]
     assert 0.5 > min(bounds) == bounds[0]
+
+
+@pytest.mark.parametrize("model", [SVC(), TwinSVC(), TwinSVC(distance="perpendicular")])
+def test_pac_bayes_reports_the_training_error_of_predict(model):
+    X, y = blobs(200)
+    y = np.where(np.arange(200) % 7 == 0, y[::-1], y)
+    model = clone(model).fit(X, y)
+    wrong = np.mean(model.predict(X) != y)
+    assert 0 < certify(model, X, y, method="pac-bayes").training_error == wrong

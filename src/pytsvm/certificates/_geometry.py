@@ -71,7 +71,8 @@ class Geometry:
         self._diagonal = self.kernel.diagonal(rows)
         if np.any(self._diagonal < 0):
             raise ValueError(_NOT_DEFINITE)
-        self._values = own.planes(rows, getattr(model, "n_threads", None)) @ own.mixing
+        self.plane_values = own.planes(rows, getattr(model, "n_threads", None))
+        self._values = self.plane_values @ own.mixing
         self._values[:, 0] *= np.where(y == model.classes_[1], 1.0, -1.0)
         self.n_rows, self.n_sides = self._values.shape
         self.has_prior = prior_model is not None

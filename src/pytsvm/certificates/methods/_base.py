@@ -28,6 +28,7 @@ class CertifiedFit:
     assumptions: tuple[str, ...]
     width: Width | None = None  # of a regressor's interval
     unseen: Predictions | None = None  # on the certifying rows, if the model saw none of them
+    given: Predictions | None = None  # on all rows, if the proof has computed them on its way
 
 
 class Recount(NamedTuple):

@@ -22,12 +22,14 @@ from pytsvm.certificates._geometry import Geometry, Sides
 from pytsvm.certificates._limits import ROUND_UP, confidence_nats, kl_inverse
 from pytsvm.certificates._models import features_of, kernel_machine
 from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._split import USUAL_PRIOR
 from pytsvm.certificates._terms import Terms, from_terms, terms_of
 from pytsvm.certificates.goals import Goal
 from pytsvm.certificates.methods._base import CertifiedFit, Recount
 from pytsvm.certificates.methods._selection import FITTED_PROVISO, SelectionByBound
+from pytsvm.estimators import KernelClassifier, model_of
 
 # The grids are fixed in advance, and each multiplies the number of choices paid for.
 THETAS = (0.0, 1.0, 2.0, 3.0)
@@ -139,8 +141,12 @@ class PacBayes(SelectionByBound):
         n_paid, assumptions = self.charge(plan)
         geometry = Geometry(plan.estimator, plan.X, plan.y)
         evidence = best_posteriors(geometry, "zero-mean", n_paid, plan.delta)
+        given = None
+        if isinstance(plan.estimator, KernelClassifier):  # scikit-learn's sums round otherwise
+            places = model_of(plan.estimator).rule.choose(geometry.plane_values)
+            given = Predictions.of(plan.y, plan.estimator.classes_[places], plan.sample.groups)
         return CertifiedFit(
-            plan.estimator, plan.split.prior, None, plan.goal, evidence, assumptions
+            plan.estimator, plan.split.prior, None, plan.goal, evidence, assumptions, given=given
         )
 
     def recount(self, plan: Plan, evidence: PacBayesEvidence) -> Recount:
