@@ -7,6 +7,9 @@ from collections.abc import Sequence
 # Terminal colour codes, control characters other than white space, and characters of no width.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0*)?")
+_JOINER = re.compile(r"[_.-]")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[^\W\d_]+|#")
 
 # What R, pandas, Weka, KEEL, databases and spreadsheets write for a value that is not there.
 _MISSING = frozenset(
@@ -34,13 +37,13 @@ def text_key(text: str) -> str:
 
 def name_key(name: str) -> str:
     """Return one key for `BloodPressure`, `blood_pressure` and `Blood pressure`."""
-    return re.sub(r"[_.-]", "", text_key(name)) or name
+    return _JOINER.sub("", text_key(name)) or name
 
 
 def name_words(name: str) -> list[str]:
     """Return the words of a column's name in lower case: `patientID_2` has patient and id."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return re.findall(r"[^\W\d_]+|#", spaced.casefold())
+    spaced = name if name.islower() else _CAMEL_HUMP.sub(" ", name)
+    return _WORD.findall(spaced.casefold())
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """A last row that holds the sums of the others, though nothing in it says so."""
 
 import dataclasses
+import math
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Totals:
             return table
         above = slice(-1 if table.is_last_part else None)
         with np.errstate(over="ignore", invalid="ignore"):
-            self._sums = self._sums + [np.nansum(c.values[above]) for c in table.columns]
+            self._sums = self._sums + [_sum_of_present(c.values[above]) for c in table.columns]
         terms = (np.count_nonzero(abs(column.values[above]) > 0) for column in table.columns)
         self._n_terms = self._n_terms + list(terms)
         if not table.is_last_part or len(table.columns[0].values) < 2:
@@ -40,6 +41,12 @@ class Totals:
         say = self._reading.caution if self._reading.schema else self._reading.remark
         say(f"Left out line {table.columns[0].lines[-1]}, which holds the totals of the columns")
         return dataclasses.replace(table, columns=[c.take(above) for c in table.columns])
+
+
+def _sum_of_present(values: np.ndarray) -> float:
+    """`nansum` copies the values, which most columns do not need."""
+    total = values.sum()
+    return np.nansum(values) if math.isnan(total) else total
 
 
 def _is_usual(values: np.ndarray) -> bool:

@@ -196,6 +196,10 @@ def _dates(column: TextColumn, form: str | None) -> Any:
 def as_frame(values: Mapping[Column, Any], n_rows: int) -> Any:
     import pandas as pd
 
+    if values and all(cells.dtype == np.float64 for cells in values.values()):
+        # pandas takes one block far faster than its columns one by one.
+        block, names = np.array([*values.values()]), [column.name for column in values]
+        return pd.DataFrame(block.T, columns=names, copy=False)
     columns = {}
     for column, cells in values.items():
         if cells.dtype == object:
