@@ -240,7 +240,7 @@ def test_a_series_whose_index_is_in_another_order_is_refused(name):
         quick().fit(X, y[X.index], **{name: patient})
     with pytest.raises(ValueError, match=f"index of {name} is in another order"):
         quick().fit(X.to_numpy(), y[X.index], **{name: patient})
-    aligned = quick().fit(X, y[X.index], **{name: patient[X.index]})
+    aligned = quick(keep=["by"], allow_copies=True).fit(X, y[X.index], **{name: patient[X.index]})
     by_place = clone(aligned).fit(X, y[X.index], **{name: patient[X.index].to_numpy()})
     assert aligned.certificate_ == by_place.certificate_
 

@@ -15,8 +15,12 @@ from pytsvm import (
     certify_predictions,
     check,
 )
-from pytsvm._columns import follows_row_order, is_identifier_name, is_repeating_identifier
-from pytsvm.certificates._subjects import find_subjects
+from pytsvm._columns import (
+    Witnesses,
+    follows_row_order,
+    is_identifier_name,
+    is_repeating_identifier,
+)
 from pytsvm.cli._main import main
 from pytsvm.exceptions import Refusal
 from pytsvm.io import read_data
@@ -91,7 +95,7 @@ def test_columns_that_merely_go_together_pass(seed):
         "figures joined by town": (town, town[:, 0] + noise > 0),
     }
     for name, (table, y) in tables.items():
-        assert find_subjects(np.c_[table, noise], y, True, None) is None, name
+        assert certify_predictions(y, y, X=np.c_[table, noise]).n_samples == 600, name
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -103,12 +107,23 @@ def test_rows_that_repeat_by_nature_pass_though_a_column_restates_another(seed):
     assert certify_predictions(y, age > 40, X=X).n_samples == 1000
 
 
+@pytest.mark.parametrize("n_rows", [500, 4000])
+def test_rows_that_repeat_by_nature_pass_though_a_column_follows_from_two(n_rows):
+    rng = np.random.default_rng(0)
+    height, weight = rng.normal([170, 75], [6, 8], (n_rows, 2)).round().T
+    X = pd.DataFrame({"height": height, "weight": weight, "bmi": weight / (height / 100) ** 2})
+    y = X["bmi"] + rng.normal(0, 3, n_rows) > 28
+    assert certify_predictions(y, X["bmi"] > 28, X=X).n_samples == n_rows
+
+
 @pytest.mark.parametrize("spell", [int, "case {}".format])
+@pytest.mark.filterwarnings("ignore:Column 'tag' is a date or a counter")
 def test_copies_are_found_though_each_has_a_name_of_its_own(spell):
     X, y = oversampled()
     X["tag"] = [*map(spell, np.random.default_rng(2).permutation(len(X)))]
-    with pytest.raises(Refusal, match="50 of the 70 rows of class 'sick' repeat"):
-        CertifiedClassifier().fit(X, y)
+    for keep in (None, ["tag"]):
+        with pytest.raises(Refusal, match="50 of the 70 rows of class 'sick' repeat"):
+            CertifiedClassifier(keep=keep).fit(X, y)
 
 
 def test_predictions_for_copies_are_refused(tmp_path, capsys):
@@ -220,13 +235,14 @@ def test_a_counter_that_is_a_little_mixed_is_known_under_any_name():
     rng = np.random.default_rng(0)
     mixed = np.argsort(np.arange(300) + rng.normal(0, 5, 300)).astype(float)
     assert follows_row_order("x7", mixed)
-    assert not follows_row_order("x7", rng.permutation(mixed))
+    assert follows_row_order("x7", np.arange(300.0) + rng.integers(4, size=300))
+    assert follows_row_order("x7", rng.permutation(mixed))
     assert not follows_row_order("record", rng.integers(300, size=300).astype(float))
 
 
 @pytest.mark.parametrize("n_subjects", [6, 12, 13])
 def test_a_bare_id_of_few_subjects_is_an_identifier(n_subjects):
-    assert is_repeating_identifier("ID", np.repeat(np.arange(1.0, n_subjects + 1), 20))
+    assert is_repeating_identifier("ID", np.repeat(np.arange(1.0, n_subjects + 1), 20), Witnesses())
 
 
 def test_check_refuses_labels_whose_index_is_in_another_order():

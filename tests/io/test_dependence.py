@@ -3,11 +3,15 @@
 import numpy as np
 import pytest
 
-from pytsvm._columns import follows_row_order, is_repeating_identifier
+from pytsvm._columns import Witnesses, follows_row_order, is_repeating_identifier
 
 N = 400
 ROWS = np.arange(N, dtype=float)
 SORTED_CLASSES = np.repeat([0, 1, 2], [100, 170, 130])
+
+
+def repeats(name, values, others=(), **witnesses):
+    return is_repeating_identifier(name, values, Witnesses(others, **witnesses))
 
 
 def rng(seed=0):
@@ -48,9 +52,9 @@ PATIENTS = rng().integers(1000, 1090, N).astype(float)
     ],
 )
 def test_an_identifier_is_known_by_its_name(name):
-    assert is_repeating_identifier(name, PATIENTS)
-    assert is_repeating_identifier(name, texts("P{}", PATIENTS))
-    assert not is_repeating_identifier(name, rng().permutation(ROWS))
+    assert repeats(name, PATIENTS)
+    assert repeats(name, texts("P{}", PATIENTS))
+    assert not repeats(name, rng().permutation(ROWS))
 
 
 @pytest.mark.parametrize(
@@ -71,30 +75,30 @@ def test_an_identifier_is_known_by_its_name(name):
     ],
 )
 def test_categories_and_measurements_are_no_identifiers(name, values):
-    assert not is_repeating_identifier(name, values)
+    assert not repeats(name, values)
 
 
 def test_a_few_subjects_are_subjects():
-    assert is_repeating_identifier("subject", ROWS % 5)
-    assert is_repeating_identifier("subject", texts("S{}", ROWS % 5))
+    assert repeats("subject", ROWS % 5)
+    assert repeats("subject", texts("S{}", ROWS % 5))
 
 
 def test_only_an_identifier_that_spans_groups_repeats():
     patient, visit = ROWS // 8, ROWS // 2
-    assert not is_repeating_identifier("visit_id", visit, groups=patient)
-    assert is_repeating_identifier("patient_id", patient, groups=visit)
+    assert not repeats("visit_id", visit, groups=patient)
+    assert repeats("patient_id", patient, groups=visit)
 
 
 def test_an_identifier_of_any_name_is_known_by_its_rows_being_alike():
     unit = rng().integers(80, size=N)
     alike = list(rng(1).normal(size=(4, 80))[:, unit] + rng(2).normal(0, 0.1, (4, N)))
-    assert is_repeating_identifier("Akte", unit.astype(float), others=alike)
-    assert is_repeating_identifier("column 1", texts("x{}", unit), others=alike)
-    assert not is_repeating_identifier("town", texts("x{}", unit), others=rng().normal(size=(4, N)))
+    assert repeats("Akte", unit.astype(float), others=alike)
+    assert repeats("column 1", texts("x{}", unit), others=alike)
+    assert not repeats("town", texts("x{}", unit), others=rng().normal(size=(4, N)))
     skewed = list(np.exp(unit / 8) * rng().lognormal(0, 0.2, (4, N)))
-    assert not is_repeating_identifier("x", unit.astype(float), others=skewed)
+    assert not repeats("x", unit.astype(float), others=skewed)
     smooth = list(unit + rng().normal(0, 0.3, (4, N)))
-    assert not is_repeating_identifier("x", unit.astype(float), others=smooth)
+    assert not repeats("x", unit.astype(float), others=smooth)
 
 
 ORDERED = {
@@ -120,10 +124,11 @@ ORDERED = {
 
 
 @pytest.mark.parametrize("case", ORDERED)
-def test_dates_and_counters_follow_the_order_until_they_are_shuffled(case):
+def test_dates_and_counters_follow_the_order(case):
     name, values = ORDERED[case]
     assert follows_row_order(name, values)
-    assert not follows_row_order(name, rng().permutation(values))
+    # A run of whole numbers still tells where each row stood.
+    assert follows_row_order(name, rng().permutation(values)) == (case == "a counter")
 
 
 def test_a_counter_may_start_afresh_with_each_class():

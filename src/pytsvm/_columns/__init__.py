@@ -4,10 +4,11 @@ Importing this needs neither scikit-learn nor pandas.
 """
 
 from pytsvm._columns._categories import BLANKS, category_key, fold, key_places
-from pytsvm._columns._dependence import (
+from pytsvm._columns._counters import (
+    are_all_different,
+    are_serial_numbers,
     follows_row_order,
-    is_identifier_name,
-    is_repeating_identifier,
+    may_be_times,
 )
 from pytsvm._columns._frames import (
     Kind,
@@ -20,6 +21,13 @@ from pytsvm._columns._frames import (
     is_frame,
     plain_columns,
 )
+from pytsvm._columns._identifiers import (
+    Witnesses,
+    implied_identifier,
+    is_repeating_identifier,
+    usual_distances,
+)
+from pytsvm._columns._names import is_identifier_name
 from pytsvm._columns._text import (
     clean,
     counted,

@@ -72,7 +72,7 @@ def certify(
         there was no choice. "pac-bayes" counts distinct kernels only, and "support-count" needs
         the number. Unless it is given and `gamma` is a number, the bound pays for every possible
         `gamma`, which costs 44 nats.
-    groups : array-like of shape (n_samples,), default=None
+    groups : array-like of shape (n_samples,) or str, default=None
         For "holdout", each row's patient, site or other unit, if these and not the rows are
         independent. The model must have seen no row of any of them. Each group counts once.
     by, allow_copies, keep

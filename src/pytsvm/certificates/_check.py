@@ -12,8 +12,8 @@ from pytsvm._support import Rows, check_targets, count_rows, in_memory, public_i
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
+from pytsvm.certificates._column_guards import refuse_repeating_identifier
 from pytsvm.certificates._flow import certify_fitted
-from pytsvm.certificates._guards import refuse_repeating_identifier
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
 from pytsvm.certificates._sample import Sample, check_order
@@ -136,7 +136,7 @@ def check(
         The new rows.
     y : array-like of shape (n_samples,), default=None
         Their labels or targets. For a detector, 1 for each, if all are known to be ordinary.
-    groups : array-like of shape (n_samples,), default=None
+    groups : array-like of shape (n_samples,) or str, default=None
         Each row's group. A model that was certified by group needs them, and they must be new.
     by : Series, data frame, str, dict or list, default=None
         As for `CertifiedClassifier.fit`. It needs `y`.
@@ -173,7 +173,7 @@ def check(
     sample = Sample.of(X, targets, y, groups=groups, by=by)
     kept = [*(model.keep or ()), *(keep or ())]
     if y is not None:  # among all columns, and not just those that the model was given
-        refuse_repeating_identifier(sample, kept)
+        refuse_repeating_identifier(sample, kept, signed.goal.has_classes)
     sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
     drifted, has_drifted_score = _drift(model, sample, y is None)
     if y is None:

@@ -214,9 +214,10 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
             Their labels.
         X_unlabeled : array-like, sparse matrix or data frame, default=None
             Further rows from the same source, for "disagreement". Other methods ignore it.
-        groups : array-like of shape (n_samples,), default=None
+        groups : array-like of shape (n_samples,) or str, default=None
             Each row's patient, site or other unit, if these and not the rows are independent. The
-            bounds are then about a random row of a new group, each group counting once.
+            bounds are then about a random row of a new group, each group counting once. A text
+            names a column of X.
         sample_weight : array-like of shape (n_samples,), default=None
             Weights for training alone. Each row counts once in the bounds.
         by : Series, data frame, str, dict or list, default=None

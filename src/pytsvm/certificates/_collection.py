@@ -26,8 +26,8 @@ from pytsvm._support import (
 )
 from pytsvm.auto import AutoEstimator, Census, can_spread, draw_sample, is_small, load
 from pytsvm.certificates._candidates import configure, list_candidates
+from pytsvm.certificates._column_guards import names_to_leave_out
 from pytsvm.certificates._copies import refuse_repeats
-from pytsvm.certificates._guards import names_to_leave_out
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, without_columns
 from pytsvm.certificates._sample import Sample, Whole

@@ -92,7 +92,7 @@ def refuse_repeats(
             table = np.column_stack([table, y])
         if _are_copies(table, counts, size):
             kind = "rows" if label is None else f"rows of class {label!r}"
-            raise _refusal(f"{n_repeats:,.0f} of the {size:,.0f} {kind}", groups)
+            raise copies_refusal(f"{n_repeats:,.0f} of the {size:,.0f} {kind}", groups)
 
 
 def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
@@ -149,6 +149,7 @@ def _log_chances(codes: Indices, is_blank: NDArray[np.bool_]) -> Floats:
     """
     n_rows = len(codes)
     log_chances, blocks = np.zeros(n_rows), np.zeros(n_rows, dtype=np.intp)
+    n_collisions = n_rows * (n_rows - 1) / 2
     for at in np.argsort(codes.max(axis=0), kind="stable"):
         column = codes[:, at]
         finer = np.unique(blocks * n_rows + column, return_inverse=True)[1]
@@ -157,6 +158,10 @@ def _log_chances(codes: Indices, is_blank: NDArray[np.bool_]) -> Floats:
         among_all[is_blank[:, at] & (among_all < _RARELY_BLANK)] = 1
         log_chances += np.log(np.maximum(among_all, n_agreeing / np.maximum(n_alike, 1)))
         blocks = finer
+        # If rows never agree in these columns alone, though many should, the rest follow from them.
+        n_collisions *= np.mean(np.bincount(column)[column] - 1) / max(n_rows - 1, 1)
+        if blocks.max() + 1 == n_rows and n_collisions > -np.log(_NO_ACCIDENT):
+            break
     return log_chances
 
 
@@ -195,7 +200,7 @@ def _narrow_table(X: Rows) -> Floats:
     return sparse.coo_matrix((np.arcsinh(values) * weights[columns], places), shape).toarray()
 
 
-def _refusal(repeats: str, groups: Indices | None) -> Refusal:
+def copies_refusal(repeats: str, groups: Indices | None) -> Refusal:
     where = "" if groups is None else " of another group"
     return Refusal(
         f"{repeats} repeat an earlier row{where}, which is far more than chance gives for such "

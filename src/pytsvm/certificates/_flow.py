@@ -13,13 +13,12 @@ from sklearn.frozen import FrozenEstimator
 from pytsvm._support import warn_caller
 from pytsvm.certificates import _assumptions
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._guards import (
+from pytsvm.certificates._column_guards import (
     date_provisos,
     leave_out,
     names_to_leave_out,
     ordered_columns,
     refuse_if_used,
-    refuse_repeated_rows,
     refuse_repeating_identifier,
     refuse_target_as_feature,
 )
@@ -31,6 +30,7 @@ from pytsvm.certificates._plan import Options, Plan, Selection
 from pytsvm.certificates._planning import make_plan, plan_for_fitted
 from pytsvm.certificates._record import Record
 from pytsvm.certificates._risks import RECALL, Predictions
+from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._split import is_sorted_by, seed_origin
@@ -49,7 +49,7 @@ def fit_and_certify(
     method: Method, options: Options, estimator: BaseEstimator, sample: Sample, goal: Goal
 ) -> Certified:
     if sample.whole is None:
-        refuse_repeating_identifier(sample, options.keep or ())
+        refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
         ordered = ordered_columns(sample, options.keep or (), goal.has_classes)
     else:  # the guards have seen more of a collection than this sample holds
         ordered = list(sample.whole.ordered)
@@ -68,7 +68,7 @@ def certify_fitted(
 ) -> Certified:
     """Certify a model that came fitted, on all rows."""
     plan = plan_for_fitted(options, fitted, sample, goal)
-    refuse_repeating_identifier(sample, options.keep or ())
+    refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
     fit = method.run_on_fitted(plan)
     if isinstance(fitted, FrozenEstimator):  # a certified estimator's own, with a split of no rows
         fit = dataclasses.replace(fit, selection=Selection.untuned({}))
@@ -101,7 +101,7 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         n_given_groups=None if given.groups is None else given.n_units,
         left_out=plan.sample.left_out,
         data_digest=plan.sample.digest(goal.has_classes),
-        provisos=[*_provisos(plan, fit), *date_provisos(plan.X)],
+        provisos=[*_provisos(plan, fit), *date_provisos(plan.sample)],
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
         **(_of_classes(plan.sample, given, fit.unseen, goal) if goal.has_classes else {}),
     )
@@ -134,7 +134,7 @@ def outer_selection(plan: Plan, selection: Selection) -> Selection:
 
 def _refuse_copies(plan: Plan) -> None:
     if not plan.options.allow_copies:
-        refuse_repeated_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
+        refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
 
 
 def _on_given_rows(plan: Plan, fit: CertifiedFit) -> Predictions:

@@ -14,6 +14,7 @@ from pytsvm._support import (
     is_dask_array,
     rows_checksum,
 )
+from pytsvm.certificates._memorised import fills_the_leaves, unwrapped
 from pytsvm.certificates._models import features_of, has_planes, is_twin, kernel_machine, unfrozen
 from pytsvm.certificates._rows import as_certified, take
 from pytsvm.estimators import TwinSVR, check_new_rows, model_of
@@ -43,7 +44,12 @@ def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     fitted = unfrozen(fitted)
     final = unfrozen(final_step(fitted))
     if not hasattr(final, "certificate_"):
-        return has_training_rows(fitted, X, n_rows)
+        if has_planes(kernel_machine(fitted)) or is_dask_array(X):
+            return has_training_rows(fitted, X, n_rows)
+        model, rows, is_scaled_by_them = unwrapped(fitted, take(X))
+        if is_scaled_by_them or fills_the_leaves(model, rows):
+            return True
+        return has_training_rows(model, rows, n_rows)
     rows = as_certified(final, apply_transformers(fitted, take(X, _some_rows(n_rows))))
     if final.population_ is None:
         return has_training_rows(final.estimator_, rows, count_rows(rows))
@@ -59,7 +65,7 @@ def _fingerprints(X: Rows) -> list[bytes]:
 
 
 def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
-    """Whether more of the rows that a kernel model keeps are in X than chance explains.
+    """Whether more of the rows that a model keeps are in X than chance explains.
 
     They are matched by content, since a zero weight or another order moves them.
     """
@@ -79,7 +85,8 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
         return True
     if checksum and checksum == rows_checksum(check_new_rows(model, X)):
         return True
-    copies, own = Counter(_fingerprints(check_new_rows(model, X))), Counter(_fingerprints(kept))
+    X = X if _is_of_neighbours(model) else check_new_rows(model, X)
+    copies, own = Counter(_fingerprints(X)), Counter(_fingerprints(kept))
     n_repeated = sum(count for count in copies.values() if count > 1)
     # By chance, a row is about as likely to be in X as a row of X is to be among its other rows.
     chance = (n_repeated + 1) / (len(some) + 1)
@@ -92,8 +99,14 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     return sum(copies[row] == 1 for row in own) > 2 * by_chance + _CHANCE_REPEATS
 
 
+def _is_of_neighbours(model: BaseEstimator) -> bool:
+    return hasattr(model, "n_samples_fit_") and getattr(model, "metric", None) != "precomputed"
+
+
 def _kept_rows(model: BaseEstimator) -> Rows:
     """Return the training rows that a model stores, or None."""
+    if _is_of_neighbours(model):
+        return getattr(model, "_fit_X", None)
     if has_planes(model) and hasattr(model, "support_vectors_"):
         return None if 0 in model.support_vectors_.shape else model.support_vectors_
     has_two_planes = is_twin(model) or isinstance(model, TwinSVR)

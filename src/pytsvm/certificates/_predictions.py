@@ -9,11 +9,12 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._support import NONE, Rows, check_labels, check_parameters, check_targets
 from pytsvm.certificates._certificate import Certificate
+from pytsvm.certificates._column_guards import refuse_repeating_identifier
 from pytsvm.certificates._flow import certificate_of
-from pytsvm.certificates._guards import refuse_repeated_rows, refuse_repeating_identifier
 from pytsvm.certificates._limits import PROBABILITY
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted
+from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import given_labels
 from pytsvm.certificates._sample import Sample, check_order
 from pytsvm.certificates.goals import Goal, Interval
@@ -91,10 +92,10 @@ def certify_predictions(
     if len(said) != len(truth):
         raise ValueError(f"y has {len(truth):,} rows, but predicted has {len(said):,}.")
     if X is not None:
-        rows = Sample.of(X, truth, y, groups=groups)
-        refuse_repeating_identifier(rows, keep or ())
+        rows = Sample.of(X, truth, y, groups=groups, by=by)
+        refuse_repeating_identifier(rows, keep or (), goal.has_classes)
         if not allow_copies:
-            refuse_repeated_rows(rows, keep or (), goal.has_classes)
+            refuse_dependent_rows(rows, keep or (), goal.has_classes)
     sample = Sample.of(np.arange(len(said))[:, None], truth, y, groups=groups, by=by)
     plan = plan_for_fitted(
         Options(float(delta), allow_copies=allow_copies), _Column(said), sample, goal

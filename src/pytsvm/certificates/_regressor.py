@@ -185,7 +185,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
             The rows, in any form that `estimator` takes, or as a Dask array or DataFrame.
         y : array-like of shape (n_samples,)
             Their targets.
-        groups : array-like of shape (n_samples,), default=None
+        groups : array-like of shape (n_samples,) or str, default=None
             For the hold-out, each row's patient, site or other unit, if these and not the rows are
             independent. The coverage is then that of a random row of a new group, each group
             counting once.

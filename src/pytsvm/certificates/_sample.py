@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pytsvm._columns import as_pandas, is_frame, listed, quoted
+from pytsvm._columns import as_pandas, is_frame, listed, plain_columns, quoted
 from pytsvm._support import (
     Chunks,
     Floats,
@@ -24,6 +24,9 @@ from pytsvm.certificates._rows import as_rows, column_names, without_columns
 from pytsvm.certificates._split import Split
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import Column, first_appearances, read_column, row_digests, table_digest
+
+# A column by its name, or in an array by its position.
+ColumnKey = str | int
 
 
 class Division(NamedTuple):
@@ -82,6 +85,8 @@ class Sample:
         check_order(groups, reference, "groups")
         check_order(sample_weight, reference, "sample_weight")
         beside = _Beside(X, reference, len(y))
+        if isinstance(groups, str):
+            groups = beside.named(groups, "groups")
         return cls(
             as_rows(X, y),
             y,
@@ -110,6 +115,20 @@ class Sample:
         X, X_unlabeled = (without_columns(rows, names) for rows in (self.X, self.X_unlabeled))
         return dataclasses.replace(self, X=X, X_unlabeled=X_unlabeled, left_out=tuple(names))
 
+    def columns(self) -> dict[Any, np.ndarray]:
+        """Return the columns of a dense table, each under its `ColumnKey`."""
+        X = as_pandas(self.X)
+        if column_names(X):
+            try:
+                return plain_columns(X)
+            except ValueError:  # some cells are lists, which only the user's own transformer reads
+                return plain_columns(X.map(lambda cell: cell if np.isscalar(cell) else None))
+        X = X.to_numpy() if is_frame(X) else X
+        if not isinstance(X, np.ndarray) or X.ndim != 2 or X.dtype.kind not in "iuf":
+            return {}
+        X = np.asarray(X)
+        return {at: X[:, at].astype(np.float64, copy=False) for at in _places_to_judge(X)}
+
     @cached_attribute
     def row_digests(self) -> NDArray[np.uint8]:
         if not is_dask_array(self.X):
@@ -130,6 +149,15 @@ class Sample:
         if self.groups is None or seed_origin != "data":
             return self.groups
         return np.unique(first_appearances(self.groups), return_inverse=True)[1]
+
+
+def _places_to_judge(X: np.ndarray) -> list[int]:
+    """List an array's first and last columns, and any others that rise or fall."""
+    first = X[:2000]
+    rises, falls = (first[1:] > first[:-1]).sum(axis=0), (first[1:] < first[:-1]).sum(axis=0)
+    is_judged = 10 * np.minimum(rises, falls) < rises + falls
+    is_judged[:12] = is_judged[-4:] = True
+    return np.flatnonzero(is_judged).tolist()
 
 
 def _name_of(y: object) -> str | None:
@@ -215,15 +243,18 @@ class _Beside:
             return [Division(self._column(column, "by")) for _, column in table.items()]
         return [Division(self._column(by, "by"))]
 
+    def named(self, name: str, parameter: str) -> Any:
+        names = column_names(self.X)
+        if name not in names:
+            has = f"has {listed([*map(quoted, names)])}" if names else "has no named columns"
+            raise Refusal(Option(parameter), f" names {quoted(name)}, but X {has}.")
+        return as_pandas(self.X)[name]
+
     def _column(self, given: Any, parameter: str) -> Column:
         import pandas as pd
 
         if isinstance(given, str):
-            names = column_names(self.X)
-            if given not in names:
-                has = f"has {listed([*map(quoted, names)])}" if names else "has no named columns"
-                raise Refusal(Option(parameter), f" names {quoted(given)}, but X {has}.")
-            return read_column(as_pandas(self.X)[given])
+            return read_column(self.named(given, parameter))
         check_order(given, self.reference, parameter)
         if np.shape(given) != (self.n_rows,):
             raise ValueError(

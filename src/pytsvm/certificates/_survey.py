@@ -14,15 +14,14 @@ from numpy.typing import NDArray
 from pytsvm._columns import is_identifier_name, plain_columns
 from pytsvm._support import Chunk, Chunks, Indices, Rows, lazily
 from pytsvm.auto import Census
-from pytsvm.certificates._copies import MOST_ROWS, Repeats
-from pytsvm.certificates._guards import (
-    ColumnKey,
+from pytsvm.certificates._column_guards import (
     ordered_columns,
-    refuse_repeated_rows,
     refuse_repeating_identifier,
 )
+from pytsvm.certificates._copies import MOST_ROWS, Repeats
+from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import column_names
-from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.population import row_digests, short_hashes
 
 # The digest is that of the digests of blocks of so many rows, whatever the chunks are.
@@ -46,9 +45,9 @@ def screen_columns(
     for positions in (first, spaced):
         preview = rows.at(np.isin(rows.positions, positions))
         sample = Sample(preview.X, preview.y)
-        refuse_repeating_identifier(sample, keep)
+        refuse_repeating_identifier(sample, keep, chunks.has_classes)
         if positions is first and not allow_copies:
-            refuse_repeated_rows(sample, keep, chunks.has_classes)
+            refuse_dependent_rows(sample, keep, chunks.has_classes)
         ordered += ordered_columns(sample, keep, chunks.has_classes)
 
     names = [name for name in column_names(rows.X) if is_identifier_name(name) and name not in keep]
@@ -58,7 +57,7 @@ def screen_columns(
         for of_name in zip(*parts, strict=True):
             column = Chunk.joined(list(of_name))
             if len(column):
-                refuse_repeating_identifier(Sample(column.X, column.y), keep)
+                refuse_repeating_identifier(Sample(column.X, column.y), keep, chunks.has_classes)
     return list(dict.fromkeys(ordered))
 
 

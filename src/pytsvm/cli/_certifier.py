@@ -35,7 +35,7 @@ class Certifier:
         self._parameters = {
             "delta": args.delta,
             "allow_copies": args.allow_copies,
-            "keep": _all_columns(data.X),  # the reader has judged them
+            "keep": _judged_columns(data),
         }
         if options.seed is not None:
             self._parameters["random_state"] = options.seed
@@ -95,7 +95,11 @@ class Certifier:
         )
 
 
-def _all_columns(X: Any) -> list[str | int] | None:
-    if isinstance(X, np.ndarray):
-        return list(range(X.shape[1]))
-    return list(X.columns) if hasattr(X, "columns") else None
+def _judged_columns(data: Dataset) -> list[str | int] | None:
+    """List the columns that the guards may pass over. The reader has judged all but the dates."""
+    if isinstance(data.X, np.ndarray):
+        return list(range(data.X.shape[1]))
+    if not hasattr(data.X, "columns"):
+        return None
+    kept = data.source.get("kept", ())
+    return [name for name, dtype in data.X.dtypes.items() if dtype.kind != "M" or name in kept]

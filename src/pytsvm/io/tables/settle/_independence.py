@@ -1,12 +1,14 @@
 """The guards against rows that are not independent draws: identifiers that repeat, and counters."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pytsvm._columns import (
+    Witnesses,
     follows_row_order,
+    implied_identifier,
     is_identifier_name,
     is_repeating_identifier,
     quoted,
@@ -19,16 +21,22 @@ from pytsvm.io.tables.settle._labels import read_groups
 from pytsvm.io.tables.settle._roles import Roles
 from pytsvm.io.tables.settle._task import ENOUGH_ROWS
 
-_ORDER = "follows the order of the rows, so a model would learn where a row stands in the file"
+_ORDER = (
+    "follows the order of the rows, now or before a shuffle, so a model would learn where a row "
+    "stands in the file"
+)
+_DEPENDENT = "Rows of one person or thing are not independent, and no bound holds for them"
 
 
 class Identifiers:
     """The identifiers that repeat among some rows. Such rows depend on one another."""
 
-    def __init__(self, suspects: Iterable[Column], features: Sequence[Column], rows: Mask) -> None:
+    def __init__(
+        self, suspects: Sequence[Column], features: Sequence[Column], rows: Mask, target: Any = None
+    ) -> None:
         numeric = [c for c in features[:50] if not c.n_words and not is_identifier_name(c.name)]
         self._evidence = {column: column.values[rows] for column in numeric[:13]}
-        self._rows = rows
+        self._suspects, self._rows, self._target = suspects, rows, target
         # The one with the fewest values comes first, since it holds any that are nested in it.
         self.columns = sorted(filter(self._repeats, suspects), key=lambda c: len(c.text.texts))
 
@@ -36,14 +44,32 @@ class Identifiers:
         values = _identities(column)
         if values is None:
             return False
+        witnesses = self._witnesses(column, groups)
+        return is_repeating_identifier(column.name, values[self._rows], witnesses)
+
+    def _witnesses(self, column: Column, groups: Any) -> Witnesses:
         others = [each for other, each in self._evidence.items() if other is not column]
-        return is_repeating_identifier(column.name, values[self._rows], groups, others)
+        return Witnesses(others, self._target, groups)
 
     def check_within(self, groups: Any) -> None:
         """Refuse the rows, unless each identifier stays within one of these groups."""
         for column in self.columns:
             if groups is None or self._repeats(column, groups):
                 raise _dependent_rows(column, has_groups=groups is not None)
+        for column in self._suspects:
+            if column.n_words or is_identifier_name(column.name):
+                self._check_implied(column, groups)
+
+    def _check_implied(self, column: Column, groups: Any) -> None:
+        values, name = _identities(column), quoted(column.name)
+        if values is None:
+            return
+        witnesses = self._witnesses(column, groups)
+        if sign := implied_identifier(column.name, values[self._rows], witnesses):
+            raise ValueError(
+                f"column {name} {sign}. {_DEPENDENT}: say whose each row is in a column of its "
+                f"own, and name that with --group. If the rows are independent, say --keep {name}"
+            )
 
 
 def settle_groups(table: Table, roles: Roles, rows: Mask, reading: Reading) -> Any:
@@ -52,11 +78,19 @@ def settle_groups(table: Table, roles: Roles, rows: Mask, reading: Reading) -> A
     An identifier counts whether or not it is a feature.
     """
     exempt = {roles.target, roles.group, roles.predictions, *roles.kept}
-    identifiers = Identifiers((c for c in table.columns if c not in exempt), roles.features, rows)
+    options = reading.options
+    # Rows may share the time by which they are divided, which is the one kind that is both.
+    exempt |= table.find_all(options.beside, "The name") & table.find_all(options.drop, "--drop")
+    suspects = [column for column in table.columns if column not in exempt]
+    # Too little follows from the target alone to take a column for the groups unasked.
+    target = None
+    if roles.target is not None and not options.infer_group:
+        target = (roles.target.values if roles.is_numeric else roles.target.text.codes)[rows]
+    identifiers = Identifiers(suspects, roles.features, rows, target)
     groups = None
     if roles.group is not None:
         groups = read_groups(roles.group.text, rows)[rows]
-    if not reading.options.infer_group:
+    if not options.infer_group:
         identifiers.check_within(groups)
     elif identifiers.columns and roles.group is None:
         roles.group = identifiers.columns[0]
@@ -90,9 +124,8 @@ def _dependent_rows(column: Column, has_groups: bool) -> ValueError:
     if has_groups:
         problem = "its values recur in several groups"
     return ValueError(
-        f"column {name} looks like an identifier, but {problem}. Rows of one person or thing are "
-        f"not independent, and no bound holds for them: say --group {name}. If it is a category, "
-        f"and the rows are independent, say --keep {name}"
+        f"column {name} looks like an identifier, but {problem}. {_DEPENDENT}: say --group {name}. "
+        f"If it is a category, and the rows are independent, say --keep {name}"
     )
 
 

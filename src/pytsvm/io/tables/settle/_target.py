@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 from pytsvm._columns import (
+    Witnesses,
     follows_row_order,
     is_identifier_name,
     is_repeating_identifier,
@@ -144,7 +145,7 @@ def _describes_rows(column: Column) -> bool:
     if not can_be_classes(column):
         return follows_row_order(column.name, values)
     names_classes = CLASS_WORDS.intersection(name_words(column.name)[:-1])  # as species_id does
-    return not names_classes and is_repeating_identifier(column.name, values)
+    return not names_classes and is_repeating_identifier(column.name, values, Witnesses())
 
 
 def _leading_classes(columns: Sequence[Column], is_last_numeric: bool) -> Column | None:

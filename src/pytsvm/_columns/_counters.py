@@ -1,0 +1,208 @@
+"""Knows dates and counters that tell where a row stands among the others.
+
+A model can learn from such a column, and what it learns tells nothing about a later row.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm._columns._names import (
+    is_birth_name,
+    is_counter_name,
+    is_date_name,
+    is_identifier_name,
+    is_measurement_name,
+)
+from pytsvm._columns._values import (
+    ENOUGH_VALUES,
+    are_whole,
+    distinct_codes,
+    is_present,
+)
+
+_NEARLY_ALL = 0.99
+_PERIOD = re.compile(r"(19|20)\d\d([-/. ]?[QWM]?\d\d?)([-/. T].*)?")
+_WRITTEN_DATE = re.compile(
+    r"\b\d\d?[/.-]\d\d?[/.-]\d\d|\b(\d\d?/|Q\d )(19|20)\d\d\b"
+    r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ .-]+\d",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"\d\d?:\d\d(:[\d.]+)?")
+
+
+def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | None = None) -> bool:
+    """Return whether a column is a date or a counter in order, or has serial numbers in any order.
+
+    If the rows are sorted by their `labels`, it may start afresh with each class. A measurement by
+    which the rows are sorted is told from a counter by its name, and by its uneven steps.
+    """
+    present = is_present(values)
+    if present.sum() < 10 or values.dtype.kind == "b":
+        return False
+    is_date, is_named = values.dtype.kind == "M", is_counter_name(name)
+    if is_date and is_birth_name(name):
+        return False
+    is_number = values.dtype.kind in "iuf"
+    if is_number and not is_named and is_measurement_name(name):
+        return False
+    values = values[present]
+    if is_number and are_serial_numbers(name, values):
+        return True
+    if is_number and _is_jumbled(values):
+        return False
+    if values.dtype.kind not in "iufM":
+        if not all(re.search(r"\d", str(text)) for text in set(values)):
+            return False
+        texts, codes = distinct_codes(values)
+        if all(_WRITTEN_DATE.search(str(text)) for text in texts) and _are_in_runs(codes):
+            return True
+        is_date = all(_PERIOD.fullmatch(str(text)) for text in texts)
+        is_named = is_named or all(_CLOCK.fullmatch(str(text)) for text in texts)
+        values = _text_numbers(texts, is_date or is_named)[codes]
+    numbers = (values.view(np.int64) if values.dtype.kind == "M" else values).astype(np.float64)
+    if not (abs(numbers) < 1e30).all():  # no counter is so large, and its square might overflow
+        return False
+    starts = _class_starts(None if labels is None else np.asarray(labels)[present])
+    if is_date or _are_time_stamps(numbers):
+        return _is_in_order(numbers, starts, slack=0.1) or _drifts(numbers)
+    if is_named and len(np.unique(numbers)) > 2:
+        return _is_in_order(numbers, starts, slack=0.02) or _drifts(numbers)
+    if not _is_in_order(numbers, starts, slack=0.02) and not _drifts(numbers):
+        return False
+    return _counts(numbers) or _counts(max(np.split(numbers, starts), key=len))
+
+
+def are_all_different(numbers: NDArray[Any]) -> bool:
+    """Return whether there are many whole numbers, and nearly each row has its own."""
+    first = numbers[:50]
+    if len(first) < 50 or not are_whole(first) or len(set(first.tolist())) < 48:
+        return False
+    is_whole = are_whole(numbers) and (abs(numbers) < 2.0**64).all()
+    return bool(is_whole and len(np.unique(numbers)) >= _NEARLY_ALL * len(numbers))
+
+
+def are_serial_numbers(name: str, numbers: NDArray[Any]) -> bool:
+    """Return whether these number the rows, in any order. A telling name needs less proof."""
+    if not are_all_different(numbers):
+        return False
+    if is_identifier_name(name):
+        return True
+    # Two draws would be equal half as often as they are next to each other.
+    steps = np.diff(np.sort(numbers))
+    fewest = 20 if is_counter_name(name) else max(len(steps) / 2, 60)
+    return bool(steps.all() and np.sum(steps == 1) >= fewest)
+
+
+def _is_jumbled(numbers: NDArray[Any]) -> bool:
+    """Tell at a glance that a column both rises and falls, from row to row and from end to end."""
+    first, spread = numbers[:65], numbers[:: len(numbers) // 128 + 1]
+    half = len(spread) // 2
+    return all(
+        min(np.count_nonzero(earlier < later), np.count_nonzero(earlier > later)) >= 16
+        for earlier, later in [(first[:-1], first[1:]), (spread[:half], spread[-half:])]
+    )
+
+
+def may_be_times(name: str, numbers: NDArray[np.float64]) -> bool:
+    """Return whether numbers may stand for points in time: by their name, values or order."""
+    numbers = numbers[np.isfinite(numbers)]
+    if not len(numbers) or is_measurement_name(name):
+        return False
+    if is_date_name(name) or _are_time_stamps(numbers):
+        return True
+    n_rises, n_falls = np.sum(numbers[1:] > numbers[:-1]), np.sum(numbers[1:] < numbers[:-1])
+    return bool(max(n_rises, n_falls) >= max(ENOUGH_VALUES, 50 * min(n_rises, n_falls)))
+
+
+def _are_in_runs(codes: NDArray[np.intp]) -> bool:
+    """Return whether the rows of each value stand together, as those of one day do in a log."""
+    n_values = codes.max() + 1
+    n_repeats = len(codes) - n_values
+    return bool(n_values > 2 and np.sum(np.diff(codes) == 0) >= max(10, 0.9 * n_repeats))
+
+
+def _text_numbers(texts: NDArray[Any], as_ranks: bool) -> NDArray[Any]:
+    """Return ranks in which "B9" comes before "B10", or else the numbers in codes of one form."""
+    if as_ranks:
+        padded = [re.sub(r"\d+", lambda match: match[0].zfill(20), str(text)) for text in texts]
+        return np.unique(padded, return_inverse=True)[1]
+    if len({re.sub(r"\d+", "0", str(text)) for text in texts}) > 1:
+        return np.full(len(texts), np.nan)
+    return np.array([float(re.sub(r"\D", "", str(text))) for text in texts])
+
+
+def _class_starts(labels: NDArray[Any] | None) -> NDArray[np.intp]:
+    """Return the rows at which a new class starts, if the rows are sorted by class."""
+    if labels is not None:
+        starts = np.flatnonzero(labels[1:] != labels[:-1]) + 1
+        if len(starts) < len(labels) / 5 and len(starts) < len(set(labels[starts])) + 1:
+            return starts
+    return np.empty(0, dtype=np.intp)
+
+
+def _is_in_order(numbers: NDArray[np.float64], starts: NDArray[np.intp], slack: float) -> bool:
+    """Return whether steps against the trend are at most `slack` times as many as by chance."""
+    steps = np.diff(numbers)
+    n_against = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    steps[starts - 1] = 0
+    n_against = min(n_against, np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    if n_against > slack * len(steps) / 2:
+        return False
+    shares = np.unique(numbers, return_counts=True)[1] / len(numbers)
+    n_by_chance = (len(steps) - len(starts)) * (1 - shares @ shares) / 2
+    return bool(n_by_chance >= 4 and n_against <= slack * n_by_chance)
+
+
+def _drifts(numbers: NDArray[np.float64]) -> bool:
+    """Return whether the values rise or fall on the whole, as in a log that is a little mixed."""
+    sample = numbers[:: len(numbers) // 200 + 1]
+    if len(sample) < 30 or sample.min() == sample.max():
+        return False
+    ranks = np.searchsorted(np.sort(sample), sample)
+    return bool(abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) > 0.9)
+
+
+def _are_time_stamps(numbers: NDArray[np.float64]) -> bool:
+    """Return whether all are dates like 20240317, or Unix times of the years 1989 to 2096."""
+    low, high = numbers.min(), numbers.max()
+    if any(6e8 * unit < low and high < 4e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
+        return True
+    for unit in (1, 100):  # 202403 and 20240317
+        if 1900_00 * unit < low and high < 2100_00 * unit and are_whole(numbers):
+            months = numbers // unit % 100
+            return bool(((months >= 1) & (months <= 12)).all())
+    return False
+
+
+def _counts(numbers: NDArray[np.float64]) -> bool:
+    """Return whether numbers are spread more evenly than independent draws can be."""
+    from scipy.special import chdtr
+
+    distinct, counts = np.unique(numbers, return_counts=True)
+    if len(distinct) < ENOUGH_VALUES:
+        return False
+    # Between sorted draws, the variance of a step is at least the square of its mean.
+    steps = np.diff(np.sort(numbers))
+    # Fractions in equal steps are a grid of settings, which new rows will lie within.
+    if not are_whole(distinct) and (len(distinct) < 100 or steps.std() < 0.05 * steps.mean()):
+        return False
+    if steps.var() < steps.mean() ** 2 * np.exp(-8 / np.sqrt(len(steps))):
+        return True
+    span = distinct[-1] - distinct[0]
+    # Sorted draws stray from a straight line: Cramér and von Mises's statistic is over 0.01.
+    strays = (np.sort(numbers) - distinct[0]) / span - np.linspace(0, 1, len(numbers))
+    if len(numbers) >= 50 and strays @ strays < 0.01:
+        return True
+    if span > 2**53 or not are_whole(distinct):
+        return False
+    # Draws fall on the possible values at least as unevenly as Poisson counts: a chi-squared test.
+    n_places = span / np.gcd.reduce(np.diff(distinct).astype(np.int64)) + 1
+    dispersion = n_places * (counts @ counts) / len(numbers) - len(numbers)
+    if chdtr(n_places - 1, max(dispersion, 0)) < 1e-4:
+        return True
+    # Serial numbers fill a narrow range far from zero, and fill it evenly.
+    is_even = np.corrcoef(np.sort(numbers), np.arange(len(numbers)))[0, 1] > 0.99
+    return bool(is_even and distinct[0] > max(3000, 3 * span))

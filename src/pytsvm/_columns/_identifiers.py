@@ -1,0 +1,197 @@
+"""Knows a column that names persons or things, of which some have several rows."""
+
+import heapq
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm._columns._names import (
+    FEW_VALUES,
+    is_identifier_name,
+    is_measurement_name,
+    may_be_a_count,
+    most_categories,
+)
+from pytsvm._columns._text import quoted
+from pytsvm._columns._values import (
+    ENOUGH_VALUES,
+    SAMPLE_ROWS,
+    are_whole,
+    distinct_codes,
+    is_present,
+)
+
+_Rows = NDArray[np.intp]
+_Pairs = tuple[_Rows, _Rows]
+
+_MOST_WITNESSES = 12
+_MOST_PAIRS = 500
+# Fewer values, or more rows for each, may be a category however closely they fix the target.
+_FEWEST_SUBJECTS, _MOST_VISITS = 50, 10
+_PIECE = re.compile(r"[^\W\d_]*\d+|[^\W\d_]+")
+_MOST_PIECES = 4
+
+
+class Witnesses(NamedTuple):
+    """What shows that the rows of one value belong together, whatever their column is called."""
+
+    columns: Iterable[NDArray[Any]] = ()
+    target: NDArray[Any] | None = None  # floats, or for classes integer codes
+    groups: NDArray[Any] | None = None  # a value repeats only if it occurs in several of these
+
+
+def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesses) -> bool:
+    """Return whether a column ties several rows together, by its name or by what they share."""
+    if values.dtype.kind == "b":
+        return False
+    most, kind = most_categories(name), values.dtype.kind
+    is_plain_number = most is None and kind == "f"
+    if is_plain_number and len(values) and np.mean(values == values.min()) > 0.1:
+        return False  # as the counts below would show, but without sorting each indicator
+    rows = np.flatnonzero(is_present(values))
+    if most is None and kind != "O" and len(rows) > SAMPLE_ROWS:
+        # All rows of the lowest values are as good a sample as any, and spare sorting the rest.
+        rows = rows[values[rows] <= np.partition(values[rows], SAMPLE_ROWS)[SAMPLE_ROWS]]
+    if not len(rows) or (is_plain_number and _is_plainly_no_identifier(values[rows])):
+        return False
+    distinct, codes = distinct_codes(values[rows])
+    groups = None if witnesses.groups is None else np.asarray(witnesses.groups)[rows]
+    if groups is None:
+        counts = np.bincount(codes)
+    else:
+        pairs = np.unique(distinct_codes(groups)[1] * len(distinct) + codes)
+        counts = np.bincount(pairs % len(distinct))
+    # Random identifiers collide now and then, and so few pairs move no bound by over a hundredth.
+    if counts.max() <= 2 and counts.sum() - len(distinct) <= len(rows) / 100:
+        return False
+
+    is_code = kind in "OU" or (kind != "M" and are_whole(distinct))
+    if is_code and most is not None and len(distinct) > most:
+        if kind in "OU":
+            # A few words under `subject` are "maths" and "art", and a few subjects are S1 and S2.
+            return len(distinct) > FEW_VALUES or all(re.search(r"\d", str(v)) for v in distinct)
+        # The few small values of a count fill most rows.
+        is_count = distinct[0] in (0, 1) and np.mean(codes < FEW_VALUES) > 0.8
+        return not (is_count and may_be_a_count(name))
+    if len(distinct) < ENOUGH_VALUES or counts.max() > len(rows) / 10:
+        return False
+    # Measurements may be alike because they describe one product, so only the target tells there.
+    may_name = kind == "M" or (is_code and not is_measurement_name(name))
+    has_few_visits = len(distinct) >= _FEWEST_SUBJECTS and 4 / 3 <= counts.mean() <= _MOST_VISITS
+    numeric = (each for each in witnesses.columns if each is not values and each.dtype.kind == "f")
+    columns = list(itertools.islice(numeric, _MOST_WITNESSES))
+    target = witnesses.target if has_few_visits else None
+    if len(columns) < 2 or not (may_name or target is not None):
+        return False
+    comparison = _comparison(rows, codes, groups, columns)
+    if comparison is None:
+        return False
+    within, between, far = usual_distances(columns, comparison)
+    n_tied = np.sum((within < 0.35 * between) & (between > 0.6 * far))
+    if may_name and n_tied >= max(2, np.count_nonzero(far) / 2):
+        return True
+    # Where several measurements go together, none of them is the identifier.
+    if target is None or (n_tied and not may_name):
+        return False
+    return _ties_the_target(target, len(distinct), comparison)
+
+
+def _is_plainly_no_identifier(numbers: NDArray[np.float64]) -> bool:
+    """Tell at a glance that hardly any number repeats, or that one fills a tenth of the rows."""
+    ordered = np.sort(numbers)
+    tenth = len(ordered) // 10 + 1
+    n_repeats = np.count_nonzero(ordered[1:] == ordered[:-1])
+    return bool(n_repeats <= len(ordered) / 100 or np.any(ordered[tenth:] == ordered[:-tenth]))
+
+
+def _comparison(
+    rows: _Rows, codes: _Rows, groups: NDArray[Any] | None, columns: list[NDArray[Any]]
+) -> list[_Pairs] | None:
+    """Return pairs of rows of one value, of neighbouring values, and of values far apart.
+
+    An identifier makes only the first alike. A measurement makes the second alike too.
+    """
+    # In the file's own order, neighbours would be alike in whatever it is sorted by.
+    shuffled = np.random.default_rng(0).permutation(len(codes))
+    order = shuffled[np.argsort(codes[shuffled], kind="stable")[:SAMPLE_ROWS]]
+    is_same = np.diff(codes[order]) == 0
+    is_apart = True if groups is None else groups[order[1:]] != groups[order[:-1]]
+
+    def pairs(at: _Rows, lag: int) -> _Pairs:
+        at = at[:: len(at) // _MOST_PAIRS + 1]
+        return rows[order[at]], rows[order[at + lag]]
+
+    first, second = pairs(np.flatnonzero(is_same & is_apart), 1)
+    # Copies of a row are another matter, even if each has a number of its own.
+    differ = np.count_nonzero(_distances(columns, (first, second)), axis=1) > 1
+    if min(differ.sum(), (~is_same).sum() + 1) < ENOUGH_VALUES:
+        return None
+    half = len(order) // 2
+    within = first[differ], second[differ]
+    return [within, pairs(np.flatnonzero(~is_same), 1), pairs(np.arange(half), half)]
+
+
+def _distances(columns: Iterable[NDArray[Any]], pairs: _Pairs) -> NDArray[np.float64]:
+    first, second = pairs
+    with np.errstate(over="ignore", invalid="ignore"):
+        steps = np.column_stack([column[first] - column[second] for column in columns])
+        return np.fmin(np.fmax(abs(steps), 0), 1e300)  # 0 for a gap
+
+
+def usual_distances(columns: list[NDArray[Any]], kinds: list[_Pairs]) -> list[NDArray[np.float64]]:
+    """Return each column's mean distance within each kind of pair.
+
+    They are capped at a usual one of the last kind, so that a few far values do not decide.
+    """
+    distances = [_distances(columns, pairs) for pairs in kinds]
+    usual = np.sort(distances[-1], axis=0)[3 * len(distances[-1]) // 4]
+    return [np.minimum(each, usual).mean(axis=0) for each in distances]
+
+
+def _ties_the_target(target: NDArray[Any], n_values: int, comparison: list[_Pairs]) -> bool:
+    if target.dtype.kind == "f":
+        within, between, far = (each[0] for each in usual_distances([target], comparison))
+    elif 4 * (target.max() + 1) > n_values:  # the column may just spell the classes another way
+        return False
+    else:
+        within, between, far = (np.mean(target[a] != target[b]) for a, b in comparison)
+    # With fewer pairs that should differ, a rare class might be missing from them by chance.
+    n_expected = len(comparison[0][0]) * (1 if target.dtype.kind == "f" else between)
+    return bool(within < 0.2 * between and between > 0.6 * far and n_expected >= ENOUGH_VALUES)
+
+
+def implied_identifier(name: str, values: NDArray[Any], witnesses: Witnesses) -> str | None:
+    """Say how a column that does not repeat still shows whose each row is, if it does."""
+    for description, owners in _possible_owners(name, values):
+        others = [column for column in witnesses.columns if column is not values]
+        if is_repeating_identifier("", owners, witnesses._replace(columns=others)):
+            return description
+    return None
+
+
+def _possible_owners(name: str, values: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    if values.dtype.kind != "O" and not is_identifier_name(name):
+        return
+    present = is_present(values)
+    if is_identifier_name(name) and 0 < present.mean() < 0.7:  # as merged cells are saved
+        yield "names a person or thing on the first of its rows alone", present.cumsum() + 0.0
+    first = values[:SAMPLE_ROWS]
+    if values.dtype.kind != "O" or len(set(first)) < len(first) / 2:
+        return
+    # The texts that sort first hold all the rows of their owners.
+    rows = heapq.nsmallest(SAMPLE_ROWS, np.flatnonzero(present).tolist(), key=values.__getitem__)
+    texts = values[rows]
+    ends = [[m.end() for m in itertools.islice(_PIECE.finditer(t), _MOST_PIECES)] for t in texts]
+    for piece in range(_MOST_PIECES):
+        starts = np.full(len(values), None, dtype=object)
+        starts[rows] = [
+            text[: own[piece]] if len(own) > piece else None
+            for text, own in zip(texts, ends, strict=True)
+        ]
+        if (example := starts[rows[0]]) not in (None, texts[0]):
+            where = f"{quoted(example)} in {quoted(texts[0])}"
+            yield f"starts with an identifier that repeats, such as {where}", starts

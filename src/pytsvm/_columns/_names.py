@@ -1,0 +1,130 @@
+"""What a column's name says that it holds: an identifier, a counter or a measurement."""
+
+import re
+
+from pytsvm._columns._text import name_words, word_set
+
+FEW_VALUES = 12  # a code with no more, such as region_id, is a category
+
+# Each of these names somebody, even where there are few of them.
+_SUBJECTS = word_set(
+    "patient pat pt subject subj participant proband respondent volunteer individual speaker writer"
+    " signer donor mouse rat mrn ssn nhs pid sid uid uuid guid qid usubjid subjid ptid eid iban"
+    " patienten pseudonym empi nhi bsn seqn"
+)
+# These name somebody or something, or else a kind or a count, as `device` and `household` may.
+_UNITS = word_set(
+    "person customer cust client user member student pupil employee emp worker author owner driver"
+    " player athlete child mother infant household hh family animal cow dog horse bird account acct"
+    " device machine engine unit vehicle session query case specimen sample lesion tumor tumour"
+    " encounter admission stay borrower applicant buyer seller subscriber policyholder rater"
+    " reviewer name surname username email mail phone vin imei kunde kunden cliente paciente"
+)
+# These name something only before a word such as "number".
+_PAPERS = word_set(
+    "record chart hospital policy contract loan card serial passport licence license"
+    " hosp accession dossier fall randomisation randomization"
+)
+_ID_WORDS = word_set("id ids identifier uid uuid guid")
+_NUMBER_WORDS = word_set(
+    "no nr nbr num number nummer numero code key ref hash name idx index # barcode initials sk"
+)
+_QUALIFIERS = word_set("unique anon anonymous hashed study medical full of")
+_KNOWN_STEMS = "|".join(sorted(_SUBJECTS | _UNITS | _PAPERS | {"visit", "row"}))
+_RUN_TOGETHER = re.compile(rf"({_KNOWN_STEMS})(id|no|nr|num|number|nummer|code|key|name)")
+
+_DATES = word_set("date datum fecha datetime timestamp stamp ts created updated")
+_COUNTERS = (
+    _ID_WORDS
+    | _DATES
+    | word_set(
+        "no nr nbr num number nummer # index idx row line seq sequence serial counter ticket order"
+        " invoice receipt record entry transaction case batch lot run trial frame tick step elapsed"
+        " clock uptime"
+    )
+)
+_TIME_UNITS = word_set("t time day week month quarter year period epoch")
+# Before a unit of time, these make a point in time. Other words make a length: reaction_time.
+_EVENTS = _COUNTERS | word_set(
+    "unix utc calendar fiscal event log sale sales purchase visit admission signup start end sample"
+    " survey report collection arrival"
+)
+_MEASUREMENTS = word_set(
+    "age birth born dob price cost amount income salary wage fare value score mark grade weight"
+    " height length width depth size area volume mass distance speed duration dose temperature temp"
+    " pressure rate ratio count total level altitude elevation zip postcode postal"
+)
+_BIRTHS = word_set("birth born dob birthdate birthday")
+
+
+def _name_parts(name: str) -> list[str]:
+    """Return the words of a name, with "patientid" as two."""
+    parts: list[str] = []
+    for word in name_words(name):
+        match = _RUN_TOGETHER.fullmatch(word)
+        parts += match.groups() if match else [word]
+    return parts
+
+
+def most_categories(name: str) -> int | None:
+    """Return up to how many values a column of this name is a category; None if it always is."""
+    parts = _name_parts(name)
+    if parts[-2:] in (["id", "x"], ["id", "y"]):  # as pandas names the columns of a join
+        parts.pop()
+    words = [word for word in parts if word not in _QUALIFIERS]
+    if not words:
+        return None
+    if parts[0] == "study" and words in (["no"], ["nr"], ["num"], ["number"]):
+        return FEW_VALUES
+    marks = _ID_WORDS | _NUMBER_WORDS
+    stems = [word for word in words if word not in marks]
+    has_mark = words[-1] in marks or words[0] in _ID_WORDS
+    if not has_mark and len(words) > 1:  # patient_age, or number_of_users
+        return FEW_VALUES if words[-1] in ("mrn", "ssn", "email", "pseudonym") else None
+    if (stems and stems[-1] in _SUBJECTS) or words == ["id"]:
+        return 2
+    if _ID_WORDS.intersection(words) or words == ["name"]:
+        return FEW_VALUES
+    if stems and (stems[-1] in _UNITS or (has_mark and stems[-1] in _PAPERS)):
+        return FEW_VALUES
+    return None
+
+
+def is_identifier_name(name: str) -> bool:
+    """Return whether a name is like `id`, `patient`, `MRN` or `customer no`."""
+    return most_categories(name) is not None
+
+
+def may_be_a_count(name: str) -> bool:
+    """Return whether an identifier's name is as bare as `household` or `phone`."""
+    parts = _name_parts(name)
+    return most_categories(name) == FEW_VALUES and len(parts) == 1 and parts[0] not in _ID_WORDS
+
+
+def is_measurement_name(name: str) -> bool:
+    return bool(_MEASUREMENTS.intersection(_name_parts(name)))
+
+
+def is_birth_name(name: str) -> bool:
+    return bool(_BIRTHS.intersection(_name_parts(name)))
+
+
+def is_date_name(name: str) -> bool:
+    """Return whether a name is like `date`, `created_at` or `sale_year`."""
+    return is_counter_name(name) and bool((_DATES | {"year"}).intersection(_name_parts(name)))
+
+
+def is_counter_name(name: str) -> bool:
+    """Return whether a name is like `ticket`, `week` or `invoice no`."""
+    words = _name_parts(name)
+    while len(words) > 1 and words[-1] in ("at", "on", "ms", "s", "utc"):  # created_at, time_s
+        words.pop()
+    if not words:
+        return False
+    if words[-1] in _TIME_UNITS:
+        return len(words) == 1 or words[-2] in _EVENTS
+    return (
+        words[-1] in _COUNTERS
+        and not _MEASUREMENTS.intersection(words)
+        and (len(words) == 1 or words[-1] != "index" or words[-2] in _COUNTERS | _TIME_UNITS)
+    )

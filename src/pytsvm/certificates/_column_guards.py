@@ -1,0 +1,225 @@
+"""Refuses rows for what one of their columns shows, or leaves out the column at fault."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import narwhals.stable.v2 as narwhals
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from pytsvm._columns import (
+    Witnesses,
+    are_serial_numbers,
+    as_pandas,
+    follows_row_order,
+    implied_identifier,
+    is_frame,
+    is_repeating_identifier,
+    may_be_times,
+    plain_columns,
+    quoted,
+)
+from pytsvm._support import Rows, warn_caller
+from pytsvm.certificates._examined import ranks
+from pytsvm.certificates._parts import expects_columns
+from pytsvm.certificates._rows import column_names, take
+from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates._subgroups import value_text
+from pytsvm.exceptions import Caution, Option, Refusal
+from pytsvm.population import first_appearances, read_column
+
+_MOST_ROWS = 2000
+_INDEX = "index"  # what `keep` calls an index that has no name
+
+
+def refuse_repeating_identifier(
+    sample: Sample, keep: Collection[ColumnKey], has_classes: bool
+) -> None:
+    """The rows depend on each other whether or not the model reads that column."""
+    for key, sign in repeating_identifiers(sample, has_classes, skipped=keep):
+        is_index = key == _INDEX and key not in column_names(sample.X)
+        raise Refusal(
+            f"{'The index' if is_index else _called(key)} {sign}. Rows of one person or thing are "
+            "not independent, and no bound holds for them. Say whose each row is, as ",
+            Option("groups"),
+            ". If it is a category and the rows are independent, say ",
+            Option("keep", [key]),
+            ".",
+        )
+
+
+def repeating_identifiers(
+    sample: Sample, has_classes: bool, skipped: Collection[ColumnKey] = ()
+) -> Iterator[tuple[ColumnKey, str]]:
+    """Yield each column that ties rows together, with what shows it."""
+    target = ranks(sample.y) if has_classes else sample.y.astype(np.float64)
+    columns = sample.columns()
+    witnesses = Witnesses(columns.values(), target, sample.groups)
+    for key, values in (_columns_beside(sample) | columns).items():
+        if key in skipped or _is_time(sample, key):
+            continue
+        name = key if isinstance(key, str) else ""
+        if is_repeating_identifier(name, values, witnesses):
+            yield key, "looks like an identifier, but repeats"
+        elif sign := implied_identifier(name, values, witnesses):
+            yield key, sign
+
+
+def _columns_beside(sample: Sample) -> dict[str, np.ndarray]:
+    """Return the columns that divide the rows into subgroups, and the levels of a pandas index."""
+    columns = {}
+    for column, _ in sample.by:
+        columns[column.name] = column.numbers
+        if column.kind == "text":
+            places = np.nan_to_num(column.numbers, nan=-1).astype(np.intp)
+            columns[column.name] = np.array([*column.texts, None], dtype=object)[places]
+    index: Any = getattr(sample.X, "index", None)
+    if is_frame(sample.X) and not hasattr(index, "step"):  # a range tells nothing
+        for level in reversed(range(index.nlevels)):
+            values = index.get_level_values(level)
+            name = values.name if isinstance(values.name, str) else _INDEX
+            if values.inferred_type != "mixed":  # such as tuples
+                columns |= plain_columns(values.to_frame(index=False, name=name))
+    return columns
+
+
+def refuse_target_as_feature(model: BaseEstimator, sample: Sample) -> None:
+    """Refuse a model that reads the very column that it is to predict."""
+    name = sample.target_name
+    if name is None or column_names(sample.X).count(name) != 1:
+        return
+    cells = np.asarray(as_pandas(sample.X)[name])
+    is_target = np.array_equal(_codes(cells), _codes(sample.y))
+    if is_target and sample.y.dtype.kind == "f" and cells.dtype.kind in "iuf":
+        # Arithmetic passes a column's name on, and all columns of distinct numbers match so far.
+        is_target = np.array_equal(cells.argsort(kind="stable"), sample.y.argsort(kind="stable"))
+    if is_target and _reads(model, sample.X, name):
+        raise Refusal(
+            f"Column {quoted(name)} of X is the target itself, which a new row will not have. "
+            "Leave it out of X."
+        )
+
+
+def _codes(values: np.ndarray) -> np.ndarray:
+    """Return what stays the same however the values are spelled."""
+    return first_appearances(values.astype(str))
+
+
+def ordered_columns(
+    sample: Sample, keep: Collection[ColumnKey], has_classes: bool
+) -> list[ColumnKey]:
+    """List the columns that tell where a row stands among the others, and the column of times."""
+    columns, labels = sample.columns(), sample.y if has_classes else None
+    # A single column that is evenly spaced is a grid of settings, and no counter.
+    if list(columns) == [0]:
+        return []
+    ordered = []
+    for key, values in columns.items():
+        name = key if isinstance(key, str) else ""
+        if _is_time(sample, key) or (
+            key not in keep
+            and (follows_row_order(name, values, labels) or _numbers_groups(name, values, sample))
+        ):
+            ordered.append(key)
+    return ordered
+
+
+def _numbers_groups(name: str, values: np.ndarray, sample: Sample) -> bool:
+    """Return whether a column gives each group a serial number."""
+    if sample.groups is None or values.dtype.kind != "f":
+        return False
+    of_groups = np.empty(sample.groups.max() + 1)
+    of_groups[sample.groups] = values
+    return np.array_equal(of_groups[sample.groups], values) and are_serial_numbers(name, of_groups)
+
+
+def names_to_leave_out(ordered: Collection[ColumnKey], *recipe: object) -> list[str]:
+    """Return those with names, unless the model or its grid picks columns itself."""
+    names = [key for key in ordered if isinstance(key, str)]
+    return names if names and not expects_columns(list(recipe)) else []
+
+
+def date_provisos(sample: Sample) -> list[str]:
+    """Later rows are not from the source of these, if a model can tell them by their date."""
+    if not column_names(sample.X):
+        return []
+    provisos = []
+    for name, values in sample.columns().items():
+        if values.dtype.kind == "O" or np.isnan(values).all():
+            continue
+        if values.dtype.kind == "M" or may_be_times(name, values):
+            dates = read_column(as_pandas(sample.X)[name])
+            first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
+            provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
+    return provisos
+
+
+def leave_out(sample: Sample, names: list[str]) -> Sample:
+    """Return the sample without these columns, and say so of any but the times and the groups."""
+    if len(names) == len(column_names(sample.X)):
+        raise _refusal(names[0])
+    columns = sample.columns()
+    for name in names:
+        if not _is_time(sample, name) and not _numbers_groups(name, columns[name], sample):
+            warn_caller(Caution(_about(name), " It was left out.", *_remedies(name)))
+    return sample.without(names)
+
+
+def refuse_if_used(model: BaseEstimator, X: Rows, keys: list[ColumnKey]) -> None:
+    for key in keys:
+        if _reads(model, X, key):
+            raise _refusal(key)
+
+
+def _reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
+    """Return whether a model's answers change when a column is turned upside down."""
+    rows = np.unique(np.linspace(0, X.shape[0] - 1, _MOST_ROWS).astype(np.intp))
+    answer = getattr(model, "decision_function", model.predict)
+    changed: Any = take(X, rows)
+    if isinstance(key, int):
+        changed = changed.copy()
+        cells = changed.iloc if is_frame(changed) else changed
+        cells[:, key] = np.asarray(cells[:, key])[::-1]
+    else:
+        changed = _with_reversed_column(changed, key)
+    return not np.array_equal(answer(take(X, rows)), answer(changed))
+
+
+def _is_time(sample: Sample, name: ColumnKey) -> bool:
+    """Times without a name are called "time", and so may be a feature such as a duration."""
+    if sample.time is None or name != sample.time.name:
+        return False
+    if name != "time" or name not in column_names(sample.X):
+        return True
+    return np.array_equal(read_column(as_pandas(sample.X)[name]).numbers, sample.time.numbers)
+
+
+def _with_reversed_column(X: Any, name: str) -> Rows:
+    frame = narwhals.from_native(X, eager_only=True)
+    return frame.with_columns(frame[name][::-1]).to_native()
+
+
+def _called(key: ColumnKey) -> str:
+    return f"Column {quoted(key) if isinstance(key, str) else key}"
+
+
+def _about(key: ColumnKey) -> str:
+    return (
+        f"{_called(key)} is a date or a counter that follows the order of the rows, now or before "
+        "a shuffle, so later rows will lie beyond all of them."
+    )
+
+
+def _remedies(key: ColumnKey) -> tuple[str | Option, ...]:
+    return (
+        " To certify on the latest rows, give it as ",
+        Option("time"),
+        ". If new rows will have values like these, say ",
+        Option("keep", [key]),
+        ".",
+    )
+
+
+def _refusal(key: ColumnKey) -> Refusal:
+    lead = " No bound holds for a model that reads it, so leave it out."
+    return Refusal(_about(key), lead, *_remedies(key))

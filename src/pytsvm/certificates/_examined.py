@@ -1,0 +1,70 @@
+"""The rows in which the guards look for kin: rows of one person or thing."""
+
+import dataclasses
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm._support import Floats, Indices, cached_attribute
+
+# Fewer sets of kin are kinds, such as species or products.
+FEWEST_SETS = 20
+# A column with fewer values is a code or a count, whose rows lie in layers.
+_FEWEST_MEASURED = 20
+# Two numbers differ as targets if more than this share of all values lies between them.
+_NEAR_RANKS = 0.1
+# Targets differ between kin at most this share as often as between near strangers,
+_MOST_DIFFERENCE = 0.5
+# and less often by so many standard errors.
+_LEAST_CLARITY = 4
+
+
+@dataclasses.dataclass(frozen=True)
+class Examined:
+    """Some distinct rows, in the order in which they came."""
+
+    table: Floats
+    is_text: NDArray[np.bool_]  # for each column, whether its numbers only stand for texts
+    y: np.ndarray
+    has_classes: bool
+    owners: Indices  # a group is never divided, so rows that have one owner do no harm
+
+    @cached_attribute
+    def targets(self) -> Indices:
+        return ranks(self.y)
+
+    @cached_attribute
+    def classes(self) -> Indices:
+        return self.targets if self.has_classes else np.zeros_like(self.targets)
+
+    @cached_attribute
+    def n_values(self) -> Indices:
+        """How many each column has, with all gaps as one."""
+        ordered = np.sort(self.table.T, axis=1)
+        return 1 + np.sum((ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1]), axis=1)
+
+    @cached_attribute
+    def measurements(self) -> Floats:
+        """The columns of many numbers, in standard deviations from the mean, which fills a gap."""
+        points = self.table[:, ~self.is_text & (self.n_values >= _FEWEST_MEASURED)]
+        is_gap = ~np.isfinite(points)
+        points[is_gap] = 0
+        points /= abs(points).max(axis=0)  # squares must not overflow
+        points -= points.sum(axis=0) / np.sum(~is_gap, axis=0)
+        points[is_gap] = 0
+        return points / np.sqrt(np.mean(points**2, axis=0))
+
+    def kin_share_targets(self, rows: Indices, kin: Indices, strangers: Indices) -> bool:
+        """Return whether rows clearly have their kin's target more often than a near stranger's."""
+        slack = 0 if self.has_classes else _NEAR_RANKS * self.targets.max()
+        within, between = (
+            np.abs(self.targets[rows] - self.targets[others]) > slack for others in (kin, strangers)
+        )
+        is_clear = between.sum() - within.sum() > _LEAST_CLARITY * np.sqrt(
+            np.sum(within != between)
+        )
+        return bool(is_clear and within.sum() <= _MOST_DIFFERENCE * between.sum())
+
+
+def ranks(values: np.ndarray) -> Indices:
+    return np.unique(values, return_inverse=True)[1]

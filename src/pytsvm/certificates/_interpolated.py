@@ -1,0 +1,103 @@
+"""Finds a class with rows that were interpolated between its other rows, as SMOTE makes them.
+
+SMOTE spares the largest class, so each sign must be missing from some other class.
+"""
+
+import numpy as np
+
+from pytsvm._support import Floats
+from pytsvm.certificates._examined import Examined
+
+_FEWEST_ROWS = 30
+_MOST_CLASSES = 12
+# Some rows are tried first, so that an honest table costs little.
+_FIRST_TRIED, _MOST_TRIED = 5, 20
+# This share of a class's rows must show a sign.
+_LEAST_SHARE = 0.2
+_DECIMALS, _ENDLESS_DECIMALS = 4, 10
+# Rows in single precision are this close to their line, and other rows so many times as far.
+_STRAIGHT, _APART = 1e-4, 100
+
+
+def find_interpolated(rows: Examined) -> int | None:
+    """Return a row of such a class, if there is one."""
+    sizes = np.bincount(rows.classes)
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES]
+    members = [np.flatnonzero(rows.classes == each) for each in largest]
+    members = [own for own in members if len(own) >= _FEWEST_ROWS]
+    if len(members) < 2:
+        return None
+    is_usable = ~rows.is_text & np.all(abs(rows.table) < 1e9, axis=0)
+    usable = rows.table if is_usable.all() else rows.table[:, is_usable]
+    tables = [usable[own] for own in members]
+    at = _with_more_decimals(tables)
+    if at is None:
+        shares = [_share_on_lines(table) for table in tables]
+        if max(shares) < max(_LEAST_SHARE, 4 * min(shares)):
+            return None
+        at = int(np.argmax(shares))
+    return int(members[at][0])
+
+
+def _with_more_decimals(tables: list[Floats]) -> int | None:
+    """Find a class with endless decimals in columns that another class has all rounded."""
+    # The first rows of a table may be the originals, and the last ones made.
+    tables = [table[:: len(table) // 200 + 1] for table in tables]
+    are_long = [table != table.round(_ENDLESS_DECIMALS) for table in tables]
+    for plain in tables:
+        is_rounded = np.all(plain == plain.round(_DECIMALS), axis=0) & (np.ptp(plain, axis=0) > 0)
+        for at, (table, is_long) in enumerate(zip(tables, are_long, strict=True)):
+            # A filled gap has one long value.
+            columns = [
+                column
+                for column in np.flatnonzero(is_rounded & is_long.any(axis=0))
+                if len(np.unique(table[is_long[:, column], column])) >= 5
+            ]
+            # One column alone may be a share that is 0 or 1 in the other class.
+            is_clear = len(columns) > 1 or len(np.unique(plain[:, columns])) >= 20
+            if is_clear and is_long[:, columns].any(axis=1).mean() >= _LEAST_SHARE:
+                return at
+    return None
+
+
+def _share_on_lines(table: Floats) -> float:
+    """Estimate the share of the rows that lie on a straight line with two others."""
+    # A frame's whole numbers are cut back to whole ones, which bends the line.
+    some = table[:: len(table) // 200 + 1]
+    spans = np.ptp(some, axis=0)
+    is_used = np.any(some != np.floor(some), axis=0) & (spans > 0)
+    if is_used.sum() < 3:
+        return 0.0
+    rng = np.random.default_rng(0)
+    table = table[:, is_used]
+    shadows = rng.normal(size=(4, table.shape[1])) / spans[is_used] @ table.T
+    n_found = 0
+    for n_tried, row in enumerate(rng.choice(len(table), _MOST_TRIED, replace=False), start=1):
+        n_found += _is_on_a_line(table, shadows, row)
+        if n_tried == _FIRST_TRIED and not n_found:
+            break
+    return n_found / _MOST_TRIED
+
+
+def _is_on_a_line(table: Floats, shadows: Floats, row: int) -> bool:
+    """`shadows` has the rows' projections on a few directions, which keep a line straight."""
+    ways = shadows - shadows[:, row, None]
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        # Rows on one line through this row have the same slopes, and so sort next to each other.
+        order = np.argsort(ways[1] / (ways[0] + 1e-300))
+        ways = ways.take(order, axis=1)
+        ratios = np.sum(ways[:, :-1] * ways[:, 1:], axis=0) / np.sum(ways[:, 1:] ** 2, axis=0)
+        misses = abs(ways[:, :-1] - ratios * ways[:, 1:]).max(axis=0)
+        misses = np.maximum(misses / abs(ways[:, :-1]).max(axis=0), 1e-12)
+    # By chance, near misses are as common as nearer ones. True lines stand apart from them.
+    least = np.r_[np.sort(misses[misses < _STRAIGHT * _APART]), np.inf]
+    is_last = (least[:-1] < _STRAIGHT) & (least[1:] > _APART * least[:-1])
+    is_straight = misses <= least[:-1][is_last].max(initial=0)
+    # Columns that are one measurement in several units put most rows on one line.
+    if not 0 < is_straight.sum() < len(table) / 2:
+        return False
+    # On a grid rows are in line by chance, at distances that are in a simple ratio.
+    multiples = ratios[is_straight, None] * np.arange(1, 25)
+    is_simple = np.any(abs(multiples - multiples.round()) < 0.003, axis=1)
+    n_changed = np.count_nonzero(table[order[:-1][is_straight]] != table[row], axis=1)
+    return bool(np.any(~is_simple & (n_changed >= 3)))

@@ -1,0 +1,274 @@
+"""Rows that are alike without being equal, the marks that they leave, and honest look-alikes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial import KDTree
+from sklearn.datasets import load_breast_cancer, make_blobs
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC as TheirSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from pytsvm import SVC, SVR, CertifiedClassifier, CertifiedRegressor, certify, certify_predictions
+from pytsvm.cli import main
+from pytsvm.exceptions import Caution, Refusal
+
+N = 600
+PATIENT = np.arange(N) // 5
+SHUFFLED = np.random.default_rng(0).permutation(N)
+
+
+def independent(n_rows=N, seed=0, n_columns=5):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, n_columns)).round(3)).add_prefix("x")
+    return X, (X["x0"] + 1.3 * rng.normal(size=n_rows) > 0).to_numpy() * 1
+
+
+def visits(spread, patient=PATIENT, n_columns=5):
+    """A patient's rows vary by `spread` round a point of their own, and have one label."""
+    X, y = independent(patient.max() + 1, n_columns=n_columns)
+    noise = np.random.default_rng(1).normal(0, spread, (len(patient), n_columns))
+    return (X.iloc[patient].reset_index(drop=True) + noise).round(3), y[patient]
+
+
+def judge(X, y, **options):
+    """Run the guards alone."""
+    return certify_predictions(y, y, X=X, **options)
+
+
+@pytest.mark.parametrize(
+    ("n_patients", "n_visits", "spread", "n_columns"),
+    [(300, 2, 0.04, 5), (120, 5, 0.1, 5), (30, 60, 0.05, 3), (120, 5, 0.5, 30), (8000, 4, 0.02, 6)],
+)
+def test_shuffled_visits_are_refused_without_any_mark(n_patients, n_visits, spread, n_columns):
+    patient = np.random.default_rng(2).permutation(np.repeat(np.arange(n_patients), n_visits))
+    X, y = visits(spread, patient, n_columns)
+    with pytest.raises(Refusal, match=r"rows nearly equal a row, and share .* as groups"):
+        judge(X.to_numpy(), y)
+    assert judge(X, y, groups=patient).evidence.n_groups == n_patients
+    assert judge(X, y, allow_copies=True).n_samples == len(y)
+
+
+def test_the_groups_that_the_refusal_asks_for_give_a_true_bound():
+    X, y = visits(0.04)
+    X_new, y_new = independent(3000, seed=3)
+    for options, beside, holds in [
+        ({"allow_copies": True}, {}, False),
+        ({}, {"groups": PATIENT}, True),
+    ]:
+        model = CertifiedClassifier(SVC(C=10, gamma=2), **options).fit(X, y, **beside)
+        assert (1 - model.score(X_new, y_new) <= model.certificate_.risk_bound) == holds
+
+
+def test_visits_are_refused_for_a_number_too():
+    X, _ = visits(0.04)
+    with pytest.raises(Refusal, match="nearly equal a row"):
+        CertifiedRegressor(SVR()).fit(X, np.sin(PATIENT * 5.0))
+
+
+def test_visits_in_a_row_are_refused_though_fresh_results_hide_them():
+    X, y = visits(0.1, n_columns=4)
+    X = X.join(independent(seed=4)[0].add_prefix("lab_"))
+    with pytest.raises(Refusal, match=r"much like the next row.* as groups"):
+        judge(X, y)
+    assert judge(X, y, groups=PATIENT).evidence.n_groups == 120
+
+
+def test_a_series_is_refused_until_its_stretches_are_groups():
+    rng = np.random.default_rng(0)
+    kernel = np.hanning(15)
+    waves = np.array([np.convolve(rng.normal(size=2014), kernel, "valid") for _ in range(7)]).T
+    X, y = waves[:, :6], waves[:, 6] > 0
+    with pytest.raises(Refusal, match="much like the next row"):
+        judge(X, y)
+    with pytest.raises(Refusal, match="much like the next row"):
+        CertifiedClassifier(SVC()).fit(pd.DataFrame(X).iloc[::-1], y[::-1], time=np.arange(2000))
+    assert judge(X, y, groups=np.arange(2000) // 100).evidence.n_groups == 20
+
+
+def _born(patient):
+    days = np.random.default_rng(5).integers(20_000, size=120)
+    return pd.Timestamp("1940") + pd.to_timedelta(days[patient], unit="D")
+
+
+# Each patient's rows are too unlike for the measurements to give them away.
+MARKS = {
+    "index": (lambda X: X.set_axis(PATIENT * 7 % 120), "The index looks like an identifier"),
+    "level": (
+        lambda X: X.set_axis(pd.MultiIndex.from_arrays([PATIENT, np.arange(N) % 5])),
+        "The index looks like an identifier",
+    ),
+    "birth": (lambda X: X.assign(dob=_born(PATIENT)), "'dob' looks like an identifier"),
+    "code": (lambda X: X.assign(code=PATIENT * 37 % 1009), "'code' looks like an identifier"),
+    "baseline": (
+        lambda X: X.assign(weight=(70 + 10 * np.sin(PATIENT)).round(3)),
+        "'weight' looks like an identifier",
+    ),
+    "start": (
+        lambda X: X.assign(file=[f"P{at // 5:03}_v{at % 5}.wav" for at in range(N)]),
+        "'file' starts with an identifier that repeats, such as 'P000' in 'P000_v0.wav'",
+    ),
+    "merged": (
+        lambda X: X.assign(patient=np.where(np.arange(N) % 5, np.nan, PATIENT)),
+        "'patient' names a person or thing on the first of its rows alone",
+    ),
+}
+
+
+@pytest.mark.parametrize("mark", MARKS)
+def test_any_mark_of_the_patient_is_enough(mark, tmp_path, capsys):
+    add, message = MARKS[mark]
+    X, y = visits(1.5)
+    with pytest.raises(Refusal, match=message):
+        judge(add(X), y)
+    assert judge(add(X), y, groups=PATIENT).evidence.n_groups == 120
+    assert judge(add(X), independent()[1]).n_samples == N
+    if mark not in ("index", "level"):
+        add(X).assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
+        command = ["certify", str(tmp_path / "rows.csv"), "--target", "y", "--kernel", "linear"]
+        assert main(command) == 2
+        assert message in capsys.readouterr().err
+        assert main([*command, "--keep", message.split("'")[1]]) == 0
+
+
+def test_a_mark_in_an_array_or_among_the_subgroups():
+    X, y = visits(1.5)
+    with pytest.raises(Refusal, match=r"Column 5 looks like an identifier.*keep=\[5\]"):
+        judge(np.c_[X, PATIENT * 37 % 1009], y)
+    with pytest.raises(Refusal, match="'mrn' looks like an identifier"):
+        judge(X, y, by=pd.Series(PATIENT, name="mrn"))
+
+
+def test_groups_may_be_named_and_their_numbers_are_no_feature():
+    X, y = visits(1.5)
+    X = X.assign(unit=np.argsort(np.argsort(y[::5], kind="stable"))[PATIENT]).iloc[SHUFFLED]
+    model = CertifiedClassifier(SVC()).fit(X, y[SHUFFLED], groups="unit")
+    assert model.certificate_.record.n_given_groups == 120
+    assert list(model.certificate_.record.left_out) == ["unit"]
+    with pytest.raises(Refusal, match="groups names 'ward', but X has"):
+        model.fit(X, y, groups="ward")
+
+
+def smote(X, y, rng):
+    rare = X[y == 1]
+    first = rng.integers(len(rare), size=len(y) - 2 * len(rare))
+    second = KDTree(rare).query(rare[first], 6)[1][
+        np.arange(len(first)), rng.integers(1, 6, len(first))
+    ]
+    made = rare[first] + rng.random((len(first), 1)) * (rare[second] - rare[first])
+    return np.r_[X, made], np.r_[y, np.ones(len(made), int)]
+
+
+@pytest.mark.parametrize("n_rare", [15, 60, 200])
+@pytest.mark.parametrize("form", ["whole", "scaled", "single"])
+def test_rows_that_smote_made_are_refused(n_rare, form):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(50, 10, (N, 6)).round(), 1 * (np.arange(N) < n_rare)
+    X = X if form == "whole" else StandardScaler().fit_transform(X)
+    assert judge(X, y).n_samples == N
+    X, y = smote(X, y, rng)
+    with pytest.raises(Refusal, match=r"class 1 lie between others.*cost='balanced'"):
+        judge(X.astype(np.float32) if form == "single" else X, y)
+
+
+def test_jittered_copies_of_a_rare_class_are_refused():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(N, 6)), 1 * (np.arange(N) < 30)
+    copies = X[rng.integers(30, size=300)] + rng.normal(0, 0.05, (300, 6))
+    with pytest.raises(Refusal, match=r"rows of class 1 nearly equal a row.*cost='balanced'"):
+        judge(np.r_[X, copies], np.r_[y, [1] * 300])
+
+
+def test_a_frame_that_was_resampled_is_known_by_its_index():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(4, size=(N, 4))).add_prefix("x")
+    y = rng.integers(2, size=N)
+    rows = np.r_[np.arange(N), rng.choice(np.flatnonzero(y), 40, replace=False)]
+    with pytest.raises(Refusal, match="40 of the 640 rows repeat an earlier row"):
+        judge(X.iloc[rows], y[rows])
+    assert judge(X.set_axis(np.arange(N) % 300), y).n_samples == N
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_honest_tables_that_look_alike_pass(seed):
+    rng = np.random.default_rng(seed)
+    X, y = independent(seed=seed)
+    size, ward = rng.lognormal(size=N), rng.integers(6, size=N)
+    shape = np.c_[size, size**2, size**3] * rng.normal(1, 0.02, (N, 3))
+    by_ward, by_class = np.lexsort((size, ward)), np.lexsort((size, y))
+    cancer, diagnosis = load_breast_cancer(return_X_y=True)
+    mixed = rng.permutation(len(diagnosis))
+    tables = {
+        "many classes, far apart": make_blobs(N, 8, centers=40, random_state=seed),
+        "the same, in order": make_blobs(N, 8, centers=40, shuffle=False, random_state=seed),
+        "sorted twice": (np.c_[shape, ward][by_ward], (ward % 2 == (size > 1))[by_ward]),
+        "sorted by class and size": (shape[by_class], y[by_class]),
+        "in layers": (np.c_[ward, size], ward % 2),
+        "a fine grid": (rng.integers(30, size=(N, 3)) / 7, y),
+        "a sharp rule": (X, X["x0"] * X["x1"] > 0),
+        "one measurement in three units": (np.outer(size, [1, 2.54, 0.3]), y),
+        "four digits": (cancer[mixed], diagnosis[mixed]),
+        "two tables, stacked": (X.set_axis(np.arange(N) % 300), np.sort(y)),
+        "names": (X.assign(ref=[f"{rng.integers(99)}-{at}" for at in SHUFFLED]), y),
+    }
+    for name, (table, labels) in tables.items():
+        assert judge(table, np.asarray(labels) * 1).n_samples == len(labels), name
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("x9", np.arange(N)), ("mrn", np.arange(N) * 911 + 17), ("x9", np.arange(N) * 86.4)],
+    ids=["a run", "an identifier", "a clock"],
+)
+def test_a_column_that_numbers_the_rows_is_not_learnt(name, values):
+    X, y = independent()
+    order = np.argsort(y, kind="stable")
+    if values.dtype.kind == "f":
+        values, rows = values + np.random.default_rng(0).uniform(0, 40, N), np.arange(N)
+    else:
+        rows = SHUFFLED
+    table = X.iloc[order].assign(**{name: values}).iloc[rows]
+    with pytest.warns(Caution, match=f"'{name}' is a date or a counter"):
+        model = CertifiedClassifier().fit(table, y[order][rows])
+    assert model.certificate_.risk_bound > 0.25
+
+
+def test_a_column_that_may_be_a_time_limits_the_sentence_to_its_range():
+    X, y = independent()
+    X = X.assign(q=np.linspace(0, 1, N), year=2010 + SHUFFLED % 9)
+    sentence = CertifiedClassifier().fit(X, y).certificate_.sentence
+    assert "'q' lies from 0 to 1 in new rows too" in sentence
+    assert "'year' lies from 2010 to 2018 in new rows too" in sentence
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        RandomForestClassifier(20, random_state=0),
+        DecisionTreeClassifier(random_state=0),
+        GradientBoostingClassifier(n_estimators=5, random_state=0),
+        KNeighborsClassifier(1),
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        GridSearchCV(make_pipeline(StandardScaler(), TheirSVC()), {"svc__C": [1, 10]}, cv=2),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_model_of_scikit_learn_is_not_certified_on_its_own_rows(model):
+    X, y = independent()
+    model.fit(X, y)
+    with pytest.raises(ValueError, match="rows that the model has not seen"):
+        certify(model, X.iloc[SHUFFLED], y[SHUFFLED], "holdout")
+    for n_rows in (N, 10 * N):
+        assert certify(model, *independent(n_rows, seed=1), "holdout").risk_bound > 0.25
+
+
+def test_a_forest_is_not_certified_on_all_rows_after_it_learnt_most():
+    X, y = independent()
+    model = RandomForestClassifier(20, random_state=0).fit(X[:450], y[:450])
+    with pytest.raises(ValueError, match="rows that the model has not seen"):
+        certify(model, X, y, "holdout")
