@@ -212,6 +212,7 @@ def test_honest_tables_that_look_alike_pass(seed):
         "a fine grid": (rng.integers(30, size=(N, 3)) / 7, y),
         "a sharp rule": (X, X["x0"] * X["x1"] > 0),
         "one measurement in three units": (np.outer(size, [1, 2.54, 0.3]), y),
+        "shifted after rounding": (X + 5.1 * y[:, None], y),
         "four digits": (cancer[mixed], diagnosis[mixed]),
         "two tables, stacked": (X.set_axis(np.arange(N) % 300), np.sort(y)),
         "names": (X.assign(ref=[f"{rng.integers(99)}-{at}" for at in SHUFFLED]), y),

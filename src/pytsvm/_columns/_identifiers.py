@@ -50,12 +50,17 @@ def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesse
         return False
     most, kind = most_categories(name), values.dtype.kind
     is_plain_number = most is None and kind == "f"
-    if is_plain_number and len(values) and np.mean(values == values.min()) > 0.1:
+    if (
+        is_plain_number
+        and len(values)
+        and 10 * np.count_nonzero(values == values.min()) > len(values)
+    ):
         return False  # as the counts below would show, but without sorting each indicator
-    rows = np.flatnonzero(is_present(values))
-    if most is None and kind != "O" and len(rows) > SAMPLE_ROWS:
+    is_sampled = is_present(values)
+    if most is None and kind != "O" and np.count_nonzero(is_sampled) > SAMPLE_ROWS:
         # All rows of the lowest values are as good a sample as any, and spare sorting the rest.
-        rows = rows[values[rows] <= np.partition(values[rows], SAMPLE_ROWS)[SAMPLE_ROWS]]
+        is_sampled = values <= np.partition(values, SAMPLE_ROWS)[SAMPLE_ROWS]  # gaps sort last
+    rows = np.flatnonzero(is_sampled)
     if not len(rows) or (is_plain_number and _is_plainly_no_identifier(values[rows])):
         return False
     distinct, codes = distinct_codes(values[rows])
@@ -117,6 +122,7 @@ def _comparison(
     """
     # In the file's own order, neighbours would be alike in whatever it is sorted by.
     shuffled = np.random.default_rng(0).permutation(len(codes))
+    codes = codes.astype(np.min_scalar_type(len(codes)))  # short integers sort in linear time
     order = shuffled[np.argsort(codes[shuffled], kind="stable")[:SAMPLE_ROWS]]
     is_same = np.diff(codes[order]) == 0
     is_apart = True if groups is None else groups[order[1:]] != groups[order[:-1]]
@@ -127,7 +133,7 @@ def _comparison(
 
     first, second = pairs(np.flatnonzero(is_same & is_apart), 1)
     # Copies of a row are another matter, even if each has a number of its own.
-    differ = np.count_nonzero(_distances(columns, (first, second)), axis=1) > 1
+    differ = np.count_nonzero(_distances(columns, (first, second)), axis=0) > 1
     if min(differ.sum(), (~is_same).sum() + 1) < ENOUGH_VALUES:
         return None
     half = len(order) // 2
@@ -138,8 +144,9 @@ def _comparison(
 def _distances(columns: Iterable[NDArray[Any]], pairs: _Pairs) -> NDArray[np.float64]:
     first, second = pairs
     with np.errstate(over="ignore", invalid="ignore"):
-        steps = np.column_stack([column[first] - column[second] for column in columns])
-        return np.fmin(np.fmax(abs(steps), 0), 1e300)  # 0 for a gap
+        steps = abs(np.array([column[first] - column[second] for column in columns]))
+    steps[np.isnan(steps)] = 0  # for a gap
+    return np.minimum(steps, 1e300)
 
 
 def usual_distances(columns: list[NDArray[Any]], kinds: list[_Pairs]) -> list[NDArray[np.float64]]:
@@ -148,8 +155,8 @@ def usual_distances(columns: list[NDArray[Any]], kinds: list[_Pairs]) -> list[ND
     They are capped at a usual one of the last kind, so that a few far values do not decide.
     """
     distances = [_distances(columns, pairs) for pairs in kinds]
-    usual = np.sort(distances[-1], axis=0)[3 * len(distances[-1]) // 4]
-    return [np.minimum(each, usual).mean(axis=0) for each in distances]
+    usual = np.sort(distances[-1])[:, 3 * distances[-1].shape[1] // 4, None]
+    return [np.minimum(each, usual).mean(axis=1) for each in distances]
 
 
 def _ties_the_target(target: NDArray[Any], n_values: int, comparison: list[_Pairs]) -> bool:

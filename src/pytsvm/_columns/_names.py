@@ -1,5 +1,6 @@
 """What a column's name says that it holds: an identifier, a counter or a measurement."""
 
+import functools
 import re
 
 from pytsvm._columns._text import name_words, word_set
@@ -68,7 +69,12 @@ def _name_parts(name: str) -> list[str]:
 
 def most_categories(name: str) -> int | None:
     """Return up to how many values a column of this name is a category; None if it always is."""
-    parts = _name_parts(name)
+    return _most_categories(tuple(_name_parts(name)))
+
+
+@functools.lru_cache  # the columns of a wide table differ in their numerals alone
+def _most_categories(name_parts: tuple[str, ...]) -> int | None:
+    parts = list(name_parts)
     if parts[-2:] in (["id", "x"], ["id", "y"]):  # as pandas names the columns of a join
         parts.pop()
     words = [word for word in parts if word not in _QUALIFIERS]

@@ -139,6 +139,8 @@ def _refuse_copies(plan: Plan) -> None:
 
 def _on_given_rows(plan: Plan, fit: CertifiedFit) -> Predictions:
     """Return the model's predictions for all given rows, in any order."""
+    if fit.given is not None:
+        return fit.given
     rows = np.arange(len(plan.y)) if fit.unseen is None else plan.split.prior
     parts = [] if fit.unseen is None else [fit.unseen]
     if len(rows):

@@ -4,6 +4,7 @@ SMOTE spares the largest class, so each sign must be missing from some other cla
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pytsvm._support import Floats
 from pytsvm.certificates._examined import Examined
@@ -14,7 +15,7 @@ _MOST_CLASSES = 12
 _FIRST_TRIED, _MOST_TRIED = 5, 20
 # This share of a class's rows must show a sign.
 _LEAST_SHARE = 0.2
-_DECIMALS, _ENDLESS_DECIMALS = 4, 10
+_DECIMALS, _ENDLESS_DECIMALS = 4, 8
 # Rows in single precision are this close to their line, and other rows so many times as far.
 _STRAIGHT, _APART = 1e-4, 100
 
@@ -43,9 +44,9 @@ def _with_more_decimals(tables: list[Floats]) -> int | None:
     """Find a class with endless decimals in columns that another class has all rounded."""
     # The first rows of a table may be the originals, and the last ones made.
     tables = [table[:: len(table) // 200 + 1] for table in tables]
-    are_long = [table != table.round(_ENDLESS_DECIMALS) for table in tables]
+    are_long = [~_are_rounded(table, _ENDLESS_DECIMALS) for table in tables]
     for plain in tables:
-        is_rounded = np.all(plain == plain.round(_DECIMALS), axis=0) & (np.ptp(plain, axis=0) > 0)
+        is_rounded = _are_rounded(plain, _DECIMALS).all(axis=0) & (np.ptp(plain, axis=0) > 0)
         for at, (table, is_long) in enumerate(zip(tables, are_long, strict=True)):
             # A filled gap has one long value.
             columns = [
@@ -58,6 +59,11 @@ def _with_more_decimals(tables: list[Floats]) -> int | None:
             if is_clear and is_long[:, columns].any(axis=1).mean() >= _LEAST_SHARE:
                 return at
     return None
+
+
+def _are_rounded(table: Floats, decimals: int) -> NDArray[np.bool_]:
+    """A sum of rounded numbers may be off in its last bits."""
+    return abs(table - table.round(decimals)) < 1e-13 * np.maximum(abs(table), 100)
 
 
 def _share_on_lines(table: Floats) -> float:

@@ -141,7 +141,7 @@ def round_edges(column: Column, levels: Sequence[float]) -> Floats:
         per_day = 1 if step >= 2 else _SECONDS_PER_DAY
         edges = [math.floor(edge * per_day + 1e-3) / per_day for edge in edges]
     else:
-        decimals = 1 - math.floor(math.log10(step))
+        decimals = 1 - math.floor(math.log10(min(max(step, 1e-290), 1e290)))
         edges = [round(edge, decimals) + 0.0 for edge in edges]  # never −0
     return np.array(sorted({edge for edge in edges if edge > least}))
 
