@@ -44,7 +44,7 @@ endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/cpp/runtime/*.cpp src/cpp/kernel/*.cpp
      src/cpp/solver/*.cpp src/cpp/models/*.cpp src/cpp/bounds/*.cpp src/cpp/warp/*.cpp
-     src/cpp/cells/*.cpp src/cpp/predictor/*.cpp)
+     src/cpp/cells/*.cpp src/cpp/predictor/*.cpp src/cpp/digests/*.cpp)
 add_library(pytsvm_core STATIC ${core_sources})
 set_target_properties(pytsvm_core PROPERTIES OUTPUT_NAME pytsvm EXPORT_NAME pytsvm)
 add_library(pytsvm::pytsvm ALIAS pytsvm_core)

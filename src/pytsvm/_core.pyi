@@ -170,6 +170,7 @@ class Router:
     ) -> tuple[_Floats, NDArray[np.int64], NDArray[np.int32]]:
         """Return the margins, where each cell's rows start, and the rows. No weights keeps all."""
 
+def digest_rows(X: _Matrix) -> NDArray[np.uint64]: ...
 def merge_copies(
     X: _Matrix, labels: ArrayLike, weights: _Floats, targets: _Floats, most: int
 ) -> tuple[_Floats, _Floats]:

@@ -23,6 +23,7 @@ inline Execution interruptible(int n_threads, py::handle progress = {}) {
 
 void bind_bounds(py::module_& module);
 void bind_cells(py::module_& module);
+void bind_digests(py::module_& module);
 void bind_kernel(py::module_& module);
 void bind_model(py::module_& module);
 void bind_planes(py::module_& module);

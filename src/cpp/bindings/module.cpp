@@ -11,4 +11,5 @@ PYBIND11_MODULE(_core, module) {
   pytsvm::bindings::bind_cells(module);
   pytsvm::bindings::bind_bounds(module);
   pytsvm::bindings::bind_warp(module);
+  pytsvm::bindings::bind_digests(module);
 }

@@ -1,29 +1,19 @@
 """Digests of rows and tables, which depend on their content and not on how it is stored."""
 
 import hashlib
-import itertools
 import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pytsvm import _core
 from pytsvm._columns import as_pandas, category_key, column_numbers, frame_numbers, is_frame
-from pytsvm._support import Indices, Matrix, Rows, is_sparse
+from pytsvm._support import Indices, Matrix, Rows, is_sparse, row_chunks
 
 _DIGEST_BYTES = 16
-# Arrays of this many values stay in the processor's cache, and need no fresh pages of memory.
-_BLOCK_VALUES = 8192
-
-
-class _Entries(NamedTuple):
-    """The entries of some rows that are not zero, as a CSR matrix holds them."""
-
-    offsets: Indices
-    columns: Indices
-    values: NDArray[np.float64]
 
 
 def row_digests(X: Rows) -> NDArray[np.uint8]:
@@ -33,17 +23,14 @@ def row_digests(X: Rows) -> NDArray[np.uint8]:
     """
     matrix = as_numbers(X)
     if matrix is None:
-        digests = _digests(map(_object_content, X))
+        joined = b"".join(map(_object_digest, X))
+        digests = np.frombuffer(joined, np.uint8).reshape(-1, _DIGEST_BYTES)
         return np.hstack([digests, digests[:, :8]])
-    exact, rough = [np.empty((0, _DIGEST_BYTES), np.uint8)], [np.empty((0, 8), np.uint8)]
-    has_texts = not is_sparse(X) and _has_texts(as_pandas(X))
-    for entries in _matrix_entries(matrix):
-        exact.append(_digests(_contents(entries)))
-        if not has_texts:
-            rough.append(_rough_digests(entries))
-    if has_texts:
-        rough += map(_rough_digests, _matrix_entries(as_numbers(X, category_key)))
-    return np.hstack([np.concatenate(exact), np.concatenate(rough)])
+    digests = _matrix_digests(matrix)
+    if not is_sparse(X) and _has_texts(as_pandas(X)):
+        folded = _matrix_digests(as_numbers(X, category_key))
+        digests[:, _DIGEST_BYTES:] = folded[:, _DIGEST_BYTES:]
+    return digests
 
 
 def _has_texts(table: Any) -> bool:
@@ -120,57 +107,21 @@ def _cell_as_number(value: object, spell: Callable[[str], str]) -> float:
     return int.from_bytes(digest, "little") / 2**64
 
 
-def _matrix_entries(X: Matrix) -> Iterator[_Entries]:
+def _matrix_digests(X: Matrix) -> NDArray[np.uint8]:
     if is_sparse(X):
         X = X.tocsr().astype(np.float64)
         X.sum_duplicates()
-        X.eliminate_zeros()
-        yield _Entries(X.indptr, X.indices, X.data)
-        return
-    step = max(1, _BLOCK_VALUES // max(1, X.shape[1]))
-    for start in range(0, X.shape[0], step):
-        block = X[start : start + step].astype(np.float64)
-        is_entry = block != 0
-        offsets = np.concatenate([[0], is_entry.sum(axis=1).cumsum()])
-        columns = np.broadcast_to(np.arange(X.shape[1]), block.shape)
-        yield _Entries(offsets, columns[is_entry], block[is_entry])
+        words = _core.digest_rows(X)
+    else:
+        words = np.empty((X.shape[0], 3), np.uint64)
+        for rows in row_chunks(*X.shape):  # the core reads float64, so each chunk may be a copy
+            words[rows] = _core.digest_rows(X[rows])
+    return words.astype("<u8", copy=False).view(np.uint8)
 
 
-def _digests(contents: Iterable[bytes]) -> NDArray[np.uint8]:
-    # Copying a hash is quicker than making one.
-    empty, digests = hashlib.blake2b(digest_size=_DIGEST_BYTES), []
-    for content in contents:
-        own = empty.copy()
-        own.update(content)
-        digests.append(own.digest())
-    return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, _DIGEST_BYTES)
-
-
-def _rough_digests(entries: _Entries) -> NDArray[np.uint8]:
-    """Add up each row's entries, each mixed with its column by SplitMix64's last step."""
-    offsets, columns, values = entries
-    with np.errstate(over="ignore", under="ignore"):
-        rounded = np.where(np.isnan(values), np.nan, values).astype(np.float32)
-    keys = rounded.view(np.uint32) + (columns.astype(np.uint64) << np.uint64(32))
-    for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:
-        keys ^= keys >> np.uint64(shift)
-        keys *= np.uint64(factor)
-    totals = np.concatenate([np.zeros(1, np.uint64), keys.cumsum()])
-    return np.diff(totals[offsets]).astype("<u8").view(np.uint8).reshape(-1, 8)
-
-
-def _contents(entries: _Entries) -> Iterator[bytes]:
-    """Yield each row's columns, and then its values."""
-    offsets, columns, values = entries
-    column_bytes = columns.astype("<i8").tobytes()
-    # A NaN has many bit patterns.
-    value_bytes = np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes()
-    for start, stop in itertools.pairwise((8 * offsets.astype(np.int64)).tolist()):
-        yield column_bytes[start:stop] + value_bytes[start:stop]
-
-
-def _object_content(row: Any) -> bytes:
-    """Return the content of a sample that is no row of a table: a text, an image, a dict."""
+def _object_digest(row: Any) -> bytes:
+    """Return the digest of a sample that is no row of a table: a text, an image, a dict."""
     if is_sparse(row) or (isinstance(row, np.ndarray) and row.dtype.kind in "biuf"):
-        return next(_contents(next(_matrix_entries(row.reshape(1, -1)))))
-    return repr(row).encode(errors="backslashreplace")
+        return _matrix_digests(row.reshape(1, -1))[0, :_DIGEST_BYTES].tobytes()
+    content = repr(row).encode(errors="backslashreplace")
+    return hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest()
