@@ -113,8 +113,9 @@ def may_be_times(name: str, numbers: NDArray[np.float64]) -> bool:
         return False
     if is_date_name(name) or _are_time_stamps(numbers):
         return True
-    n_rises, n_falls = np.sum(numbers[1:] > numbers[:-1]), np.sum(numbers[1:] < numbers[:-1])
-    return bool(max(n_rises, n_falls) >= max(ENOUGH_VALUES, 50 * min(n_rises, n_falls)))
+    n_rises = int(np.count_nonzero(numbers[1:] > numbers[:-1]))
+    n_falls = int(np.count_nonzero(numbers[1:] < numbers[:-1]))
+    return max(n_rises, n_falls) >= max(ENOUGH_VALUES, 50 * min(n_rises, n_falls))
 
 
 def _are_in_runs(codes: NDArray[np.intp]) -> bool:
