@@ -143,7 +143,7 @@ def test_excel_with_a_title_a_margin_and_numbers_stored_as_text(workbook, write)
         np.testing.assert_equal(
             X.to_dict("list"), {"a": [1.234, np.nan], "b": [0.5, 1.5], "when": [day, day]}
         )
-        assert y.tolist() == ["True", "False"]
+        assert y.tolist() == [True, False]
 
 
 def test_a_second_sheet_is_mentioned_and_can_be_chosen(workbook):

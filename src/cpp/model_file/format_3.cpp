@@ -93,6 +93,7 @@ Step read_branches(Fields& step, std::size_t width, const Context& context) {
 }
 
 Indicators read_indicators(Fields& block) {
+  block["cell_types"].texts();  // for a reader whose cells have other types than text
   return {block["column"].count(),      block["width"].count(), block["categories"].values(),
           block["positions"].indices(), block["keys"].texts(),  block["key_positions"].indices(),
           block["gap"].index(),         block["other"].index()};

@@ -12,6 +12,7 @@ from pytsvm._columns._counters import (
 )
 from pytsvm._columns._frames import (
     Kind,
+    Texts,
     as_pandas,
     category_places,
     column_kind,
@@ -28,7 +29,9 @@ from pytsvm._columns._identifiers import (
     usual_distances,
 )
 from pytsvm._columns._names import is_identifier_name
+from pytsvm._columns._routes import ENOUGH_TEXTS, alias_places, check_types, learnt_types
 from pytsvm._columns._text import (
+    TRUTHS,
     clean,
     counted,
     is_missing,
@@ -41,5 +44,6 @@ from pytsvm._columns._text import (
     text_key,
     word_set,
 )
+from pytsvm._columns._times import as_times
 
 __all__: list[str] = []

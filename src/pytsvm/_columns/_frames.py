@@ -3,17 +3,19 @@
 import datetime
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._categories import category_key, key_places
-from pytsvm._columns._text import quoted
+from pytsvm._columns._categories import category_key
+from pytsvm._columns._text import TRUTHS, is_missing, quoted
 
 Kind: TypeAlias = Literal["number", "date", "text"]
+# Each row's place in a list of texts; that list; and whether any cell was a string to begin with.
+Texts: TypeAlias = tuple[NDArray[np.intp], list[str], bool]
 
 _DAY = datetime.timedelta(days=1)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?")
@@ -112,6 +114,11 @@ def _floats(column: Any) -> NDArray[np.float64]:
 
 
 def _as_float(value: Any) -> float:
+    if isinstance(value, str):
+        word = value.strip().casefold()
+        if word in TRUTHS:
+            return TRUTHS[word]
+        return np.nan if is_missing(word, among_numbers=True) else float(value)
     if isinstance(value, datetime.time):
         value = datetime.datetime.combine(datetime.date.min, value, None) - datetime.datetime.min
     if isinstance(value, np.timedelta64):
@@ -137,7 +144,7 @@ def _to_datetime(values: NDArray[np.object_], errors: str) -> Any:
     return pd.to_datetime(values, format="ISO8601", utc=True, errors=errors)
 
 
-def column_texts(column: Any) -> tuple[NDArray[np.intp], list[str]]:
+def column_texts(column: Any) -> Texts:
     """Return a pandas column as codes and distinct texts. A gap has the code -1 and the text ""."""
     try:
         codes, distinct = column.factorize()
@@ -146,18 +153,19 @@ def column_texts(column: Any) -> tuple[NDArray[np.intp], list[str]]:
             f"Column {quoted(column.name)} holds lists or other objects, and must hold numbers, "
             "dates or text. Leave it out, or make columns of its parts."
         ) from error
-    return codes, [*map(str, distinct), ""]
+    cells = list(distinct)
+    return codes, [*map(str, cells), ""], any(isinstance(cell, str) for cell in cells)
 
 
 def category_places(
-    codes: NDArray[np.intp], texts: Sequence[str], categories: Sequence[str]
+    column: Texts, categories: Sequence[str], alike: Mapping[str, int]
 ) -> NDArray[np.intp]:
     """Return the place of each row's text among the categories, or -1.
 
-    A text that is no category matches one that differs from it in letter case or spaces alone.
+    A text that is no category has the place of its key in `alike`.
     """
+    codes, texts, _ = column
     exact = {text: j for j, text in enumerate(categories)}
-    alike = key_places(categories)
     places = [exact[text] if text in exact else alike.get(category_key(text), -1) for text in texts]
     return np.array(places, dtype=np.intp)[codes]
 
@@ -173,7 +181,7 @@ def plain_columns(X: Any) -> dict[str, NDArray[Any]]:
     for name, column in X.items():
         kind = column_kind(column)
         if kind == "text":
-            codes, texts = column_texts(column)
+            codes, texts, _ = column_texts(column)
             columns[str(name)] = np.array([*texts[:-1], None], dtype=object)[codes]
         else:
             columns[str(name)] = _instants(column) if kind == "date" else _floats(column)

@@ -12,13 +12,14 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W\d_]+|#")
 
 # What R, pandas, Weka, KEEL, databases and spreadsheets write for a value that is not there.
-_MISSING = frozenset(
+MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "<null>", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
     | {"#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#getting_data"}
 )
 # These are categories in a column of text, and gaps in a column of numbers.
-_MISSING_AMONG_NUMBERS = _MISSING | {"-", "--", "–", "—", ".", "..", "none", "missing"}
+_MISSING_AMONG_NUMBERS = MISSING | {"-", "--", "–", "—", ".", "..", "none", "missing"}
+TRUTHS = {"false": 0.0, "true": 1.0}
 
 
 def clean(text: str) -> str:
@@ -52,7 +53,7 @@ def word_set(words: str) -> frozenset[str]:
 
 def is_missing(text: str, among_numbers: bool = False) -> bool:
     # A spreadsheet shows ##### for a value that is too wide for its cell.
-    gaps = _MISSING_AMONG_NUMBERS if among_numbers else _MISSING
+    gaps = _MISSING_AMONG_NUMBERS if among_numbers else MISSING
     return text.casefold() in gaps or (len(text) > 3 and not text.strip("#"))
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -12,13 +12,18 @@ from sklearn.utils.validation import _check_feature_names_in, check_array, check
 
 from pytsvm._columns import (
     Kind,
+    Texts,
+    alias_places,
     as_pandas,
     category_places,
+    check_types,
     column_kind,
     column_numbers,
     column_texts,
     frame_numbers,
     is_frame,
+    key_places,
+    learnt_types,
     listed,
     quoted,
     text_key,
@@ -29,8 +34,6 @@ from pytsvm._support import StatefulEstimator, StateReader, canonical_csr, publi
 
 # Wider sparse input, or more categories than this, are not made dense.
 _WIDEST_DENSE = 500
-
-_Texts: TypeAlias = tuple[NDArray[np.intp], list[str]]  # a column's codes and distinct texts
 
 
 @public_in("pytsvm.io")
@@ -44,7 +47,9 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
       One that holds only 0 and 1 is an indicator already, and keeps its scale. Booleans, decimals,
       durations and times of day are numbers, and texts such as "2024-03-17" are dates.
     - A column of text gets an indicator for each category that occurs at least twice, a gap
-      being a category. Any other value sets none of them.
+      being a category. It is also matched as another reader would give it: "01234" as 1234, "True"
+      as 1, "NA" as a gap. Any other value sets none of them, but a column that has changed its
+      type, as from words to numbers, is refused.
     - Of a sparse matrix, only the columns in which `fit` saw a value are kept. If those are more
       than 500, it stays sparse, and each is divided by its largest absolute value.
 
@@ -54,7 +59,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
     ----------
     source : dict, optional
         How the training file was read, which ``pytsvm predict`` needs to read another in the same
-        way. It has no effect on `fit` or `transform`.
+        way. `fit` takes from it the marks for gaps, such as 999.
 
     Attributes
     ----------
@@ -71,6 +76,11 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         the divisor. Dates are days since 1970. If rows stay sparse, the first two are empty.
     categories_ : list of list of str
         For each column of text, the categories with an indicator; "" is the gap.
+    aliases_, cell_types_ : list
+        For each column of text, further spellings with the place of their category, and the types
+        that its cells had.
+    gap_codes_ : list of (int, float)
+        A column of numbers, and a number that stands for a gap in it.
     marked_ : list of int
         The columns of numbers or dates whose gaps get an indicator, after all the others. Only
         :class:`pytsvm.AutoSVC` and :class:`pytsvm.AutoSVR` mark any, where gaps tell of the target.
@@ -87,7 +97,10 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
 
     kinds_: Any
     used_columns_: NDArray[np.int64] | None = None  # the oldest pickles do not have it
-    marked_: Sequence[int] = ()  # nor this
+    marked_: Sequence[int] = ()  # nor these
+    aliases_: Sequence[dict[str, int]] = ()
+    cell_types_: Sequence[list[str]] = ()
+    gap_codes_: Sequence[tuple[int, float]] = ()
 
     def __init__(self, *, source: dict[str, Any] | None = None) -> None:
         self.source = source
@@ -108,7 +121,15 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             kinds = [column_kind(column) for _, column in X.items()]
             if all(isinstance(name, str) for name in X.columns):
                 learnt["feature_names_in_"] = np.array(X.columns, dtype=object)
+        source = self.source or {}
+        learnt["gap_codes_"] = [
+            (column, float(code))
+            for column, name in enumerate(learnt.get("feature_names_in_", ()))
+            for code in source.get("gap_codes", {}).get(name, ())
+            if kinds and kinds[column] == "number"
+        ]
         numbers, texts = _split(X, kinds)
+        numbers = _with_gaps(numbers, kinds, learnt["gap_codes_"])
         if scipy.sparse.issparse(numbers):
             # The width may come from other rows than these, so it must have no effect.
             used = np.unique(numbers.indices[numbers.data != 0]).astype(np.int64)
@@ -122,7 +143,12 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             fill, center, scale = np.reshape(statistics, (-1, 3)).T.copy()
         learnt |= {"kinds_": kinds, "used_columns_": used}
         learnt |= {"fill_": fill, "center_": center, "scale_": scale, "marked_": []}
-        self._set_fitted(learnt | {"categories_": [_recurring(*column) for column in texts]})
+        categories = learnt["categories_"] = list(map(_recurring, texts))
+        learnt["aliases_"] = [alias_places(own, source.get("missing", ())) for own in categories]
+        learnt["cell_types_"] = [
+            learnt_types(column[1], own) for column, own in zip(texts, categories, strict=True)
+        ]
+        self._set_fitted(learnt)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -139,8 +165,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         numbers -= self.center_
         numbers /= self.scale_
         indicators = [
-            _indicators(*column, categories)
-            for column, categories in zip(texts, self.categories_, strict=True)
+            _indicators(places, len(categories))
+            for places, categories in zip(self._places(texts), self.categories_, strict=True)
         ]
         if self.marked_:
             places = np.searchsorted(self.column_sources()[: len(self.scale_)], self.marked_)
@@ -194,13 +220,29 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         check_is_fitted(self)
         if not self.categories_:
             return {}
-        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        text_names = [n for n, kind in zip(names, self.kinds_, strict=True) if kind == "text"]
         counts = {}
-        for name, column, known in zip(text_names, self._read(X)[1], self.categories_, strict=True):
-            if count := int((category_places(*column, known) < 0).sum()):
-                counts[str(name)] = count
+        for name, places in zip(self._text_names(), self._places(self._read(X)[1]), strict=True):
+            if count := int((places < 0).sum()):
+                counts[name] = count
         return counts
+
+    def _text_names(self) -> list[str]:
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        return [str(names[j]) for j, kind in enumerate(self.kinds_ or ()) if kind == "text"]
+
+    def _matching(self, j: int) -> tuple[dict[str, int], list[str]]:
+        """Return the place of each key, and the types of cells, for the j-th column of text."""
+        alike = key_places(self.categories_[j])
+        return (alike | self.aliases_[j], self.cell_types_[j]) if self.aliases_ else (alike, [])
+
+    def _places(self, texts: list[Texts]) -> list[NDArray[np.intp]]:
+        """Return, for each column of text, the place of each row's category, or -1."""
+        places = []
+        for j, (name, column) in enumerate(zip(self._text_names(), texts, strict=True)):
+            alike, types = self._matching(j)
+            check_types(name, column, types, {*self.categories_[j], *alike})
+            places.append(category_places(column, self.categories_[j], alike))
+        return places
 
     def _mark_gaps(self, X: Any, are_telling: Callable[[Any], NDArray[np.bool_]]) -> None:
         """Mark the columns that `are_telling` picks from a matrix of their gaps in these rows."""
@@ -208,12 +250,12 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             columns = self.column_sources()[: len(self.scale_)]
             self.marked_ = columns[are_telling(np.isnan(self._read(X)[0]))].tolist()
 
-    def _read(self, X: Any) -> tuple[Any, list[_Texts]]:
+    def _read(self, X: Any) -> tuple[Any, list[Texts]]:
         """Return the columns that were fitted: the numbers as a matrix, and the texts."""
         names = getattr(self, "feature_names_in_", ())
         numbers, texts = _split(_select(_check_table(X), names, self.n_features_in_), self.kinds_)
         if self.used_columns_ is None:
-            return numbers, texts
+            return _with_gaps(numbers, self.kinds_, self.gap_codes_), texts
         if scipy.sparse.issparse(numbers):
             return select_columns(numbers, self.used_columns_), texts
         return numbers[:, self.used_columns_], texts
@@ -237,6 +279,11 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             state["used"] = self.used_columns_
         if self.marked_:
             state["marked"] = list(self.marked_)
+        if self.aliases_:
+            state["aliases"] = [list(map(list, own.items())) for own in self.aliases_]
+            state["cell_types"] = list(self.cell_types_)
+        if self.gap_codes_:
+            state["gap_codes"] = list(map(list, self.gap_codes_))
         if output:
             state["output"] = output
         return state
@@ -249,7 +296,16 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             "used_columns_": np.asarray(reader.entry("used")) if "used" in reader else None,
             "marked_": reader.scalar("marked", list) if "marked" in reader else [],
             "categories_": [list(map(str, column)) for column in reader.entry("categories")],
+            "aliases_": [],
+            "cell_types_": [],
+            "gap_codes_": [],
         }
+        if "aliases" in reader:
+            pairs = reader.entry("aliases")
+            learnt["aliases_"] = [{str(key): int(place) for key, place in own} for own in pairs]
+            learnt["cell_types_"] = [list(map(str, own)) for own in reader.entry("cell_types")]
+        if "gap_codes" in reader:
+            learnt["gap_codes_"] = [(int(j), float(code)) for j, code in reader.entry("gap_codes")]
         for name in ("fill", "center", "scale"):
             learnt[f"{name}_"] = np.asarray(reader.entry(name), dtype=np.float64)
         if names is not None:
@@ -268,6 +324,14 @@ def _is_consistent(learnt: dict[str, Any]) -> bool:
     for column in learnt["marked_"]:
         is_column = used is None and type(column) is int and 0 <= column < width
         if not is_column or (kinds or [])[column : column + 1] == ["text"]:
+            return False
+    number_columns = {j for j, kind in enumerate(kinds or ()) if kind == "number"}
+    if not number_columns.issuperset(column for column, _ in learnt["gap_codes_"]):
+        return False
+    if not len(learnt["aliases_"]) == len(learnt["cell_types_"]) in (0, len(learnt["categories_"])):
+        return False
+    for aliases, categories in zip(learnt["aliases_"], learnt["categories_"], strict=False):
+        if not all(-1 <= place < len(categories) for place in aliases.values()):
             return False
     if used is not None:
         are_places = kinds is None and used.ndim == 1 and used.dtype.kind == "i"
@@ -308,7 +372,7 @@ def _select(X: Any, names: Sequence[str], width: int) -> Any:
     return X
 
 
-def _split(X: Any, kinds: Sequence[Kind] | None) -> tuple[Any, list[_Texts]]:
+def _split(X: Any, kinds: Sequence[Kind] | None) -> tuple[Any, list[Texts]]:
     """Return the numbers and dates as a matrix, and the columns of text."""
     are_numbers = set(kinds or ()) <= {"number"}
     if not is_frame(X):
@@ -331,6 +395,17 @@ def _split(X: Any, kinds: Sequence[Kind] | None) -> tuple[Any, list[_Texts]]:
     return np.column_stack(numbers) if numbers else np.empty((len(X), 0)), texts
 
 
+def _with_gaps(numbers: Any, kinds: Any, codes: Sequence[tuple[int, float]]) -> Any:
+    """Return the numbers with NaN for each code of a gap."""
+    if not codes:
+        return numbers
+    numbers, places = np.array(_dense(numbers)), np.cumsum(np.array(kinds) != "text") - 1
+    for column, code in codes:
+        values = numbers[:, places[column]]
+        values[values == code] = np.nan
+    return numbers
+
+
 def _dense(X: Any) -> NDArray[np.float64]:
     return X.toarray() if scipy.sparse.issparse(X) else X
 
@@ -350,15 +425,15 @@ def _statistics(column: NDArray[np.float64]) -> tuple[float, float, float]:
     return median * unit, filled.mean() * unit, filled.std() * unit or 1.0
 
 
-def _recurring(codes: NDArray[np.intp], texts: list[str]) -> list[str]:
+def _recurring(column: Texts) -> list[str]:
+    codes, texts, _ = column
     counts: Counter[str] = Counter()
     for text, count in zip(texts, np.bincount(codes % len(texts)), strict=False):
         counts[text] += count
     return sorted((t for t, count in counts.items() if count > 1), key=lambda t: (text_key(t), t))
 
 
-def _indicators(codes: NDArray[np.intp], texts: list[str], categories: list[str]) -> Any:
-    places = category_places(codes, texts, categories)
+def _indicators(places: NDArray[np.intp], width: int) -> Any:
     rows = np.flatnonzero(places >= 0)
-    shape = (len(codes), len(categories))
+    shape = (len(places), width)
     return scipy.sparse.csr_matrix((np.ones(len(rows)), (rows, places[rows])), shape=shape)

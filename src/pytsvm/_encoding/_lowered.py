@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import category_key, key_places
 from pytsvm._lowering import Transform, columns_of
 from pytsvm._predictor import (
     NO_INDICATOR,
@@ -35,19 +34,40 @@ def lowered_encoder(encoder: Any) -> Transform:
     else:
         if columns.has("text") or encoder.marked_:
             is_text = np.array([columns.kind(at) == "text" for at in range(columns.count)])
-            blocks = map(_indicators, np.flatnonzero(is_text).tolist(), encoder.categories_)
-            marks = (Indicators(column, width=1, gap=0) for column in encoder.marked_)
+            blocks = [
+                _indicators(column, encoder.categories_[j], *encoder._matching(j))
+                for j, column in enumerate(np.flatnonzero(is_text).tolist())
+            ]
+            marks = (_gap_mark(column, encoder.gap_codes_) for column in encoder.marked_)
             steps.append(Encode(integers(np.flatnonzero(~is_text)), (*blocks, *marks)))
+        steps += _gap_steps(encoder, n_numbers + n_indicators)
         zeros, ones = np.zeros(n_indicators), np.ones(n_indicators)
         steps.append(Fill(np.r_[encoder.fill_, zeros]))
         steps.append(Affine(np.r_[encoder.center_, zeros], np.r_[encoder.scale_, ones]))
     return Transform(columns, tuple(steps), Notes(source=encoder.source))
 
 
-def _indicators(column: int, categories: list[str]) -> Indicators:
+def _gap_mark(column: int, gap_codes: list[tuple[int, float]]) -> Indicators:
+    codes = tuple(code for own, code in gap_codes if own == column)
+    return Indicators(column, width=1, categories=codes, positions=(0,) * len(codes), gap=0)
+
+
+def _gap_steps(encoder: Any, width: int) -> list[Fill]:
+    """Turn each code of a gap into NaN in its columns, and into itself in the others."""
+    steps: dict[float, Fill] = {}
+    sources = encoder.column_sources()[: len(encoder.scale_)] if encoder.gap_codes_ else []
+    for column, code in encoder.gap_codes_:
+        if code not in steps:
+            steps[code] = Fill(np.full(width, code), marker=code)
+        steps[code].values[np.searchsorted(sources, column)] = np.nan
+    return list(steps.values())
+
+
+def _indicators(
+    column: int, categories: list[str], alike: dict[str, int], types: list[str]
+) -> Indicators:
     exact = {text: position for position, text in enumerate(categories)}
-    alike = key_places(categories)
-    gap = exact.pop("", alike.get(category_key(""), NO_INDICATOR))
+    gap = exact.pop("", alike.get("", NO_INDICATOR))
     return Indicators(
         column,
         width=len(categories),
@@ -56,4 +76,5 @@ def _indicators(column: int, categories: list[str]) -> Indicators:
         keys=tuple(alike),
         key_positions=tuple(alike.values()),
         gap=gap,
+        cell_types=tuple(types),
     )

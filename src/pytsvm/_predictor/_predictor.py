@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm import _core
-from pytsvm._columns import category_key
+from pytsvm._columns import ENOUGH_TEXTS, category_key, check_types
 from pytsvm._predictor._folding import Folding, folding_for
 from pytsvm._predictor._models import Classes, Constant, Numbers, Planes
 from pytsvm._predictor._plain import NOT_IN_TREE, Part, digest, to_tree
@@ -222,7 +222,7 @@ class Predictor(Part, type_name="predictor"):
     def count_unseen(self, X: Any) -> dict[str, int]:
         """Count, for each column of text that has any, the cells that match no category."""
         texts = read_cells(self.columns, X).texts
-        is_seen = {column: np.zeros(len(own), dtype=bool) for column, (_, own) in texts.items()}
+        is_seen = {column: np.zeros(len(own), dtype=bool) for column, (_, own, _) in texts.items()}
         for block in self.text_indicators():
             exact = {*block.categories, *([""] if block.gap != block.other else [])}
             keys = set(block.keys)
@@ -231,7 +231,7 @@ class Predictor(Part, type_name="predictor"):
                 dtype=bool,
             )
         names = self.columns.names or range(self.columns.count)
-        counts = {column: np.sum(~is_seen[column][codes]) for column, (codes, _) in texts.items()}
+        counts = {column: np.sum(~is_seen[column][codes]) for column, (codes, *_) in texts.items()}
         return {str(names[column]): int(count) for column, count in counts.items() if count}
 
     def _run(self, X: Any, outputs: tuple[str, ...], n_threads: int | None) -> dict[str, Any]:
@@ -246,7 +246,10 @@ class Predictor(Part, type_name="predictor"):
         :meta private:
         """
         rows, texts = read_cells(self.columns, X)
-        for column, (codes, distinct) in texts.items():
+        for column, (codes, distinct, has_strings) in texts.items():
+            if not has_strings or len(codes) >= ENOUGH_TEXTS:
+                for name, types, known in self._typed_blocks.get(column, ()):
+                    check_types(name, texts[column], types, known)
             # An encoder may refuse a gap, which stands last among the texts even if no row has one.
             n_used = len(distinct) if len(codes) == 0 or codes.min() < 0 else codes.max() + 1
             rows[:, column] = self.native.encode(column, distinct[:n_used])[codes]
@@ -288,6 +291,16 @@ class Predictor(Part, type_name="predictor"):
             "folding": None if folding is None else folding._asdict(),
         }
         return _core.Predictor(json.dumps(document), arrays)
+
+    @cached_attribute
+    def _typed_blocks(self) -> dict[int, list[tuple[str, tuple[str, ...], set[Any]]]]:
+        """For each column of text, what `check_types` needs of each block that reads it."""
+        names = self.columns.names or range(self.columns.count)
+        blocks: dict[int, list[tuple[str, tuple[str, ...], set[Any]]]] = {}
+        for block in self.text_indicators():
+            entry = str(names[block.column]), block.cell_types, {*block.categories, *block.keys}
+            blocks.setdefault(block.column, []).append(entry)
+        return blocks
 
     @cached_attribute
     def _labels(self) -> NDArray[Any]:

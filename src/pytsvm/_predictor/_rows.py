@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pytsvm._columns import (
+    Texts,
     as_pandas,
     column_numbers,
     column_texts,
@@ -29,8 +29,7 @@ _DAY = datetime.timedelta(days=1)
 
 class Cells(NamedTuple):
     numbers: Any  # an array or a CSR matrix, in which the columns of text are 0
-    # For each column of text: for each row, the place of its text in a list. A gap is "".
-    texts: dict[int, tuple[NDArray[np.intp], list[str]]]
+    texts: dict[int, Texts]  # for each column of text. A gap is "".
 
 
 def read_cells(columns: Columns, X: Any) -> Cells:
@@ -147,7 +146,7 @@ def _from_plain_objects(columns: Columns, rows: list[list[Any]], width: int) -> 
     texts, places = {}, np.arange(len(rows))
     for column, kind in enumerate(kinds):
         if kind == "text":
-            texts[column] = (places, [str(row[column]) for row in values])
+            texts[column] = (places, [str(row[column]) for row in values], True)
             for row in values:
                 row[column] = 0.0
     return Cells(np.array(values, dtype=np.float64).reshape(len(rows), width), texts)

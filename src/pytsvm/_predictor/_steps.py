@@ -132,6 +132,7 @@ class Indicators(Part, type_name="indicators"):
     """`width` zeros, of which a column's cell sets the one at its position.
 
     That is the position of its category, or else of its `category_key`, or else `other`.
+    `cell_types` are those that training had, by which a column of another type is refused.
     """
 
     column: int
@@ -142,6 +143,7 @@ class Indicators(Part, type_name="indicators"):
     key_positions: tuple[int, ...] = ()
     gap: int = NO_INDICATOR
     other: int = NO_INDICATOR
+    cell_types: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,7 +75,10 @@ def _parts(batch: Dataset) -> list[Dataset]:
 
 
 def _columns(predictor: Predictor, answers: Any, with_scores: bool) -> list[tuple[str, list[str]]]:
-    columns = [("prediction", answers.predictions)]
+    predictions = answers.predictions
+    if predictions.dtype == bool and len(_labels(predictor)) == 2:
+        predictions = np.array(_labels(predictor))[predictions.astype(np.intp)]
+    columns = [("prediction", predictions)]
     if answers.interval is not None:
         columns += zip(["lower", "upper"], answers.interval.T, strict=True)
     if answers.accepted is not None:
@@ -83,9 +86,15 @@ def _columns(predictor: Predictor, answers: Any, with_scores: bool) -> list[tupl
     if with_scores and predictor.classes is not None:
         columns += _score_columns(predictor, answers.scores)
         if answers.probabilities is not None:
-            names = [f"probability_{label}" for label in predictor.classes]
+            names = [f"probability_{label}" for label in _labels(predictor)]
             columns += zip(names, answers.probabilities.T, strict=True)
     return [(name, _texts(values)) for name, values in columns]
+
+
+def _labels(predictor: Predictor) -> list[Any]:
+    """Return the classes, with booleans as the training file wrote them."""
+    assert predictor.classes is not None
+    return (predictor.source or {}).get("spelt_labels") or list(predictor.classes)
 
 
 def _score_columns(predictor: Predictor, scores: np.ndarray) -> list[tuple[str, np.ndarray]]:
@@ -95,7 +104,7 @@ def _score_columns(predictor: Predictor, scores: np.ndarray) -> list[tuple[str, 
     if predictor.scores_pairs:
         names = [f"score_{a}_vs_{b}" for a, b in itertools.combinations(predictor.classes, 2)]
     else:
-        names = [f"score_{label}" for label in predictor.classes]
+        names = [f"score_{label}" for label in _labels(predictor)]
     return list(zip(names, scores.T, strict=True))
 
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from pytsvm._columns import (
     Kind,
+    alias_places,
     as_pandas,
+    category_key,
     column_kind,
     column_numbers,
     column_texts,
@@ -47,7 +49,7 @@ def read_column(series: Any, position: int = 0) -> Column:
     name, kind = str(series.name), column_kind(series)
     if kind != "text":
         return Column(name, position, kind, column_numbers(series, kind))
-    codes, texts = column_texts(series)
+    codes, texts, _ = column_texts(series)
     return Column(name, position, kind, np.where(codes < 0, np.nan, codes), texts[:-1])
 
 
@@ -151,13 +153,16 @@ class Bins:
             places[is_present] = np.searchsorted(self.edges, present)
         elif not self.edges:
             distinct, codes = np.unique(present, return_inverse=True)
-            find = functools.partial(self._place_of_category, column)
+            find = functools.partial(self._place_of_category, column, alias_places(self.categories))
             places[is_present] = np.array([*map(find, distinct.tolist())], dtype=np.intp)[codes]
         return places
 
-    def _place_of_category(self, column: Column, number: float) -> int:
+    def _place_of_category(self, column: Column, aliases: dict[str, int], number: float) -> int:
         key = text_key(column.texts[int(number)] if column.kind == "text" else str(number))
-        return self.categories.index(key) if key in self.categories else len(self.categories)
+        if key in self.categories:
+            return self.categories.index(key)
+        place = aliases.get(category_key(key), -1)
+        return place if place >= 0 else len(self.categories)
 
     def events(self, shares: Floats) -> Floats:
         """Return the share of each bin, and then that of each half-line."""

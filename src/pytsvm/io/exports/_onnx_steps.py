@@ -180,7 +180,11 @@ def _text_positions(graph: Graph, block: Indicators, cells: str, patterns: KeyPa
     distinct, _, places = graph.add_several("Unique", 3, texts)
     distinct = add("Unsqueeze", distinct, [1])
     matches = [add("Equal", distinct, np.array(["", *block.categories], dtype=object))]
-    matches += [add("RegexFullMatch", distinct, pattern=patterns.of(key)) for key in block.keys]
-    positions = [block.gap, *block.positions, *block.key_positions, block.other]
+    spellings: dict[int, list[str]] = {}
+    for key, position in zip(block.keys, block.key_positions, strict=True):
+        spellings.setdefault(position, []).append(patterns.of(key))
+    for each in spellings.values():
+        matches.append(add("RegexFullMatch", distinct, pattern="|".join(each)))
+    positions = [block.gap, *block.positions, *spellings, block.other]
     of_cells = add("Slice", places, [1], add("Shape", places))
     return add("Gather", _first_match(graph, matches, positions), of_cells)

@@ -1,12 +1,22 @@
 """What the readers return, and what they need to know of a model."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from pytsvm._columns import Kind, column_kind, counted, is_frame, listed, quoted, text_key
+from pytsvm._columns import (
+    Kind,
+    clean,
+    column_kind,
+    counted,
+    is_frame,
+    is_missing,
+    listed,
+    quoted,
+    text_key,
+)
 
 if TYPE_CHECKING:
     from pytsvm._predictor import Predictor
@@ -145,6 +155,8 @@ class Schema:
     further_columns : {"refuse", "ignore", "keep"}, default="refuse"
         What to do with a LIBSVM index past the model's columns. "ignore" is for a model that
         ignores every column which it has not seen in use, and "keep" for one that takes wider rows.
+    like_gaps : mapping
+        By the position of a column, those of its categories that look like gaps, such as "NA".
 
     Examples
     --------
@@ -159,6 +171,7 @@ class Schema:
     classes: Sequence[Any] = ()
     categories: Collection[str] = ()
     further_columns: Literal["refuse", "ignore", "keep"] = "refuse"
+    like_gaps: Mapping[int, Collection[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "categories", frozenset(map(text_key, self.categories)))
@@ -186,6 +199,11 @@ class Schema:
         if predictor.takes_wider_rows:
             # A model of LIBSVM's own counts further columns, and one of ours ignores them.
             further = "ignore" if "notation" in source else "keep"
+        like_gaps = {
+            j: own
+            for j, texts in predictor.categories.items()
+            if (own := [text for text in texts if is_missing(clean(text))])
+        }
         is_wide = predictor.n_features > MOST_COLUMNS
         return cls(
             predictor.n_features if is_wide else predictor.column_kinds,
@@ -194,6 +212,7 @@ class Schema:
             () if classes is None else classes.tolist(),
             [text for texts in predictor.categories.values() for text in texts],
             further,
+            like_gaps,
         )
 
     @property

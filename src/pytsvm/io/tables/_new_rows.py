@@ -161,6 +161,8 @@ class NewRowsReader:
         for j, name, place in matching.features:
             columns[place].name = name
             kinds[columns[place]] = schema.kind(j)
+            if j in schema.like_gaps:
+                columns[place].text.keep_categories(schema.like_gaps[j])
         used = [columns[place] for j, _, place in matching.features if schema.uses(j)]
         target = None if matching.target is None else columns[matching.target]
         if target is not None:

@@ -40,6 +40,7 @@ class Reading:
         self.source = schema.source if schema else {}
         self.missing = (*options.missing, *self.source.get("missing", ()))
         self.exact_text: bool = options.exact_text or self.source.get("exact_text", False)
+        self.spelt_labels: list[str] | None = None  # how the file writes boolean labels, in order
         self.goes_by_row = False  # whether each new row is read by its own decimal mark
         # The model's names, unless they were made up for a file that had none.
         self.model_names: Sequence[str] = ()

@@ -71,6 +71,13 @@ class TextColumn:
         kept = [cells[code] for code in used]
         return TextColumn(codes, kept, self.lines[rows], self.reading, self.name)
 
+    def keep_categories(self, categories: Iterable[str]) -> None:
+        """Take a text such as NA for no gap if it is one of these, unless --missing names it."""
+        if self.missing.any():
+            keys = set(map(text_key, categories)) - {"", *map(text_key, self.reading.missing)}
+            self.missing = self.missing & ~self.mask(lambda t: text_key(t) in keys, self.missing)
+            self.n_filled = int(self.counts @ ~self.missing)
+
     def cells(self) -> NDArray[np.object_]:
         """Return each row's text, or None for a gap."""
         texts = np.array(self.texts, dtype=object)

@@ -7,6 +7,7 @@ import numpy as np
 
 from pytsvm._columns import Kind, quoted
 from pytsvm.io.tables._dataset import Dataset
+from pytsvm.io.tables._grammar import CLOCK, parse_number
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumericRows, Table
@@ -15,7 +16,12 @@ from pytsvm.io.tables.apply._values import apply_notations, as_frame
 from pytsvm.io.tables.formats import _parquet
 from pytsvm.io.tables.formats._recognise import check_options, parsing
 from pytsvm.io.tables.settle import _doubts, _independence
-from pytsvm.io.tables.settle._labels import merge_categories, read_labels, read_predicted_labels
+from pytsvm.io.tables.settle._labels import (
+    merge_categories,
+    merge_none_with_gaps,
+    read_labels,
+    read_predicted_labels,
+)
 from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations
 from pytsvm.io.tables.settle._roles import Roles, settle_roles
 from pytsvm.io.tables.settle._target import check_target
@@ -73,6 +79,8 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     for column in roles.features:
         if kinds[column] == "text":
             merge_categories(column.text)
+            if not table.declared_notation(column):
+                merge_none_with_gaps(column.text)
 
     used = {column: notations[column] for column in [*roles.features, *beside.values()]}
     values = apply_notations(used, table, reading)
@@ -212,5 +220,26 @@ def _source(
         "notation": stored,
         "encoding": reading.options.encoding,
         "missing": list(reading.options.missing),
+        "gap_codes": _gap_codes(roles, notations, reading),
         "exact_text": reading.exact_text,
+        "spelt_labels": reading.spelt_labels,
     }
+
+
+def _gap_codes(
+    roles: Roles, notations: dict[Column, Notation], reading: Reading
+) -> dict[str, list[float]]:
+    """Return, for each feature of plain numbers, the values that --missing calls gaps."""
+    codes = {}
+    marks = [parse_number(mark) for mark in reading.missing]
+    for column in roles.features if marks else ():
+        kind, form, unit = notations[column]
+        # 100% is 1 and 0:00 is 0, but neither is written like a mark.
+        if kind == "number" and unit not in ("%", CLOCK):
+            values = [
+                comma if np.isnan(point) or (form == "," and not np.isnan(comma)) else point
+                for point, comma, own_unit in marks
+                if own_unit in ("", unit)
+            ]
+            codes[column.name] = sorted({value for value in values if np.isfinite(value)})
+    return codes

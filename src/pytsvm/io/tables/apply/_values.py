@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import column_kind, quoted
+from pytsvm._columns import TRUTHS, column_kind, quoted
 from pytsvm.io.tables._grammar import CLOCK, is_date, orders_of, parse_dates
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, Table, TextColumn
 from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, shown_forms
 
 _OTHER_MARK = {".": ",", ",": ".", None: ","}
-_TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def apply_notations(
@@ -152,7 +151,7 @@ def _check_unit(column: Column, unit: str | None, table: Table, reading: Reading
 def _numbers(column: TextColumn, mark: str | None, commas: Mask | None) -> Any:
     if column.n_words and not column.numbers.any() and column.reading.schema:
         # A model that was fitted on a frame has its booleans as numbers.
-        truths = np.array([_TRUTHS.get(text.casefold(), np.nan) for text in column.texts])
+        truths = np.array([TRUTHS.get(text.casefold(), np.nan) for text in column.texts])
         column.refuse(column.words & np.isnan(truths), "is not a number")
         return truths[column.codes]
     column.refuse(column.words, "is not a number")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import listed, quoted, text_key
+from pytsvm._columns import TRUTHS, listed, quoted, text_key
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._reading import check_limit
@@ -42,6 +42,16 @@ def merge_categories(column: TextColumn) -> None:
     column.texts = usual
 
 
+def merge_none_with_gaps(column: TextColumn) -> None:
+    """pandas reads None as a gap, so a model that told them apart would err on its frames."""
+    if "None" in column.texts and column.missing.any() and not column.reading.exact_text:
+        column.missing = column.missing | column.mask(lambda text: text == "None")
+        column.reading.remark(
+            f"In column {quoted(column.name)}, read 'None' as one of its gaps (--exact-text keeps "
+            "them apart)"
+        )
+
+
 def _whole_number(text: str) -> int | None:
     # The digits are exact for long integers, and the value covers forms such as 1.0e+00.
     if digits := re.fullmatch(r"([+-]?\d{1,18})(?:\.0*|,00?)?", text):
@@ -54,7 +64,7 @@ def _whole_number(text: str) -> int | None:
 
 
 def read_labels(target: TextColumn, as_text: bool = False) -> NDArray[Any]:
-    """Return each row's label, as an integer if all are whole. A row without one gets any."""
+    """Return each row's label, an integer or a boolean if all are. A row without one gets any."""
     reading, present = target.reading, _commonest_first(target)
     texts = [target.texts[i] for i in present]
     whole = [_whole_number(text) for text in texts]
@@ -82,6 +92,12 @@ def read_labels(target: TextColumn, as_text: bool = False) -> NDArray[Any]:
             merged[str(label)] = sorted((target.texts[i] for i in places), key=target.texts.index)
     if said := listed([" and ".join(map(quoted, each)) for each in merged.values()], 4):
         reading.remark(f"Read as one class the labels {said} (--exact-text keeps them apart)")
+    classes = sorted({str(label) for label in labels[present]}, key=str.casefold)
+    if [text.casefold() for text in classes] == list(TRUTHS) and not (
+        as_text or reading.exact_text
+    ):
+        reading.spelt_labels = classes
+        labels = labels == classes[1]
     return labels[target.codes]
 
 
@@ -138,7 +154,8 @@ def match_labels(texts: Sequence[str], classes: Sequence[Any]) -> list[str | Non
     def keys(text: str) -> tuple[Any, ...]:
         """Return what a text is known by, from the strictest to the loosest."""
         bare = text.rstrip(".,;")
-        return text, ("key", text_key(text)), ("bare", text_key(bare)), _whole_number(bare)
+        number = TRUTHS.get(text_key(bare), _whole_number(bare))
+        return text, ("key", text_key(text)), ("bare", text_key(bare)), number
 
     known: dict[Any, str | None] = {None: None}
     for name in map(str, classes):
@@ -151,6 +168,10 @@ def read_predicted_labels(column: TextColumn, y: NDArray[Any]) -> NDArray[Any]:
     classes = np.unique(y).tolist()
     matches = match_labels(column.texts, classes)
     texts = [match or text for match, text in zip(matches, column.texts, strict=True)]
+    if y.dtype.kind == "b":
+        odd = np.array([match is None for match in matches]) & ~column.missing
+        column.refuse(odd, "is not true or false, as the labels are", "Write both columns alike")
+        return np.array([match == "True" for match in matches])[column.codes]
     if y.dtype.kind != "i":
         return np.array(texts, dtype=object)[column.codes]
     whole = [_whole_number(text) for text in texts]

@@ -1,0 +1,243 @@
+"""A saved model is one function, whichever program has read the rows that it is given."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from runtimes import run_onnx, start_onnx
+from sklearn.pipeline import make_pipeline
+
+from pytsvm import SVC, check, load, load_predictor, save
+from pytsvm._columns import as_times
+from pytsvm.io import TableEncoder, read_data
+
+QUICK = ("--model", "svm", "--kernel", "linear")
+
+
+def table(cells, n_rows=240):
+    """The label says whether the column `c` holds the first of the cells."""
+    random = np.random.default_rng(0)
+    which = random.integers(len(cells), size=n_rows)
+    noise = random.normal(size=n_rows).round(3)
+    column = np.array(cells, dtype=object)[which]
+    return pd.DataFrame({"c": column, "noise": noise, "y": (which == 0).astype(int)})
+
+
+def fitted(rows):
+    return make_pipeline(TableEncoder(), SVC(kernel="linear")).fit(rows[["c", "noise"]], rows["y"])
+
+
+def commands_predictions(run, path="rows.csv"):
+    return pd.read_csv(io.StringIO(run("predict", "m", path).out))["prediction"].tolist()
+
+
+def assert_every_route(run, expected):
+    """The model is in `m`, and the rows are in `rows.csv`."""
+    polars, arrow = pytest.importorskip("polars"), pytest.importorskip("pyarrow.csv")
+    model, predictor = load("m"), load_predictor("m")
+    frame = pd.read_csv("rows.csv")[["c", "noise"]]
+    texts = pd.read_csv("rows.csv", dtype={"c": str}, keep_default_na=False)[["c", "noise"]]
+    routes = {
+        "pandas": frame,
+        "texts": texts,
+        "polars": polars.read_csv("rows.csv").drop("y"),
+        "arrow": arrow.read_csv("rows.csv").select(["c", "noise"]),
+    }
+    for name, X in routes.items():
+        assert model.predict(X).tolist() == expected, name
+        assert model.predict(X[:30]).tolist() == expected[:30], name
+        assert predictor.predict(X).tolist() == expected, name
+    for X in (frame, texts):
+        assert [predictor.predict(row)[0] for row in X[:12].to_dict("records")] == expected[:12]
+    assert commands_predictions(run) == expected
+    return model, frame, texts
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["True", "False"],
+        ["FALSE", "TRUE", ""],
+        ["01234", "02345", "10001"],
+        ["01234", "02345", ""],
+        ["250.10", "250.20", "401.00"],
+        ["NA", "EU", "AS"],
+        ["null", "EU", "AS"],
+        ["None", "Basic", "Gold"],
+        ["2024-03-17", "2024-03-18"],
+    ],
+    ids=" ".join,
+)
+def test_the_commands_categories_are_found_by_every_reader(cells, run, tmp_path):
+    rows = table(cells)
+    rows.to_csv("rows.csv", index=False)
+    run("train", "rows.csv", "--text", "c", "--save", "m", *QUICK)
+    model, frame, texts = assert_every_route(run, rows["y"].tolist())
+    session = start_onnx(model, tmp_path)
+    for X in (texts, frame.assign(c=frame["c"].map(str))):
+        assert run_onnx(session, X)["predictions"].tolist() == rows["y"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("learnt", "written"),
+    [
+        ([True, False], ["TRUE", "FALSE"]),
+        ([0, 1], ["False", "True"]),
+        (["1", "0"], ["true", "false"]),
+        (["NA", "EU", "AS"], ["NA", "EU", "AS"]),
+        ([None, "Basic", "Gold"], ["None", "Basic", "Gold"]),
+        (["1234", "2345", "10001"], ["01234", "02345", "10001"]),
+    ],
+    ids=str,
+)
+def test_a_model_from_python_finds_its_values_in_a_file(learnt, written, run):
+    save(fitted(table(learnt)), "m")
+    rows = table(written)
+    rows.to_csv("rows.csv", index=False)
+    assert_every_route(run, rows["y"].tolist())
+
+
+def test_none_beside_gaps_is_one_of_them_as_in_pandas(run):
+    rows = table(["None", "", "Gold"])
+    rows.to_csv("rows.csv", index=False)
+    assert "read 'None' as one of its gaps" in run("train", "rows.csv", "--save", "m", *QUICK).out
+    assert load_predictor("m").categories == {0: ("Gold",)}
+    assert_every_route(run, commands_predictions(run))
+
+
+@pytest.mark.parametrize("mark", ["NA", "?"])
+def test_a_category_that_looks_like_a_gap_stays_apart_from_the_gaps(mark, run):
+    rows = table([mark, None, "EU"])
+    save(fitted(rows), "m")
+    rows.to_csv("rows.csv", index=False)
+    assert commands_predictions(run) == rows["y"].tolist()
+
+
+def test_booleans_and_digits_are_one_population(run):
+    rows = table([True, False], 600)
+    rows.to_csv("rows.csv", index=False)
+    run("certify", "rows.csv", "--save", "m", *QUICK)
+    model, X = load("m"), table([1, 0], 600)[["c", "noise"]].astype(float)
+    assert model.predict(X).tolist() == rows["y"].tolist()
+    X["noise"] = np.random.default_rng(1).normal(size=len(X))
+    assert check(model, X).verdict != "drifted"
+
+
+@pytest.mark.parametrize("model", [QUICK, ()], ids=["linear", "table model"])
+def test_a_code_for_a_gap_is_part_of_the_function(model, run, tmp_path):
+    rows = table([70, 40, 45, 999, -1])
+    rows["c"] += np.where(rows["c"].isin([999, -1]), 0, rows["noise"][::-1].to_numpy())
+    rows.to_csv("rows.csv", index=False)
+    run("train", "rows.csv", "--missing", "999", "--missing=-1", "--save", "m", *model)
+    model, frame, _ = assert_every_route(run, rows["y"].tolist())
+    scores = model.decision_function(frame.replace([999, -1], np.nan))
+    assert (frame["c"] == 999).any()
+    np.testing.assert_array_equal(model.decision_function(frame), scores)
+    np.testing.assert_allclose(load_predictor("m").decision_function(frame.to_numpy()), scores)
+    np.testing.assert_allclose(run_onnx(start_onnx(model, tmp_path), frame)["scores"], scores)
+
+
+def test_a_code_marks_a_gap_that_tells_and_a_gap_among_categories(run):
+    rows = table([0, 40, 41, 42])
+    rows.insert(0, "home", np.random.default_rng(1).choice(["own", "rent", "0"], len(rows)))
+    rows.assign(y=rows["y"] + 1).to_csv("rows.csv", index=False)
+    run("train", "rows.csv", "--missing", "0", "--save", "m")
+    X = pd.read_csv("rows.csv").drop(columns="y")
+    scores = load("m").decision_function(X.replace([0, "0"], np.nan))
+    assert (scores > 0).tolist() == (rows["y"] == 1).tolist()
+    for model in (load("m"), load_predictor("m")):
+        np.testing.assert_allclose(model.decision_function(X), scores)
+
+
+@pytest.mark.parametrize(
+    ("learnt", "given", "cause"),
+    [
+        (["yes", "no"], [True, False], "holds booleans such as '.*', but .* from words"),
+        (["red", "green"], [1, 2], "holds numbers such as '.', but .* from words"),
+        (["17/03/2024", "18/03/2024"], pd.date_range("2024-03-17", periods=2), "holds dates"),
+        (["010", "10"], [10, 10], "codes that differ only as text"),
+    ],
+)
+def test_a_column_of_another_type_is_refused(learnt, given, cause, tmp_path):
+    model, X = fitted(table(learnt)), table(list(given))[["c", "noise"]].infer_objects()
+    save(model, tmp_path / "m")
+    for each in (load(tmp_path / "m"), load_predictor(tmp_path / "m")):
+        for rows in (X, X[:1]):
+            with pytest.raises(ValueError, match=f"Column 'c' .*{cause}"):
+                each.predict(rows)
+
+
+def test_a_file_of_another_type_is_refused_but_new_categories_are_not(run):
+    save(fitted(table(["red", "green"])), "m")
+    table([1, 2]).to_csv("rows.csv", index=False)
+    assert "holds numbers" in run("predict", "m", "rows.csv", status=2).err
+    for rows in (table([1, 2], 1), table(["blue", "pink"]), table(["red", "green"] * 2 + [1, 2])):
+        rows.to_csv("rows.csv", index=False)
+        assert len(commands_predictions(run)) == len(rows)
+
+
+def test_a_type_that_training_had_is_taken_though_it_made_no_category():
+    rows = table(["never", "once"]).astype({"c": object})
+    rows.loc[rows["y"] == 0, "c"] = np.arange(len(rows))[rows["y"] == 0]
+    numbers = rows[rows["y"] == 0][["c", "noise"]]
+    assert not fitted(rows).predict(numbers).any()
+
+
+def test_dates_match_the_texts_that_were_learnt():
+    rows = table(["2024-03-17", "2024-03-18"]).astype({"c": "category"})
+    X = rows[["c", "noise"]].assign(c=pd.to_datetime(rows["c"].astype(str)))
+    assert fitted(rows).predict(X).tolist() == rows["y"].tolist()
+
+
+@pytest.mark.parametrize(("false", "true"), [("False", "True"), ("FALSE", "TRUE")])
+def test_true_and_false_are_boolean_labels(false, true, run):
+    rows = table(["a", "b"], 400)
+    X, y = rows[["c", "noise"]], rows["y"] == 1
+    written = np.where(y, true, false)
+    rows.assign(y=written).to_csv("rows.csv", index=False)
+    run("certify", "rows.csv", "--min-recall", f"{true}=0.8", "--save", "m", *QUICK)
+    model = load("m")
+    assert model.predict(X).dtype == load_predictor("m").predict(X).dtype == bool
+    assert model.score(X, y) > 0.9
+    new = X.assign(noise=X["noise"] + 0.0001)
+    assert check(model, new, y).verdict != "contradicted"
+    said = run("predict", "m", "rows.csv").out.split()[1:]
+    assert said == np.where(model.predict(X), true, false).tolist()
+    run("verify", "m", "rows.csv")
+    new.assign(y=rows["y"]).to_csv("digits.csv", index=False)
+    assert "none of" not in run("check", "m", "digits.csv").out
+    assert read_data("rows.csv", exact_text=True)[1].tolist() == written.tolist()
+
+
+DAYS = pd.Series(pd.date_range("2023-01-01", periods=600))
+
+
+@pytest.mark.parametrize(
+    "form", ["%m.%Y", "%m%Y", "%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%d%m%Y", "%m%d%Y"]
+)
+def test_times_are_read_as_the_dates_that_they_spell(form, run):
+    table(["a", "b"], 600).assign(t=DAYS.dt.strftime(form)).to_csv("rows.csv", index=False)
+    run("certify", "rows.csv", "--target", "y", "--time", "t", "--save", "m", *QUICK)
+    first, _, last = load("m").certificate_.record.dates
+    assert (first, last) == ("2023-01-01", "2024-08-22" if "%d" in form else "2024-08-01")
+    run("verify", "m", "rows.csv")
+
+
+@pytest.mark.parametrize("form", ["01%m%Y", "%d%m%y", "%V.%G", "%m.%y"])
+def test_times_with_the_year_last_that_show_no_dates_are_refused(form):
+    with pytest.raises(ValueError, match=r"times in 't', such as .* have the year last"):
+        as_times(DAYS.dt.strftime(form).astype(float).rename("t"))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        *(DAYS.dt.strftime(form).astype(int) for form in ("%Y%m%d", "%y%m%d", "%Y%m", "%Y")),
+        pd.Series(np.arange(1, 200_000, 7)),
+        pd.Series(np.arange(12_000, 12_090)),
+        pd.Series(np.arange(8, 96) / 8),
+    ],
+)
+def test_numbers_that_sort_rightly_stay_as_they_are(times):
+    assert as_times(times) is times
