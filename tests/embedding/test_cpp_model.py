@@ -174,9 +174,20 @@ def test_categories_are_matched_as_in_python(ask_about):
     assert_agrees(ask_about(model, rows), model, rows)
 
 
+def test_other_readers_spellings_and_codes_for_gaps_are_in_the_file(ask_about):
+    X = pd.DataFrame({"zip": ["01234", "True", None] * 4, "age": [20.0, 30, 60, np.nan] * 3})
+    model = encoded(pytsvm.SVR(kernel="linear", epsilon=0))
+    model[0].set_params(source={"missing": ["999"], "gap_codes": {"age": [999.0]}})
+    model.fit(X, np.arange(12) % 3 + np.arange(12) % 4)
+    rows = X.fillna({"zip": "NA", "age": 999}).replace({"01234": "1234.0", "True": "TRUE"})
+    np.testing.assert_array_equal(model.predict(rows), model.predict(X))
+    assert_agrees(ask_about(model, rows), model, rows)
+
+
 @pytest.fixture
 def ask_in_format_2(ask, tmp_path):
     def save_and_run(model, rows):
+        model[0].aliases_ = []  # which that format does not have
         arrays = _container.ArrayWriter()
         estimator = EstimatorWriter(arrays).encode(model, "the model")
         content = _container.container_bytes({"format": 2, "model": estimator}, arrays)
