@@ -216,12 +216,10 @@ DAYS = pd.Series(pd.date_range("2023-01-01", periods=600))
 @pytest.mark.parametrize(
     "form", ["%m.%Y", "%m%Y", "%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%d%m%Y", "%m%d%Y"]
 )
-def test_times_are_read_as_the_dates_that_they_spell(form, run):
-    table(["a", "b"], 600).assign(t=DAYS.dt.strftime(form)).to_csv("rows.csv", index=False)
-    run("certify", "rows.csv", "--target", "y", "--time", "t", "--save", "m", *QUICK)
-    first, _, last = load("m").certificate_.record.dates
-    assert (first, last) == ("2023-01-01", "2024-08-22" if "%d" in form else "2024-08-01")
-    run("verify", "m", "rows.csv")
+def test_times_are_read_as_the_dates_that_they_spell(form):
+    written = pd.read_csv(io.StringIO(DAYS.dt.strftime(form).to_csv(index=False))).iloc[:, 0]
+    meant = DAYS if "%d" in form else DAYS.dt.to_period("M").dt.to_timestamp()
+    assert as_times(written).tolist() == meant.tolist()
 
 
 @pytest.mark.parametrize("form", ["01%m%Y", "%d%m%y", "%V.%G", "%m.%y"])

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pytsvm import CertifiedClassifier, CertifiedDetector, CertifiedRegressor
-from pytsvm._columns import as_times
 from pytsvm._support import progress_bar
 from pytsvm.certificates import AutoGrid
 from pytsvm.cli import _models
@@ -42,7 +41,7 @@ class Certifier:
             self._parameters["random_state"] = options.seed
         self._beside = {"groups": data.groups, "by": subgroups_by(args, data)}
         if args.time is not None:
-            self._beside["time"] = as_times(data.beside[args.time])
+            self._beside["time"] = data.beside[args.time]
         if unlabeled is not None:
             self._beside["X_unlabeled"] = unlabeled.X
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import pytsvm
-from pytsvm._columns import as_times, listed, quoted
+from pytsvm._columns import listed, quoted
 from pytsvm.cli import _reading
 from pytsvm.cli._cluster import connection
 from pytsvm.cli._console import one_line, show, tell
@@ -80,8 +80,6 @@ def _verify(signed: Signed, data: Dataset) -> Any:
     if isinstance(y, np.ndarray) and hasattr(model, "classes_"):
         y, _ = as_classes(y, model.classes_)
     times = (
-        as_times(column)
-        for column in data.beside.values()
-        if column.name == model.certificate_.record.time
+        column for column in data.beside.values() if column.name == model.certificate_.record.time
     )
     return pytsvm.verify(model, X, y, groups=data.groups, time=next(times, None))
