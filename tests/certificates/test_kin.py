@@ -1,11 +1,15 @@
 """Rows that are alike without being equal, the marks that they leave, and honest look-alikes."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial import KDTree
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, make_blobs
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,7 +18,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC as TheirSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from pytsvm import SVC, SVR, CertifiedClassifier, CertifiedRegressor, certify, certify_predictions
+from pytsvm import (
+    SVC,
+    SVR,
+    CertifiedClassifier,
+    CertifiedDetector,
+    CertifiedRegressor,
+    certify,
+    certify_predictions,
+    check,
+)
 from pytsvm.cli import main
 from pytsvm.exceptions import Caution, Refusal
 
@@ -43,13 +56,23 @@ def judge(X, y, **options):
 
 @pytest.mark.parametrize(
     ("n_patients", "n_visits", "spread", "n_columns"),
-    [(300, 2, 0.04, 5), (120, 5, 0.1, 5), (30, 60, 0.05, 3), (120, 5, 0.5, 30), (8000, 4, 0.02, 6)],
+    [
+        (300, 2, 0.04, 5),
+        (120, 5, 0.1, 5),
+        (30, 60, 0.05, 3),
+        (120, 5, 0.5, 30),
+        (8000, 4, 0.02, 6),
+        (25, 200, 0.1, 6),
+        (25, 600, 0.1, 6),
+    ],
 )
 def test_shuffled_visits_are_refused_without_any_mark(n_patients, n_visits, spread, n_columns):
     patient = np.random.default_rng(2).permutation(np.repeat(np.arange(n_patients), n_visits))
     X, y = visits(spread, patient, n_columns)
     with pytest.raises(Refusal, match=r"rows nearly equal a row, and share .* as groups"):
         judge(X.to_numpy(), y)
+    with pytest.raises(Refusal, match="rows nearly equal a row"):
+        judge(sparse.csr_array(X.to_numpy()), y)
     assert judge(X, y, groups=patient).evidence.n_groups == n_patients
     assert judge(X, y, allow_copies=True).n_samples == len(y)
 
@@ -79,16 +102,63 @@ def test_visits_in_a_row_are_refused_though_fresh_results_hide_them():
     assert judge(X, y, groups=PATIENT).evidence.n_groups == 120
 
 
-def test_a_series_is_refused_until_its_stretches_are_groups():
-    rng = np.random.default_rng(0)
-    kernel = np.hanning(15)
+def series():
+    rng, kernel = np.random.default_rng(0), np.hanning(15)
     waves = np.array([np.convolve(rng.normal(size=2014), kernel, "valid") for _ in range(7)]).T
-    X, y = waves[:, :6], waves[:, 6] > 0
-    with pytest.raises(Refusal, match="much like the next row"):
+    return pd.DataFrame(waves[:, :6]).add_prefix("x"), waves[:, 6] > 0
+
+
+def test_a_series_is_refused_until_its_stretches_are_groups():
+    X, y = series()
+    with pytest.raises(Refusal, match="much like the next row") as refusal:
         judge(X, y)
+    length = int(re.search(r"stretches of at least (\d+) rows", str(refusal.value))[1])
+    assert 10 <= length <= 100
+    hours = np.arange(2000)
     with pytest.raises(Refusal, match="much like the next row"):
-        CertifiedClassifier(SVC()).fit(pd.DataFrame(X).iloc[::-1], y[::-1], time=np.arange(2000))
-    assert judge(X, y, groups=np.arange(2000) // 100).evidence.n_groups == 20
+        CertifiedClassifier(SVC()).fit(X[::-1], y[::-1], time=hours)
+    model = CertifiedClassifier(SVC()).fit(X, y, time=hours, groups=hours // length)
+    assert model.certificate_.risk_bound > 0.5
+
+
+def test_a_shuffled_series_is_put_back_in_order():
+    X, y = series()
+    rows = np.random.default_rng(0).permutation(2000)
+    with pytest.raises(Refusal, match="In the order of the index, rows are much like the next"):
+        judge(X.iloc[rows], y[rows])
+    dated = X.assign(at=pd.date_range("2024", periods=2000, freq="h")).iloc[rows]
+    with pytest.raises(Refusal, match="In the order of 'at', rows are much like the next"):
+        judge(dated.reset_index(drop=True), y[rows])
+
+
+def test_a_detector_refuses_kin_though_they_have_no_target():
+    with pytest.raises(Refusal, match=r"rows nearly equal a row\. Rows of one person"):
+        CertifiedDetector().fit(visits(0.04)[0].iloc[SHUFFLED].to_numpy())
+    with pytest.raises(Refusal, match="much like the next row"):
+        CertifiedDetector().fit(series()[0])
+    assert CertifiedDetector().fit(visits(0.04)[0], groups=PATIENT).certificate_.n_samples == N
+
+
+@pytest.mark.parametrize(("n_patients", "n_visits"), [(150, 4), (40, 50)])
+def test_patients_are_known_by_all_their_categories_together(n_patients, n_visits):
+    rng = np.random.default_rng(0)
+    patient = rng.permutation(np.repeat(np.arange(n_patients), n_visits))
+    X = pd.DataFrame(rng.choice(list("abcde"), (n_patients, 7))[patient]).add_prefix("c")
+    X["lab"] = rng.normal(size=len(X))
+    with pytest.raises(Refusal, match="agree with an earlier row in the columns 'c0', 'c1'"):
+        judge(X, rng.integers(2, size=n_patients)[patient])
+    rule = pd.DataFrame(rng.choice(list("abc"), (N, 5))).add_prefix("c").assign(lab=X["lab"][:N])
+    assert judge(rule, (rule["c0"] == "a") ^ (rule["c1"] == "b")).n_samples == N
+
+
+@pytest.mark.parametrize(("n_subjects", "n_rows"), [(10, 60), (60, 25)])
+def test_a_code_that_fixes_the_label_of_rows_that_are_somewhat_alike(n_subjects, n_rows):
+    subject = np.random.default_rng(0).permutation(np.repeat(np.arange(n_subjects), n_rows))
+    X, _ = visits(0.7, subject, n_columns=12)
+    X["video"] = [f"clip {number}" for number in subject]
+    with pytest.raises(Refusal, match="'video' looks like an identifier"):
+        judge(X, subject % 2)
+    assert judge(X, X["x0"] > 0, allow_copies=True).n_samples == len(X)
 
 
 def _born(patient):
@@ -111,7 +181,11 @@ MARKS = {
     ),
     "start": (
         lambda X: X.assign(file=[f"P{at // 5:03}_v{at % 5}.wav" for at in range(N)]),
-        "'file' starts with an identifier that repeats, such as 'P000' in 'P000_v0.wav'",
+        "'file' holds an identifier that repeats, such as 'P060' in 'P060_v0.wav'",
+    ),
+    "end": (
+        lambda X: X.assign(file=[f"take{at % 5}-P{at // 5:03}" for at in range(N)]),
+        "'file' holds an identifier that repeats, such as 'P060' in 'take2-P060'",
     ),
     "merged": (
         lambda X: X.assign(patient=np.where(np.arange(N) % 5, np.nan, PATIENT)),
@@ -141,6 +215,8 @@ def test_a_mark_in_an_array_or_among_the_subgroups():
     with pytest.raises(Refusal, match=r"Column 5 looks like an identifier.*keep=\[5\]"):
         judge(np.c_[X, PATIENT * 37 % 1009], y)
     with pytest.raises(Refusal, match="'mrn' looks like an identifier"):
+        judge(X.to_numpy(), pd.Series(y, pd.Index(PATIENT, name="mrn")))
+    with pytest.raises(Refusal, match="'mrn' looks like an identifier"):
         judge(X, y, by=pd.Series(PATIENT, name="mrn"))
 
 
@@ -152,6 +228,23 @@ def test_groups_may_be_named_and_their_numbers_are_no_feature():
     assert list(model.certificate_.record.left_out) == ["unit"]
     with pytest.raises(Refusal, match="groups names 'ward', but X has"):
         model.fit(X, y, groups="ward")
+
+
+def test_groups_are_one_however_they_are_spelled_and_their_names_are_no_feature():
+    X, y = visits(1.5)
+    spellings = ["P{}", "p{}", "P{} "]
+    X["who"] = [spellings[at % 3].format(at // 5) for at in range(N)]
+    record = CertifiedClassifier().fit(X, y, groups=X["who"]).certificate_.record
+    assert (record.n_given_groups, list(record.left_out)) == (120, ["who"])
+
+
+def test_labels_in_another_order_go_by_position_only_if_they_then_tell_something():
+    X, y = independent()
+    with pytest.raises(ValueError, match="index of y is in another order"):
+        CertifiedClassifier().fit(X.iloc[SHUFFLED], pd.Series(y))
+    assert (
+        CertifiedClassifier().fit(X.iloc[SHUFFLED], pd.Series(y[SHUFFLED])).certificate_.is_useful
+    )
 
 
 def smote(X, y, rng):
@@ -172,8 +265,16 @@ def test_rows_that_smote_made_are_refused(n_rare, form):
     X = X if form == "whole" else StandardScaler().fit_transform(X)
     assert judge(X, y).n_samples == N
     X, y = smote(X, y, rng)
-    with pytest.raises(Refusal, match=r"class 1 lie between others.*cost='balanced'"):
+    with pytest.raises(Refusal, match=r"class 1 look interpolated.*cost='balanced'"):
         judge(X.astype(np.float32) if form == "single" else X, y)
+
+
+@pytest.mark.parametrize("decimals", [0, 2, 6])
+def test_rows_that_smote_made_are_refused_after_rounding(decimals):
+    rng = np.random.default_rng(0)
+    X, y = smote(rng.normal(0, 100, (N, 10)).round(2), 1 * (np.arange(N) < 40), rng)
+    with pytest.raises(Refusal, match=r"of class 1 .*cost='balanced'"):
+        judge(X.round(decimals), y)
 
 
 def test_jittered_copies_of_a_rare_class_are_refused():
@@ -223,8 +324,14 @@ def test_honest_tables_that_look_alike_pass(seed):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("x9", np.arange(N)), ("mrn", np.arange(N) * 911 + 17), ("x9", np.arange(N) * 86.4)],
-    ids=["a run", "an identifier", "a clock"],
+    [
+        ("x9", np.arange(N)),
+        ("x9", np.arange(N) * 7 // 4),
+        ("level_0", np.arange(N) * 5),
+        ("mrn", np.arange(N) * 911 + 17),
+        ("x9", np.arange(N) * 86.4),
+    ],
+    ids=["a run", "with gaps", "an index", "an identifier", "a clock"],
 )
 def test_a_column_that_numbers_the_rows_is_not_learnt(name, values):
     X, y = independent()
@@ -254,6 +361,8 @@ def test_a_column_that_may_be_a_time_limits_the_sentence_to_its_range():
         DecisionTreeClassifier(random_state=0),
         GradientBoostingClassifier(n_estimators=5, random_state=0),
         KNeighborsClassifier(1),
+        CalibratedClassifierCV(TheirSVC(), cv=2),
+        VotingClassifier([("svm", TheirSVC()), ("line", LogisticRegression())]),
         make_pipeline(StandardScaler(), LogisticRegression()),
         GridSearchCV(make_pipeline(StandardScaler(), TheirSVC()), {"svc__C": [1, 10]}, cv=2),
     ],
@@ -273,3 +382,14 @@ def test_a_forest_is_not_certified_on_all_rows_after_it_learnt_most():
     model = RandomForestClassifier(20, random_state=0).fit(X[:450], y[:450])
     with pytest.raises(ValueError, match="rows that the model has not seen"):
         certify(model, X, y, "holdout")
+
+
+def test_rows_that_a_model_has_seen_are_known_after_rounding():
+    X, y = independent()
+    with pytest.raises(ValueError, match="or their near twins"):
+        certify(SVC().fit(X, y), X.round(2), y, "holdout")
+    model = CertifiedClassifier(SVC()).fit(X, y)
+    with pytest.raises(ValueError, match="or their near twins"):
+        check(model, X.round(2), y)
+    X_new, y_new = independent(seed=1)
+    assert check(model, X_new.round(2), y_new).verdict != "contradicted"

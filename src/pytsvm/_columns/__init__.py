@@ -23,12 +23,13 @@ from pytsvm._columns._frames import (
     plain_columns,
 )
 from pytsvm._columns._identifiers import (
+    FEWEST_NAMES,
     Witnesses,
     implied_identifier,
     is_repeating_identifier,
     usual_distances,
 )
-from pytsvm._columns._names import is_identifier_name
+from pytsvm._columns._names import is_date_name, is_identifier_name
 from pytsvm._columns._routes import ENOUGH_TEXTS, alias_places, check_types, learnt_types
 from pytsvm._columns._text import (
     TRUTHS,

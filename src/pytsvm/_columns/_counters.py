@@ -15,6 +15,7 @@ from pytsvm._columns._names import (
     is_date_name,
     is_identifier_name,
     is_measurement_name,
+    is_row_name,
 )
 from pytsvm._columns._values import (
     ENOUGH_VALUES,
@@ -46,10 +47,11 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     if is_date and is_birth_name(name):
         return False
     is_number = values.dtype.kind in "iuf"
-    if is_number and not is_named and is_measurement_name(name):
+    if is_number and not is_named and not is_row_name(name) and is_measurement_name(name):
         return False
     values = values[present]
-    if is_number and are_serial_numbers(name, values):
+    labels = None if labels is None else np.asarray(labels)[present]
+    if is_number and are_serial_numbers(name, values, labels):
         return True
     if is_number and _is_jumbled(values):
         return False
@@ -65,7 +67,7 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     numbers = (values.view(np.int64) if values.dtype.kind == "M" else values).astype(np.float64)
     if not (abs(numbers) < 1e30).all():  # no counter is so large, and its square might overflow
         return False
-    starts = _class_starts(None if labels is None else np.asarray(labels)[present])
+    starts = _class_starts(labels)
     if is_date or _are_time_stamps(numbers):
         return _is_in_order(numbers, starts, slack=0.1) or _drifts(numbers)
     if is_named and len(np.unique(numbers)) > 2:
@@ -84,15 +86,19 @@ def are_all_different(numbers: NDArray[Any]) -> bool:
     return bool(is_whole and len(np.unique(numbers)) >= _NEARLY_ALL * len(numbers))
 
 
-def are_serial_numbers(name: str, numbers: NDArray[Any]) -> bool:
+def are_serial_numbers(
+    name: str, numbers: NDArray[Any], labels: NDArray[Any] | None = None
+) -> bool:
     """Return whether these number the rows, in any order. A telling name needs less proof."""
     if not are_all_different(numbers):
         return False
-    if is_identifier_name(name):
+    if is_identifier_name(name) or is_row_name(name):
         return True
     # Two draws would be equal half as often as they are next to each other.
-    steps = np.diff(np.sort(numbers))
-    fewest = 20 if is_counter_name(name) else max(len(steps) / 2, 60)
+    order = np.argsort(numbers)
+    steps = np.diff(numbers[order])
+    were_sorted = labels is not None and len(_class_starts(labels[order])) > 0
+    fewest = 20 if were_sorted or is_counter_name(name) else max(len(steps) / 2, 60)
     return bool(steps.all() and np.sum(steps == 1) >= fewest)
 
 

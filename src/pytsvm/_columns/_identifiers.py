@@ -29,7 +29,9 @@ _Rows = NDArray[np.intp]
 _Pairs = tuple[_Rows, _Rows]
 
 _MOST_WITNESSES = 12
-_MOST_PAIRS = 500
+_MOST_PAIRS, _MOST_OF_ONE_VALUE = 500, 40
+# With fewer values, not even a column of texts is judged by its rows.
+FEWEST_NAMES = 8
 # Fewer values, or more rows for each, may be a category however closely they fix the target.
 _FEWEST_SUBJECTS, _MOST_VISITS = 50, 10
 _PIECE = re.compile(r"[^\W\d_]*\d+|[^\W\d_]+")
@@ -82,27 +84,31 @@ def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesse
         # The few small values of a count fill most rows.
         is_count = distinct[0] in (0, 1) and np.mean(codes < FEW_VALUES) > 0.8
         return not (is_count and may_be_a_count(name))
-    if len(distinct) < ENOUGH_VALUES or counts.max() > len(rows) / 10:
+    fewest = ENOUGH_VALUES if most is None and kind not in "OU" else FEWEST_NAMES
+    if len(distinct) < fewest or counts.max() > 2 * len(rows) / fewest:
         return False
     # Measurements may be alike because they describe one product, so only the target tells there.
     may_name = kind == "M" or (is_code and not is_measurement_name(name))
-    has_few_visits = len(distinct) >= _FEWEST_SUBJECTS and 4 / 3 <= counts.mean() <= _MOST_VISITS
+    n_repeated = np.count_nonzero(counts > 1)
+    is_common = n_repeated >= max(_FEWEST_SUBJECTS, len(distinct) / 4)
+    has_few_visits = bool(is_common and counts.mean() <= _MOST_VISITS)
     numeric = (each for each in witnesses.columns if each is not values and each.dtype.kind == "f")
     columns = list(itertools.islice(numeric, _MOST_WITNESSES))
-    target = witnesses.target if has_few_visits else None
-    if len(columns) < 2 or not (may_name or target is not None):
+    if len(columns) < 2 or not (may_name or has_few_visits):
         return False
     comparison = _comparison(rows, codes, groups, columns)
     if comparison is None:
         return False
     within, between, far = usual_distances(columns, comparison)
-    n_tied = np.sum((within < 0.35 * between) & (between > 0.6 * far))
-    if may_name and n_tied >= max(2, np.count_nonzero(far) / 2):
+    n_tied, n_alike = (np.sum((within < r * between) & (between > 0.6 * far)) for r in (0.35, 0.85))
+    enough = max(2, np.count_nonzero(far) / 2)
+    if may_name and n_tied >= enough and len(distinct) >= ENOUGH_VALUES:
         return True
     # Where several measurements go together, none of them is the identifier.
-    if target is None or (n_tied and not may_name):
+    if witnesses.target is None or (n_tied and not may_name):
         return False
-    return _ties_the_target(target, len(distinct), comparison)
+    is_suspect = has_few_visits or bool(n_alike >= enough and counts.mean() >= 2)
+    return is_suspect and _ties_the_target(witnesses.target, len(distinct), comparison)
 
 
 def _is_plainly_no_identifier(numbers: NDArray[np.float64]) -> bool:
@@ -123,22 +129,33 @@ def _comparison(
     # In the file's own order, neighbours would be alike in whatever it is sorted by.
     shuffled = np.random.default_rng(0).permutation(len(codes))
     codes = codes.astype(np.min_scalar_type(len(codes)))  # short integers sort in linear time
-    order = shuffled[np.argsort(codes[shuffled], kind="stable")[:SAMPLE_ROWS]]
-    is_same = np.diff(codes[order]) == 0
-    is_apart = True if groups is None else groups[order[1:]] != groups[order[:-1]]
+    order = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    # A few rows of each value leave room for many values. One that never repeats tells nothing.
+    sizes = np.bincount(codes)
+    places = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    is_taken = (places < _MOST_OF_ONE_VALUE) & np.repeat(sizes > 1, sizes)
+    order, places = order[is_taken][:SAMPLE_ROWS], places[is_taken][:SAMPLE_ROWS]
+    is_pair = places[1:] > 0
+    if groups is not None:
+        is_pair &= groups[order[1:]] != groups[order[:-1]]
 
-    def pairs(at: _Rows, lag: int) -> _Pairs:
-        at = at[:: len(at) // _MOST_PAIRS + 1]
-        return rows[order[at]], rows[order[at + lag]]
+    def pairs(first: _Rows, second: _Rows) -> _Pairs:
+        step = len(first) // _MOST_PAIRS + 1
+        return rows[order[first[::step]]], rows[order[second[::step]]]
 
-    first, second = pairs(np.flatnonzero(is_same & is_apart), 1)
+    at = np.flatnonzero(is_pair)
+    first, second = pairs(at, at + 1)
     # Copies of a row are another matter, even if each has a number of its own.
     differ = np.count_nonzero(_distances(columns, (first, second)), axis=0) > 1
-    if min(differ.sum(), (~is_same).sum() + 1) < ENOUGH_VALUES:
+    if differ.sum() < ENOUGH_VALUES:
         return None
-    half = len(order) // 2
-    within = first[differ], second[differ]
-    return [within, pairs(np.flatnonzero(~is_same), 1), pairs(np.arange(half), half)]
+    # The same rows go with some row of the value before their own.
+    later, half = at[at > places[at]], np.arange(len(order) // 2)
+    before = later - places[later] - 1
+    before -= places[later] % (places[before] + 1)
+    if not len(later):
+        return None
+    return [(first[differ], second[differ]), pairs(before, later), pairs(half, half + len(half))]
 
 
 def _distances(columns: Iterable[NDArray[Any]], pairs: _Pairs) -> NDArray[np.float64]:
@@ -192,13 +209,17 @@ def _possible_owners(name: str, values: NDArray[Any]) -> Iterator[tuple[str, NDA
     # The texts that sort first hold all the rows of their owners.
     rows = heapq.nsmallest(SAMPLE_ROWS, np.flatnonzero(present).tolist(), key=values.__getitem__)
     texts = values[rows]
-    ends = [[m.end() for m in itertools.islice(_PIECE.finditer(t), _MOST_PIECES)] for t in texts]
-    for piece in range(_MOST_PIECES):
-        starts = np.full(len(values), None, dtype=object)
-        starts[rows] = [
-            text[: own[piece]] if len(own) > piece else None
-            for text, own in zip(texts, ends, strict=True)
-        ]
-        if (example := starts[rows[0]]) not in (None, texts[0]):
-            where = f"{quoted(example)} in {quoted(texts[0])}"
-            yield f"starts with an identifier that repeats, such as {where}", starts
+    if not rows:
+        return
+    pieces = [list(itertools.islice(_PIECE.finditer(text), _MOST_PIECES)) for text in texts]
+    for at in range(len(pieces[len(pieces) // 2])):
+        found = [own[at] if at < len(own) else None for own in pieces]
+        alone = [piece and piece[0] for piece in found]
+        starts = [piece and piece.string[: piece.end()] for piece in found]
+        for parts in [alone] if at == 0 else [starts, alone]:
+            example, whole = parts[len(parts) // 2], texts[len(parts) // 2]
+            if example != whole:
+                owners = np.full(len(values), None, dtype=object)
+                owners[rows] = parts
+                where = f"{quoted(example)} in {quoted(whole)}"
+                yield f"holds an identifier that repeats, such as {where}", owners

@@ -55,6 +55,10 @@ _MEASUREMENTS = word_set(
     " height length width depth size area volume mass distance speed duration dose temperature temp"
     " pressure rate ratio count total level altitude elevation zip postcode postal"
 )
+_ROW_NAME = re.compile(
+    r"Unnamed: \d+(\.\d+)?|level_\d|index|ref(erence)?|barcode|accession|serial|n[or]\.?|#",
+    re.IGNORECASE,
+)
 _BIRTHS = word_set("birth born dob birthdate birthday")
 
 
@@ -105,6 +109,11 @@ def may_be_a_count(name: str) -> bool:
     """Return whether an identifier's name is as bare as `household` or `phone`."""
     parts = _name_parts(name)
     return most_categories(name) == FEW_VALUES and len(parts) == 1 and parts[0] not in _ID_WORDS
+
+
+def is_row_name(name: str) -> bool:
+    """Return whether a name suits a number for each row, and nothing that repeats."""
+    return _ROW_NAME.fullmatch(name) is not None
 
 
 def is_measurement_name(name: str) -> bool:

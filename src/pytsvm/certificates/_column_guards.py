@@ -1,5 +1,6 @@
 """Refuses rows for what one of their columns shows, or leaves out the column at fault."""
 
+import dataclasses
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from pytsvm._columns import (
     as_pandas,
     follows_row_order,
     implied_identifier,
+    is_date_name,
     is_frame,
     is_repeating_identifier,
     may_be_times,
@@ -23,12 +25,12 @@ from pytsvm._support import Rows, warn_caller
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._parts import expects_columns
 from pytsvm.certificates._rows import column_names, take
-from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates._sample import ColumnKey, Sample, number_groups
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.exceptions import Caution, Option, Refusal
 from pytsvm.population import first_appearances, read_column
 
-_MOST_ROWS = 2000
+_MOST_ROWS, _MOST_ORDERS = 2000, 3
 _INDEX = "index"  # what `keep` calls an index that has no name
 
 
@@ -73,8 +75,8 @@ def _columns_beside(sample: Sample) -> dict[str, np.ndarray]:
         if column.kind == "text":
             places = np.nan_to_num(column.numbers, nan=-1).astype(np.intp)
             columns[column.name] = np.array([*column.texts, None], dtype=object)[places]
-    index: Any = getattr(sample.X, "index", None)
-    if is_frame(sample.X) and not hasattr(index, "step"):  # a range tells nothing
+    index = sample.index
+    if index is not None and not hasattr(index, "step"):  # a range tells nothing
         for level in reversed(range(index.nlevels)):
             values = index.get_level_values(level)
             name = values.name if isinstance(values.name, str) else _INDEX
@@ -133,9 +135,48 @@ def _numbers_groups(name: str, values: np.ndarray, sample: Sample) -> bool:
     return np.array_equal(of_groups[sample.groups], values) and are_serial_numbers(name, of_groups)
 
 
+def group_columns(sample: Sample, keep: Collection[ColumnKey]) -> list[ColumnKey]:
+    """List the columns of texts that name the groups. Those of new groups would all be unknown."""
+    if sample.groups is None:
+        return []
+    columns = sample.columns()
+    texts = {key: values for key, values in columns.items() if values.dtype.kind == "O"}
+    return [
+        key
+        for key, values in texts.items()
+        if key not in keep and len(columns) > 1 and _names_groups(values, sample)
+    ]
+
+
+def _names_groups(values: np.ndarray, sample: Sample) -> bool:
+    if sample.groups is None or values.dtype.kind != "O":
+        return False
+    named = number_groups(values.astype(str), len(values))
+    return named is not None and np.array_equal(_codes(named), _codes(sample.groups))
+
+
+def other_orders(sample: Sample) -> list[tuple[str, np.ndarray]]:
+    """List the orders that rows may have had before a shuffle, each with what shows it."""
+    keys = {
+        quoted(column.name): column.numbers for column in sample.stamps if column.kind != "text"
+    }
+    for values in _columns_beside(dataclasses.replace(sample, by=())).values():
+        if values.dtype.kind != "O":
+            keys["the index"] = values
+    if column_names(sample.X):
+        for name, values in sample.columns().items():
+            if values.dtype.kind == "M" or (values.dtype.kind == "f" and is_date_name(name)):
+                keys[quoted(name)] = values
+    return [
+        (label, np.argsort(values, kind="stable"))
+        for label, values in keys.items()
+        if np.any(values[1:] < values[:-1]) and np.any(values[1:] > values[:-1])
+    ][:_MOST_ORDERS]
+
+
 def names_to_leave_out(ordered: Collection[ColumnKey], *recipe: object) -> list[str]:
     """Return those with names, unless the model or its grid picks columns itself."""
-    names = [key for key in ordered if isinstance(key, str)]
+    names = [key for key in dict.fromkeys(ordered) if isinstance(key, str)]
     return names if names and not expects_columns(list(recipe)) else []
 
 
@@ -160,7 +201,9 @@ def leave_out(sample: Sample, names: list[str]) -> Sample:
         raise _refusal(names[0])
     columns = sample.columns()
     for name in names:
-        if not _is_time(sample, name) and not _numbers_groups(name, columns[name], sample):
+        values = columns[name]
+        is_of_groups = _numbers_groups(name, values, sample) or _names_groups(values, sample)
+        if not is_of_groups and not _is_time(sample, name):
             warn_caller(Caution(_about(name), " It was left out.", *_remedies(name)))
     return sample.without(names)
 

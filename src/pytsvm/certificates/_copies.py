@@ -90,12 +90,12 @@ def refuse_repeats(
         table = _narrow_table(X)
         if label is None:
             table = np.column_stack([table, y])
-        if _are_copies(table, counts, size):
+        if are_copies(table, counts, size):
             kind = "rows" if label is None else f"rows of class {label!r}"
             raise copies_refusal(f"{n_repeats:,.0f} of the {size:,.0f} {kind}", groups)
 
 
-def _are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
+def are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     """`table` has a class's distinct rows, and `counts` says how often each occurs."""
     codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in table.T])
     is_blank = (table == 0) | np.isnan(table)

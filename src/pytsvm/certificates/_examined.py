@@ -13,10 +13,6 @@ FEWEST_SETS = 20
 _FEWEST_MEASURED = 20
 # Two numbers differ as targets if more than this share of all values lies between them.
 _NEAR_RANKS = 0.1
-# Targets differ between kin at most this share as often as between near strangers,
-_MOST_DIFFERENCE = 0.5
-# and less often by so many standard errors.
-_LEAST_CLARITY = 4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +28,11 @@ class Examined:
     @cached_attribute
     def targets(self) -> Indices:
         return ranks(self.y)
+
+    @property
+    def has_targets(self) -> bool:
+        """A detector's rows have none. It gains from any kin, since they make a row look usual."""
+        return bool(self.targets.any())
 
     @cached_attribute
     def classes(self) -> Indices:
@@ -54,16 +55,23 @@ class Examined:
         points[is_gap] = 0
         return points / np.sqrt(np.mean(points**2, axis=0))
 
-    def kin_share_targets(self, rows: Indices, kin: Indices, strangers: Indices) -> bool:
-        """Return whether rows clearly have their kin's target more often than a near stranger's."""
-        slack = 0 if self.has_classes else _NEAR_RANKS * self.targets.max()
-        within, between = (
-            np.abs(self.targets[rows] - self.targets[others]) > slack for others in (kin, strangers)
-        )
-        is_clear = between.sum() - within.sum() > _LEAST_CLARITY * np.sqrt(
-            np.sum(within != between)
-        )
-        return bool(is_clear and within.sum() <= _MOST_DIFFERENCE * between.sum())
+    def kin_share_targets(
+        self, rows: Indices, kin: Indices, strangers: Indices, most: float = 0.5, clarity: float = 4
+    ) -> bool:
+        """Return whether targets clearly differ less between kin than between near strangers.
+
+        The first difference may be `most` times the second, and lower by `clarity` standard errors.
+        """
+        within, between = (self._differences(rows, others) for others in (kin, strangers))
+        gains = between - within
+        is_clear = gains.sum() > clarity * np.sqrt(gains @ gains)
+        return bool(is_clear and within.sum() <= most * between.sum())
+
+    def _differences(self, rows: Indices, others: Indices) -> Floats:
+        steps = abs(self.targets[rows] - self.targets[others])
+        if self.has_classes:
+            return (steps > 0).astype(np.float64)
+        return np.clip(steps / max(self.targets.max(), 1) - _NEAR_RANKS, 0, 2 * _NEAR_RANKS)
 
 
 def ranks(values: np.ndarray) -> Indices:

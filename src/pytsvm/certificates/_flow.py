@@ -15,6 +15,7 @@ from pytsvm.certificates import _assumptions
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._column_guards import (
     date_provisos,
+    group_columns,
     leave_out,
     names_to_leave_out,
     ordered_columns,
@@ -32,7 +33,7 @@ from pytsvm.certificates._record import Record
 from pytsvm.certificates._risks import RECALL, Predictions
 from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import take
-from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._sample import Sample, order_error
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.certificates.goals import Goal, Interval
@@ -53,7 +54,8 @@ def fit_and_certify(
         ordered = ordered_columns(sample, options.keep or (), goal.has_classes)
     else:  # the guards have seen more of a collection than this sample holds
         ordered = list(sample.whole.ordered)
-    if names := names_to_leave_out(ordered, estimator, options.param_grid):
+    naming = group_columns(sample, options.keep or ())
+    if names := names_to_leave_out([*ordered, *naming], estimator, options.param_grid):
         sample, ordered = leave_out(sample, names), []
     plan = make_plan(method, options, estimator, sample, goal)
     _refuse_copies(plan)
@@ -78,7 +80,7 @@ def certify_fitted(
             remedy = "Leave those out, or to confirm its certificate from them, use verify."
         raise ValueError(
             "A hold-out needs rows that the model has not seen, and these are, or include, rows "
-            f"that it was given. {remedy}"
+            f"that it was given, or their near twins. {remedy}"
         )
     _refuse_copies(plan)
     if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
@@ -105,16 +107,20 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
         **(_of_classes(plan.sample, given, fit.unseen, goal) if goal.has_classes else {}),
     )
+    training_error = float(np.mean(goal.main_risk.loss(given, None)))
+    assumptions = _assumptions_of(plan, fit, record)
+    certificate = Certificate.of(
+        fit.evidence, goal, record, plan.sample.n_given, training_error, assumptions
+    )
+    # Labels go by position, as in scikit-learn. If they then tell nothing, their index was meant.
+    if plan.sample.is_y_shuffled and not certificate.is_useful:
+        raise order_error("y")
     if record.predicts_one_class:
         warn_caller(
             f"The certified {record.model} predicts one class for every given row. Its certificate "
             "holds, but the model has learnt nothing from X."
         )
-    training_error = float(np.mean(goal.main_risk.loss(given, None)))
-    assumptions = _assumptions_of(plan, fit, record)
-    return Certificate.of(
-        fit.evidence, goal, record, plan.sample.n_given, training_error, assumptions
-    )
+    return certificate
 
 
 def outer_selection(plan: Plan, selection: Selection) -> Selection:

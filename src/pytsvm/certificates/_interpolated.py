@@ -15,9 +15,9 @@ _MOST_CLASSES = 12
 _FIRST_TRIED, _MOST_TRIED = 5, 20
 # This share of a class's rows must show a sign.
 _LEAST_SHARE = 0.2
-_DECIMALS, _ENDLESS_DECIMALS = 4, 8
-# Rows in single precision are this close to their line, and other rows so many times as far.
-_STRAIGHT, _APART = 1e-4, 100
+_DECIMALS = 4
+# Rounding leaves rows this close to their line, and other rows are so many times as far.
+_STRAIGHT, _APART = 1e-5, 100
 
 
 def find_interpolated(rows: Examined) -> int | None:
@@ -41,22 +41,27 @@ def find_interpolated(rows: Examined) -> int | None:
 
 
 def _with_more_decimals(tables: list[Floats]) -> int | None:
-    """Find a class with endless decimals in columns that another class has all rounded."""
+    """Find a class with many decimals in columns that another class has all rounded."""
     # The first rows of a table may be the originals, and the last ones made.
     tables = [table[:: len(table) // 200 + 1] for table in tables]
-    are_long = [~_are_rounded(table, _ENDLESS_DECIMALS) for table in tables]
     for plain in tables:
-        is_rounded = _are_rounded(plain, _DECIMALS).all(axis=0) & (np.ptp(plain, axis=0) > 0)
-        for at, (table, is_long) in enumerate(zip(tables, are_long, strict=True)):
+        columns = np.flatnonzero(_are_rounded(plain, _DECIMALS).all(0) & (np.ptp(plain, 0) > 0))
+        rounded = plain[:, columns]
+        # Smaller numbers may have more decimals, and yet as many digits.
+        least = np.where(rounded == 0, np.inf, abs(rounded)).min(axis=0)
+        is_whole = _are_rounded(rounded, 0).all(axis=0)
+        for at, table in enumerate(tables):
+            values = table[:, columns]
+            is_long = ~_are_rounded(values, _DECIMALS + 1) & (is_whole | (abs(values) >= least))
             # A filled gap has one long value.
-            columns = [
-                column
-                for column in np.flatnonzero(is_rounded & is_long.any(axis=0))
-                if len(np.unique(table[is_long[:, column], column])) >= 5
+            signs = [
+                j
+                for j in np.flatnonzero(is_long.any(axis=0))
+                if len(np.unique(values[is_long[:, j], j])) >= 5
             ]
             # One column alone may be a share that is 0 or 1 in the other class.
-            is_clear = len(columns) > 1 or len(np.unique(plain[:, columns])) >= 20
-            if is_clear and is_long[:, columns].any(axis=1).mean() >= _LEAST_SHARE:
+            is_clear = len(signs) > 1 or len(np.unique(rounded[:, signs])) >= 20
+            if is_clear and is_long[:, signs].any(axis=1).mean() >= _LEAST_SHARE:
                 return at
     return None
 
@@ -92,9 +97,14 @@ def _is_on_a_line(table: Floats, shadows: Floats, row: int) -> bool:
         # Rows on one line through this row have the same slopes, and so sort next to each other.
         order = np.argsort(ways[1] / (ways[0] + 1e-300))
         ways = ways.take(order, axis=1)
-        ratios = np.sum(ways[:, :-1] * ways[:, 1:], axis=0) / np.sum(ways[:, 1:] ** 2, axis=0)
-        misses = abs(ways[:, :-1] - ratios * ways[:, 1:]).max(axis=0)
-        misses = np.maximum(misses / abs(ways[:, :-1]).max(axis=0), 1e-12)
+        lengths, products = np.sum(ways**2, axis=0), np.sum(ways[:, :-1] * ways[:, 1:], axis=0)
+        # Measure how far the nearer of two rows is from the line to the farther one.
+        is_nearer = lengths[:-1] < lengths[1:]
+        near = np.where(is_nearer, ways[:, :-1], ways[:, 1:])
+        far = np.where(is_nearer, ways[:, 1:], ways[:, :-1])
+        ratios = products / np.maximum(lengths[:-1], lengths[1:])
+        misses = np.maximum(abs(near - ratios * far).max(axis=0), 1e-12)
+    misses[~near.any(axis=0)] = np.inf  # the row itself
     # By chance, near misses are as common as nearer ones. True lines stand apart from them.
     least = np.r_[np.sort(misses[misses < _STRAIGHT * _APART]), np.inf]
     is_last = (least[:-1] < _STRAIGHT) & (least[1:] > _APART * least[:-1])

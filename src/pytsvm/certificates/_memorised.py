@@ -1,5 +1,6 @@
 """Notices that one of scikit-learn's models was fitted on given rows, by what it keeps of them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,26 +15,29 @@ _MOST_TREES = 20
 _FEWEST_EMPTY = 10
 
 
-def unwrapped(model: BaseEstimator, X: Rows) -> tuple[BaseEstimator, Rows, bool]:
-    """Return the model inside pipelines and searches, and the rows as it sees them.
-
-    The third result is whether some scaler on the way was fitted on just these rows.
-    """
-    is_scaled_by_them = False
-    while True:
-        for step in transformers(model):
-            is_scaled_by_them = is_scaled_by_them or _has_their_mean(step, X)
-            X = step.transform(X)
-        final = unfrozen(final_step(model))
-        inner = getattr(final, "best_estimator_", final)
-        if inner is model:
-            return model, X, is_scaled_by_them
-        model = inner
+def fitted_parts(model: BaseEstimator, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
+    """Yield the steps and members inside a model, each with the rows as it sees them."""
+    for step in transformers(model):
+        yield step, X
+        X = step.transform(X)
+    final = unfrozen(final_step(model))
+    yield final, X
+    members = [getattr(final, name, None) for name in ("best_estimator_", "regressor_")]
+    members += [each.estimator for each in getattr(final, "calibrated_classifiers_", [])[:1]]
+    members += getattr(final, "named_estimators_", {}).values()
+    for member in members:
+        if isinstance(member, BaseEstimator):
+            yield from fitted_parts(member, X)
 
 
-def _has_their_mean(step: Any, X: Rows) -> bool:
+def has_their_mean(step: Any, X: Rows) -> bool:
+    """Return whether this is a scaler that was fitted on just these rows."""
     mean, scale = getattr(step, "mean_", None), getattr(step, "scale_", None)
-    if mean is None or scale is None or np.any(step.n_samples_seen_ != count_rows(X)):
+    if (
+        mean is None
+        or scale is None
+        or np.any(getattr(step, "n_samples_seen_", 0) != count_rows(X))
+    ):
         return False
     rows = check_array(X, accept_sparse=True, dtype=np.float64, ensure_all_finite=False)
     # Rows that were standardised beforehand have a mean of zero, whichever they are.
@@ -45,7 +49,7 @@ def fills_the_leaves(model: Any, X: Rows) -> bool:
     members = np.array(getattr(model, "estimators_", [model]), dtype=object).flat
     trees = [each.tree_ for each in members if hasattr(each, "tree_")][:_MOST_TREES]
     # Bagging gives each tree columns of its own.
-    if not trees or hasattr(model, "estimators_features_"):
+    if not trees or hasattr(model, "estimators_features_") or hasattr(model, "named_estimators_"):
         return False
     rows = check_array(X, accept_sparse="csr", dtype=np.float32, ensure_all_finite=False)
     n_expected_empty, n_equal = 0.0, 0
@@ -55,8 +59,8 @@ def fills_the_leaves(model: Any, X: Rows) -> bool:
         given = np.bincount(tree.apply(rows), minlength=tree.node_count)[is_leaf]
         if np.any(given < learnt):
             return False
-        # At twice the leaf's own share, a Poisson count of new rows is zero with this chance.
-        n_expected_empty += np.exp(-2 * learnt * given.sum() / learnt.sum()).sum()
+        # A Poisson count of new rows is zero with at least this chance, even if the leaf is roomy.
+        n_expected_empty += np.exp(-1.2 * learnt * given.sum() / learnt.sum()).sum()
         if np.array_equal(given, learnt):
             n_equal = max(n_equal, len(learnt))
     return n_expected_empty >= _FEWEST_EMPTY or n_equal >= 6

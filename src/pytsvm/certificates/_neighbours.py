@@ -5,6 +5,7 @@ beside them in the table. Either does harm if such kin share their target more t
 strangers do.
 """
 
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +18,10 @@ from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
 # Some rows are tried first, so that an honest table costs little.
 _FIRST_TRIED, _MOST_TRIED = 24, 320
 _FEWEST_ROWS = 60
-_MOST_NEIGHBOURS = 128
 # This share of the tried rows, or of those of one class, must show the sign.
 _LEAST_SHARE = 1 / 3
-# Runs are common in collected tables, so this share of the rows must be nearest to one in its run.
-_LEAST_RUNS = 2 / 3
+# It takes this share where there is no target, and for runs, which collected tables often have.
+_LEAST_ALONE = 2 / 3
 # A clump ends where the distance jumps by this factor, and by so many times the usual jump.
 _LEAST_JUMP, _LEAST_SURPRISE = 1.3, 6
 
@@ -36,18 +36,24 @@ def find_clumps(rows: Examined) -> Clumps | None:
     points = rows.measurements
     if points.shape[1] < 2 or len(points) < _FEWEST_ROWS:
         return None
+    n_neighbours = max(min(128, len(points) // 8), len(points) // 16)
     for n_tried in (_FIRST_TRIED, _MOST_TRIED):
         tried = _rows_to_try(rows, n_tried)
         squares = _squared_distances(points, tried, rows.owners)
-        neighbours, squares = _nearest(squares, min(_MOST_NEIGHBOURS, len(points) // 8))
+        neighbours, squares = _nearest(squares, n_neighbours)
         n_kin, parts = _clump_sizes(squares), _parts(rows, tried)
-        if max(np.mean(n_kin[part] > 0) for part in parts) < 0.75 * _LEAST_SHARE:
+        # Rows that have one value of a rounded column are close in the others by nature.
+        is_near = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
+        strung = _strung_class(rows, tried, np.where(is_near[:, None], squares, 1), parts[1:])
+        is_suspect = max(np.mean(n_kin[part] > 0) for part in parts) >= 0.75 * _LEAST_SHARE
+        if strung is None and not is_suspect:
             return None
+    if strung is not None:
+        return strung
 
     # A class that lies apart from all others is a clump too, and an honest one.
     is_clumped = (n_kin > 0) & (5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]])
-    # So are the rows that have one value of a rounded column.
-    is_clumped &= np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
+    is_clumped &= is_near
     strangers = neighbours[np.arange(len(tried)), n_kin]
     is_kin = np.arange(neighbours.shape[1]) < n_kin[:, None]
     clumps = np.where(is_kin, neighbours, tried[:, None]).min(axis=1).clip(max=tried)
@@ -56,6 +62,8 @@ def find_clumps(rows: Examined) -> Clumps | None:
         share, fewest = len(at) / part.sum(), FEWEST_SETS if is_whole else FEWEST_SETS // 2
         if share < _LEAST_SHARE or len(np.unique(clumps[at])) < fewest:
             continue
+        if not rows.has_targets and share >= _LEAST_ALONE:
+            return Clumps(share, None)
         if rows.kin_share_targets(tried[at], neighbours[at, 0], strangers[at]):
             # One class is at fault only if it has far more than its share of the clumps.
             commonest = np.bincount(rows.classes[tried[at]]).argmax()
@@ -113,6 +121,25 @@ def _clump_sizes(squares: Floats) -> Indices:
     return np.where(is_wide.any(axis=1), is_wide.argmax(axis=1) + 1, 0)
 
 
+def _strung_class(
+    rows: Examined, tried: Indices, squares: Floats, classes: list[NDArray[np.bool_]]
+) -> Clumps | None:
+    """Find a class that was filled up towards another's size with rows along lines.
+
+    Along a line the eighth neighbour is about eight times as far as the first. In d dimensions it
+    is the d-th root of that.
+    """
+    if len(classes) < 2 or squares.shape[1] < 8 or not np.isfinite(squares[:, 7]).all():
+        return None
+    ratios = np.log(squares[:, 7] / squares[:, 0]) / 2
+    usual = [np.median(ratios[each]) for each in classes]
+    thin, full = classes[np.argmax(usual)], classes[np.argmin(usual)]
+    size, other = np.bincount(rows.classes)[rows.classes[[tried[thin][0], tried[full][0]]]]
+    if max(usual) < max(0.7, 3 * min(usual)) or not other / 2 <= size <= 1.05 * other:
+        return None
+    return Clumps(float(np.mean(ratios[thin] > 2 * min(usual))), int(tried[thin][0]))
+
+
 def has_runs(rows: Examined) -> bool:
     """Return whether rows are like the next ones, beyond what sorting a table makes them."""
     n_rows = len(rows.classes)
@@ -127,8 +154,24 @@ def has_runs(rows: Examined) -> bool:
     apart = abs(tried[:, None] - np.arange(n_rows))
     nearest, strangers = squares.argmin(axis=1), np.where(apart < reach, np.inf, squares).argmin(1)
     at = np.flatnonzero(abs(nearest - tried) < reach)
-    is_common = len(at) >= _LEAST_RUNS * len(tried)
-    return is_common and rows.kin_share_targets(tried[at], nearest[at], strangers[at])
+    share, kin = len(at) / len(tried), (tried[at], nearest[at], strangers[at])
+    if share >= _LEAST_ALONE:
+        return not rows.has_targets or rows.kin_share_targets(*kin, most=0.8)
+    # Fewer count if they all but fix the target, which rows that are sorted by class always do.
+    changes = np.flatnonzero(np.diff(rows.classes))
+    is_mixed = (
+        len(changes) > 2 * rows.classes.max()
+        and np.diff(np.r_[0, changes, n_rows]).max() < n_rows / 4
+    )
+    return share >= _LEAST_SHARE and is_mixed and rows.kin_share_targets(*kin, most=0.1)
+
+
+def stretch_length(rows: Examined) -> int:
+    """Return how many rows in a row would make groups that are clear of these runs."""
+    length, places = 5, np.arange(len(rows.y))
+    while has_runs(dataclasses.replace(rows, owners=places // length)):
+        length *= 2
+    return 2 * length  # those that just pass still lean on the next
 
 
 def _running_columns(rows: Examined, reach: int) -> NDArray[np.bool_]:
@@ -145,4 +188,4 @@ def _running_columns(rows: Examined, reach: int) -> NDArray[np.bool_]:
     steps = points[others[0]] - points[own]
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     is_sort_key = abs(rises - falls) > (rises + falls) / 2
-    return (beside < 0.7 * beyond) & (beyond > 0.6 * far) & ~is_sort_key
+    return (beside < 0.85 * beyond) & (beyond > 0.6 * far) & ~is_sort_key

@@ -12,9 +12,10 @@ from pytsvm._support import (
     count_rows,
     final_step,
     is_dask_array,
+    is_sparse,
     rows_checksum,
 )
-from pytsvm.certificates._memorised import fills_the_leaves, unwrapped
+from pytsvm.certificates._memorised import fills_the_leaves, fitted_parts, has_their_mean
 from pytsvm.certificates._models import features_of, has_planes, is_twin, kernel_machine, unfrozen
 from pytsvm.certificates._rows import as_certified, take
 from pytsvm.estimators import TwinSVR, check_new_rows, model_of
@@ -46,14 +47,17 @@ def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     if not hasattr(final, "certificate_"):
         if has_planes(kernel_machine(fitted)) or is_dask_array(X):
             return has_training_rows(fitted, X, n_rows)
-        model, rows, is_scaled_by_them = unwrapped(fitted, take(X))
-        if is_scaled_by_them or fills_the_leaves(model, rows):
-            return True
-        return has_training_rows(model, rows, n_rows)
+        return any(
+            has_their_mean(part, rows)
+            or fills_the_leaves(part, rows)
+            or has_training_rows(part, rows, n_rows)
+            for part, rows in fitted_parts(fitted, take(X))
+        )
     rows = as_certified(final, apply_transformers(fitted, take(X, _some_rows(n_rows))))
-    if final.population_ is None:
-        return has_training_rows(final.estimator_, rows, count_rows(rows))
-    return final.population_.has_given_rows(rows)
+    if final.population_ is not None and final.population_.has_given_rows(rows):
+        return True
+    # Its digests do not know rows that were rounded since.
+    return has_training_rows(final.estimator_, final._model_input(rows), count_rows(rows))
 
 
 def _some_rows(n_rows: int) -> np.ndarray:
@@ -96,7 +100,26 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     # rows are in X twice.
     n_pairs = sum(count == 2 for count in copies.values())
     by_chance = n_trained * 2 * (n_pairs + 3) / len(some)
-    return sum(copies[row] == 1 for row in own) > 2 * by_chance + _CHANCE_REPEATS
+    if sum(copies[row] == 1 for row in own) > 2 * by_chance + _CHANCE_REPEATS:
+        return True
+    return n_repeated < len(some) / 10 and _has_near_twins(kept, X)
+
+
+def _has_near_twins(kept: Rows, X: Rows) -> bool:
+    """Return whether kept rows have a twin in X, as after rounding, far more often than X's do."""
+    if min(count_rows(kept), count_rows(X)) < 50 or not (is_sparse(kept) or np.ndim(kept) == 2):
+        return False
+    from sklearn.metrics.pairwise import euclidean_distances  # slow to import, and seldom needed
+
+    X = take(X, np.arange(min(count_rows(X), 5000)))
+
+    def share(rows: Rows, n_selves: int) -> float:
+        some = take(rows, np.arange(0, count_rows(rows), count_rows(rows) // 100 + 1))
+        places = [n_selves, n_selves + 7]
+        nearest, eighth = np.partition(euclidean_distances(some, X), places)[:, places].T
+        return float(np.mean(nearest < eighth / 4))
+
+    return share(kept, 0) > 0.3 + 2 * share(X, 1)
 
 
 def _is_of_neighbours(model: BaseEstimator) -> bool:

@@ -1,32 +1,22 @@
 """Refuses rows that are evidently not independent draws, though no column says whose they are."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import (
-    are_all_different,
-    as_pandas,
-    is_frame,
-    is_identifier_name,
-    listed,
-    quoted,
-)
-from pytsvm._support import Floats, Indices, is_dask_array, is_sparse
-from pytsvm.certificates._column_guards import repeating_identifiers
+from pytsvm._columns import listed
+from pytsvm.certificates._column_guards import other_orders, repeating_identifiers
 from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
+from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
 from pytsvm.certificates._interpolated import find_interpolated
-from pytsvm.certificates._neighbours import find_clumps, has_runs
-from pytsvm.certificates._rows import column_names, take
+from pytsvm.certificates._neighbours import find_clumps, has_runs, stretch_length
+from pytsvm.certificates._rows import take
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates._subjects import find_subjects
 from pytsvm.exceptions import Option, Refusal
-from pytsvm.population import as_numbers, row_digests, short_hashes
+from pytsvm.population import row_digests, short_hashes
 
-_MOST_ROWS, _MOST_COLUMNS = 10_000, 64
-_NEARLY_ALL = 0.99
 _FEWEST_COPIES = 8
 _OF_ONE_SUBJECT = (
     " Rows of one person or thing are not independent, and no bound holds for them. Say whose each "
@@ -48,59 +38,36 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
     hashes = short_hashes(sample.row_digests)
     refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
     _refuse_rows_drawn_twice(sample, hashes)
-    if is_sparse(X) or is_dask_array(X):
+    excerpts = Excerpts.of(sample, has_classes)
+    if excerpts is None or len(excerpts.columns) < 2:
         return
-    table: Any = as_pandas(X)
-    table = table if is_frame(table) else as_numbers(table)
-    if table is None or table.shape[1] < 2:
-        return
-
-    is_text = np.zeros(table.shape[1], dtype=bool)
-    if is_frame(table):
-        is_text = np.array([dtype.kind not in "biufmM" for dtype in table.dtypes])
-    columns = np.arange(min(table.shape[1], _MOST_COLUMNS))
-    naming = _columns_that_name_rows(
-        _numbers(table, slice(_MOST_ROWS), columns), is_text, column_names(X)
-    )
-    if naming and table.shape[1] - len(naming) > 1:
-        others = _numbers(table, slice(None), np.delete(np.arange(table.shape[1]), naming))
+    if (others := excerpts.without_naming()) is not None:
         refuse_copies(others.__getitem__, short_hashes(row_digests(others)), y, has_classes, groups)
-    columns = np.delete(columns, naming)
-    if len(columns) < 2:
-        return
-
-    def examined(rows: Indices) -> Examined:
-        rows = rows[np.sort(np.unique(hashes[rows], return_index=True)[1])]
-        owners = np.arange(len(rows)) if groups is None else groups[rows]
-        numbers = _numbers(table, rows, columns)
-        return Examined(numbers, is_text[columns], y[rows], has_classes, owners)
 
     order = np.arange(len(y)) if sample.time is None else sample.time.numbers.argsort(kind="stable")
-    first = near = examined(order[:_MOST_ROWS])
-    if len(y) > _MOST_ROWS:
-        finest = columns[[np.argmax(first.n_values * ~first.is_text)]]
-        near = examined(_middle_rows(_numbers(table, slice(None), finest)[:, 0]))
-    names = [quoted(name) for name in column_names(X)] or [*map(str, range(table.shape[1]))]
-    words = _about_kin(first, near, [names[at] for at in columns], groups is not None)
+    first = excerpts.first(order)
+    near = first if len(y) <= MOST_ROWS else excerpts.middle(first)
+    if (row := find_interpolated(near)) is not None:
+        raise _refusal(
+            f"Rows of class {_label(near, row)} look interpolated, as by SMOTE: they lie between "
+            "others, or have many decimals where another class has few.",
+            *_NOT_OVERSAMPLED,
+        )
+    words = _about_kin(excerpts, first, near)
     # Whoever keeps an identifier has said that the rows which it ties are independent.
     if words and not any(key in keep for key, _ in repeating_identifiers(sample, has_classes)):
-        raise Refusal(
-            *words,
-            ". If they are separate observations that happen to agree, say ",
-            Option("allow_copies", True),
-            ".",
-        )
+        raise _refusal(*words)
 
 
-def _numbers(table: Any, rows: Indices | slice, columns: Indices) -> Floats:
-    part = table.iloc[rows].iloc[:, columns] if is_frame(table) else table[rows][:, columns]
-    return np.asarray(as_numbers(part), dtype=np.float64)
+def _refusal(*words: str | Option) -> Refusal:
+    meant = ". If they are separate observations that happen to agree, say "
+    return Refusal(*words, meant, Option("allow_copies", True), ".")
 
 
 def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray) -> None:
     """Resampling a frame repeats its index too, which shows copies that chance would hide."""
-    index = getattr(sample.X, "index", None)
-    if not is_frame(sample.X) or index is None or index.is_unique:
+    index = sample.index
+    if index is None or index.is_unique:
         return
     labels, contents = index.factorize()[0] + 1, ranks(hashes)
     rows = np.arange(len(labels))
@@ -116,61 +83,51 @@ def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray) -> None:
         raise copies_refusal(f"{n_copies:,} of the {len(labels):,} rows", sample.groups)
 
 
-def _columns_that_name_rows(table: Floats, is_text: np.ndarray, names: list[str]) -> list[int]:
-    """List the columns of texts or serial numbers in which hardly any value repeats."""
-    naming = []
-    for at, column in enumerate(table.T):
-        present = column[np.isfinite(column)]
-        if is_text[at]:
-            is_naming = len(np.unique(present)) >= max(_NEARLY_ALL * len(column), 3)
-        else:
-            is_naming = are_all_different(present) and (
-                is_identifier_name(names[at] if names else "")
-                # Measurements are seldom spread so evenly.
-                or np.corrcoef(np.sort(present), np.arange(len(present)))[0, 1] > _NEARLY_ALL
-            )
-        if is_naming:
-            naming.append(at)
-    return naming
-
-
-def _middle_rows(column: Floats) -> Indices:
-    """Return the rows with the middle values. Unlike a random sample, they keep kin together."""
-    start = (len(column) - _MOST_ROWS) // 2
-    return np.argpartition(column, [start, start + _MOST_ROWS - 1])[start : start + _MOST_ROWS]
-
-
-def _about_kin(first: Examined, near: Examined, names: list[str], has_groups: bool) -> _Words:
+def _about_kin(excerpts: Excerpts, first: Examined, near: Examined) -> _Words:
     """Say what shows that rows are kin, and the remedy. Nothing is said if nothing does."""
-    other = " of another group" if has_groups else ""
-    if (row := find_interpolated(near)) is not None:
-        found = f"Rows of class {_label(near, row)} lie between others, as SMOTE makes them."
-        return (found, *_NOT_OVERSAMPLED)
+    sample, n_rows = excerpts.sample, len(excerpts.sample.y)
+    other = "" if sample.groups is None else " of another group"
     for rows in [first] if near is first else [first, near]:
         if subjects := find_subjects(rows):
+            names = [excerpts.names[at] for at in excerpts.columns[subjects.columns]]
             return (
                 f"{subjects.n_repeats:,} of {len(rows.y):,} rows agree with an earlier row{other} "
-                f"in the columns {listed([names[at] for at in subjects.columns])}, and share its "
-                "target as similar rows do not.",
+                f"in the columns {listed(names)}, and share its target as similar rows do not.",
                 *_OF_ONE_SUBJECT,
             )
-    if clumps := find_clumps(near):
-        of_class = "" if clumps.row is None else f" of class {_label(near, clumps.row)}"
-        found = (
-            f"About {clumps.share:.0%} of the rows{of_class} nearly equal a row{other}, and share "
-            "its target as similar rows do not."
+    words = _about_clumps(near, other)
+    if not words and n_rows > MOST_ROWS:  # large clumps show only in rows from all over
+        spread = np.random.default_rng(0).choice(n_rows, MOST_ROWS // 5, replace=False)
+        words = _about_clumps(excerpts.first(spread), other)
+    words = words or _about_runs(first, "Rows", other)
+    for label, former in other_orders(sample):
+        words = words or _about_runs(
+            excerpts.first(former), f"In the order of {label}, rows", other
         )
-        if clumps.row is None:
-            return (found, *_OF_ONE_SUBJECT)
-        return (found, *_NOT_OVERSAMPLED, ". For rows of one person, give ", Option("groups"))
-    if has_runs(first):
-        return (
-            f"Rows are much like the next row{other}, and share its target as similar rows "
-            "elsewhere do not. Rows of one person, thing or stretch of time are not independent, "
-            "and no bound holds for them. Say whose each row is, or its day or run, as ",
-            Option("groups"),
-        )
-    return ()
+    return words
+
+
+def _about_clumps(rows: Examined, other: str) -> _Words:
+    clumps = find_clumps(rows)
+    if clumps is None:
+        return ()
+    of_class = "" if clumps.row is None else f" of class {_label(rows, clumps.row)}"
+    shared = ", and share its target as similar rows do not" if rows.has_targets else ""
+    found = f"About {clumps.share:.0%} of the rows{of_class} nearly equal a row{other}{shared}."
+    if clumps.row is None:
+        return (found, *_OF_ONE_SUBJECT)
+    return (found, *_NOT_OVERSAMPLED, ". For rows of one person, give ", Option("groups"))
+
+
+def _about_runs(rows: Examined, which: str, other: str) -> _Words:
+    if not has_runs(rows):
+        return ()
+    return (
+        f"{which} are much like the next row{other}. Rows of one person, thing or stretch of time "
+        "are not independent, and no bound holds for them. Say whose each row is, or for a series "
+        f"number its stretches of at least {stretch_length(rows):,} rows, and give that as ",
+        Option("groups"),
+    )
 
 
 def _label(rows: Examined, row: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pytsvm._columns import as_pandas, is_frame, listed, plain_columns, quoted
+from pytsvm._columns import as_pandas, category_key, is_frame, listed, plain_columns, quoted
 from pytsvm._support import (
     Chunks,
     Floats,
@@ -64,15 +64,18 @@ class Sample:
     by: Sequence[Division] = ()
     X_unlabeled: Rows | None = None
     left_out: Sequence[str] = ()  # columns that X had
+    stamps: Sequence[Column] = ()  # those of them that tell the order of the rows
     whole: Whole | None = None  # if these are only some of the given rows
     target_name: str | None = None  # if y came with one
+    y_index: Any = None  # if y came with a pandas index
+    is_y_shuffled: bool = False  # whether y has the pandas index of X in another order
 
     @classmethod
     def of(
         cls,
         X: Rows,
         y: np.ndarray,
-        given_y: object = None,
+        given_y: Any = None,
         *,
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
@@ -97,11 +100,19 @@ class Sample:
             beside.divisions(by),
             None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
             target_name=_name_of(given_y),
+            y_index=given_y.index if hasattr(given_y, "iloc") else None,
+            is_y_shuffled=_is_in_another_order(given_y, X),
         )
 
     @property
     def n_given(self) -> int:
         return len(self.y) if self.whole is None else self.whole.n_rows
+
+    @property
+    def index(self) -> Any:
+        """The pandas index of the rows, or None."""
+        table: Any = self.X
+        return table.index if is_frame(table) else self.y_index
 
     def classes(self) -> np.ndarray:
         return np.unique(self.y) if self.whole is None else self.whole.census.classes
@@ -113,7 +124,10 @@ class Sample:
     def without(self, names: Sequence[str]) -> "Sample":
         """Leave these columns out of X."""
         X, X_unlabeled = (without_columns(rows, names) for rows in (self.X, self.X_unlabeled))
-        return dataclasses.replace(self, X=X, X_unlabeled=X_unlabeled, left_out=tuple(names))
+        stamps = [read_column(as_pandas(self.X)[name]) for name in names]
+        return dataclasses.replace(
+            self, X=X, X_unlabeled=X_unlabeled, left_out=tuple(names), stamps=stamps
+        )
 
     def columns(self) -> dict[Any, np.ndarray]:
         """Return the columns of a dense table, each under its `ColumnKey`."""
@@ -187,7 +201,11 @@ def number_groups(groups: Any, n_rows: int) -> Indices | None:
         is_missing = True
     if is_missing:
         raise ValueError("groups has missing values, or values that cannot be sorted.")
-    return None if len(distinct) == n_rows else codes
+    if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient
+        keys = [category_key(name) if isinstance(name, str) else name for name in distinct]
+        places: dict[Any, int] = {}
+        codes = np.array([places.setdefault(key, len(places)) for key in keys], np.intp)[codes]
+    return None if codes.max(initial=-1) + 1 == n_rows else codes
 
 
 def check_order(values: Any, reference: Any, name: str) -> None:
@@ -195,14 +213,22 @@ def check_order(values: Any, reference: Any, name: str) -> None:
 
     Nothing tells whether its index or its order is the one that is meant.
     """
+    if _is_in_another_order(values, reference):
+        raise order_error(name)
+
+
+def order_error(name: str) -> ValueError:
+    return ValueError(
+        f"The index of {name} is in another order than that of the rows. To align them by "
+        f"index, pass {name}.loc[X.index]. If they go by position, pass {name}.to_numpy()."
+    )
+
+
+def _is_in_another_order(values: Any, reference: Any) -> bool:
     if not (hasattr(values, "iloc") and hasattr(reference, "iloc")):
-        return
+        return False
     own, wanted = values.index, reference.index
-    if len(own) == len(wanted) and not own.equals(wanted) and own.isin(wanted).all():
-        raise ValueError(
-            f"The index of {name} is in another order than that of the rows. To align them by "
-            f"index, pass {name}.loc[X.index]. If they go by position, pass {name}.to_numpy()."
-        )
+    return len(own) == len(wanted) and not own.equals(wanted) and bool(own.isin(wanted).all())
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,18 +8,22 @@ then scores by recognising the person. Columns that merely go together fail that
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pytsvm._support import Floats, Indices
+from pytsvm.certificates._copies import are_copies
 from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
 
 _MOST_PAIRS = 1000
 _MOST_STARTS = 3
 # The search starts from a column with at least so many values.
 _FEWEST_VALUES = 20
+# Columns with fewer values tell rows apart only if there are so many of them.
+_FEWEST_TRAITS = 4
 # This share of the rows must agree with an earlier one.
 _LEAST_REPEATS = 0.25
-# Sets that are larger on average are kinds, such as hospitals or products.
+# Sets that are larger on average are kinds, such as products, unless they all but fix the target.
 _LARGEST_SETS = 30
 # A column belongs to a set if its rows agree in it this many times as often as any two rows do.
 _LEAST_LIFT = 1.5
@@ -33,29 +37,59 @@ class Subjects(NamedTuple):
 def find_subjects(examined: Examined) -> Subjects | None:
     n_rows, n_values = len(examined.y), examined.n_values
     is_start = (n_values >= _FEWEST_VALUES) & (n_values <= (1 - _LEAST_REPEATS) * n_rows)
-    if not is_start.any():
+    is_coarse = (n_values > 1) & (n_values < _FEWEST_VALUES)
+    has_profiles = is_coarse.sum() >= _FEWEST_TRAITS and n_values.max() >= _FEWEST_VALUES
+    if not (is_start.any() or has_profiles):
         return None
     # In the table's own order, neighbours would be alike in whatever it is sorted by.
     order = np.random.default_rng(0).permutation(n_rows)
     codes = np.column_stack([ranks(column) for column in examined.table[order].T])
-    owners = examined.owners[order]
     chances = np.array([each @ each for each in map(np.bincount, codes.T)]) / n_rows**2
 
     starts = np.flatnonzero(is_start).tolist()
     starts.sort(key=lambda at: -_surprises(codes, codes[:, at], [at], chances).max())
     for start in starts[:_MOST_STARTS]:
         columns, sets = _shared_columns(codes, start, chances)
-        n_sets = sets.max() + 1
-        if _is_category(examined, columns, n_sets) or n_rows > _LARGEST_SETS * n_sets:
+        if _is_category(examined, columns, sets.max() + 1):
             continue
-        rows = np.sort(np.unique(sets * (owners.max() + 1) + owners, return_index=True)[1])
-        n_repeats = len(rows) - n_sets
-        if n_repeats < _LEAST_REPEATS * len(rows):
-            continue
-        compared = _kin_and_strangers(codes[rows][:, columns], sets[rows])
-        if compared.shape[1] >= FEWEST_SETS and examined.kin_share_targets(*order[rows[compared]]):
-            return Subjects(sorted(columns), int(n_repeats))
-    return None
+        if n_repeats := _harmful_repeats(examined, order, codes[:, columns], sets):
+            return Subjects(sorted(columns), n_repeats)
+    return _with_one_profile(examined, order, codes, is_coarse) if has_profiles else None
+
+
+def _with_one_profile(
+    examined: Examined, order: Indices, codes: Indices, is_coarse: NDArray[np.bool_]
+) -> Subjects | None:
+    """Look for rows that agree in all their categories, though each of those is common."""
+    traits = codes[:, is_coarse]
+    weights = np.random.default_rng(0).integers(2**56, size=traits.shape[1], dtype=np.uint64)
+    _, first, sets = np.unique(traits.astype(np.uint64) @ weights, True, True)
+    if len(first) > (1 - _LEAST_REPEATS) * len(sets) or len(first) < FEWEST_SETS:
+        return None
+    # Rows of common categories agree by nature, and a rule on those fixes their target.
+    if not are_copies(traits[first].astype(np.float64) + 1, np.bincount(sets), len(sets)):
+        return None
+    n_repeats = _harmful_repeats(examined, order, traits, sets)
+    return Subjects(np.flatnonzero(is_coarse).tolist(), n_repeats) if n_repeats else None
+
+
+def _harmful_repeats(examined: Examined, order: Indices, shared: Indices, sets: Indices) -> int:
+    """Count the rows that repeat a set, if they are many and share its target. Else return 0."""
+    owners, n_sets = examined.owners[order], int(sets.max()) + 1
+    rows = np.sort(np.unique(sets * (owners.max() + 1) + owners, return_index=True)[1])
+    n_repeats = len(rows) - n_sets
+    if n_repeats < _LEAST_REPEATS * len(rows):
+        return 0
+    is_large = len(sets) > _LARGEST_SETS * n_sets
+    compared = _kin_and_strangers(shared[rows], sets[rows])
+    if compared.shape[1] < FEWEST_SETS:
+        return 0
+    own, kin, strangers = order[rows[compared]]
+    if is_large:  # such sets are few, and no chance gives one target to all their rows
+        is_shared = examined.kin_share_targets(own, kin, strangers, most=0.1, clarity=3)
+    else:
+        is_shared = examined.kin_share_targets(own, kin, strangers)
+    return n_repeats if is_shared else 0
 
 
 def _is_category(examined: Examined, columns: list[int], n_sets: int) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pytsvm._columns import (
+    FEWEST_NAMES,
     Witnesses,
     follows_row_order,
     implied_identifier,
@@ -19,7 +20,6 @@ from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumericRows, Table, TextColumn
 from pytsvm.io.tables.settle._labels import read_groups
 from pytsvm.io.tables.settle._roles import Roles
-from pytsvm.io.tables.settle._task import ENOUGH_ROWS
 
 _ORDER = (
     "follows the order of the rows, now or before a shuffle, so a model would learn where a row "
@@ -110,7 +110,7 @@ def _identities(column: Column) -> Any:
         # A float cannot tell long numerals apart.
         is_long = is_identifier_name(column.name) and (abs(column.values) > 2**53).any()
         return column.text.cells() if is_long else column.values
-    if len(column.texts) < ENOUGH_ROWS and not is_identifier_name(column.name):
+    if len(column.texts) < FEWEST_NAMES and not is_identifier_name(column.name):
         return None
     if any(map(is_date, column.texts[:3])):
         return None

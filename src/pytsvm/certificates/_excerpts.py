@@ -1,0 +1,102 @@
+"""Takes the rows and columns of a sample that the guards look at, however it is stored."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm._columns import are_all_different, as_pandas, is_frame, is_identifier_name, quoted
+from pytsvm._support import Floats, Indices, is_dask_array, is_sparse, select_columns
+from pytsvm.certificates._examined import Examined
+from pytsvm.certificates._rows import column_names
+from pytsvm.certificates._sample import Sample
+from pytsvm.population import as_numbers, short_hashes
+
+MOST_ROWS = 10_000
+_MOST_COLUMNS = 64
+_NEARLY_ALL = 0.99
+
+
+@dataclasses.dataclass(frozen=True)
+class Excerpts:
+    sample: Sample
+    has_classes: bool
+    table: Any  # a pandas frame, an array, or a sparse matrix's busiest columns
+    names: list[str]  # of the table's columns, for a message
+    is_text: NDArray[np.bool_]
+    naming: list[int]  # the columns that differ in every row, and measure nothing
+
+    @classmethod
+    def of(cls, sample: Sample, has_classes: bool) -> "Excerpts | None":
+        """Return None if the samples are no rows of a table in memory."""
+        if is_dask_array(sample.X):
+            return None
+        table: Any = sample.X if is_sparse(sample.X) else as_pandas(sample.X)
+        table = table if is_frame(table) else as_numbers(table)
+        if table is None:
+            return None
+        if is_sparse(table):
+            used, counts = np.unique(table.indices, return_counts=True)
+            places = np.sort(used[np.argsort(-counts, kind="stable")[:_MOST_COLUMNS]])
+            table = select_columns(table, places)
+        else:
+            places = np.arange(table.shape[1])
+        is_text = np.zeros(table.shape[1], dtype=bool)
+        if is_frame(table):
+            is_text = np.array([dtype.kind not in "biufmM" for dtype in table.dtypes])
+        names = column_names(sample.X)
+        first = _numbers(table, slice(MOST_ROWS), np.arange(min(table.shape[1], _MOST_COLUMNS)))
+        naming = _columns_that_name_rows(first, is_text, names)
+        shown = [*map(quoted, names)] or [*map(str, places)]
+        return cls(sample, has_classes, table, shown, is_text, naming)
+
+    @property
+    def columns(self) -> Indices:
+        return np.delete(np.arange(min(self.table.shape[1], _MOST_COLUMNS)), self.naming)
+
+    def without_naming(self) -> Floats | None:
+        """Return the whole table but for the `naming` columns, if it has those and two more."""
+        others = np.delete(np.arange(self.table.shape[1]), self.naming)
+        if not self.naming or len(others) < 2 or is_sparse(self.table):
+            return None
+        return _numbers(self.table, slice(None), others)
+
+    def first(self, order: Indices) -> Examined:
+        """Return the first distinct rows in this order."""
+        rows, groups = order[:MOST_ROWS], self.sample.groups
+        hashes = short_hashes(self.sample.row_digests[rows])
+        rows = rows[np.sort(np.unique(hashes, return_index=True)[1])]
+        owners = np.arange(len(rows)) if groups is None else groups[rows]
+        numbers, is_text = _numbers(self.table, rows, self.columns), self.is_text[self.columns]
+        return Examined(numbers, is_text, self.sample.y[rows], self.has_classes, owners)
+
+    def middle(self, first: Examined) -> Examined:
+        """Return the rows with middle values of one column. A random sample would part kin."""
+        finest = self.columns[[np.argmax(first.n_values * ~first.is_text)]]
+        column = _numbers(self.table, slice(None), finest)[:, 0]
+        start = (len(column) - MOST_ROWS) // 2
+        return self.first(np.argpartition(column, [start, start + MOST_ROWS - 1])[start:])
+
+
+def _numbers(table: Any, rows: Indices | slice, columns: Indices) -> Floats:
+    part = table.iloc[rows].iloc[:, columns] if is_frame(table) else table[rows][:, columns]
+    return np.asarray(part.toarray() if is_sparse(part) else as_numbers(part), dtype=np.float64)
+
+
+def _columns_that_name_rows(table: Floats, is_text: np.ndarray, names: list[str]) -> list[int]:
+    """List the columns of texts or serial numbers in which hardly any value repeats."""
+    naming = []
+    for at, column in enumerate(table.T):
+        present = column[np.isfinite(column)]
+        if is_text[at]:
+            is_naming = len(np.unique(present)) >= max(_NEARLY_ALL * len(column), 3)
+        else:
+            is_naming = are_all_different(present) and (
+                is_identifier_name(names[at] if names else "")
+                # Measurements are seldom spread so evenly.
+                or np.corrcoef(np.sort(present), np.arange(len(present)))[0, 1] > _NEARLY_ALL
+            )
+        if is_naming:
+            naming.append(at)
+    return naming
