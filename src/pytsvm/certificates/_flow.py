@@ -23,6 +23,7 @@ from pytsvm.certificates._column_guards import (
     refuse_repeating_identifier,
     refuse_target_as_feature,
 )
+from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._intervals import constant_half_width
 from pytsvm.certificates._models import model_name
 from pytsvm.certificates._overlap import has_seen
@@ -62,7 +63,9 @@ def fit_and_certify(
     fit = method.run(plan)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
     refuse_target_as_feature(fit.model, plan.sample)
-    return Certified(plan, fit, certificate_of(plan, fit))
+    certificate = certificate_of(plan, fit)
+    refuse_drift(plan, fit, certificate)
+    return Certified(plan, fit, certificate)
 
 
 def certify_fitted(

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pytsvm import CertifiedClassifier, CertifiedDetector, CertifiedRegressor
-from pytsvm._support import progress_bar
+from pytsvm._support import is_dask, progress_bar
 from pytsvm.certificates import AutoGrid
 from pytsvm.cli import _models
 from pytsvm.cli._arguments import DETECTOR
@@ -62,7 +62,7 @@ class Certifier:
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.simplefilter("always")
-            model.fit(self._data.X, self._data.y, **self._beside)
+            model.fit(_dated_rows(self._data), self._data.y, **self._beside)
         for part in (model, model.estimator_):
             _models.set_verbose(part, False)
         shown = [warn(each.message) for each in caught]
@@ -93,6 +93,14 @@ class Certifier:
             **self._goal,
             **self._parameters,
         )
+
+
+def _dated_rows(data: Dataset) -> Any:
+    """Return the rows with any dates that were left out as their index, for the guards to see."""
+    if not data.notes.dates or is_dask(data.X):
+        return data.X
+    name, dates = next(iter(data.notes.dates.items()))
+    return data.X.set_axis(dates).rename_axis(name)
 
 
 def _judged_columns(data: Dataset) -> list[str | int] | None:

@@ -1,0 +1,55 @@
+"""Dated rows whose latest ones contradict the certificate."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor
+from pytsvm.cli import main
+from pytsvm.exceptions import Refusal
+
+pytestmark = pytest.mark.filterwarnings("ignore:Column 'day' is a date")
+DAYS = pd.date_range("2023-01-01", periods=2000, freq="8h")
+WORSENING = np.where(np.arange(2000) < 1400, 0.1, 2.0)
+
+
+def rows(noise, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(2000, 3))).add_prefix("x")
+    return X, X["x0"].to_numpy() + noise * rng.normal(size=2000)
+
+
+@pytest.mark.parametrize("method", ["holdout", "pick-to-learn"])
+def test_rows_that_grow_harder_are_refused_until_the_latest_certify(method):
+    X, y = rows(WORSENING)
+    model = CertifiedClassifier(SVC(), method=method)
+    with pytest.raises(Refusal, match=r"rows change with 'day'.* as time"):
+        model.fit(X.assign(day=DAYS), y > 0)
+    with pytest.raises(Refusal, match="rows change with their index"):
+        model.fit(X.set_axis(DAYS)[::-1], y[::-1] > 0)
+    overall = model.fit(X, y > 0).certificate_.risk_bound
+    latest = CertifiedClassifier(SVC(), prior_fraction=0.75).fit(X, y > 0, time=DAYS)
+    X_new, y_new = rows(2.0, seed=1)
+    assert overall < 1 - latest.score(X_new, y_new > 0) < latest.certificate_.risk_bound
+
+
+def test_an_interval_that_the_latest_rows_leave_is_refused():
+    X, y = rows(WORSENING)
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        CertifiedRegressor().fit(X.assign(day=DAYS), y)
+
+
+@pytest.mark.parametrize("noise", [0.5, WORSENING[::-1]], ids=["steady", "improving"])
+def test_rows_that_grow_no_harder_pass(noise):
+    X, y = rows(noise)
+    assert CertifiedClassifier(SVC()).fit(X.assign(day=DAYS), y > 0).certificate_.is_useful
+
+
+def test_the_command_sees_the_dates_that_it_leaves_out(tmp_path, capsys):
+    X, y = rows(WORSENING)
+    X.assign(day=DAYS, state=1 * (y > 0)).to_csv(tmp_path / "rows.csv", index=False)
+    command = ["certify", str(tmp_path / "rows.csv"), "--target", "state", "--kernel", "linear"]
+    assert main(command) == 2
+    assert "give the dates as --time" in capsys.readouterr().err
+    assert main([*command, "--time", "day"]) == 0
+    assert main([*command, "--drop", "day"]) == 0
