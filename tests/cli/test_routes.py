@@ -8,7 +8,7 @@ import pytest
 from runtimes import run_onnx, start_onnx
 from sklearn.pipeline import make_pipeline
 
-from pytsvm import SVC, check, load, load_predictor, save
+from pytsvm import SVC, CertifiedClassifier, check, load, load_predictor, save
 from pytsvm._columns import as_times
 from pytsvm.io import TableEncoder, read_data
 
@@ -239,3 +239,16 @@ def test_times_with_the_year_last_that_show_no_dates_are_refused(form):
 )
 def test_numbers_that_sort_rightly_stay_as_they_are(times):
     assert as_times(times) is times
+
+
+@pytest.mark.parametrize("form", ["%m.%Y", "%b %Y", "%d%m%Y"])
+def test_the_latest_rows_are_those_of_the_latest_dates(form, run):
+    rows = table(["a", "b"], 600).assign(time=DAYS.dt.strftime(form))
+    rows.to_csv("rows.csv", index=False)
+    run("certify", "rows.csv", "--target", "y", "--time", "time", "--save", "m", *QUICK)
+    run("verify", "m", "rows.csv")
+    X = pd.read_csv("rows.csv").drop(columns="y")
+    for model in (load("m"), CertifiedClassifier().fit(X, rows["y"], time="time")):
+        first, _, last = model.certificate_.record.dates
+        assert (first, last) == ("2023-01-01", "2024-08-22" if "%d" in form else "2024-08-01")
+    assert "time" in model.certificate_.record.left_out

@@ -12,6 +12,7 @@ from pytsvm._columns import (
     Witnesses,
     are_serial_numbers,
     as_pandas,
+    as_times,
     follows_row_order,
     implied_identifier,
     is_date_name,
@@ -234,7 +235,8 @@ def _is_time(sample: Sample, name: ColumnKey) -> bool:
         return False
     if name != "time" or name not in column_names(sample.X):
         return True
-    return np.array_equal(read_column(as_pandas(sample.X)[name]).numbers, sample.time.numbers)
+    own = read_column(as_times(as_pandas(sample.X)[name]))
+    return np.array_equal(own.numbers, sample.time.numbers)
 
 
 def _with_reversed_column(X: Any, name: str) -> Rows:

@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pytsvm._columns import as_pandas, category_key, is_frame, listed, plain_columns, quoted
+from pytsvm._columns import (
+    as_pandas,
+    as_times,
+    category_key,
+    is_frame,
+    listed,
+    plain_columns,
+    quoted,
+)
 from pytsvm._support import (
     Chunks,
     Floats,
@@ -240,7 +248,7 @@ class _Beside:
     n_rows: int
 
     def times(self, time: Any) -> Column:
-        column = self._column(time, "time")
+        column = read_column(as_times(self._series(time, "time")))
         if column.kind == "text" or not np.isfinite(column.numbers).all():
             raise Refusal(
                 Option("time"), " must be a number or a date in every row, with no missing value."
@@ -277,10 +285,13 @@ class _Beside:
         return as_pandas(self.X)[name]
 
     def _column(self, given: Any, parameter: str) -> Column:
+        return read_column(self._series(given, parameter))
+
+    def _series(self, given: Any, parameter: str) -> Any:
         import pandas as pd
 
         if isinstance(given, str):
-            return read_column(self.named(given, parameter))
+            return self.named(given, parameter)
         check_order(given, self.reference, parameter)
         if np.shape(given) != (self.n_rows,):
             raise ValueError(
@@ -289,4 +300,4 @@ class _Beside:
             )
         series = given if isinstance(given, pd.Series) else pd.Series(list(given))
         name = getattr(given, "name", None)
-        return read_column(series.rename(parameter if name in (None, "") else name))
+        return series.rename(parameter if name in (None, "") else name)
