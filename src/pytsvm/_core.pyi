@@ -10,8 +10,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_matrix
 
-_Matrix: TypeAlias = Any
+_Matrix: TypeAlias = NDArray[Any] | csr_matrix
 _Floats: TypeAlias = NDArray[np.float64]
 
 # Kernels

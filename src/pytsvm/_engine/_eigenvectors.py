@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from pytsvm import _core
@@ -26,6 +25,7 @@ from pytsvm._support import (
     Floats,
     Matrix,
     all_finite,
+    is_sparse,
     progress_bar,
     require_memory,
     row_chunks,
@@ -100,7 +100,7 @@ class Eigenvectors(InMemory):
         X, n_rows = self.data.X, int(np.count_nonzero(self.data.weights))
         way_out: list[str | Option]
         if self.features.kernel.name == "linear":
-            width = (min(X.shape[1], X.nnz) if sp.issparse(X) else X.shape[1]) + 1
+            width = (min(X.shape[1], X.nnz) if is_sparse(X) else X.shape[1]) + 1
             size = min(width, n_rows + 1)
             way_out = ["Use fewer features or classes, or another twin model."]
         else:
@@ -110,7 +110,7 @@ class Eigenvectors(InMemory):
                 Option("rank", 1000),
                 ", or use fewer classes.",
             ]
-        stays_sparse = self.features.kernel.name == "linear" and sp.issparse(X) and size == width
+        stays_sparse = self.features.kernel.name == "linear" and is_sparse(X) and size == width
         n_held = 0 if stays_sparse else n_rows
         require_memory(
             8 * (2 * n_held * size + 3 * size**2 + 3 * n_planes * width),

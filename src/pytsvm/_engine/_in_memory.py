@@ -4,7 +4,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from pytsvm import _core
@@ -19,6 +18,7 @@ from pytsvm._engine._spaces import DualLinearSpace, KernelSpace, LandmarkSpace, 
 from pytsvm._engine._targets import TargetUnits
 from pytsvm._support import (
     all_finite,
+    is_sparse,
     progress_bar,
     require_memory,
     single_threaded_blas,
@@ -110,7 +110,7 @@ class InMemory:
         in_kernel_norm = penalty == "rkhs"
         if kernel.name == "linear":
             space = LinearSpace.of(data.X, has_bias=in_kernel_norm)
-            if sp.issparse(data.X) and data.subsets.max() > 1:
+            if is_sparse(data.X) and data.subsets.max() > 1:
                 room = max(_FEW_WEIGHTS, _WEIGHTS_PER_NON_ZERO * (data.X.nnz + n_entries))
                 return DualLinearSpace(space) if n_planes * space.n_weights > room else space
             return space

@@ -17,6 +17,7 @@ from pytsvm._support import (
     Matrix,
     all_finite,
     count_rows,
+    is_sparse,
     require_memory,
     row_chunks,
     squared_norms,
@@ -93,6 +94,7 @@ class Kernel:
         if 0 in shape:
             return np.zeros(shape)
         if self.name == "precomputed":
+            assert is_sparse(Z)  # each row marks one training row
             return np.take(X, Z.indices, axis=1)
         if self.function is None:
             return _core.kernel_matrix(self.native(), X, Z, usable_threads(n_threads))
@@ -137,7 +139,7 @@ def resolve_gamma(kernel: Any, gamma: float | str, X: Matrix) -> float:
     """Return the number that "scale" or "auto" stands for, as in scikit-learn."""
     if not isinstance(gamma, str):
         return float(gamma)
-    X = X if sp.issparse(X) else to_dense(X)
+    X = X if is_sparse(X) else to_dense(X)
     if gamma == "auto":
         return scale_gamma(kernel, X.shape[1], 1.0)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -163,7 +165,7 @@ def scale_gamma(kernel: Any, n_features: int, variance_of_entries: float) -> flo
 def variance(X: Matrix) -> float:
     """Return the variance of all the entries, in two passes and with no copy of X."""
     n_entries = X.shape[0] * X.shape[1]
-    stored = to_dense(X.tocsr().data) if sp.issparse(X) else X.ravel(order="K")
+    stored = to_dense(X.tocsr().data) if is_sparse(X) else X.ravel(order="K")
     mean = stored.sum() / n_entries
     squares = (n_entries - len(stored)) * mean * mean
     # Pieces that stay in the processor's cache.

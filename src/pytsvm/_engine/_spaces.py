@@ -9,7 +9,7 @@ from pytsvm._engine._expansion import KernelExpansion
 from pytsvm._engine._kernel import Kernel
 from pytsvm._engine._landmarks import LandmarkFeatures
 from pytsvm._engine._planes import Planes
-from pytsvm._support import Floats, Indices, Matrix
+from pytsvm._support import Floats, Indices, Matrix, is_sparse
 
 # Sparse rows with more columns than this, and than entries, lose their empty columns for the fit.
 _WIDE = 1 << 16
@@ -85,13 +85,15 @@ class LinearSpace:
 
     @classmethod
     def of(cls, X: Matrix, has_bias: bool) -> "LinearSpace":
-        is_wide = sp.issparse(X) and X.shape[1] > max(_WIDE, X.nnz) and X.nnz > 0
-        return cls(X.shape[1], has_bias, np.unique(X.indices) if is_wide else None)
+        if is_sparse(X) and X.shape[1] > max(_WIDE, X.nnz) and X.nnz > 0:
+            return cls(X.shape[1], has_bias, np.unique(X.indices))
+        return cls(X.shape[1], has_bias, None)
 
     def solver_input(self, X: Matrix, n_threads: int) -> tuple[Kernel, Matrix]:
         if self._used_columns is not None:
+            assert is_sparse(X)
             X = sp.csr_matrix((X.data, np.searchsorted(self._used_columns, X.indices), X.indptr))
-        if not self.has_bias and sp.issparse(X):
+        if not self.has_bias and is_sparse(X):
             X = sp.hstack([X, sp.csr_matrix(np.ones((X.shape[0], 1)))], format="csr")
         elif not self.has_bias:
             X = np.hstack([X, np.ones((len(X), 1))])

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from pytsvm._engine._expansion import KernelExpansion
 from pytsvm._engine._kernel import KERNEL_NAMES, Kernel
-from pytsvm._support import Matrix, StateReader
+from pytsvm._support import Matrix, StateReader, is_sparse
 
 _CENTRE_SAMPLE = 63
 
@@ -49,9 +48,7 @@ def read_expansion(reader: StateReader, n_features: int | None, n_planes: int) -
     if kernel.name == "linear" and "coef" not in reader:
         return KernelExpansion.linear(reader.matrix("rows", (n_planes, n_features)), intercept)
     rows = reader.matrix("rows", (None, n_features))
-    if kernel.name == "precomputed" and not (
-        sp.issparse(rows) and (np.diff(rows.indptr) == 1).all()
-    ):
+    if kernel.name == "precomputed" and not (is_sparse(rows) and (np.diff(rows.indptr) == 1).all()):
         reader.refuse("rows", "does not pick columns of a precomputed kernel")
     if kernel.is_radial and not reader.is_pickle and _fills_in(rows):
         reader.refuse("rows", "would take too much memory")

@@ -1,22 +1,22 @@
 """Types and small tools for matrices that may be dense or sparse."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
-# One row for each sample, in whatever form the caller's estimator takes.
 if TYPE_CHECKING:
     from pandas import DataFrame
-    from scipy.sparse import spmatrix
+    from scipy.sparse import csr_matrix, spmatrix
 
+    # One row for each sample, in whatever form the caller's estimator takes.
     Rows: TypeAlias = NDArray[Any] | spmatrix | DataFrame
+    # Rows that have been checked. Under a callable kernel, any sequence of samples stands for it.
+    Matrix: TypeAlias = NDArray[Any] | csr_matrix
 else:
-    Rows = object  # naming the types would import their libraries
+    Rows = Matrix = object  # naming the types would import their libraries
 
-# A two-dimensional array or a CSR matrix; under a callable kernel, any sequence of samples.
-Matrix: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.integer[Any]]
 
@@ -30,7 +30,7 @@ _FEW_VALUES = 4096
 _ASYMMETRY = 1e-5
 
 
-def is_sparse(X: object) -> bool:
+def is_sparse(X: object) -> "TypeGuard[csr_matrix]":
     """Return whether X is one of SciPy's sparse matrices, and import SciPy only if it may be."""
     if not hasattr(type(X), "tocsr"):
         return False

@@ -6,6 +6,9 @@ import numpy as np
 
 from pytsvm._support._arrays import Matrix
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
 # The core numbers rows and columns with 32 bits.
 _LARGEST_SIDE = 2**31 - 1
 
@@ -30,7 +33,7 @@ def canonical_csr(X: Any, name: str) -> Matrix:
     return X
 
 
-def select_columns(X: Any, columns: Any) -> Matrix:
+def select_columns(X: Any, columns: Any) -> "csr_matrix":
     """Return these columns, which are in order, of a CSR matrix.
 
     SciPy's own indexing takes memory in proportion to the width, however few the entries are.

@@ -40,6 +40,7 @@ from pytsvm._support import (
     check_parameters,
     count_rows,
     is_dask_array,
+    is_sparse,
     map_row_chunks,
     progress_bar,
     row_chunks,
@@ -151,10 +152,10 @@ class KernelEstimator(StatefulEstimator, metaclass=ABCMeta):
         # Changing it would not change the predictions, so it is read-only or a copy.
         weights = self._model.expansion.weights
         vectors: Matrix = getattr(self, "support_vectors_", None)
-        if sp.issparse(vectors):
+        if is_sparse(vectors):
             weights = type(vectors)(weights, copy=True)
             weights.data.flags.writeable = False
-        elif sp.issparse(weights):
+        elif is_sparse(weights):
             weights = weights.copy()
         else:
             weights = weights.view()

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from pytsvm._predictor import Classes, Numbers, Planes, Predictor, Rule, as_scipy
-from pytsvm._support import Indices
+from pytsvm._support import Indices, is_sparse
 from pytsvm.io.models import KERNEL_TYPES, PairwiseLayout
 
 
@@ -43,6 +43,7 @@ def to_libsvm(predictor: Predictor, svm_type: str) -> bytes:
     first_index = (predictor.source or {}).get("first_index", 1)
     if planes.kernel == "precomputed":
         # A vector is the number of its training row, counted from 1, under the index 0.
+        assert is_sparse(layout.vectors)
         layout, first_index = layout._replace(vectors=layout.vectors.indices[:, None] + 1), 0
     lines = [" ".join(map(str, [key, *values])) for key, values in (header | of_classes).items()]
     return "\n".join([*lines, "SV", *_vector_lines(layout, first_index), ""]).encode()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier
 
 from pytsvm._engine import KERNELS_WITH_GAMMA
-from pytsvm._support import MOST_CLASSES, Floats, Matrix
+from pytsvm._support import MOST_CLASSES, Floats, Matrix, is_sparse
 from pytsvm.estimators import SVC, SVR, KernelEstimator, NuSVC, NuSVR, OneClassSVM
 from pytsvm.io.models._libsvm_order import KERNEL_TYPES, PairwiseLayout, pair_numbers
 
@@ -164,7 +164,7 @@ def _planes(layout: PairwiseLayout, kernel: str) -> dict[str, Any]:
     lines = np.arange(n_lines)[:, None]
     planes = pair_numbers(owners, lines + (lines >= owners), n_lines + 1)
     entries = (layout.coef.ravel(), (np.tile(np.arange(n_vectors), n_lines), planes.ravel()))
-    support = rows.indices if kernel == "precomputed" else np.arange(n_vectors)
+    support = rows.indices if kernel == "precomputed" and is_sparse(rows) else np.arange(n_vectors)
     return {
         "rows": rows,
         "coef": sp.csr_matrix(entries, shape=(n_vectors, n_planes)),
