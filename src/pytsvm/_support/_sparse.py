@@ -1,6 +1,6 @@
 """Checks a caller's sparse matrix, and brings it into the form that the core reads."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
