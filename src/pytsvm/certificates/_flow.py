@@ -38,7 +38,7 @@ from pytsvm.certificates._sample import Sample, order_error
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.certificates.goals import Goal, Interval
-from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method
+from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method, PickToLearn
 
 
 class Certified(NamedTuple):
@@ -116,7 +116,8 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         fit.evidence, goal, record, plan.sample.n_given, training_error, assumptions
     )
     # Labels go by position, as in scikit-learn. If they then tell nothing, their index was meant.
-    if plan.sample.is_y_shuffled and not certificate.is_useful:
+    is_tight = certificate.method in (HoldOut.name, PickToLearn.name)
+    if plan.sample.is_y_shuffled and is_tight and not certificate.is_useful:
         raise order_error("y")
     if record.predicts_one_class:
         warn_caller(

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pytsvm import CertifiedClassifier, CertifiedDetector, CertifiedRegressor
-from pytsvm._support import is_dask, progress_bar
+from pytsvm._support import progress_bar
 from pytsvm.certificates import AutoGrid
 from pytsvm.cli import _models
 from pytsvm.cli._arguments import DETECTOR
@@ -97,7 +97,7 @@ class Certifier:
 
 def _dated_rows(data: Dataset) -> Any:
     """Return the rows with any dates that were left out as their index, for the guards to see."""
-    if not data.notes.dates or is_dask(data.X):
+    if not data.notes.dates or hasattr(data.X, "dask"):
         return data.X
     name, dates = next(iter(data.notes.dates.items()))
     return data.X.set_axis(dates).rename_axis(name)
