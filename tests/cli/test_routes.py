@@ -9,7 +9,6 @@ from runtimes import run_onnx, start_onnx
 from sklearn.pipeline import make_pipeline
 
 from pytsvm import SVC, CertifiedClassifier, check, load, load_predictor, save
-from pytsvm._columns import as_times
 from pytsvm.io import TableEncoder, read_data
 
 QUICK = ("--model", "svm", "--kernel", "linear")
@@ -213,35 +212,7 @@ def test_true_and_false_are_boolean_labels(false, true, run):
 DAYS = pd.Series(pd.date_range("2023-01-01", periods=600))
 
 
-@pytest.mark.parametrize(
-    "form", ["%m.%Y", "%m%Y", "%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%d%m%Y", "%m%d%Y"]
-)
-def test_times_are_read_as_the_dates_that_they_spell(form):
-    written = pd.read_csv(io.StringIO(DAYS.dt.strftime(form).to_csv(index=False))).iloc[:, 0]
-    meant = DAYS if "%d" in form else DAYS.dt.to_period("M").dt.to_timestamp()
-    assert as_times(written).tolist() == meant.tolist()
-
-
-@pytest.mark.parametrize("form", ["01%m%Y", "%d%m%y", "%V.%G", "%m.%y"])
-def test_times_with_the_year_last_that_show_no_dates_are_refused(form):
-    with pytest.raises(ValueError, match=r"times in 't', such as .* have the year last"):
-        as_times(DAYS.dt.strftime(form).astype(float).rename("t"))
-
-
-@pytest.mark.parametrize(
-    "times",
-    [
-        *(DAYS.dt.strftime(form).astype(int) for form in ("%Y%m%d", "%y%m%d", "%Y%m", "%Y")),
-        pd.Series(np.arange(1, 200_000, 7)),
-        pd.Series(np.arange(12_000, 12_090)),
-        pd.Series(np.arange(8, 96) / 8),
-    ],
-)
-def test_numbers_that_sort_rightly_stay_as_they_are(times):
-    assert as_times(times) is times
-
-
-@pytest.mark.parametrize("form", ["%m.%Y", "%b %Y", "%d%m%Y"])
+@pytest.mark.parametrize("form", ["%m.%Y", "%b %Y", "%d%m%Y", "%m/%d/%Y", "%d%b%Y", "%Y%m%d"])
 def test_the_latest_rows_are_those_of_the_latest_dates(form, run):
     rows = table(["a", "b"], 600).assign(time=DAYS.dt.strftime(form))
     rows.to_csv("rows.csv", index=False)

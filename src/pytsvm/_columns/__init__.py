@@ -10,6 +10,7 @@ from pytsvm._columns._counters import (
     follows_row_order,
     may_be_times,
 )
+from pytsvm._columns._dates import is_date, orders_of, parse_dates
 from pytsvm._columns._frames import (
     Kind,
     Texts,
@@ -45,6 +46,6 @@ from pytsvm._columns._text import (
     text_key,
     word_set,
 )
-from pytsvm._columns._times import as_times
+from pytsvm._columns._times import as_times, first_without_time
 
 __all__: list[str] = []

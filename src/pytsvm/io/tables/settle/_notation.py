@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import Kind, quoted
-from pytsvm.io.tables._grammar import CLOCK, is_date, orders_of
+from pytsvm._columns import Kind, is_date, orders_of, quoted
+from pytsvm.io.tables._grammar import CLOCK
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Notation, NumberColumn, Table, TextColumn
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytsvm._columns import is_identifier_name, positional_name, quoted
-from pytsvm.io.tables._grammar import is_date
+from pytsvm._columns import is_date, is_identifier_name, positional_name, quoted
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Table, has_fractions
 from pytsvm.io.tables.settle._target import check_target, guess_target

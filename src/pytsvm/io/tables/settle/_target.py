@@ -7,6 +7,7 @@ from itertools import compress
 from pytsvm._columns import (
     Witnesses,
     follows_row_order,
+    is_date,
     is_identifier_name,
     is_repeating_identifier,
     listed,
@@ -17,7 +18,6 @@ from pytsvm._columns import (
 )
 from pytsvm._support import MOST_CLASSES
 from pytsvm.exceptions import Option, Refusal
-from pytsvm.io.tables._grammar import is_date
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, NumberColumn, has_fractions
 from pytsvm.io.tables.settle._task import (
