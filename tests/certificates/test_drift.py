@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor
+from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor, certify_predictions
 from pytsvm.cli import main
 from pytsvm.exceptions import Refusal
 
@@ -33,6 +33,38 @@ def test_rows_that_grow_harder_are_refused_until_the_latest_certify(method):
     assert overall < 1 - latest.score(X_new, y_new > 0) < latest.certificate_.risk_bound
 
 
+SPELLINGS = {
+    "dates": DAYS,
+    "months": DAYS.strftime("%Y-%m"),
+    "numbers": DAYS.strftime("%Y%m%d").astype(int),
+    "seconds": DAYS.to_numpy().astype("M8[s]").astype(int),
+    "month first": DAYS.strftime("%m/%d/%Y"),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_dates_count_however_they_are_written(spelling):
+    X, y = rows(WORSENING)
+    dated = X.assign(day=SPELLINGS[spelling])
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        CertifiedClassifier(SVC()).fit(dated, y > 0, groups=np.arange(2000) // 2)
+    with pytest.raises(Refusal, match=r"rows change with 'day'.* give those alone"):
+        certify_predictions(y > 0, X["x0"] > 0, X=dated)
+    shuffled = np.random.default_rng(0).permutation(2000)
+    model = CertifiedClassifier().fit(dated.iloc[shuffled], y[shuffled] > 0)
+    assert "and that 'day' lies from " in model.certificate_.sentence
+
+
+def test_a_recall_that_fades_is_refused_though_the_error_stays_low():
+    rng = np.random.default_rng(0)
+    y = rng.random(6000) < 0.1
+    X = pd.DataFrame(rng.normal(size=(6000, 2))).add_prefix("x")
+    X["x0"] += y * np.where(np.arange(6000) < 4800, 4, 0.5)
+    X["day"] = pd.date_range("2023", periods=6000, freq="h")
+    with pytest.raises(Refusal, match=r"Recall of True: .* at least 70"):
+        CertifiedClassifier(SVC(), min_recall={True: 0.7}).fit(X, y)
+
+
 def test_an_interval_that_the_latest_rows_leave_is_refused():
     X, y = rows(WORSENING)
     with pytest.raises(Refusal, match="rows change with 'day'"):
@@ -45,11 +77,16 @@ def test_rows_that_grow_no_harder_pass(noise):
     assert CertifiedClassifier(SVC()).fit(X.assign(day=DAYS), y > 0).certificate_.is_useful
 
 
-def test_the_command_sees_the_dates_that_it_leaves_out(tmp_path, capsys):
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_the_command_sees_the_dates_that_it_leaves_out(spelling, tmp_path, capsys):
     X, y = rows(WORSENING)
-    X.assign(day=DAYS, state=1 * (y > 0)).to_csv(tmp_path / "rows.csv", index=False)
+    X.assign(day=SPELLINGS[spelling], said=1 * (X["x0"] > 0), state=1 * (y > 0)).to_csv(
+        tmp_path / "rows.csv", index=False
+    )
     command = ["certify", str(tmp_path / "rows.csv"), "--target", "state", "--kernel", "linear"]
     assert main(command) == 2
     assert "give the dates as --time" in capsys.readouterr().err
     assert main([*command, "--time", "day"]) == 0
     assert main([*command, "--drop", "day"]) == 0
+    assert main([*command[:4], "--predictions", "said"]) == 2
+    assert "give those alone" in capsys.readouterr().err

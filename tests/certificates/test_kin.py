@@ -121,6 +121,28 @@ def test_a_series_is_refused_until_its_stretches_are_groups():
     assert model.certificate_.risk_bound > 0.5
 
 
+def test_a_series_is_refused_though_most_columns_are_noise():
+    X, y = series()
+    X = X[["x0", "x1"]].join(independent(2000, n_columns=10)[0].add_prefix("noise_"))
+    with pytest.raises(Refusal, match="much like the next row"):
+        judge(X, y)
+
+
+@pytest.mark.parametrize(
+    ("patient", "message"),
+    [
+        (np.arange(1200) // 40, "the next row"),
+        (np.arange(1200) % 60, "the row that stands 60 further"),
+    ],
+    ids=["in blocks", "in waves"],
+)
+def test_visits_that_differ_as_much_as_patients_are_known_by_their_order(patient, message):
+    X, y = visits(1.0, patient, n_columns=6)
+    with pytest.raises(Refusal, match=f"much like {message}"):
+        judge(X.to_numpy(), y)
+    assert judge(X, y, groups=patient).n_samples == 1200
+
+
 def test_a_shuffled_series_is_put_back_in_order():
     X, y = series()
     rows = np.random.default_rng(0).permutation(2000)
@@ -309,6 +331,11 @@ def test_honest_tables_that_look_alike_pass(seed):
         "the same, in order": make_blobs(N, 8, centers=40, shuffle=False, random_state=seed),
         "sorted twice": (np.c_[shape, ward][by_ward], (ward % 2 == (size > 1))[by_ward]),
         "sorted by class and size": (shape[by_class], y[by_class]),
+        "sorted by a town that fixes the label": (
+            np.c_[shape, ward, size.round()][by_ward],
+            ward[by_ward] % 2,
+        ),
+        "labels in turn": (X, np.arange(N) % 3),
         "in layers": (np.c_[ward, size], ward % 2),
         "a fine grid": (rng.integers(30, size=(N, 3)) / 7, y),
         "a sharp rule": (X, X["x0"] * X["x1"] > 0),

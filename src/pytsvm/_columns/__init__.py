@@ -6,6 +6,7 @@ Importing this needs neither scikit-learn nor pandas.
 from pytsvm._columns._categories import BLANKS, category_key, fold, key_places
 from pytsvm._columns._counters import (
     are_all_different,
+    are_dates,
     are_serial_numbers,
     follows_row_order,
     may_be_times,

@@ -112,12 +112,17 @@ def _is_jumbled(numbers: NDArray[Any]) -> bool:
     )
 
 
+def are_dates(name: str, numbers: NDArray[np.float64]) -> bool:
+    """Return whether finite numbers stand for points in time, by their name or their values."""
+    return not is_measurement_name(name) and (is_date_name(name) or _are_time_stamps(numbers))
+
+
 def may_be_times(name: str, numbers: NDArray[np.float64]) -> bool:
     """Return whether numbers may stand for points in time: by their name, values or order."""
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers) or is_measurement_name(name):
         return False
-    if is_date_name(name) or _are_time_stamps(numbers):
+    if are_dates(name, numbers):
         return True
     n_rises = int(np.count_nonzero(numbers[1:] > numbers[:-1]))
     n_falls = int(np.count_nonzero(numbers[1:] < numbers[:-1]))

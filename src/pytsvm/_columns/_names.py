@@ -54,6 +54,7 @@ _MEASUREMENTS = word_set(
     "age birth born dob price cost amount income salary wage fare value score mark grade weight"
     " height length width depth size area volume mass distance speed duration dose temperature temp"
     " pressure rate ratio count total level altitude elevation zip postcode postal"
+    " zipcode plz"
 )
 _ROW_NAME = re.compile(
     r"Unnamed: \d+(\.\d+)?|level_\d|index|ref(erence)?|barcode|accession|serial|n[or]\.?|#",

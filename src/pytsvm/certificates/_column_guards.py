@@ -18,7 +18,6 @@ from pytsvm._columns import (
     is_date_name,
     is_frame,
     is_repeating_identifier,
-    may_be_times,
     plain_columns,
     quoted,
 )
@@ -27,7 +26,6 @@ from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._parts import expects_columns
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import ColumnKey, Sample, number_groups
-from pytsvm.certificates._subgroups import value_text
 from pytsvm.exceptions import Caution, Option, Refusal
 from pytsvm.population import first_appearances, read_column
 
@@ -158,9 +156,8 @@ def _names_groups(values: np.ndarray, sample: Sample) -> bool:
 
 def other_orders(sample: Sample) -> list[tuple[str, np.ndarray]]:
     """List the orders that rows may have had before a shuffle, each with what shows it."""
-    keys = {
-        quoted(column.name): column.numbers for column in sample.stamps if column.kind != "text"
-    }
+    stamps = [read_column(series) for series in sample.stamps]
+    keys = {quoted(column.name): column.numbers for column in stamps if column.kind != "text"}
     for values in _columns_beside(dataclasses.replace(sample, by=())).values():
         if values.dtype.kind != "O":
             keys["the index"] = values
@@ -179,21 +176,6 @@ def names_to_leave_out(ordered: Collection[ColumnKey], *recipe: object) -> list[
     """Return those with names, unless the model or its grid picks columns itself."""
     names = [key for key in dict.fromkeys(ordered) if isinstance(key, str)]
     return names if names and not expects_columns(list(recipe)) else []
-
-
-def date_provisos(sample: Sample) -> list[str]:
-    """Later rows are not from the source of these, if a model can tell them by their date."""
-    if not column_names(sample.X):
-        return []
-    provisos = []
-    for name, values in sample.columns().items():
-        if values.dtype.kind == "O" or np.isnan(values).all():
-            continue
-        if values.dtype.kind == "M" or may_be_times(name, values):
-            dates = read_column(as_pandas(sample.X)[name])
-            first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
-            provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
-    return provisos
 
 
 def leave_out(sample: Sample, names: list[str]) -> Sample:

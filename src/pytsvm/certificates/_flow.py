@@ -14,7 +14,6 @@ from pytsvm._support import warn_caller
 from pytsvm.certificates import _assumptions
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._column_guards import (
-    date_provisos,
     group_columns,
     leave_out,
     names_to_leave_out,
@@ -23,6 +22,7 @@ from pytsvm.certificates._column_guards import (
     refuse_repeating_identifier,
     refuse_target_as_feature,
 )
+from pytsvm.certificates._dates import date_provisos, unread_dates
 from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._intervals import constant_half_width
 from pytsvm.certificates._models import model_name
@@ -64,7 +64,7 @@ def fit_and_certify(
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
     refuse_target_as_feature(fit.model, plan.sample)
     certificate = certificate_of(plan, fit)
-    refuse_drift(plan, fit, certificate)
+    refuse_drift(plan, fit, certificate, unread_dates(plan.sample))
     return Certified(plan, fit, certificate)
 
 
@@ -91,7 +91,10 @@ def certify_fitted(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )
         refuse_target_as_feature(fitted, sample)
-    return Certified(plan, fit, certificate_of(plan, fit))
+    certificate = certificate_of(plan, fit)
+    if not hasattr(fitted, "certificate_"):  # `check` has its own verdict on later rows
+        refuse_drift(plan, fit, certificate, unread_dates(sample))
+    return Certified(plan, fit, certificate)
 
 
 def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:

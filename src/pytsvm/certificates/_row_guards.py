@@ -10,8 +10,9 @@ from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
 from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
 from pytsvm.certificates._interpolated import find_interpolated
-from pytsvm.certificates._neighbours import find_clumps, has_runs, stretch_length
+from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.certificates._rows import take
+from pytsvm.certificates._runs import has_runs, period_of, stretch_length
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates._subjects import find_subjects
 from pytsvm.exceptions import Option, Refusal
@@ -100,6 +101,14 @@ def _about_kin(excerpts: Excerpts, first: Examined, near: Examined) -> _Words:
         spread = np.random.default_rng(0).choice(n_rows, MOST_ROWS // 5, replace=False)
         words = _about_clumps(excerpts.first(spread), other)
     words = words or _about_runs(first, "Rows", other)
+    period = period_of(ranks(sample.y[:MOST_ROWS]))
+    if (
+        not words
+        and period
+        and has_runs(excerpts.first(np.argsort(np.arange(n_rows) % period, kind="stable")))
+    ):
+        found = f"Rows are much like the row{other} that stands {period:,} further on."
+        return (found, *_OF_ONE_SUBJECT)
     for label, former in other_orders(sample):
         words = words or _about_runs(
             excerpts.first(former), f"In the order of {label}, rows", other

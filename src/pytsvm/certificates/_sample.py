@@ -72,7 +72,7 @@ class Sample:
     by: Sequence[Division] = ()
     X_unlabeled: Rows | None = None
     left_out: Sequence[str] = ()  # columns that X had
-    stamps: Sequence[Column] = ()  # those of them that tell the order of the rows
+    stamps: Sequence[Any] = ()  # those columns themselves, as pandas has them
     whole: Whole | None = None  # if these are only some of the given rows
     target_name: str | None = None  # if y came with one
     y_index: Any = None  # if y came with a pandas index
@@ -132,7 +132,7 @@ class Sample:
     def without(self, names: Sequence[str]) -> "Sample":
         """Leave these columns out of X."""
         X, X_unlabeled = (without_columns(rows, names) for rows in (self.X, self.X_unlabeled))
-        stamps = [read_column(as_pandas(self.X)[name]) for name in names]
+        stamps = [as_pandas(self.X)[name] for name in names]
         return dataclasses.replace(
             self, X=X, X_unlabeled=X_unlabeled, left_out=tuple(names), stamps=stamps
         )

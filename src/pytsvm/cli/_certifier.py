@@ -62,7 +62,7 @@ class Certifier:
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.simplefilter("always")
-            model.fit(_dated_rows(self._data), self._data.y, **self._beside)
+            model.fit(_stamped_rows(self._data), self._data.y, **self._beside)
         for part in (model, model.estimator_):
             _models.set_verbose(part, False)
         shown = [warn(each.message) for each in caught]
@@ -95,12 +95,12 @@ class Certifier:
         )
 
 
-def _dated_rows(data: Dataset) -> Any:
-    """Return the rows with any dates that were left out as their index, for the guards to see."""
-    if not data.notes.dates or hasattr(data.X, "dask"):
+def _stamped_rows(data: Dataset) -> Any:
+    """Return the rows with the dates and counters that were left out as their index, for guards."""
+    if not data.notes.stamps or hasattr(data.X, "dask"):
         return data.X
-    name, dates = next(iter(data.notes.dates.items()))
-    return data.X.set_axis(dates).rename_axis(name)
+    indexed = data.X.set_index([np.asarray(cells) for cells in data.notes.stamps.values()])
+    return indexed.rename_axis(list(data.notes.stamps))
 
 
 def _judged_columns(data: Dataset) -> list[str | int] | None:
@@ -110,4 +110,5 @@ def _judged_columns(data: Dataset) -> list[str | int] | None:
     if not hasattr(data.X, "columns"):
         return None
     kept = data.source.get("kept", ())
-    return [name for name, dtype in data.X.dtypes.items() if dtype.kind != "M" or name in kept]
+    judged = [name for name, dtype in data.X.dtypes.items() if dtype.kind != "M" or name in kept]
+    return judged + [name for name, cells in data.notes.stamps.items() if cells.dtype.kind != "M"]

@@ -35,8 +35,8 @@ class Notes:
     merged_labels: dict[str, list[str]] = field(default_factory=dict)  # a class's spellings
     # The first and the last day in each column of dates, be it a feature or not.
     periods: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # The dates that were left out for following the order of the rows.
-    dates: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    # The columns that were left out for following the order of the rows.
+    stamps: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass

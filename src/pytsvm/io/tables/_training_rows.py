@@ -10,7 +10,7 @@ from pytsvm.io.tables._dataset import Dataset
 from pytsvm.io.tables._grammar import CLOCK, parse_number
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Column, Mask, Notation, NumericRows, Table
+from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, NumericRows, Table
 from pytsvm.io.tables.apply._totals import Totals
 from pytsvm.io.tables.apply._values import apply_notations, as_frame
 from pytsvm.io.tables.formats import _parquet
@@ -116,11 +116,17 @@ def _other_columns(table: Table, roles: Roles, rows: Mask) -> Any:
     """Return what tells the rows apart. No cell needs to be understood for that."""
     taken = (roles.target, roles.predictions, roles.group)
     values = {
-        column: (column.text.codes + 1.0 if column.n_words else column.values)[rows]
+        column: _plain_cells(column)[rows]
         for j, column in enumerate(table.columns)
         if column not in taken and j not in table.unreadable
     }
     return as_frame(values, int(rows.sum())) if values else None
+
+
+def _plain_cells(column: Column) -> Any:
+    if isinstance(column, NumberColumn) and column.instants is not None:
+        return column.instants
+    return column.text.cells() if column.n_words else column.values
 
 
 def _note_periods(values: dict[Column, Any], reading: Reading) -> None:

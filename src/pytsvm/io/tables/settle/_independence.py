@@ -147,8 +147,7 @@ def leave_out_counters(
             name += " stamp"
         if column not in roles.kept and follows_row_order(name, cells, labels):
             roles.leave_out(column, f"which {_ORDER} (--keep keeps it)", reading)
-            if cells.dtype.kind == "M":
-                reading.notes.dates[column.name] = cells
+            reading.notes.stamps[column.name] = cells
 
 
 def check_matrix_order(rows: NumericRows, X: Any, labels: Any, reading: Reading) -> None:

@@ -1,0 +1,71 @@
+"""Finds the dates of the rows, however they are written and wherever they stand."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pytsvm._columns import are_dates, as_pandas, as_times, may_be_times, quoted
+from pytsvm._support import Floats
+from pytsvm.certificates._rows import column_names
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._subgroups import value_text
+from pytsvm.population import Column, read_column
+
+
+class Dates(NamedTuple):
+    name: str  # for a message
+    numbers: Floats  # which rise with time
+
+
+def unread_dates(sample: Sample, has_model: bool = True) -> Dates | None:
+    """Return dates that the model does not read. Without a model, any column may have them."""
+    found = [(quoted(series.name), series) for series in sample.stamps]
+    if sample.index is not None and not hasattr(sample.index, "step"):
+        for level in range(sample.index.nlevels):
+            series = sample.index.get_level_values(level).to_series(index=range(len(sample.y)))
+            found.append(
+                (quoted(series.name) if isinstance(series.name, str) else "their index", series)
+            )
+    if not has_model and column_names(sample.X):
+        found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
+    for name, series in found:
+        dates = _as_dates(series)
+        if dates is not None:
+            return Dates(name, dates.numbers)
+    return None
+
+
+def date_provisos(sample: Sample) -> list[str]:
+    """Later rows are not from the source of these, if a model can tell them by their date."""
+    if not column_names(sample.X):
+        return []
+    provisos, table = [], as_pandas(sample.X)
+    for name, values in sample.columns().items():
+        if values.dtype.kind != "f":
+            dates = _as_dates(table[name])
+        elif may_be_times(name, values):
+            dates = read_column(table[name])
+        else:
+            continue
+        if dates is not None:
+            first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
+            provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
+    return provisos
+
+
+def _as_dates(series: Any) -> Column | None:
+    """Return a pandas column as dates, or as numbers that stand for them, if it holds such."""
+    present = series.notna().to_numpy()
+    if not present.any() or not re.search(r"\d", str(series[present].iloc[0])):
+        return None
+    try:
+        column = read_column(as_times(series[present]))
+    except ValueError:  # its cells are lists, or dates that could be read in two ways
+        return None
+    is_dated = column.kind == "number" and are_dates(column.name, column.numbers)
+    if column.kind != "date" and not is_dated:
+        return None
+    numbers = np.full(len(series), np.nan)
+    numbers[present] = column.numbers
+    return Column(column.name, 0, column.kind, numbers)

@@ -1,0 +1,105 @@
+"""Finds rows that are like those beside them, beyond what sorting a table makes them.
+
+Such are the steps of a series, and the visits of one patient after another.
+"""
+
+import dataclasses
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm._columns import usual_distances
+from pytsvm._support import Indices
+from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
+from pytsvm.certificates._neighbours import (
+    FEWEST_ROWS,
+    LEAST_ALONE,
+    MOST_TRIED,
+    rows_to_try,
+    squared_distances,
+)
+from pytsvm.certificates._split import is_sorted_by
+
+
+def has_runs(rows: Examined) -> bool:
+    """Some measurements must run, and with them the nearest rows or the target."""
+    n_rows = len(rows.classes)
+    if n_rows < FEWEST_ROWS or rows.measurements.shape[1] < 2:
+        return False
+    if not rows.has_classes and is_sorted_by(rows.y, has_classes=False):
+        return False
+    reach = n_rows // FEWEST_SETS
+    is_running = _running_columns(rows, reach)
+    if not is_running.any():
+        return False
+    tried = rows_to_try(rows, MOST_TRIED)
+    is_within_reach = abs(tried[:, None] - np.arange(n_rows)) < reach
+    squares = squared_distances(rows.measurements[:, is_running], tried, rows.owners)
+    nearest = squares.argmin(axis=1)
+    strangers = np.where(is_within_reach, np.inf, squares).argmin(axis=1)
+    at = np.flatnonzero(abs(nearest - tried) < reach)
+    if is_running.sum() >= max(2, len(is_running) / 3) and len(at) >= LEAST_ALONE * len(tried):
+        kin = tried[at], nearest[at], strangers[at]
+        if not rows.has_targets or rows.kin_share_targets(*kin, most=0.8):
+            return True
+    return _target_runs(rows, tried, strangers, reach)
+
+
+def _target_runs(rows: Examined, tried: Indices, strangers: Indices, reach: int) -> bool:
+    """Return whether the next row tells the target far better than a similar or a later row."""
+    # A few kinds that came one after the other make a few runs, however many stray labels cut them.
+    lasting = rows.classes[1:][np.diff(rows.classes) == 0]
+    has_few_runs = rows.has_classes and np.count_nonzero(np.diff(lasting)) < FEWEST_SETS / 2
+    if has_few_runs or _is_sorted_by_a_column(rows):
+        return False
+    starts = np.r_[np.flatnonzero(np.diff(rows.owners)) + 1, len(rows.owners) - 1]
+    following = starts[np.searchsorted(starts[:-1], tried, side="right")]  # of another owner
+    at = np.flatnonzero(rows.owners[following] != rows.owners[tried])
+    later = np.where(tried < reach, tried + reach, tried - reach)
+    return all(
+        rows.kin_share_targets(tried[at], following[at], others[at], most=0.4)
+        for others in (strangers, later)
+    )
+
+
+def _is_sorted_by_a_column(rows: Examined) -> bool:
+    """Return whether some column only rises or falls, or has each value's rows together."""
+    earlier, later = rows.table[:-1], rows.table[1:]
+    n_rises, n_falls = (later > earlier).sum(axis=0), (later < earlier).sum(axis=0)
+    is_together = (n_rises + n_falls < rows.n_values) & (rows.n_values <= len(later) / 2)
+    is_sorted = is_together | (np.minimum(n_rises, n_falls) == 0)
+    return bool(np.any(is_sorted & (n_rises + n_falls > 0)))
+
+
+def stretch_length(rows: Examined) -> int:
+    """Return how many rows in a row would make groups that are clear of these runs."""
+    length, places = 5, np.arange(len(rows.y))
+    while length < len(places) and has_runs(dataclasses.replace(rows, owners=places // length)):
+        length *= 2
+    return 2 * length  # those that just pass still lean on the next
+
+
+def period_of(targets: Indices) -> int | None:
+    """Return after how many rows the targets come round again, as in a panel stacked by waves."""
+    n_rows, centred = len(targets), targets - targets.mean()
+    products = np.fft.irfft(abs(np.fft.rfft(centred, 2 * n_rows)) ** 2)[: n_rows // 2 + 1]
+    means = products / (n_rows - np.arange(len(products)))
+    lags = np.flatnonzero(means[1:] > 0.6 * means[0]) + 1
+    return int(lags[0]) if len(lags) and lags[0] >= FEWEST_SETS else None
+
+
+def _running_columns(rows: Examined, reach: int) -> NDArray[np.bool_]:
+    """Mark the columns that change little from row to row, and freely over `reach` rows."""
+    n_rows, rng = len(rows.classes), np.random.default_rng(0)
+    first = rng.choice(n_rows - reach, min(n_rows - reach, 300), replace=False)
+    used = np.r_[first, first + 1, first + reach, rng.integers(n_rows, size=len(first))]
+    points, classes = rows.measurements[used], ranks(rows.classes[used])
+    # A table that is sorted by class has runs in whatever tells the classes apart.
+    means = np.array([np.bincount(classes, column) for column in points.T]) / np.bincount(classes)
+    own, *others = np.split(np.arange(len(used)), 4)
+    columns = list(points.T - means[:, classes])
+    beside, beyond, far = usual_distances(columns, [(own, other) for other in others])
+    steps = points[others[0]] - points[own]
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    is_sort_key = abs(rises - falls) > (rises + falls) / 2
+    return (beside < 0.85 * beyond) & (beyond > 0.6 * far) & ~is_sort_key
