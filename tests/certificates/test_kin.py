@@ -335,6 +335,7 @@ def test_honest_tables_that_look_alike_pass(seed):
             np.c_[shape, ward, size.round()][by_ward],
             ward[by_ward] % 2,
         ),
+        "a few round amounts": (X.assign(fee=np.where(y, 5.5 * ward, size.round(2))), y),
         "labels in turn": (X, np.arange(N) % 3),
         "in layers": (np.c_[ward, size], ward % 2),
         "a fine grid": (rng.integers(30, size=(N, 3)) / 7, y),

@@ -133,7 +133,8 @@ def _comparison(
     # A few rows of each value leave room for many values. One that never repeats tells nothing.
     sizes = np.bincount(codes)
     places = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    is_taken = (places < _MOST_OF_ONE_VALUE) & np.repeat(sizes > 1, sizes)
+    most = min(_MOST_OF_ONE_VALUE, 2 * np.median(sizes[sizes > 1]))  # nor may a few values decide
+    is_taken = (places < most) & np.repeat(sizes > 1, sizes)
     order, places = order[is_taken][:SAMPLE_ROWS], places[is_taken][:SAMPLE_ROWS]
     is_pair = places[1:] > 0
     if groups is not None:

@@ -58,7 +58,7 @@ def _bounds_at(
     """Limit the sentence's rates on these certifying rows, if the method shows how they fared."""
     goal = fit.goal
     if fit.unseen is not None:
-        rates, rows = [Rate(goal.main_risk), *goal.claimed_rates()], fit.unseen.at(places)
+        rates, rows = [*goal.claimed_rates(), Rate(goal.main_risk)], fit.unseen.at(places)
         delta = _FALSE_ALARMS / len(rates)
         tallies = [SubgroupTally(("", ""), rate, goal.tally(rate, rows), delta) for rate in rates]
         return [tally.bound(goal, 1) for tally in tallies]
