@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytsvm._columns import as_times
+from pytsvm import SVC, CertifiedClassifier, verify
+from pytsvm._columns import as_times, period_without_year
+from pytsvm.exceptions import Refusal
 
 DAYS = pd.Series(pd.date_range("2023-01-01", periods=600), name="t")
 MONTHS = DAYS.dt.to_period("M").dt.to_timestamp()
@@ -79,3 +81,75 @@ def test_times_with_two_readings_are_refused(written, doubt):
 )
 def test_what_spells_no_dates_stays_as_it_is(column):
     assert as_times(column) is column
+
+
+X = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["a", "b"])
+y = (X["a"] > 0).to_numpy()
+
+
+def certified(rows=X, **beside):
+    return CertifiedClassifier(SVC(), method="holdout").fit(rows, y, **beside)
+
+
+@pytest.mark.parametrize(("form", "period"), [("%m", "month"), ("%V", "week"), ("%U", "week")])
+@pytest.mark.parametrize("groups", [None, np.arange(600) // 3, np.arange(600) % 100])
+def test_numbers_that_start_afresh_each_year_are_refused(form, period, groups):
+    numbers = DAYS.dt.strftime(form).astype(int).to_numpy()
+    for time in (numbers, numbers[::-1]):
+        with pytest.raises(Refusal, match=f"{period} numbers that start afresh.* with their year"):
+            certified(time=time, groups=groups)
+
+
+def test_one_row_a_month_is_refused_where_a_year_or_a_group_shows_the_calendar():
+    months = np.arange(600) % 12 + 1
+    with pytest.raises(Refusal, match="month numbers that start afresh"):
+        certified(X.assign(year=1970 + np.arange(600) // 12), time=months)
+    with pytest.raises(Refusal, match="month numbers that start afresh"):
+        certified(time=months, groups=np.arange(600) // 36)
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        np.arange(600) % 12 + 1,  # patients, one after another
+        np.arange(600) // 50 + 1,  # one year
+        np.random.default_rng(0).integers(1, 13, 600),
+        pd.Series(np.arange(600) // 10 % 12 + 1, name="months_since_baseline"),
+    ],
+)
+def test_months_since_a_baseline_are_times(time):
+    model = certified(time=time)
+    assert time[model.certifying_indices_].min() >= time[model.prior_indices_].max()
+
+
+@pytest.mark.parametrize(
+    ("times", "fault", "shown"),
+    [
+        (DAYS, None, "no value"),
+        (DAYS.dt.strftime("%m/%d/%Y"), None, "no value"),
+        (DAYS.dt.strftime("%m/%d/%Y"), "02/30/2023", "'02/30/2023'"),
+        (DAYS.dt.strftime("%Y-%m-%d"), "pending", "'pending'"),
+        (DAYS.dt.strftime("%b %Y"), "2023", "'2023'"),
+        (DAYS.dt.strftime("%Y%m%d"), "soon", "'soon'"),
+        (DAYS.dt.day_of_year * 1.5, np.inf, "'inf'"),
+    ],
+)
+def test_the_first_row_without_a_time_is_named(times, fault, shown):
+    times = times.mask(times.index.isin([41, 300]), fault)
+    with pytest.raises(Refusal, match=f"row 42 .* of 't' has {shown}. Give it a date"):
+        certified(time=times)
+
+
+def test_a_level_of_the_index_is_found_by_its_name():
+    beside = pd.DataFrame({"t": DAYS, "who": np.arange(600) // 2, "site": ["n", "s"] * 300})
+    rows = X.set_index(pd.MultiIndex.from_frame(beside))
+    named = certified(rows, time="t", groups="who", by="site")
+    given = certified(time=DAYS, groups=beside["who"], by=beside["site"])
+    assert named.certificate_.to_dict() == given.certificate_.to_dict()
+    assert "the stored seed gives the split" in verify(named, rows, y, groups="who").confirmed
+
+
+@pytest.mark.parametrize("rows_a_month", [1, 4])
+def test_months_that_start_afresh_with_each_patient_are_no_calendar(rows_a_month):
+    visits = np.arange(600) // rows_a_month
+    assert period_without_year("month", visits % 12 + 1.0, visits // 12, []) is None

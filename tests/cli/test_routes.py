@@ -8,7 +8,7 @@ import pytest
 from runtimes import run_onnx, start_onnx
 from sklearn.pipeline import make_pipeline
 
-from pytsvm import SVC, CertifiedClassifier, check, load, load_predictor, save
+from pytsvm import SVC, CertifiedClassifier, check, load, load_predictor, save, verify
 from pytsvm.io import TableEncoder, read_data
 
 QUICK = ("--model", "svm", "--kernel", "linear")
@@ -223,3 +223,110 @@ def test_the_latest_rows_are_those_of_the_latest_dates(form, run):
         first, _, last = model.certificate_.record.dates
         assert (first, last) == ("2023-01-01", "2024-08-22" if "%d" in form else "2024-08-01")
     assert "time" in model.certificate_.record.left_out
+
+
+def certified(rows):
+    """Return the model, and what `load` and `load_predictor` make of it."""
+    model = CertifiedClassifier(make_pipeline(TableEncoder(), SVC(kernel="linear")))
+    save(model.fit(rows.drop(columns="y"), rows["y"]), "m")
+    return model, load("m"), load_predictor("m")
+
+
+def test_plain_numbers_are_refused_for_durations(run):
+    rows = table(pd.to_timedelta([95, 1635], "m"), 400).infer_objects()
+    X, expected = rows[["c", "noise"]], rows["y"].tolist()
+    milliseconds = pd.read_json(io.StringIO(X.assign(c=X["c"] // pd.Timedelta(1, "ms")).to_json()))
+    for model in certified(rows):
+        assert model.predict(X).tolist() == model.predict(X.to_dict("records")).tolist() == expected
+        for wrong in (milliseconds, milliseconds[:2], milliseconds.to_dict("records")):
+            with pytest.raises(ValueError, match=r"'c' must hold durations.*to_timedelta"):
+                model.predict(wrong)
+    rows.assign(c=np.where(rows["y"], "1:35:00", "27:15:00")).to_csv("rows.csv", index=False)
+    assert commands_predictions(run) == expected
+    pytest.importorskip("pyarrow")
+    rows.to_parquet("rows.parquet")
+    assert commands_predictions(run, "rows.parquet") == expected
+    run("verify", "m", "rows.parquet", "--target", "y")
+    rows.assign(noise=rows["noise"] + 1e-4).to_parquet("new.parquet")
+    assert "rifted" not in run("check", "m", "new.parquet", "--target", "y").out
+    X.assign(c=rows["y"]).to_csv("rows.csv", index=False)
+    assert "must hold durations" in run("predict", "m", "rows.csv", status=2).err
+
+
+@pytest.mark.parametrize(("learnt", "given"), [("float64", "float32"), ("float32", "float64")])
+def test_levels_match_in_either_precision(learnt, given, run):
+    rows = table([0.1, 0.2, 0.3, 0.6])
+    X = rows[["c", "noise"]].astype({"c": given})
+    for model in certified(rows.astype({"c": learnt}).astype({"c": "category"})):
+        for route in (X, X.astype({"c": "category"}), X.to_dict("records")):
+            assert model.predict(route).tolist() == rows["y"].tolist()
+
+
+@pytest.mark.parametrize(("first", "too_short"), [(10**17 + 1, "float64"), (10**8 + 1, "float32")])
+def test_long_codes_keep_their_digits_or_are_refused(first, too_short, run):
+    polars = pytest.importorskip("polars")
+    rows = table([first, first + 1, first + 2]).astype({"c": "int64"})
+    X = polars.DataFrame(rows[["c", "noise"]].to_dict("list"))
+    for model in certified(rows.astype({"c": "category"})):
+        assert model.predict(X).tolist() == rows["y"].tolist()
+        with pytest.raises(ValueError, match=r"'c' holds floats .* lost digits"):
+            model.predict(rows.astype({"c": too_short}))
+        assert len(model.predict(rows.assign(c=7.0))) == len(rows)  # a new category
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [1, 0], [400.5, 401.5]])
+@pytest.mark.parametrize("inner", [None, SVC()])
+def test_numbered_columns_in_another_order_are_refused(labels, inner, run):
+    rows = table([1.0, -1.0])
+    X, y = rows[["c", "noise"]].astype(float).set_axis(labels, axis=1), rows["y"]
+    model = CertifiedClassifier(inner).fit(X, y)
+    save(model, "m")
+    for each in (
+        model,
+        load("m"),
+        load_predictor("m"),
+        make_pipeline(TableEncoder(), SVC()).fit(X, y),
+    ):
+        for same in (X, X.to_numpy(), X.set_axis([1, 2], axis=1)):
+            assert each.predict(same).tolist() == y.tolist()
+        for wrong in (X[labels[::-1]], X[labels[::-1]][:3]):
+            with pytest.raises(ValueError, match=r"columns in the order .* fitted on"):
+                each.predict(wrong)
+
+
+def test_dicts_and_dask_frames_are_rows(run):
+    rows = table(["a", "b"])
+    records, expected = rows.to_dict("records"), rows["y"].tolist()
+    models = certified(rows)
+    for model in (*models, fitted(rows)):
+        assert model.predict(records).tolist() == expected
+        assert model.predict(records[0]).tolist() == expected[:1]
+        with pytest.raises(ValueError, match="Row 1 lacks the columns 'noise'"):
+            model.predict([records[0], {"c": "a"}])
+    assert SVC().fit(rows[["y"]], expected).predict(records).tolist() == expected
+    with pytest.raises(ValueError, match="no names, so give each row as a list"):
+        SVC().fit(rows[["y"]].to_numpy(), expected).predict(records)
+    lazy = pytest.importorskip("dask.dataframe").from_pandas(rows, npartitions=2)
+    assert models[-1].predict(lazy).tolist() == expected
+
+
+def test_check_and_verify_read_marks_as_the_command_did(run):
+    def raw(seed):
+        random = np.random.default_rng(seed)
+        rows = table(["a", "b", "unknown"], 900).assign(noise=random.normal(size=900).round(3))
+        rows["dose"] = random.choice(["1.5", "2.5", "unknown"], 900)
+        return rows.assign(
+            age=np.where(random.random(900) < 0.3, 999, random.integers(20, 80, 900))
+        )
+
+    raw(1).to_csv("rows.csv", index=False)
+    marks = ("--missing", "999", "--missing", "unknown")
+    run("certify", "rows.csv", "--target", "y", *marks, "--save", "m", *QUICK)
+    X, new = pd.read_csv("rows.csv"), raw(2).drop(columns="y")
+    y, model = X.pop("y"), load("m")
+    again = CertifiedClassifier(model.estimator).fit(X, y)
+    for each in (model, again):
+        assert verify(each, X, y).confirmed[0] == "the data are those that were certified"
+        assert check(each, new).verdict == "no-drift-seen"
+        assert check(each, new.assign(age=999)).drifted == ("age",)
+    assert X["age"].max() == 999

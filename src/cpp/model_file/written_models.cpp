@@ -91,7 +91,8 @@ Written written_predictor(const Trained& trained, const DecisionRule& rule) {
   WrittenObject planes = with_nulls(expansion_fields(trained), {"sigmoids"});
   planes.add("type", "planes").add("rule", written_rule(rule));
   if (trained.is_linear()) planes.add("coef", nullptr);
-  const WrittenObject columns = with_nulls(object_of("columns"), {"names", "kinds"})
+  const WrittenObject columns = with_nulls(object_of("columns"), {"names", "kinds", "labels"})
+                                    .add("durations", WrittenList())
                                     .add("count", whole(trained.support_vectors.n_columns))
                                     .add("open", false);
   return with_nulls(object_of("predictor"), {"centres"})

@@ -15,14 +15,18 @@ from pytsvm._columns._dates import is_date, orders_of, parse_dates
 from pytsvm._columns._frames import (
     Kind,
     Texts,
+    are_records,
     as_pandas,
     category_places,
     column_kind,
     column_numbers,
     column_texts,
+    days_as_durations,
     frame_numbers,
+    holds_durations,
     is_frame,
     plain_columns,
+    records_as_frame,
 )
 from pytsvm._columns._identifiers import (
     FEWEST_NAMES,
@@ -32,7 +36,16 @@ from pytsvm._columns._identifiers import (
     usual_distances,
 )
 from pytsvm._columns._names import is_date_name, is_identifier_name
-from pytsvm._columns._routes import ENOUGH_TEXTS, alias_places, check_types, learnt_types
+from pytsvm._columns._routes import (
+    ENOUGH_TEXTS,
+    alias_places,
+    check_column_order,
+    check_durations,
+    check_types,
+    column_labels,
+    learnt_types,
+    with_marked_gaps,
+)
 from pytsvm._columns._text import (
     TRUTHS,
     clean,
@@ -47,6 +60,6 @@ from pytsvm._columns._text import (
     text_key,
     word_set,
 )
-from pytsvm._columns._times import as_times, first_without_time
+from pytsvm._columns._times import as_times, first_without_time, period_without_year
 
 __all__: list[str] = []

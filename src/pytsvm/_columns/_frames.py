@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns._categories import category_key
-from pytsvm._columns._text import TRUTHS, is_missing, quoted
+from pytsvm._columns._text import TRUTHS, is_missing, listed, quoted
 
 Kind: TypeAlias = Literal["number", "date", "text"]
 # Each row's place in a list of texts; that list; and whether any cell was a string to begin with.
@@ -44,7 +44,9 @@ def as_pandas(X: Any) -> Any:
 
     columns = {}
     for column in table.iter_columns():
-        if column.dtype.is_numeric() or column.dtype == narwhals.Boolean:
+        if column.dtype.is_integer() and _is_too_long_for_floats(column):
+            values = pd.Series(column.to_list(), dtype=object)
+        elif column.dtype.is_numeric() or column.dtype == narwhals.Boolean:
             values = column.cast(narwhals.Float64).to_numpy()
         elif column.dtype in (narwhals.Date, narwhals.Datetime):
             values = column.dt.timestamp("us").fill_null(_NOT_A_TIME).to_numpy().astype("M8[us]")
@@ -54,6 +56,33 @@ def as_pandas(X: Any) -> Any:
             values = pd.Categorical(values)
         columns[column.name] = values
     return pd.DataFrame(columns)
+
+
+def _is_too_long_for_floats(integers: Any) -> bool:
+    return max(-(integers.min() or 0), integers.max() or 0) > 2**53
+
+
+def are_records(X: Any) -> bool:
+    """Return whether X is a dict for one row, or a list of such dicts."""
+    if isinstance(X, list | tuple):
+        return len(X) > 0 and all(isinstance(row, Mapping) for row in X)
+    return isinstance(X, Mapping)
+
+
+def records_as_frame(X: Any, names: Sequence[str]) -> Any:
+    """Return rows that are dicts as a pandas frame of these columns; all else as it is."""
+    if not are_records(X):
+        return X
+    if not len(names):
+        raise ValueError("The model's columns have no names, so give each row as a list.")
+    import pandas as pd
+
+    records = [X] if isinstance(X, Mapping) else X
+    for number, record in enumerate(records):
+        if lacking := [quoted(name) for name in names if name not in record]:
+            raise ValueError(f"Row {number} lacks the columns {listed(lacking)}.")
+    cells = [[record[name] for name in names] for record in records]
+    return pd.DataFrame(cells, columns=list(names), dtype=object).infer_objects()
 
 
 def column_kind(column: Any) -> Kind:
@@ -78,6 +107,23 @@ def column_kind(column: Any) -> Kind:
     if types == {str} and all(map(_ISO_DATE.fullmatch, present)):
         return "text" if _to_datetime(present, "coerce").hasnans else "date"
     return "text"
+
+
+def holds_durations(column: Any) -> bool:
+    """Return whether a pandas column holds durations or times of day."""
+    if column.dtype.kind in "biufmM":
+        return bool(column.dtype.kind == "m")
+    types = set(map(type, column.dropna()))
+    return bool(types) and all(issubclass(each, _DURATIONS) for each in types)
+
+
+def days_as_durations(days: Any) -> Any:
+    """Return the durations from which `column_numbers` gives this pandas column."""
+    import pandas as pd
+
+    microseconds, nanoseconds = (days * 86_400e6).round(), (days * 86_400e9).round()
+    nanoseconds = nanoseconds.mask(microseconds / 86_400e6 == days, 1000 * microseconds)
+    return nanoseconds * pd.Timedelta(1, "ns")
 
 
 def column_numbers(column: Any, kind: Kind) -> NDArray[np.float64]:

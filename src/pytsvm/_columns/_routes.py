@@ -5,13 +5,21 @@ A model learns such spellings with its categories, as further keys, so every run
 
 import re
 from collections import Counter
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from pytsvm._columns._categories import category_key, key_places
-from pytsvm._columns._frames import Texts
-from pytsvm._columns._text import MISSING, TRUTHS, listed, quoted
+from pytsvm._columns._frames import (
+    Texts,
+    as_pandas,
+    column_numbers,
+    column_texts,
+    holds_durations,
+    is_frame,
+)
+from pytsvm._columns._text import MISSING, TRUTHS, listed, quoted, text_key
 
 # Fewer texts than this may all be new categories.
 ENOUGH_TEXTS = 20
@@ -37,6 +45,7 @@ def alias_places(categories: Sequence[str], marks: Iterable[str] = ()) -> dict[s
                 aliases[_as_number(key)] = place
             if key.isdecimal():
                 aliases[key.zfill(width)] = place
+        aliases |= _in_other_precision(own)
     for key, place in own.items():
         if _DAY.fullmatch(day := key.removesuffix(_MIDNIGHT)):
             aliases |= {day: place, day + _MIDNIGHT: place}
@@ -54,6 +63,24 @@ def alias_places(categories: Sequence[str], marks: Iterable[str] = ()) -> dict[s
         aliases |= dict.fromkeys(sorted(_GAP_KEYS), gap)
     aliases |= dict.fromkeys(key_places(list(marks)), gap)
     return {key: place for key, place in aliases.items() if key not in own}
+
+
+def _in_other_precision(places: Mapping[str, int]) -> dict[str, int]:
+    """Return 0.10000000149011612, which is 0.1 in single precision, for 0.1; and the reverse."""
+    fractions = [key for key in places if _NUMBER.fullmatch(key) and float(key) % 1 > 0]
+    singles = _in_single_precision(fractions)
+    counts = Counter(singles)
+    aliases = {}
+    for key, single in zip(fractions, singles, strict=True):
+        if counts[single] == 1 and single % 1 > 0:
+            aliases[repr(float(single))] = places[key]
+            if float(single) == float(key):
+                aliases[repr(float(str(single)))] = places[key]
+    return aliases
+
+
+def _in_single_precision(numerals: Sequence[str]) -> list[np.float32]:
+    return list(np.clip(list(map(float, numerals)), -1e38, 1e38).astype(np.float32))
 
 
 def _as_number(key: str) -> str:
@@ -87,7 +114,9 @@ def learnt_types(texts: Iterable[str], categories: Sequence[str]) -> list[str]:
     return sorted(types)
 
 
-def check_types(name: object, column: Texts, types: Collection[str], known: Container[str]) -> None:
+def check_types(
+    name: object, column: Texts, types: Collection[str], known: Collection[str]
+) -> None:
     """Refuse a column most of whose cells are unknown, and of a type that training did not have.
 
     `known` holds the categories and the keys that match one.
@@ -102,6 +131,8 @@ def check_types(name: object, column: Texts, types: Collection[str], known: Cont
         )
     keys = {text: category_key(text) for text in set(texts) if text not in known}
     found = {text: _type_of(key) for text, key in keys.items() if key not in known}
+    if not has_strings and found:
+        _check_digits(name, texts, found, known)
     foreign = {text for text, each in found.items() if each != "gap" and each not in types}
     if len(foreign) < (2 if has_strings else 1):
         return
@@ -115,3 +146,73 @@ def check_types(name: object, column: Texts, types: Collection[str], known: Cont
             f"categories were learnt from {learnt}, so they match none. Write its values as they "
             "were in training, or fit the model again on rows like these."
         )
+
+
+def _check_digits(
+    name: object, texts: Sequence[str], unknown: Iterable[str], known: Collection[str]
+) -> None:
+    """Refuse floats that are known codes after rounding, and no longer tell which."""
+    floats = [
+        text for text in unknown if _NUMBER.fullmatch(text) and not text.lstrip("-").isdigit()
+    ]
+    if not floats:
+        return
+    codes, given = ([*filter(_NUMBER.fullmatch, each)] for each in (known, texts))
+    rounded = set(map(float, codes))
+    if list(map(float, _in_single_precision(given))) == list(map(float, given)):
+        rounded.update(map(float, _in_single_precision(codes)))
+    if lost := [text for text in floats if float(text) in rounded]:
+        raise ValueError(
+            f"Column {quoted(name)} holds floats such as {lost[0]}, which have lost digits of the "
+            "codes that the model learnt. Read the column as integers or as text."
+        )
+
+
+def check_durations(column: Any) -> None:
+    """Refuse plain numbers, whose unit is unknown, for a column that was learnt from durations."""
+    if not holds_durations(column) and len(present := column.dropna()):
+        raise ValueError(
+            f"Column {quoted(column.name)} must hold durations, as it did in training, and "
+            f"{quoted(present.iloc[0])} is none. Convert it with pandas.to_timedelta and its unit, "
+            "or in a file write it as 27:15:00."
+        )
+
+
+def column_labels(X: Any) -> list[str] | None:
+    """Return the labels of a pandas frame's columns as texts, unless they all are texts."""
+    if not is_frame(X) or all(isinstance(label, str) for label in X.columns):
+        return None
+    return list(map(str, X.columns))
+
+
+def check_column_order(X: Any, labels: Sequence[str] | None) -> None:
+    """Refuse a frame that has these `column_labels` in another order.
+
+    pandas numbers the columns of any array from 0, so such labels may or may not be meant as names.
+    """
+    given = list(map(str, getattr(X, "columns", ()))) if labels else []
+    if labels and given != list(labels) and sorted(given) == sorted(labels):
+        raise ValueError(
+            f"X has its columns in the order {listed(given)}, and the model was fitted on "
+            f"{listed(labels)}. Labels that are not texts do not count as names. Put the columns "
+            "in that order, or if they are in their places already, give them those labels."
+        )
+
+
+def with_marked_gaps(X: Any, source: Mapping[str, Any]) -> Any:
+    """Return a frame with a gap for each mark, such as 999, as the model's file was read."""
+    marks, codes = set(map(text_key, source.get("missing", ()))), source.get("gap_codes", {})
+    if not (marks or codes) or not is_frame(table := as_pandas(X)):
+        return X
+    table = table.copy(deep=False)
+    for name in {*codes, *source.get("notation", ())}.intersection(table.columns):
+        column = table[name]
+        is_text = source.get("notation", {}).get(name, ["number"])[0] == "text"
+        if is_text or column.dtype.kind not in "biufmM":
+            places, texts, _ = column_texts(column)
+            column = column.mask(np.array([text_key(text) in marks for text in texts])[places])
+        if name in codes and not holds_durations(column):
+            numbers = column_numbers(column, "number")
+            column = np.where(np.isin(numbers, codes[name]), np.nan, numbers)
+        table[name] = column
+    return table

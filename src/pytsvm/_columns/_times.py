@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pytsvm._columns._dates import is_date, orders_of, parse_dates
 from pytsvm._columns._frames import column_kind, column_numbers, column_texts
-from pytsvm._columns._text import clean, is_missing, quoted
+from pytsvm._columns._text import clean, is_missing, name_words, quoted, word_set
 
 Dates: TypeAlias = NDArray[np.datetime64]
 
@@ -21,6 +21,9 @@ _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4})", re.IGNORECA
 _MONTH_AND_NUMBER = re.compile(r"[A-Za-z]{3}[ -]\d\d")
 _THREE_PAIRS = re.compile(r"\d\d[/.]\d\d[/.]\d\d(?!\d)")
 _START_OF_A_TIME = re.compile(r"\d|(?:q|[a-z]{3,9}|[a-z]{3} [a-z]{3})\W{0,2}\d", re.IGNORECASE)
+# The last number of a year's months, weeks or days.
+_PERIODS = {12: "month", 52: "week", 53: "week", 365: "day", 366: "day"}
+_ELAPSED = word_set("since baseline elapsed follow followup visit age tenure months weeks days")
 _NO_DATE = np.datetime64("NaT", "us")
 
 
@@ -57,6 +60,33 @@ def first_without_time(column: Any) -> int | None:
     dates = _text_dates(texts, column.name)
     is_read = np.isfinite(pd.to_numeric(texts, "coerce")) if dates is None else ~np.isnat(dates)
     return int(np.append(is_read, False)[codes].argmin())
+
+
+def period_without_year(
+    name: str, numbers: NDArray[np.float64], groups: Any, years: list[NDArray[np.float64]]
+) -> str | None:
+    """Return "month", "week" or "day" if the rows' order shows numbers that restart each year.
+
+    Months since a baseline restart too, but with each subject, who has a row or two in each.
+    """
+    period = _PERIODS.get(numbers.max(initial=0))
+    if period is None or numbers.min() < (0 if period == "week" else 1) or (numbers % 1).any():
+        return None
+    steps = np.diff(numbers)
+    steps *= 1 if np.sum(steps > 0) >= np.sum(steps < 0) else -1  # the latest may come first
+    restarts = np.flatnonzero(steps <= -0.75 * numbers.max())
+    if not len(restarts) or np.sum(steps < 0) > 2 * len(restarts):
+        return None
+    if any(np.array_equal(np.flatnonzero(np.abs(np.diff(year)) == 1), restarts) for year in years):
+        return period
+    if _ELAPSED.intersection(name_words(name)):
+        return None
+    if groups is not None:
+        if np.mean(groups[restarts] == groups[restarts + 1]) > 0.5:
+            return period
+        if not steps[np.flatnonzero(np.diff(groups))].clip(0).any():  # each group starts afresh
+            return None
+    return period if np.mean(steps == 0) >= 2 / 3 else None
 
 
 def _distinct_texts(column: Any) -> tuple[NDArray[np.intp], list[str]]:

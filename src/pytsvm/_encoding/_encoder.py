@@ -16,16 +16,21 @@ from pytsvm._columns import (
     alias_places,
     as_pandas,
     category_places,
+    check_column_order,
+    check_durations,
     check_types,
     column_kind,
+    column_labels,
     column_numbers,
     column_texts,
     frame_numbers,
+    holds_durations,
     is_frame,
     key_places,
     learnt_types,
     listed,
     quoted,
+    records_as_frame,
     text_key,
 )
 from pytsvm._encoding._lowered import lowered_encoder
@@ -54,6 +59,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
       than 500, it stays sparse, and each is divided by its largest absolute value.
 
     The columns of a pandas, polars or Arrow table are matched by name, and others are ignored.
+    So are those of a dict for one row, or a list of dicts, in `transform`.
 
     Parameters
     ----------
@@ -81,6 +87,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         that its cells had.
     gap_codes_ : list of (int, float)
         A column of numbers, and a number that stands for a gap in it.
+    durations_ : list of int
+        The columns of durations or times of day, for which plain numbers are refused.
     marked_ : list of int
         The columns of numbers or dates whose gaps get an indicator, after all the others. Only
         :class:`pytsvm.AutoSVC` and :class:`pytsvm.AutoSVR` mark any, where gaps tell of the target.
@@ -101,6 +109,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
     aliases_: Sequence[dict[str, int]] = ()
     cell_types_: Sequence[list[str]] = ()
     gap_codes_: Sequence[tuple[int, float]] = ()
+    durations_: Sequence[int] = ()
+    _column_labels: Sequence[str] | None = None
 
     def __init__(self, *, source: dict[str, Any] | None = None) -> None:
         self.source = source
@@ -113,12 +123,16 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
     def fit(self, X: Any, y: object = None) -> "TableEncoder":
         """Learn the medians, scales and categories of `X`."""
         X = _check_table(X)
-        learnt: dict[str, Any] = {"n_features_in_": X.shape[1]}
+        learnt: dict[str, Any] = {"n_features_in_": X.shape[1], "durations_": []}
+        learnt["_column_labels"] = column_labels(X)
         kinds = used = None
         if is_frame(X):
             if 0 in X.shape:
                 raise ValueError(f"X has no rows or no columns: its shape is {X.shape}")
             kinds = [column_kind(column) for _, column in X.items()]
+            learnt["durations_"] = [
+                j for j, (_, own) in enumerate(X.items()) if holds_durations(own)
+            ]
             if all(isinstance(name, str) for name in X.columns):
                 learnt["feature_names_in_"] = np.array(X.columns, dtype=object)
         source = self.source or {}
@@ -253,7 +267,13 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
     def _read(self, X: Any) -> tuple[Any, list[Texts]]:
         """Return the columns that were fitted: the numbers as a matrix, and the texts."""
         names = getattr(self, "feature_names_in_", ())
-        numbers, texts = _split(_select(_check_table(X), names, self.n_features_in_), self.kinds_)
+        X = _select(_check_table(records_as_frame(X, names)), names, self.n_features_in_)
+        check_column_order(X, self._column_labels)
+        if self.durations_ and not is_frame(X):
+            raise ValueError("X must be a data frame, since some columns hold durations")
+        for column in self.durations_:
+            check_durations(X.iloc[:, column])
+        numbers, texts = _split(X, self.kinds_)
         if self.used_columns_ is None:
             return _with_gaps(numbers, self.kinds_, self.gap_codes_), texts
         if scipy.sparse.issparse(numbers):
@@ -284,6 +304,10 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             state["cell_types"] = list(self.cell_types_)
         if self.gap_codes_:
             state["gap_codes"] = list(map(list, self.gap_codes_))
+        if self.durations_:
+            state["durations"] = list(self.durations_)
+        if self._column_labels:
+            state["column_labels"] = list(self._column_labels)
         if output:
             state["output"] = output
         return state
@@ -299,6 +323,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             "aliases_": [],
             "cell_types_": [],
             "gap_codes_": [],
+            "durations_": reader.scalar("durations", list) if "durations" in reader else [],
+            "_column_labels": reader.column_labels(),
         }
         if "aliases" in reader:
             pairs = reader.entry("aliases")
@@ -327,6 +353,8 @@ def _is_consistent(learnt: dict[str, Any]) -> bool:
             return False
     number_columns = {j for j, kind in enumerate(kinds or ()) if kind == "number"}
     if not number_columns.issuperset(column for column, _ in learnt["gap_codes_"]):
+        return False
+    if not number_columns.issuperset(learnt["durations_"]):
         return False
     if not len(learnt["aliases_"]) == len(learnt["cell_types_"]) in (0, len(learnt["categories_"])):
         return False

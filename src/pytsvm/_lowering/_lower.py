@@ -110,7 +110,9 @@ def _column_transformer(transformer: ColumnTransformer) -> Transform:
             part = replace(part, steps=(*part.steps, weighting))
         parts.append((columns, part))
     kinds, shared, branches = side_by_side(transformer.n_features_in_, parts)
-    return Transform(columns_of(transformer, kinds), (*shared, Branches(tuple(branches))))
+    durations = tuple(int(own[j]) for own, part in parts for j in part.columns.durations)
+    whole = replace(columns_of(transformer, kinds), durations=durations)
+    return Transform(whole, (*shared, Branches(tuple(branches))))
 
 
 def _identity(transformer: FunctionTransformer) -> Transform:

@@ -49,7 +49,7 @@ def quickly(pipeline: Any, method: str, X: Any) -> NDArray[Any] | None:
     predictor = shortcut.predictor
     if predictor is None or method not in shortcut.methods:
         return None
-    if predictor.columns.kinds is not None and not is_frame(X):
+    if (predictor.columns.kinds or predictor.columns.durations) and not is_frame(X):
         return None
     try:
         if method == "predict" and shortcut.classes is not None:

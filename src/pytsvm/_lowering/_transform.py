@@ -58,14 +58,21 @@ def columns_of(
         names=None if names is None else tuple(map(str, names)),
         kinds=None if kinds is None or set(kinds) == {"number"} else tuple(kinds),
         open=is_open,
+        durations=tuple(getattr(estimator, "durations_", ())),
+        labels=_labels_of(estimator),
     )
+
+
+def _labels_of(estimator: Any) -> tuple[str, ...] | None:
+    return tuple(getattr(estimator, "_column_labels", None) or ()) or None
 
 
 def with_names_of(estimator: Any, lowered: Lowered) -> Lowered:
     """Give the columns the names that an outer estimator saw, if it saw any."""
     names = getattr(estimator, "feature_names_in_", None)
     if names is None:
-        return lowered
+        labels = _labels_of(estimator) or lowered.columns.labels
+        return replace(lowered, columns=replace(lowered.columns, labels=labels))
     return replace(lowered, columns=replace(lowered.columns, names=tuple(map(str, names))))
 
 

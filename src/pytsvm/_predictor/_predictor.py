@@ -51,7 +51,7 @@ class Predictor(Part, type_name="predictor"):
     Its methods take an array, a list of rows, a sparse matrix, a data frame, a dict for one row, or
     a list of dicts. Frames and dicts are matched by name, and other names in them are ignored. A
     gap is None, NaN or the empty text. A date is a date object or an ISO text; in an array of
-    numbers it is the days since 1970.
+    numbers it is the days since 1970, and a duration is a number of days.
 
     Attributes
     ----------

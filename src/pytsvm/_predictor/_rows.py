@@ -11,6 +11,8 @@ import numpy as np
 from pytsvm._columns import (
     Texts,
     as_pandas,
+    check_column_order,
+    check_durations,
     column_numbers,
     column_texts,
     frame_numbers,
@@ -19,7 +21,7 @@ from pytsvm._columns import (
     quoted,
 )
 from pytsvm._predictor._steps import ColumnKind, Columns
-from pytsvm._support import canonical_csr, is_sparse
+from pytsvm._support import canonical_csr, in_memory, is_sparse
 
 # Up to this many rows, a loop over the cells beats what pandas spends on each column.
 FEW_ROWS = 128
@@ -34,12 +36,13 @@ class Cells(NamedTuple):
 
 def read_cells(columns: Columns, X: Any) -> Cells:
     """Read an array, a sparse matrix, a data frame, a dict or a list of dicts."""
+    X = in_memory(X)
     if isinstance(X, Mapping):
         X = [X]
     if isinstance(X, list | tuple):
         if all(isinstance(row, Mapping) for row in X):
             return _from_objects(columns, _record_cells(columns, X))
-        X = np.array(X, dtype=object if columns.kinds else None)
+        X = np.array(X, dtype=object if columns.kinds or columns.durations else None)
     if is_sparse(X):
         if columns.has("text"):
             raise ValueError("A sparse matrix cannot hold this model's columns of text.")
@@ -85,6 +88,7 @@ def _frame_places(columns: Columns, X: Any) -> list[int]:
     """Return the place in the frame of each of the model's columns; any place for an unused one."""
     if columns.names is None:
         _check_shape(columns, X.shape)
+        check_column_order(X, columns.labels)
         return list(range(X.shape[1]))
     given = X.columns.tolist()
     places = {name: place for place, name in enumerate(given)}
@@ -97,7 +101,7 @@ def _frame_places(columns: Columns, X: Any) -> list[int]:
 
 
 def _reads_only_numbers(columns: Columns) -> bool:
-    return set(columns.kinds or ()) <= {"number"}
+    return set(columns.kinds or ()) <= {"number"} and not columns.durations
 
 
 def _from_frame(columns: Columns, X: Any) -> Cells:
@@ -128,6 +132,8 @@ def _from_series(columns: Columns, series: list[Any]) -> Cells:
     cells = Cells(np.zeros((len(series[0]), len(series))), {})
     for column, values in enumerate(series):
         kind = columns.kind(column)
+        if column in columns.durations:
+            check_durations(values)
         if kind == "text":
             cells.texts[column] = column_texts(values)
         elif kind != "unused":
@@ -137,6 +143,8 @@ def _from_series(columns: Columns, series: list[Any]) -> Cells:
 
 def _from_plain_objects(columns: Columns, rows: list[list[Any]], width: int) -> Cells | None:
     """Return None if any cell is of a type that takes pandas to read."""
+    if columns.durations and rows:
+        return None
     if _reads_only_numbers(columns) and set(map(type, chain(*rows))) <= {float, int, bool}:
         return Cells(np.array(rows, dtype=np.float64).reshape(len(rows), width), {})
     kinds = [columns.kind(column) for column in range(width)]

@@ -83,6 +83,12 @@ class StateReader:
             found["feature_names_in_"] = names.astype(object)
         return found
 
+    def column_labels(self) -> list[str] | None:
+        """Return the labels of a frame's columns that were no names, if the state has them."""
+        if "column_labels" not in self:
+            return None
+        return list(map(str, self.scalar("column_labels", list)))
+
     def entry(self, key: str) -> Any:
         if key not in self._state:
             self.refuse(key, "is missing")

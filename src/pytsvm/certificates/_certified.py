@@ -10,8 +10,19 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pytsvm._columns import check_column_order, column_labels, records_as_frame, with_marked_gaps
 from pytsvm._lowering import quickly
-from pytsvm._support import Floats, Indices, Rows, Rule, StateReader, check_parameters
+from pytsvm._support import (
+    Floats,
+    Indices,
+    Rows,
+    Rule,
+    StateReader,
+    check_parameters,
+    is_dask,
+    is_dask_array,
+    transformers,
+)
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._flow import Certified, outer_selection
 from pytsvm.certificates._lowered import CertifiedFunction
@@ -40,6 +51,7 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
     prior_indices_: Indices
     training_indices_: Indices
     _is_pairwise: bool
+    _column_labels: list[str] | None = None  # the oldest pickles do not have it
 
     @property
     def certifying_indices_(self) -> Indices:
@@ -78,6 +90,7 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             "prior_indices_": plan.sample.positions(plan.split.prior),
             "training_indices_": plan.sample.positions(fit.trained_on),
             "_is_pairwise": plan.pairwise,
+            "_column_labels": column_labels(plan.X),
         }
         self._set_fitted(attributes | dict(own))
         record = dataclasses.replace(certificate.record, model_digest=self._certified_digest)
@@ -97,6 +110,16 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
         sketch = Sketch.of(rough_hashes(plan.sample.row_digests), plan.sample.groups)
         return Population.of(parts[0], parts[1], plan.groups(counted), scores, sketch)
 
+    def _with_gaps(self, X: Any) -> Rows:
+        """Return X with a gap wherever the model reads one, which is how its rows are recorded."""
+        first_step, *_ = *transformers(self.estimator), self.estimator
+        source = getattr(first_step, "source", None)
+        if not isinstance(source, dict) or not source.get("missing") or is_dask_array(X):
+            return X
+        if is_dask(X):
+            return X.map_partitions(with_marked_gaps, source)
+        return with_marked_gaps(X, source)
+
     def _own_columns(self, X: Rows) -> Rows:
         """Return X without the columns that were left out in fitting."""
         left_out = self.certificate_.record.left_out
@@ -105,6 +128,9 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
     def _model_input(self, X: Rows) -> Rows:
         """Return X for the model, which checks X itself unless it does not see all of it."""
         check_is_fitted(self)
+        check_column_order(X, self._column_labels)
+        if hasattr(self, "feature_names_in_"):
+            X = records_as_frame(X, self.feature_names_in_)
         X = self._own_columns(X)
         if self._is_pairwise or isinstance(self.estimator_, DummyClassifier):
             X = as_rows(X)
@@ -131,6 +157,8 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             "pairwise": self._is_pairwise,
             **self._column_state(),
         }
+        if self._column_labels:
+            state["column_labels"] = self._column_labels
         if self.population_ is not None:
             state["population"] = self.population_.to_dict()
         return state
@@ -146,6 +174,7 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             "best_params_": reader.scalar("best_params", dict),
             "search_results_": reader.scalar("search_results", list),
             "_is_pairwise": reader.scalar("pairwise", bool),
+            "_column_labels": reader.column_labels(),
         }
         for key in ("prior_indices", "training_indices"):
             rows = attributes[f"{key}_"] = reader.array(key, "iu", (None,))

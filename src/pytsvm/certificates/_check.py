@@ -168,7 +168,7 @@ def check(
     if y is None and by is not None:
         raise Refusal(Option("by"), " needs the rows' labels.")
     check_order(y, X, "y")
-    X = as_rows(in_memory(X))
+    X = as_rows(model._with_gaps(in_memory(X)))
     targets = ordinary_labels(X) if y is None else targets_for(model, y)
     sample = Sample.of(X, targets, y, groups=groups, by=by)
     kept = [*(model.keep or ()), *(keep or ())]

@@ -242,7 +242,9 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         self._check_parameters()
         estimator = self._given_estimator()
         beside = {"groups": groups, "sample_weight": sample_weight, "by": by, "time": time}
-        sample = given_sample(self, X, y, given_labels, X_unlabeled=X_unlabeled, **beside)
+        sample = given_sample(
+            self, self._with_gaps(X), y, given_labels, X_unlabeled=X_unlabeled, **beside
+        )
         goal = stated_goal(self, sample.classes())
         method = choose_method(self.method, METHODS, goal, sample, estimator)
         certified = fit_and_certify(method, Options.of(self), estimator, sample, goal)

@@ -115,6 +115,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
             The fitted detector.
         """
         self._check_parameters()
+        X = self._with_gaps(X)
         sample = Sample.of(X, ordinary_labels(X), groups=groups, by=by, time=time)
         if len(sample.y) < 2:
             raise ValueError("Found 1 sample: that is too few rows to certify.")

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, check_consistent_length, indexable
 from sklearn.utils.validation import check_array
 
-from pytsvm._columns import listed, quoted
+from pytsvm._columns import is_frame, listed, quoted
 from pytsvm._support import (
     Indices,
     Rows,
@@ -83,6 +83,11 @@ def column_names(X: Any) -> list[str]:
         return []
     names = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))
     return names if all(isinstance(name, str) for name in names) else []
+
+
+def index_names(X: Any) -> list[Any]:
+    """Return the names of the levels of a pandas frame's index."""
+    return list(getattr(X.index, "names", ())) if is_frame(X) else []
 
 
 def without_columns(X: Any, names: Collection[str]) -> Rows:

@@ -11,8 +11,13 @@ from pytsvm._columns import (
     as_pandas,
     as_times,
     category_key,
+    column_kind,
+    column_numbers,
+    first_without_time,
     is_frame,
     listed,
+    name_words,
+    period_without_year,
     plain_columns,
     quoted,
 )
@@ -28,7 +33,7 @@ from pytsvm._support import (
     map_row_chunks,
 )
 from pytsvm.auto import Census
-from pytsvm.certificates._rows import as_rows, column_names, without_columns
+from pytsvm.certificates._rows import as_rows, column_names, index_names, without_columns
 from pytsvm.certificates._split import Split
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import Column, first_appearances, read_column, row_digests, table_digest
@@ -98,13 +103,14 @@ class Sample:
         beside = _Beside(X, reference, len(y))
         if isinstance(groups, str):
             groups = beside.named(groups, "groups")
+        rows, group_numbers = as_rows(X, y), number_groups(groups, len(y))
         return cls(
-            as_rows(X, y),
+            rows,
             y,
-            number_groups(groups, len(y)),
+            group_numbers,
             groups is not None,
             None if sample_weight is None else check_weights(sample_weight, len(y)),
-            None if time is None else beside.times(time),
+            None if time is None else beside.times(time, group_numbers),
             beside.divisions(by),
             None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
             target_name=_name_of(given_y),
@@ -247,13 +253,31 @@ class _Beside:
     reference: object
     n_rows: int
 
-    def times(self, time: Any) -> Column:
-        column = read_column(as_times(self._series(time, "time")))
-        if column.kind == "text" or not np.isfinite(column.numbers).all():
+    def times(self, time: Any, groups: Indices | None) -> Column:
+        series = as_times(self._series(time, "time"))
+        if (row := first_without_time(series)) is not None:
+            value = "no value" if series.isna().iloc[row] else quoted(series.iloc[row])
             raise Refusal(
-                Option("time"), " must be a number or a date in every row, with no missing value."
+                Option("time"),
+                " must be a number or a date in every row, all written alike, but row "
+                f"{row + 1:,} (counted from 1) of {quoted(series.name)} has {value}. Give it a "
+                "date such as 2024-03-17, or leave out the rows that have none.",
+            )
+        column = read_column(series)
+        if period := period_without_year(column.name, column.numbers, groups, self._years()):
+            raise Refusal(
+                Option("time"),
+                f" has {period} numbers that start afresh each year, as the order of the rows "
+                f"shows, so the greatest in {quoted(column.name)} are not the latest. Give dates "
+                "with their year, such as 2024-03-17 or 2024-03. If they count from a baseline, "
+                f"name the column '{period}s_since_baseline'.",
             )
         return column
+
+    def _years(self) -> list[Floats]:
+        names = [name for name in column_names(self.X) if {"year", "yr"} & {*name_words(name)}]
+        columns = [self.named(name, "time") for name in names]
+        return [column_numbers(each, "number") for each in columns if column_kind(each) == "number"]
 
     def divisions(self, by: Any) -> list[Division]:
         divisions = self._divisions(by)
@@ -278,7 +302,11 @@ class _Beside:
         return [Division(self._column(by, "by"))]
 
     def named(self, name: str, parameter: str) -> Any:
+        """Return the column of this name, or else the level of a pandas index."""
         names = column_names(self.X)
+        if name not in names and name in index_names(self.X):
+            index = as_pandas(self.X).index
+            return index.get_level_values(name).to_series(index=index)
         if name not in names:
             has = f"has {listed([*map(quoted, names)])}" if names else "has no named columns"
             raise Refusal(Option(parameter), f" names {quoted(name)}, but X {has}.")

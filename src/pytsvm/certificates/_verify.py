@@ -15,7 +15,13 @@ from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._check import goal_of, signed_certificate, targets_for
 from pytsvm.certificates._collection import certifying_sample
 from pytsvm.certificates._plan import Options, Plan
-from pytsvm.certificates._rows import as_certified, as_rows, column_names, ordinary_labels
+from pytsvm.certificates._rows import (
+    as_certified,
+    as_rows,
+    column_names,
+    index_names,
+    ordinary_labels,
+)
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._split import Split, settle_seed
 from pytsvm.certificates._terms import plain
@@ -86,7 +92,7 @@ def verify(
     certificate = signed_certificate(model, "verify")
     record, goal = certificate.record, goal_of(model)
     is_detector = isinstance(goal, FalseAlarms)
-    sample = _sample_of(model, X, y, groups, time, is_detector)
+    sample = _sample_of(model, model._with_gaps(X), y, groups, time, is_detector)
     confirmed, not_shown = [], []
 
     _check_data(certificate, sample)
@@ -134,7 +140,8 @@ def _sample_of(
         sample = certifying_sample(model, X if is_dask(X) else as_pandas(as_rows(X)), y)
         return dataclasses.replace(sample, y=targets_for(model, sample.y))
     targets = ordinary_labels(X) if y is None and is_detector else targets_for(model, y)
-    if time is None and record.time in record.left_out and record.time in column_names(X):
+    is_column = record.time in record.left_out and record.time in column_names(X)
+    if time is None and (is_column or record.time in index_names(X)):
         time = record.time
     sample = Sample.of(in_memory(X), targets, y, groups=groups, time=time)
     return dataclasses.replace(sample, X=as_certified(model, sample.X))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from pytsvm._columns import records_as_frame
 from pytsvm._support import (
     Floats,
     Matrix,
@@ -92,7 +93,7 @@ def check_new_rows(estimator: BaseEstimator, X: Any) -> Matrix:
     """Check rows for a fitted estimator to predict."""
     if not hasattr(estimator, "n_features_in_"):
         return _check_objects(X)
-    X = _prepare(estimator, X)
+    X = _prepare(estimator, records_as_frame(X, getattr(estimator, "feature_names_in_", ())))
     if (
         _is_ready(X)
         and X.shape[1] == estimator.n_features_in_

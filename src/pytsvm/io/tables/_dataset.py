@@ -159,6 +159,10 @@ class Schema:
         ignores every column which it has not seen in use, and "keep" for one that takes wider rows.
     like_gaps : mapping
         By the position of a column, those of its categories that look like gaps, such as "NA".
+    durations : sequence of int
+        The columns of numbers that the model takes as durations.
+    labels : sequence of str or None
+        The labels of columns that have no names, if the model was fitted on such a frame.
 
     Examples
     --------
@@ -174,6 +178,8 @@ class Schema:
     categories: Collection[str] = ()
     further_columns: Literal["refuse", "ignore", "keep"] = "refuse"
     like_gaps: Mapping[int, Collection[str]] = field(default_factory=dict)
+    durations: Sequence[int] = ()
+    labels: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "categories", frozenset(map(text_key, self.categories)))
@@ -215,6 +221,8 @@ class Schema:
             [text for texts in predictor.categories.values() for text in texts],
             further,
             like_gaps,
+            predictor.columns.durations,
+            predictor.columns.labels,
         )
 
     @property

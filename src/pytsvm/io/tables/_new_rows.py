@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import Kind, counted, listed, on_lines, quoted
+from pytsvm._columns import Kind, counted, days_as_durations, listed, on_lines, quoted
 from pytsvm.io.tables._dataset import Dataset, Notes, Schema
+from pytsvm.io.tables._grammar import CLOCK
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Notation, NumericRows, Table
@@ -111,6 +112,13 @@ def _unsaid(remarks: list[str], said: set[str]) -> list[str]:
     return new
 
 
+def _holds_days(column: Column, table: Table) -> bool:
+    """Return whether a column's numbers were durations in the file. A sheet holds those as days."""
+    if declared := table.declared_notation(column):
+        return declared.unit == CLOCK
+    return table.separator is None or set(column.text.units[column.text.numbers]) == {CLOCK}
+
+
 class NewRowsReader:
     """Settles what is left to settle on a file's first part, and applies it to every part."""
 
@@ -171,10 +179,14 @@ class NewRowsReader:
 
         values = self._values(kinds, table, kept)
         X = as_frame(values, n_rows)
-        if not schema.names and schema.count("number") == schema.n_features:
+        for j, name, place in matching.features:
+            if j in schema.durations and _holds_days(columns[place], table):
+                X[name] = days_as_durations(X[name])
+        are_numbers = schema.count("number") == schema.n_features and not schema.durations
+        if not schema.names and are_numbers:
             X = np.ascontiguousarray(X)
         elif not schema.names:
-            X.columns = range(schema.n_features)
+            X.columns = schema.labels or range(schema.n_features)
         if schema.names and used and (blank := X.isna().all(axis=1).to_numpy()).any():
             reading.remark(f"Took {on_lines(columns[0].lines[blank])} for a row of gaps")
         data = Dataset(table.format, X, self._target(target, table), copied=copied)
