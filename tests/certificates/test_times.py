@@ -34,6 +34,15 @@ def test_times_of_day_and_gaps_are_kept(form):
     assert as_times(meant.dt.strftime(form).str.upper()).tolist() == meant.tolist()
 
 
+def test_times_in_several_zones_are_instants():
+    written = pd.Series(["03/17/2024 23:30 -05:00", "03/18/2024 01:00 +01:00", "03/19/2024"])
+    assert as_times(written).dt.strftime("%d %H:%M").tolist() == [
+        "18 04:30",
+        "18 00:00",
+        "19 00:00",
+    ]
+
+
 def test_quarters_and_unpadded_months_are_read_from_text():
     quarters, year = DAYS.dt.to_period("Q"), DAYS.dt.year.astype(str)
     for written in (quarters.astype(str), "Q" + DAYS.dt.quarter.astype(str) + " " + year):

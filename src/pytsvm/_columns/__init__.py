@@ -36,6 +36,7 @@ from pytsvm._columns._identifiers import (
     usual_distances,
 )
 from pytsvm._columns._names import is_date_name, is_identifier_name
+from pytsvm._columns._periods import period_without_year
 from pytsvm._columns._routes import (
     ENOUGH_TEXTS,
     alias_places,
@@ -60,6 +61,6 @@ from pytsvm._columns._text import (
     text_key,
     word_set,
 )
-from pytsvm._columns._times import as_times, first_without_time, period_without_year
+from pytsvm._columns._times import as_times, first_without_time
 
 __all__: list[str] = []

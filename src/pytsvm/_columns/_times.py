@@ -1,6 +1,7 @@
 """Times that are written as text or digits, and might sort wrongly as they are."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from pytsvm._columns._dates import is_date, orders_of, parse_dates
 from pytsvm._columns._frames import column_kind, column_numbers, column_texts
-from pytsvm._columns._text import clean, is_missing, name_words, quoted, word_set
+from pytsvm._columns._text import clean, is_missing, quoted
 
 Dates: TypeAlias = NDArray[np.datetime64]
 
@@ -20,11 +21,8 @@ _FORMS_BY_DIGITS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4})", re.IGNORECASE)
 _MONTH_AND_NUMBER = re.compile(r"[A-Za-z]{3}[ -]\d\d")
 _THREE_PAIRS = re.compile(r"\d\d[/.]\d\d[/.]\d\d(?!\d)")
-_START_OF_A_TIME = re.compile(r"\d|(?:q|[a-z]{3,9}|[a-z]{3} [a-z]{3})\W{0,2}\d", re.IGNORECASE)
-# The last number of a year's months, weeks or days.
-_PERIODS = {12: "month", 52: "week", 53: "week", 365: "day", 366: "day"}
-_ELAPSED = word_set("since baseline elapsed follow followup visit age tenure months weeks days")
-_NO_DATE = np.datetime64("NaT", "us")
+_TIME_OF_DAY = re.compile(r"[ T,]+\d\d?:\d\d.*|$")
+_NO_DATE, _EPOCH = np.datetime64("NaT", "us"), np.datetime64(0, "us")
 
 
 def as_times(column: Any) -> Any:
@@ -34,6 +32,8 @@ def as_times(column: Any) -> Any:
     """
     import pandas as pd
 
+    if column.dtype.kind not in "biufmM" and _starts_with_words(column):
+        return column
     kind = column_kind(column)
     if kind == "date":
         return column
@@ -62,38 +62,20 @@ def first_without_time(column: Any) -> int | None:
     return int(np.append(is_read, False)[codes].argmin())
 
 
-def period_without_year(
-    name: str, numbers: NDArray[np.float64], groups: Any, years: list[NDArray[np.float64]]
-) -> str | None:
-    """Return "month", "week" or "day" if the rows' order shows numbers that restart each year.
+def _starts_with_words(column: Any) -> bool:
+    """Return whether the first text is no time, which spares reading all the others."""
+    first = next((cell for cell in column.iloc[:100] if not is_missing(clean(str(cell)))), None)
+    if not isinstance(first, str) or (text := clean(first)).isdecimal():
+        return False
+    return not (is_date(text) or (re.search(r"\d\d", text) and _forms_of(_quarter_as_month(text))))
 
-    Months since a baseline restart too, but with each subject, who has a row or two in each.
-    """
-    period = _PERIODS.get(numbers.max(initial=0))
-    if period is None or numbers.min() < (0 if period == "week" else 1) or (numbers % 1).any():
-        return None
-    steps = np.diff(numbers)
-    steps *= 1 if np.sum(steps > 0) >= np.sum(steps < 0) else -1  # the latest may come first
-    restarts = np.flatnonzero(steps <= -0.75 * numbers.max())
-    if not len(restarts) or np.sum(steps < 0) > 2 * len(restarts):
-        return None
-    if any(np.array_equal(np.flatnonzero(np.abs(np.diff(year)) == 1), restarts) for year in years):
-        return period
-    if _ELAPSED.intersection(name_words(name)):
-        return None
-    if groups is not None:
-        if np.mean(groups[restarts] == groups[restarts + 1]) > 0.5:
-            return period
-        if not steps[np.flatnonzero(np.diff(groups))].clip(0).any():  # each group starts afresh
-            return None
-    return period if np.mean(steps == 0) >= 2 / 3 else None
+
+def _forms_of(text: str) -> list[str]:
+    return [form for form in _FORMS if not _n_unread(_read([text], form))]
 
 
 def _distinct_texts(column: Any) -> tuple[NDArray[np.intp], list[str]]:
-    """Return each row's place among the texts, or -1 for a gap. Words give no texts at all."""
-    first = next((cell for cell in column if not is_missing(clean(str(cell)), True)), "")
-    if not _START_OF_A_TIME.match(clean(str(first))):
-        return np.full(len(column), -1), []
+    """Return each row's place among the texts, or -1 for a gap."""
     codes, texts, _ = column_texts(column)
     texts = list(map(clean, texts))
     is_filled = np.array([not is_missing(text) for text in texts])
@@ -112,7 +94,7 @@ def _text_dates(texts: list[str], name: object) -> Dates | None:
         dates = _number_dates(numbers, name)
         return None if dates is None else dates[codes]
     texts = [_quarter_as_month(text) for text in texts]
-    readings = [_read(texts, form) for form in _FORMS if not np.isnat(_read(texts[:1], form)[0])]
+    readings = [_read(texts, form) for form in _forms_of(texts[0])]
     if not readings:
         return None
     if all(map(_MONTH_AND_NUMBER.fullmatch, texts)):
@@ -124,19 +106,29 @@ def _text_dates(texts: list[str], name: object) -> Dates | None:
 
 def _days(texts: list[str], name: object) -> Dates:
     """Read whole dates, in the order of day and month that they show, as a file's are read."""
-    shown = [orders_of(text) for text in texts]
+    # Far fewer days and times of day are distinct than pairs of them, and each is slow to read.
+    parts = [(text[: at.start()], at[0]) for text in texts if (at := _TIME_OF_DAY.search(text))]
+    (days, day_codes), (clocks, clock_codes) = map(_distinct, zip(*parts, strict=True))
+    shown = [orders_of(day) for day in days]
     order = "mdy" if shown.count({"mdy"}) > shown.count({"dmy"}) else "dmy"
-    dates = parse_dates(texts, order)
+    since_midnight = parse_dates([f"1970-01-01{each}" for each in clocks], None) - _EPOCH
+    dates = parse_dates(days, order)[day_codes] + since_midnight[clock_codes]
     if _n_unread(dates):
         return dates
     if {"dmy", "mdy"} in shown and {order} not in shown:
-        example = texts[shown.index({"dmy", "mdy"})]
+        example = days[shown.index({"dmy", "mdy"})]
         raise _unclear(name, example, "may have the day or the month first")
     if _THREE_PAIRS.match(texts[0]) and np.ptp(dates) > np.timedelta64(366, "D"):
         year_first = _read([text[:8].replace(".", "/") for text in texts], "%y/%m/%d")
         if not _n_unread(year_first) and np.ptp(year_first) < np.ptp(dates):
             raise _unclear(name, texts[0], "may have the year first or last")
     return dates
+
+
+def _distinct(texts: Sequence[str]) -> tuple[list[str], list[int]]:
+    places: dict[str, int] = {}
+    codes = [places.setdefault(text, len(places)) for text in texts]
+    return list(places), codes
 
 
 def _quarter_as_month(text: str) -> str:
