@@ -138,7 +138,7 @@ def test_without_a_prior_part_the_rows_that_set_the_bands_are_not_counted(n):
         ({"method": "pick-to-learn"}, {"by": "sex"}, "no proof for subgroups.*holdout"),
         ({"method": "pick-to-learn"}, {"time": "age"}, "no proof for rows in time order"),
         ({}, {"time": "sex"}, "a number or a date in every row"),
-        ({}, {"time": X["age"].where(X["age"] > 20)}, "no missing value"),
+        ({}, {"time": X["age"].where(X["age"] > 20)}, "has no value. Give it a date"),
         ({}, {"time": np.ones(1200)}, "starts later than the others"),
     ],
 )

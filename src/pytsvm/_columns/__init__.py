@@ -15,7 +15,6 @@ from pytsvm._columns._dates import is_date, orders_of, parse_dates
 from pytsvm._columns._frames import (
     Kind,
     Texts,
-    are_records,
     as_pandas,
     category_places,
     column_kind,

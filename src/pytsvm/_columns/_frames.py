@@ -62,16 +62,16 @@ def _is_too_long_for_floats(integers: Any) -> bool:
     return max(-(integers.min() or 0), integers.max() or 0) > 2**53
 
 
-def are_records(X: Any) -> bool:
+def _are_records(X: Any) -> bool:
     """Return whether X is a dict for one row, or a list of such dicts."""
     if isinstance(X, list | tuple):
         return len(X) > 0 and all(isinstance(row, Mapping) for row in X)
-    return isinstance(X, Mapping)
+    return isinstance(X, Mapping) and not hasattr(X, "tocsr")  # SciPy's DOK matrix is a dict
 
 
 def records_as_frame(X: Any, names: Sequence[str]) -> Any:
     """Return rows that are dicts as a pandas frame of these columns; all else as it is."""
-    if not are_records(X):
+    if not _are_records(X):
         return X
     if not len(names):
         raise ValueError("The model's columns have no names, so give each row as a list.")

@@ -37,7 +37,7 @@ class Cells(NamedTuple):
 def read_cells(columns: Columns, X: Any) -> Cells:
     """Read an array, a sparse matrix, a data frame, a dict or a list of dicts."""
     X = in_memory(X)
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not is_sparse(X):
         X = [X]
     if isinstance(X, list | tuple):
         if all(isinstance(row, Mapping) for row in X):

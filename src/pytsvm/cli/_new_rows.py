@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pytsvm import Predictor
-from pytsvm._columns import column_numbers, listed, quoted
+from pytsvm._columns import listed, quoted
 from pytsvm.cli._console import warn
 from pytsvm.io import Dataset
 from pytsvm.population import Counts, Population
@@ -28,7 +28,10 @@ def check_units(predictor: Predictor, X: Any, kept: Sequence[str | int]) -> None
         name = names[position]
         if name in kept or name not in getattr(X, "columns", ()):
             continue
-        values = column_numbers(X[name], "number")[:: len(X) // _MOST_ROWS + 1]
+        values = X[name].to_numpy()[:: len(X) // _MOST_ROWS + 1]
+        values = (
+            values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values.astype(float)
+        )
         values = values[~np.isnan(values)]
         if 2 * np.count_nonzero(np.abs(values - mean) > _DISTANT * deviation) > len(values):
             (distant if len(values) >= _FEWEST_ROWS else stray).append(quoted(name))

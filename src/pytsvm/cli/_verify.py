@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 import pytsvm
-from pytsvm._columns import days_as_durations, listed, quoted
+from pytsvm._columns import listed, quoted
 from pytsvm.cli import _reading
 from pytsvm.cli._cluster import connection
 from pytsvm.cli._console import one_line, show, tell
 from pytsvm.cli._outputs import check_outputs
 from pytsvm.cli._signed import Signed, as_classes, open_signed
 from pytsvm.cli._spelling import spelled
-from pytsvm.io import Dataset, ReadOptions
+from pytsvm.io import Dataset, ReadOptions, Schema
 
 
 def run(args: argparse.Namespace) -> int:
@@ -74,8 +74,7 @@ def _verify(signed: Signed, data: Dataset) -> Any:
         lacking = [quoted(name) for name in names if name not in X.columns]
         if lacking:
             raise ValueError(f"The file lacks the model's columns {listed(lacking)}.")
-        durations = [names[j] for j in predictor.columns.durations]
-        X = X[list(names)].assign(**{name: days_as_durations(X[name]) for name in durations})
+        X = Schema.of(predictor).with_durations(X[list(names)])
     elif hasattr(X, "columns"):
         X = X.to_numpy()
     if isinstance(y, np.ndarray) and hasattr(model, "classes_"):

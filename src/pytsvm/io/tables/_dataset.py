@@ -11,6 +11,7 @@ from pytsvm._columns import (
     clean,
     column_kind,
     counted,
+    days_as_durations,
     is_frame,
     is_missing,
     listed,
@@ -244,3 +245,8 @@ class Schema:
     def uses(self, j: int) -> bool:
         """Return whether the model needs column `j`."""
         return isinstance(self.kinds, int) or self.kinds[j] != "unused"
+
+    def with_durations(self, X: Any) -> Any:
+        """Return a frame of the model's named columns with its `durations`, which were days."""
+        names = [X.columns[j] for j in self.durations]
+        return X.assign(**{name: days_as_durations(X[name]) for name in names}) if names else X
