@@ -80,7 +80,9 @@ class Excerpts:
 
 
 def _numbers(table: Any, rows: Indices | slice, columns: Indices) -> Floats:
-    part = table.iloc[rows].iloc[:, columns] if is_frame(table) else table[rows][:, columns]
+    part = table.iloc[rows] if is_frame(table) else table[rows]
+    if len(columns) < table.shape[1]:
+        part = part.iloc[:, columns] if is_frame(part) else part[:, columns]
     return np.asarray(part.toarray() if is_sparse(part) else as_numbers(part), dtype=np.float64)
 
 

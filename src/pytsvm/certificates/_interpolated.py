@@ -80,7 +80,7 @@ def _share_on_lines(table: Floats) -> float:
     if is_used.sum() < 3:
         return 0.0
     rng = np.random.default_rng(0)
-    table = table[:, is_used]
+    table = table if is_used.all() else table[:, is_used]
     shadows = rng.normal(size=(4, table.shape[1])) / spans[is_used] @ table.T
     n_found = 0
     for n_tried, row in enumerate(rng.choice(len(table), _MOST_TRIED, replace=False), start=1):
@@ -96,13 +96,15 @@ def _is_on_a_line(table: Floats, shadows: Floats, row: int) -> bool:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         # Rows on one line through this row have the same slopes, and so sort next to each other.
         order = np.argsort(ways[1] / (ways[0] + 1e-300))
-        ways = ways.take(order, axis=1)
-        lengths, products = np.sum(ways**2, axis=0), np.sum(ways[:, :-1] * ways[:, 1:], axis=0)
+        # The area that two ways span in another plane rules out most pairs.
+        across, up = ways[0, order], ways[2, order]
+        areas = abs(across[:-1] * up[1:] - across[1:] * up[:-1])
+        at = np.flatnonzero(areas < _STRAIGHT * _APART * (abs(across) + abs(up)).max())
+        first, second = ways[:, order[at]], ways[:, order[at + 1]]
         # Measure how far the nearer of two rows is from the line to the farther one.
-        is_nearer = lengths[:-1] < lengths[1:]
-        near = np.where(is_nearer, ways[:, :-1], ways[:, 1:])
-        far = np.where(is_nearer, ways[:, 1:], ways[:, :-1])
-        ratios = products / np.maximum(lengths[:-1], lengths[1:])
+        is_nearer = np.sum(first**2 - second**2, axis=0) < 0
+        near, far = np.where(is_nearer, first, second), np.where(is_nearer, second, first)
+        ratios = np.sum(near * far, axis=0) / np.sum(far**2, axis=0)
         misses = np.maximum(abs(near - ratios * far).max(axis=0), 1e-12)
     misses[~near.any(axis=0)] = np.inf  # the row itself
     # By chance, near misses are as common as nearer ones. True lines stand apart from them.
@@ -115,5 +117,5 @@ def _is_on_a_line(table: Floats, shadows: Floats, row: int) -> bool:
     # On a grid rows are in line by chance, at distances that are in a simple ratio.
     multiples = ratios[is_straight, None] * np.arange(1, 25)
     is_simple = np.any(abs(multiples - multiples.round()) < 0.003, axis=1)
-    n_changed = np.count_nonzero(table[order[:-1][is_straight]] != table[row], axis=1)
+    n_changed = np.count_nonzero(table[order[at[is_straight]]] != table[row], axis=1)
     return bool(np.any(~is_simple & (n_changed >= 3)))
