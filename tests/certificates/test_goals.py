@@ -517,3 +517,14 @@ def test_labels_that_are_times_or_bytes(kind, goal, tmp_path):
     assert np.array_equal(model.predict(X) == sick, expected.predict(X) == "sick")
     found = model.certificate_.bound("recall", sick)
     assert found.low == expected.certificate_.bound("recall", "sick").low
+
+
+def test_a_cost_at_another_prevalence_is_compared_with_a_constant_rule_there():
+    rng = np.random.default_rng(0)
+    y = (rng.random(2000) < 0.4).astype(int)
+    X = rng.normal(size=(2000, 2)) + 1.2 * y[:, None]
+    certificate = CertifiedClassifier(SVC(), cost={1: 20}).fit(X, y).certificate_
+    rare = certificate.at_prevalence({1: 0.02})
+    assert rare.bound("cost").high > 20 * 0.02
+    assert not rare.is_useful
+    assert "always predicting 0, whose mean cost there is 0.4" in rare.sentence

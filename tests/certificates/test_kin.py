@@ -9,7 +9,15 @@ from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, make_blobs
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier, VotingClassifier
+from sklearn.ensemble import (
+    BaggingClassifier,
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
+from sklearn.frozen import FrozenEstimator
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -389,6 +397,7 @@ def test_a_column_that_may_be_a_time_limits_the_sentence_to_its_range():
         DecisionTreeClassifier(random_state=0),
         GradientBoostingClassifier(n_estimators=5, random_state=0),
         KNeighborsClassifier(1),
+        BaggingClassifier(max_features=4, random_state=0),
         CalibratedClassifierCV(TheirSVC(), cv=2),
         VotingClassifier([("svm", TheirSVC()), ("line", LogisticRegression())]),
         make_pipeline(StandardScaler(), LogisticRegression()),
@@ -421,3 +430,36 @@ def test_rows_that_a_model_has_seen_are_known_after_rounding():
         check(model, X.round(2), y)
     X_new, y_new = independent(seed=1)
     assert check(model, X_new.round(2), y_new).verdict != "contradicted"
+
+
+@pytest.mark.parametrize("model", [KernelRidge(kernel="rbf"), GaussianProcessRegressor(alpha=0.1)])
+def test_a_regressor_that_stores_its_rows_is_not_certified_on_them(model):
+    X, X_new = independent(200)[0], independent(200, seed=1)[0]
+    certified = CertifiedRegressor(FrozenEstimator(model.fit(X, X["x0"] * X["x1"])))
+    with pytest.raises(ValueError, match="rows that the model has not seen"):
+        certified.fit(X, X["x0"] * X["x1"])
+    assert certified.fit(X_new, X_new["x0"] * X_new["x1"]).certificate_.n_samples == 200
+
+
+def test_shuffled_visits_are_sought_in_the_columns_that_the_model_goes_by():
+    patient = np.random.default_rng(0).permutation(np.arange(1200) // 6)
+    X, y = visits(0.05, patient, n_columns=4)
+    X = X.join(independent(1200, seed=4, n_columns=3)[0].add_prefix("vital_"))
+    with pytest.raises(Refusal, match="in the columns that the model goes by"):
+        CertifiedClassifier().fit(X, y)
+    assert CertifiedClassifier().fit(X, y, groups=patient).certificate_.risk_bound > 0.3
+
+
+def test_one_measurement_that_many_visits_repeat_is_a_mark():
+    rng, customer = np.random.default_rng(0), np.arange(1500) % 100
+    X = independent(1500)[0].assign(income=rng.integers(20_000, 90_000, 100)[customer])
+    with pytest.raises(Refusal, match="'income' looks like an identifier"):
+        judge(X, rng.integers(2, size=100)[customer])
+
+
+@pytest.mark.parametrize("row", range(6))
+def test_one_row_that_was_copied_many_times_is_refused(row):
+    X, y = independent(400)
+    rows = np.r_[np.arange(400), [row] * 300]
+    with pytest.raises(Refusal, match=r"300 of the \d+ rows of class . repeat"):
+        judge(X.to_numpy()[rows], y[rows])

@@ -32,7 +32,7 @@ _MOST_WITNESSES = 12
 _MOST_PAIRS, _MOST_OF_ONE_VALUE = 500, 40
 # With fewer values, not even a column of texts is judged by its rows.
 FEWEST_NAMES = 8
-# Fewer values, or more rows for each, may be a category however closely they fix the target.
+# Fewer values, or a code with more rows for each, may be a category that fixes the target.
 _FEWEST_SUBJECTS, _MOST_VISITS = 50, 10
 _PIECE = re.compile(r"[^\W\d_]*\d+|[^\W\d_]+")
 _MOST_PIECES = 4
@@ -91,7 +91,7 @@ def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesse
     may_name = kind == "M" or (is_code and not is_measurement_name(name))
     n_repeated = np.count_nonzero(counts > 1)
     is_common = n_repeated >= max(_FEWEST_SUBJECTS, len(distinct) / 4)
-    has_few_visits = bool(is_common and counts.mean() <= _MOST_VISITS)
+    has_few_visits = bool(is_common and (counts.mean() <= _MOST_VISITS or not may_name))
     numeric = (each for each in witnesses.columns if each is not values and each.dtype.kind == "f")
     columns = list(itertools.islice(numeric, _MOST_WITNESSES))
     if len(columns) < 2 or not (may_name or has_few_visits):
@@ -184,6 +184,8 @@ def _ties_the_target(target: NDArray[Any], n_values: int, comparison: list[_Pair
         return False
     else:
         within, between, far = (np.mean(target[a] != target[b]) for a, b in comparison)
+        # If the column predicts the class, values far apart differ more often than any two rows.
+        far = min(far, 1 - np.sum((np.bincount(target) / len(target)) ** 2))
     # With fewer pairs that should differ, a rare class might be missing from them by chance.
     n_expected = len(comparison[0][0]) * (1 if target.dtype.kind == "f" else between)
     return bool(within < 0.2 * between and between > 0.6 * far and n_expected >= ENOUGH_VALUES)

@@ -101,6 +101,11 @@ def are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     is_blank = (table == 0) | np.isnan(table)
     free = _free_columns(codes)
     means = np.maximum(n_rows * np.exp(_log_chances(codes[:, free], is_blank[:, free])), 1e-9)
+    # One row can be copied so often that it counts among the common ones.
+    is_heavy = counts > np.maximum(_MOST_LONE_REPEATS * n_rows, 20 * means + _FEWEST_COPIES)
+    heavy = np.flatnonzero(is_heavy & (is_blank.mean(axis=1) < 0.5))
+    if len(heavy) and len(counts) > _MOST_EXAMINED / 4 and _are_lone(codes, heavy).any():
+        return True
     rarer = np.argsort(means, kind="stable")[: (len(means) + 1) // 2]
     repeats, n_rarer = counts[rarer] - 1, counts[rarer].sum()
     # A row's count is Poisson, and is known to be at least 1.

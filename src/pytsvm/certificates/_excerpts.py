@@ -1,6 +1,7 @@
 """Takes the rows and columns of a sample that the guards look at, however it is stored."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class Excerpts:
     names: list[str]  # of the table's columns, for a message
     is_text: NDArray[np.bool_]
     naming: list[int]  # the columns that differ in every row, and measure nothing
+    unused: Sequence[int] = ()  # further columns to pass over
 
     @classmethod
     def of(cls, sample: Sample, has_classes: bool) -> "Excerpts | None":
@@ -53,7 +55,8 @@ class Excerpts:
 
     @property
     def columns(self) -> Indices:
-        return np.delete(np.arange(min(self.table.shape[1], _MOST_COLUMNS)), self.naming)
+        first = np.arange(min(self.table.shape[1], _MOST_COLUMNS))
+        return np.setdiff1d(first, [*self.naming, *self.unused])
 
     def without_naming(self) -> Floats | None:
         """Return the whole table but for the `naming` columns, if it has those and two more."""

@@ -32,7 +32,7 @@ from pytsvm.certificates._plan import Options, Plan, Selection
 from pytsvm.certificates._planning import make_plan, plan_for_fitted
 from pytsvm.certificates._record import Record
 from pytsvm.certificates._risks import RECALL, Predictions
-from pytsvm.certificates._row_guards import refuse_dependent_rows
+from pytsvm.certificates._row_guards import refuse_dependent_rows, refuse_kin_in_used_columns
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._sample import Sample, order_error
 from pytsvm.certificates._split import is_sorted_by, seed_origin
@@ -63,6 +63,8 @@ def fit_and_certify(
     fit = method.run(plan)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
     refuse_target_as_feature(fit.model, plan.sample)
+    if not options.allow_copies:
+        refuse_kin_in_used_columns(fit.model, plan.sample, options.keep or (), goal.has_classes)
     certificate = certificate_of(plan, fit)
     refuse_drift(plan, fit, certificate, unread_dates(plan.sample))
     return Certified(plan, fit, certificate)

@@ -48,15 +48,16 @@ def fills_the_leaves(model: Any, X: Rows) -> bool:
     """Return whether X holds all the rows of a tree or a forest, as its leaves show."""
     members = np.array(getattr(model, "estimators_", [model]), dtype=object).flat
     trees = [each.tree_ for each in members if hasattr(each, "tree_")][:_MOST_TREES]
-    # Bagging gives each tree columns of its own.
-    if not trees or hasattr(model, "estimators_features_") or hasattr(model, "named_estimators_"):
+    if not trees or hasattr(model, "named_estimators_"):
         return False
     rows = check_array(X, accept_sparse="csr", dtype=np.float32, ensure_all_finite=False)
     n_expected_empty, n_equal = 0.0, 0
-    for tree in trees:
+    # Bagging gives each tree columns of its own.
+    subsets = getattr(model, "estimators_features_", [slice(None)] * len(trees))
+    for tree, columns in zip(trees, subsets, strict=False):
         is_leaf = tree.children_left < 0
         learnt = tree.n_node_samples[is_leaf]
-        given = np.bincount(tree.apply(rows), minlength=tree.node_count)[is_leaf]
+        given = np.bincount(tree.apply(rows[:, columns]), minlength=tree.node_count)[is_leaf]
         if np.any(given < learnt):
             return False
         # A Poisson count of new rows is zero with at least this chance, even if the leaf is roomy.

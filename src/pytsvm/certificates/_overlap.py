@@ -89,7 +89,7 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
         return True
     if checksum and checksum == rows_checksum(check_new_rows(model, X)):
         return True
-    X = X if _is_of_neighbours(model) else check_new_rows(model, X)
+    X = check_new_rows(model, X) if _stored_rows(model) is None else X
     copies, own = Counter(_fingerprints(X)), Counter(_fingerprints(kept))
     n_repeated = sum(count for count in copies.values() if count > 1)
     # By chance, a row is about as likely to be in X as a row of X is to be among its other rows.
@@ -122,20 +122,22 @@ def _has_near_twins(kept: Rows, X: Rows) -> bool:
     return share(kept, 0) > 0.3 + 2 * share(X, 1)
 
 
-def _is_of_neighbours(model: BaseEstimator) -> bool:
-    return hasattr(model, "n_samples_fit_") and getattr(model, "metric", None) != "precomputed"
+def _stored_rows(model: BaseEstimator) -> "Rows | None":
+    """Return the rows of scikit-learn's neighbours, kernel ridge or Gaussian process, or None."""
+    if "precomputed" in (getattr(model, "metric", None), str(getattr(model, "kernel", None))):
+        return None
+    names = [name for name in ("_fit_X", "X_fit_", "X_train_") if hasattr(model, name)]
+    return getattr(model, names[0]) if names else None
 
 
 def _kept_rows(model: BaseEstimator) -> Rows:
     """Return the training rows that a model stores, or None."""
-    if _is_of_neighbours(model):
-        return getattr(model, "_fit_X", None)
     if has_planes(model) and hasattr(model, "support_vectors_"):
         return None if 0 in model.support_vectors_.shape else model.support_vectors_
     has_two_planes = is_twin(model) or isinstance(model, TwinSVR)
     if has_two_planes and model_of(model).expansion.kernel.name in ("rbf", "laplace", "poly"):
         return model_of(model).expansion.rows
-    return None
+    return _stored_rows(model)
 
 
 def unlabeled_overlap(X: Rows, X_unlabeled: Rows) -> str | None:

@@ -67,7 +67,12 @@ class Prevalence:
         precisions = [find(bounds, PRECISION, goal.label_at(at)) for at in self.named[:2]]
         return [*recalls, *precisions, find(bounds, ERROR if goal.costs is None else COST)]
 
-    def baseline(self, claimed: Sequence[Bound]) -> str | None:
+    def baseline(self, claimed: Sequence[Bound], goal: Goal) -> str | None:
+        if goal.costs is not None:
+            totals = np.array(goal.costs) * self.shares
+            least, label = totals.sum() - totals.max(), goal.label_at(int(totals.argmax()))
+            if find(claimed, COST).high >= least:
+                return f"always predicting {label!r}, whose mean cost there is {least:.3g}"
         if sum(bound.low for bound in claimed if bound.name == RECALL.name) > 1:
             return None
         return "guessing, whose recalls add up to 100%"

@@ -1,15 +1,19 @@
 """Refuses rows that are evidently not independent draws, though no column says whose they are."""
 
+import dataclasses
 from collections.abc import Collection
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from pytsvm._columns import listed
+from pytsvm._support import is_sparse
 from pytsvm.certificates._column_guards import other_orders, repeating_identifiers
 from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
 from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
 from pytsvm.certificates._interpolated import find_interpolated
+from pytsvm.certificates._models import bare_model
 from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._runs import has_runs, period_of, stretch_length
@@ -19,6 +23,7 @@ from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import row_digests, short_hashes
 
 _FEWEST_COPIES = 8
+_LEAST_IMPORTANCE = 0.1  # of a column that a model goes by, as a share of the greatest
 _OF_ONE_SUBJECT = (
     " Rows of one person or thing are not independent, and no bound holds for them. Say whose each "
     "row is, as ",
@@ -54,7 +59,34 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
             "others, or have many decimals where another class has few.",
             *_NOT_OVERSAMPLED,
         )
-    words = _about_kin(excerpts, first, near)
+    _refuse_kin(_about_kin(excerpts, first, near), sample, keep, has_classes)
+
+
+def refuse_kin_in_used_columns(
+    model: BaseEstimator, sample: Sample, keep: Collection[ColumnKey], has_classes: bool
+) -> None:
+    """Columns that differ from visit to visit hide clumps, but not from a model that skips them."""
+    importances = getattr(bare_model(model), "feature_importances_", None)
+    if importances is None or is_sparse(sample.X):
+        return
+    unused = np.flatnonzero(importances < _LEAST_IMPORTANCE * np.max(importances)).tolist()
+    excerpts = Excerpts.of(sample, has_classes) if unused else None
+    if excerpts is None or len(importances) != len(excerpts.names):
+        return
+    excerpts = dataclasses.replace(excerpts, unused=unused)
+    if len(excerpts.columns) < 2:
+        return
+    rows = excerpts.first(np.arange(len(sample.y)))
+    if len(sample.y) > MOST_ROWS:
+        rows = excerpts.middle(rows)
+    other = "" if sample.groups is None else " of another group"
+    words = _about_clumps(rows, f"{other} in the columns that the model goes by")
+    _refuse_kin(words, sample, keep, has_classes)
+
+
+def _refuse_kin(
+    words: _Words, sample: Sample, keep: Collection[ColumnKey], has_classes: bool
+) -> None:
     # Whoever keeps an identifier has said that the rows which it ties are independent.
     if words and not any(key in keep for key, _ in repeating_identifiers(sample, has_classes)):
         raise _refusal(*words)

@@ -112,7 +112,7 @@ def cautions_of(certificate: "Certificate") -> tuple[Caution, ...]:
 def baseline_of(certificate: "Certificate") -> str | None:
     """Name a rule that ignores X and does as well as the claim, if there is one."""
     if certificate.prevalence is not None:
-        return certificate.prevalence.baseline(certificate.claimed)
+        return certificate.prevalence.baseline(certificate.claimed, certificate.goal)
     return certificate.goal.baseline(certificate.record, certificate.claimed)
 
 
