@@ -71,6 +71,13 @@ def test_an_interval_that_the_latest_rows_leave_is_refused():
         CertifiedRegressor().fit(X.assign(day=DAYS), y)
 
 
+def test_a_target_that_rises_with_the_date_is_refused():
+    X, y = rows(0.3)
+    with pytest.raises(Refusal, match=r"errors follow the dates, with a rank correlation of 0\.9"):
+        CertifiedRegressor().fit(X.set_axis(DAYS), y + np.linspace(0, 3, 2000))
+    assert CertifiedRegressor().fit(X.set_axis(DAYS), y).certificate_.is_useful
+
+
 @pytest.mark.parametrize("noise", [0.5, WORSENING[::-1]], ids=["steady", "improving"])
 def test_rows_that_grow_no_harder_pass(noise):
     X, y = rows(noise)

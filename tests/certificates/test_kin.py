@@ -463,3 +463,19 @@ def test_one_row_that_was_copied_many_times_is_refused(row):
     rows = np.r_[np.arange(400), [row] * 300]
     with pytest.raises(Refusal, match=r"300 of the \d+ rows of class . repeat"):
         judge(X.to_numpy()[rows], y[rows])
+
+
+def test_a_file_name_that_fixes_the_label_of_many_windows_is_a_mark():
+    rng, recording = np.random.default_rng(0), np.arange(1500) % 60
+    X = independent(1500)[0].assign(file=[f"rec_{number}.wav" for number in recording])
+    rows = rng.permutation(1500)
+    with pytest.raises(Refusal, match="'file' looks like an identifier"):
+        judge(X.iloc[rows], rng.integers(2, size=60)[recording][rows])
+
+
+def test_a_constant_measurement_that_tells_a_noisy_number_is_a_mark():
+    rng = np.random.default_rng(0)
+    patient = rng.integers(60, size=1500)
+    X = independent(1500)[0].assign(height=rng.normal(170, 9, 60).round(1)[patient])
+    with pytest.raises(Refusal, match="'height' looks like an identifier"):
+        judge(X, rng.normal(size=60)[patient] + rng.normal(0, 0.3, 1500))

@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import sys
 import tracemalloc
 from decimal import Decimal
 
@@ -164,7 +165,8 @@ def test_the_memory_of_batches_does_not_grow_with_the_file(tmp_path, form):
         WRITERS[form](loans(n_rows), tmp_path / "a")
         tracemalloc.start()
         for _ in read_new_batches(tmp_path / "a", ReadOptions(), Schema(1, ["rate"])):
-            pass
+            # The interpreter caches up to 4,096 attribute names, which outweigh a batch.
+            (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

@@ -32,8 +32,8 @@ _MOST_WITNESSES = 12
 _MOST_PAIRS, _MOST_OF_ONE_VALUE = 500, 40
 # With fewer values, not even a column of texts is judged by its rows.
 FEWEST_NAMES = 8
-# Fewer values, or a code with more rows for each, may be a category that fixes the target.
-_FEWEST_SUBJECTS, _MOST_VISITS = 50, 10
+# With fewer values that repeat, a code or a measurement may be a category that fixes the target.
+_FEWEST_CODES, _FEWEST_MEASURED = 50, 30
 _PIECE = re.compile(r"[^\W\d_]*\d+|[^\W\d_]+")
 _MOST_PIECES = 4
 
@@ -89,12 +89,11 @@ def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesse
         return False
     # Measurements may be alike because they describe one product, so only the target tells there.
     may_name = kind == "M" or (is_code and not is_measurement_name(name))
-    n_repeated = np.count_nonzero(counts > 1)
-    is_common = n_repeated >= max(_FEWEST_SUBJECTS, len(distinct) / 4)
-    has_few_visits = bool(is_common and (counts.mean() <= _MOST_VISITS or not may_name))
+    fewest = _FEWEST_CODES if may_name else _FEWEST_MEASURED
+    has_many_sets = bool(np.count_nonzero(counts > 1) >= max(fewest, len(distinct) / 4))
     numeric = (each for each in witnesses.columns if each is not values and each.dtype.kind == "f")
     columns = list(itertools.islice(numeric, _MOST_WITNESSES))
-    if len(columns) < 2 or not (may_name or has_few_visits):
+    if len(columns) < 2 or not (may_name or has_many_sets):
         return False
     comparison = _comparison(rows, codes, groups, columns)
     if comparison is None:
@@ -107,8 +106,10 @@ def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesse
     # Where several measurements go together, none of them is the identifier.
     if witnesses.target is None or (n_tied and not may_name):
         return False
-    is_suspect = has_few_visits or bool(n_alike >= enough and counts.mean() >= 2)
-    return is_suspect and _ties_the_target(witnesses.target, len(distinct), comparison)
+    is_suspect = has_many_sets or bool(n_alike >= enough and counts.mean() >= 2)
+    # A category may explain much of a number. A measurement would do so smoothly.
+    most_share = 0.2 if may_name or witnesses.target.dtype.kind != "f" else 0.5
+    return is_suspect and _ties_the_target(witnesses.target, len(distinct), comparison, most_share)
 
 
 def _is_plainly_no_identifier(numbers: NDArray[np.float64]) -> bool:
@@ -177,7 +178,9 @@ def usual_distances(columns: list[NDArray[Any]], kinds: list[_Pairs]) -> list[ND
     return [np.minimum(each, usual).mean(axis=1) for each in distances]
 
 
-def _ties_the_target(target: NDArray[Any], n_values: int, comparison: list[_Pairs]) -> bool:
+def _ties_the_target(
+    target: NDArray[Any], n_values: int, comparison: list[_Pairs], most_share: float
+) -> bool:
     if target.dtype.kind == "f":
         within, between, far = (each[0] for each in usual_distances([target], comparison))
     elif 4 * (target.max() + 1) > n_values:  # the column may just spell the classes another way
@@ -188,7 +191,8 @@ def _ties_the_target(target: NDArray[Any], n_values: int, comparison: list[_Pair
         far = min(far, 1 - np.sum((np.bincount(target) / len(target)) ** 2))
     # With fewer pairs that should differ, a rare class might be missing from them by chance.
     n_expected = len(comparison[0][0]) * (1 if target.dtype.kind == "f" else between)
-    return bool(within < 0.2 * between and between > 0.6 * far and n_expected >= ENOUGH_VALUES)
+    is_tied = within < most_share * between and between > 0.6 * far
+    return bool(is_tied and n_expected >= ENOUGH_VALUES)
 
 
 def implied_identifier(name: str, values: NDArray[Any], witnesses: Witnesses) -> str | None:

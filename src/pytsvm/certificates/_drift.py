@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from pytsvm._support import Indices
+from pytsvm._support import Floats, Indices
 from pytsvm.certificates._bounds import Bound, measured_bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._dates import Dates
+from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._split import is_sorted_by
 from pytsvm.certificates._subgroups import SubgroupTally
@@ -15,6 +16,7 @@ from pytsvm.certificates.methods import CertifiedFit, PickToLearn
 from pytsvm.exceptions import Option, Refusal
 
 _LATEST_SHARE = 0.25
+_LEAST_TREND = 0.4
 # Rows from one source are refused with at most this chance, if their bounds are true.
 _FALSE_ALARMS = 1e-3
 
@@ -27,22 +29,52 @@ def refuse_drift(
         return
     if _came_in_order(plan.y[np.argsort(dates.numbers, kind="stable")], plan.goal.has_classes):
         return
-    start = np.nanquantile(dates.numbers, 1 - _LATEST_SHARE)
-    places = np.flatnonzero(dates.numbers[plan.split.certifying] >= start)
+    numbers = dates.numbers[plan.split.certifying]
+    places = np.flatnonzero(numbers >= np.nanquantile(dates.numbers, 1 - _LATEST_SHARE))
+    sign = _contradiction(plan, fit, certificate, places) or _trend(fit, numbers)
+    if sign is None:
+        return
+    remedy: tuple[str | Option, ...] = ("give the dates as ", Option("time"))
+    if fit.selection is None:
+        remedy = ("give those alone",)
+    raise Refusal(
+        f"The rows change with {dates.name}. {sign}. To certify on the latest rows, ",
+        *remedy,
+        ". If new rows will be from the whole period, remove the dates.",
+    )
+
+
+def _contradiction(
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, places: Indices
+) -> str | None:
+    # A precision for another prevalence is not that of any of these rows.
+    if certificate.prevalence is not None:
+        return None
     for latest in _bounds_at(plan, fit, certificate, places):
         signed = certificate.bound(latest.name, latest.label)
-        # A precision for another prevalence is not that of any of these rows.
-        if latest.excludes(signed) and certificate.prevalence is None:
-            remedy: tuple[str | Option, ...] = ("give the dates as ", Option("time"))
-            if fit.selection is None:
-                remedy = ("give those alone",)
-            raise Refusal(
-                f"The rows change with {dates.name}. {signed.title}: over all of them it would be "
-                f"certified as {signed.text}, but in the latest quarter it is {latest.range}. To "
-                "certify on the latest rows, ",
-                *remedy,
-                ". If new rows will be from the whole period, remove the dates.",
+        if latest.excludes(signed):
+            return (
+                f"{signed.title}: over all of them it would be certified as {signed.text}, but in "
+                f"the latest quarter it is {latest.range}"
             )
+    return None
+
+
+def _trend(fit: CertifiedFit, dates: Floats) -> str | None:
+    """A trend leaves an interval at both ends of the period, so the latest rows show only half."""
+    if fit.unseen is None or fit.unseen.interval is None:
+        return None
+    is_dated = ~np.isnan(dates)
+    times, residuals = (
+        ranks(dates[is_dated]),
+        ranks((fit.unseen.y - fit.unseen.predicted)[is_dated]),
+    )
+    if not (times.any() and residuals.any()):
+        return None
+    correlation = np.corrcoef(times, residuals)[0, 1]
+    if abs(correlation) < max(_LEAST_TREND, 4 / np.sqrt(fit.unseen.n_units)):
+        return None
+    return f"The model's errors follow the dates, with a rank correlation of {correlation:.2f}"
 
 
 def _came_in_order(y: np.ndarray, has_classes: bool) -> bool:

@@ -85,9 +85,10 @@ def _harmful_repeats(examined: Examined, order: Indices, shared: Indices, sets: 
     if compared.shape[1] < FEWEST_SETS:
         return 0
     own, kin, strangers = order[rows[compared]]
-    if is_large:  # such sets are few, and no chance gives one target to all their rows
-        is_shared = examined.kin_share_targets(own, kin, strangers, most=0.1, clarity=3)
-    else:
+    # Sets of many rows are few, and no chance gives one target to all their rows.
+    has_many_rows = len(sets) > _LARGEST_SETS / 3 * n_sets
+    is_shared = has_many_rows and examined.kin_share_targets(own, kin, strangers, 0.15, clarity=3)
+    if not is_shared and not is_large:
         is_shared = examined.kin_share_targets(own, kin, strangers)
     return n_repeats if is_shared else 0
 
