@@ -479,3 +479,17 @@ def test_a_constant_measurement_that_tells_a_noisy_number_is_a_mark():
     X = independent(1500)[0].assign(height=rng.normal(170, 9, 60).round(1)[patient])
     with pytest.raises(Refusal, match="'height' looks like an identifier"):
         judge(X, rng.normal(size=60)[patient] + rng.normal(0, 0.3, 1500))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_detector_refuses_a_random_walk(seed):
+    walk = np.random.default_rng(seed).normal(size=(1000, 5)).cumsum(axis=0)
+    with pytest.raises(Refusal, match=r"much like the next row|nearly equal a row"):
+        CertifiedDetector().fit(walk)
+
+
+def test_shuffled_visits_are_put_back_in_the_order_of_a_date_that_is_a_feature():
+    X, y = visits(1.0, np.arange(N) // 10, n_columns=12)
+    X["at"] = pd.date_range("2024", periods=N, freq="h")
+    with pytest.raises(Refusal, match="In the order of 'at', rows are much like the next"):
+        judge(X.iloc[SHUFFLED].reset_index(drop=True), y[SHUFFLED])

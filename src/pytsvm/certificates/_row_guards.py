@@ -142,9 +142,10 @@ def _about_kin(excerpts: Excerpts, first: Examined, near: Examined) -> _Words:
         found = f"Rows are much like the row{other} that stands {period:,} further on."
         return (found, *_OF_ONE_SUBJECT)
     for label, former in other_orders(sample):
-        words = words or _about_runs(
-            excerpts.first(former), f"In the order of {label}, rows", other
-        )
+        # In its own order, a column would make the table look sorted.
+        own = [at for at, name in enumerate(excerpts.names) if name == label]
+        others = dataclasses.replace(excerpts, unused=own)
+        words = words or _about_runs(others.first(former), f"In the order of {label}, rows", other)
     return words
 
 

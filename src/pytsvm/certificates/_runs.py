@@ -102,4 +102,9 @@ def _running_columns(rows: Examined, reach: int) -> NDArray[np.bool_]:
     steps = points[others[0]] - points[own]
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     is_sort_key = abs(rises - falls) > (rises + falls) / 2
-    return (beside < 0.85 * beyond) & (beyond > 0.6 * far) & ~is_sort_key
+    is_running = (beside < 0.85 * beyond) & (beyond > 0.6 * far)
+    # A slow series has not got far within the reach. Nor has what follows from a sorted column.
+    is_slow = beside < 0.5 * beyond
+    if np.any(is_slow & ~is_running) and not _is_sorted_by_a_column(rows):
+        is_running |= is_slow
+    return is_running & ~is_sort_key
