@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 
 from pytsvm import load, save
+from pytsvm.exceptions import Caution
 from pytsvm.io import TableEncoder
 
 
@@ -48,6 +49,16 @@ def test_indicator_constant_empty_and_huge_columns():
 def test_dates_are_numbers():
     X = pd.DataFrame({"when": pd.to_datetime(["2024-01-01", None, "2024-01-03"])})
     np.testing.assert_allclose(TableEncoder().fit_transform(X).ravel(), [-(1.5**0.5), 0, 1.5**0.5])
+
+
+def test_dates_in_another_notation_are_named_with_the_remedy():
+    days = pd.Series(pd.date_range("2024-01-01", periods=30))
+    written = pd.DataFrame({"when": days.dt.strftime("%d/%m/%Y")})
+    with pytest.raises(ValueError, match=r"'01/01/2024' is not written like.*pandas.to_datetime"):
+        TableEncoder().fit(days.to_frame("when")).transform(written)
+    with pytest.warns(Caution, match=r"'when'.*'01/01/2024'.*categories.*pandas.to_datetime"):
+        TableEncoder().fit(written)
+    assert TableEncoder().fit(written.astype("category")).kinds_ == ["text"]
 
 
 def test_narrow_sparse_rows_give_the_dense_result_and_wide_ones_stay_sparse():

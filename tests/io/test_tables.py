@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from pytsvm import read_data
+from pytsvm.io import ReadOptions, Schema, read_new_rows, read_training_rows
 
 CLEAN = """\
 age,income,city,repaid
@@ -351,6 +352,28 @@ def test_dates(write, form):
     dates = pd.to_datetime(["2024-01-05", "2023-11-17", "2022-03-09"])
     X, _ = read_data(write("when,y\n" + "".join(f"{date:{form}},p\n" for date in dates)))
     assert X["when"].tolist() == dates.tolist()
+
+
+@pytest.mark.parametrize("form", ["%y/%m/%d", "%y.%m.%d", "%y/%m/%d %H:%M"])
+def test_a_short_year_may_come_first(write, form):
+    dates = pd.to_datetime(["2024-01-05", "2023-11-17", "2022-03-29"])
+    path = write("when,y\n" + "".join(f"{date:{form}},p\n" for date in dates))
+    with pytest.raises(ValueError, match=r"line 2: '24.01.05.*year first or last.*--dates ymd"):
+        read_data(path)
+    assert read_data(path, dates="ymd")[0]["when"].tolist() == dates.tolist()
+    assert read_data(path, dates="dmy")[0]["when"].dt.year.tolist() == [2005, 2017, 2029]
+
+
+def test_new_rows_have_their_year_where_training_had_it(write):
+    def read(old, **options):
+        rows = read_training_rows(write(f"when,y\n{old},p\n{old},q\n"), ReadOptions(**options))
+        new = read_new_rows(write("when\n24/03/17\n"), ReadOptions(), Schema.like(rows))
+        return new.X["when"].tolist()
+
+    assert read("23/01/05", dates="ymd") == [pd.Timestamp(2024, 3, 17)]
+    assert read("23/01/2005") == [pd.Timestamp(2017, 3, 24)]
+    with pytest.raises(ValueError, match="year first or last"):
+        read("2023-01-05")
 
 
 def test_columns_of_one_name_are_both_kept(write):

@@ -11,7 +11,7 @@ from pytsvm._columns._counters import (
     follows_row_order,
     may_be_times,
 )
-from pytsvm._columns._dates import is_date, orders_of, parse_dates
+from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates
 from pytsvm._columns._frames import (
     Kind,
     Texts,

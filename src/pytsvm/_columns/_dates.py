@@ -1,7 +1,7 @@
 """Dates as people write them, in any order of day, month and year."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _SHORT_YEAR = re.compile(r"^(\d\d?(?:/\d\d?/|\.\d\d\.|[ -][A-Za-z.]+[ -]))(\d\d)(?!\d)")
+_THREE_PAIRS = re.compile(r"(\d\d)[/.](\d\d?)[/.](\d\d)(?!\d)")
 
 
 def is_date(text: str) -> bool:
@@ -36,6 +37,23 @@ def orders_of(text: str) -> set[str]:
     return set() if first == second else {"dmy", "mdy"}
 
 
+def may_have_year_first(texts: Iterable[str]) -> bool:
+    """Return whether dates such as 24/03/17 lie closer together if the year comes first."""
+    matches = [_THREE_PAIRS.match(text) for text in texts]
+    if not matches or not all(matches):
+        return False
+    days = list({match[0] for match in matches if match})
+    year_first, year_last = parse_dates(days, "ymd"), parse_dates(days, None)
+    if np.isnat(year_first).any() or np.isnat(year_last).any():
+        return False
+    return bool(np.ptp(year_last) > max(np.ptp(year_first), np.timedelta64(366, "D")))
+
+
+def _full_year(digits: str) -> str:
+    """Add the century by POSIX's pivot, where pandas has one that moves with today's date."""
+    return f"{19 if digits >= '69' else 20}{digits}"
+
+
 def parse_dates(texts: Sequence[str], form: str | None) -> NDArray[np.datetime64]:
     """Return the instants in UTC, or NaT. Without a form, each date must show its own order."""
     import pandas as pd
@@ -43,8 +61,12 @@ def parse_dates(texts: Sequence[str], form: str | None) -> NDArray[np.datetime64
     def month_first(text: str) -> str:
         if not is_date(text):
             return ""
-        # POSIX's pivot, where pandas has one that moves with today's date.
-        text = _SHORT_YEAR.sub(lambda m: f"{m[1]}{19 if m[2] >= '69' else 20}{m[2]}", text)
+        if form == "ymd" and _YEAR_LAST.match(text):
+            match = _THREE_PAIRS.match(text)
+            if not match or int(match[2]) > 12:
+                return ""
+            return f"{match[2]}/{match[3]}/{_full_year(match[1])}{text[match.end() :]}"
+        text = _SHORT_YEAR.sub(lambda match: match[1] + _full_year(match[2]), text)
         if not _YEAR_LAST.match(text):
             return text
         month, day, rest = re.split(r"[/.-]", text, maxsplit=2)
@@ -52,7 +74,7 @@ def parse_dates(texts: Sequence[str], form: str | None) -> NDArray[np.datetime64
             month, day = day, month
         return f"{month}/{day}/{rest}" if int(month) <= 12 else ""
 
-    if form in (None, "dmy", "mdy"):
+    if form in (None, "dmy", "mdy", "ymd"):
         texts, form = [month_first(text) for text in texts], "mixed"
     dates = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     return dates.tz_localize(None).to_numpy(dtype="datetime64[us]", copy=True)

@@ -181,7 +181,16 @@ def _instants(column: Any) -> NDArray[np.datetime64]:
         raise TypeError(f"it holds {column.dtype}")
     if any(issubclass(each, numbers.Real) for each in set(map(type, column.dropna()))):
         raise TypeError("it holds numbers")
-    return _to_datetime(column.to_numpy(dtype=object), "raise").tz_localize(None).to_numpy("M8[us]")
+    cells = column.to_numpy(dtype=object)
+    try:
+        return _to_datetime(cells, "raise").tz_localize(None).to_numpy("M8[us]")
+    except ValueError as error:
+        unread = cells[_to_datetime(cells, "coerce").isna() & column.notna().to_numpy()]
+        example = next(filter(None, map(str, unread)), "")
+        raise ValueError(
+            f"{quoted(example)} is not written like 2024-03-17. Convert the column with "
+            "pandas.to_datetime and its format"
+        ) from error
 
 
 def _to_datetime(values: NDArray[np.object_], errors: str) -> Any:

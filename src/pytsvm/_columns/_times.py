@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._dates import is_date, orders_of, parse_dates
+from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates
 from pytsvm._columns._frames import column_kind, column_numbers, column_texts
 from pytsvm._columns._text import clean, is_missing, quoted
 
@@ -20,7 +20,6 @@ _FORMS = (
 _FORMS_BY_DIGITS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4})", re.IGNORECASE)
 _MONTH_AND_NUMBER = re.compile(r"[A-Za-z]{3}[ -]\d\d")
-_THREE_PAIRS = re.compile(r"\d\d[/.]\d\d[/.]\d\d(?!\d)")
 _TIME_OF_DAY = re.compile(r"[ T,]+\d\d?:\d\d.*|$")
 _NO_DATE, _EPOCH = np.datetime64("NaT", "us"), np.datetime64(0, "us")
 
@@ -118,10 +117,8 @@ def _days(texts: list[str], name: object) -> Dates:
     if {"dmy", "mdy"} in shown and {order} not in shown:
         example = days[shown.index({"dmy", "mdy"})]
         raise _unclear(name, example, "may have the day or the month first")
-    if _THREE_PAIRS.match(texts[0]) and np.ptp(dates) > np.timedelta64(366, "D"):
-        year_first = _read([text[:8].replace(".", "/") for text in texts], "%y/%m/%d")
-        if not _n_unread(year_first) and np.ptp(year_first) < np.ptp(dates):
-            raise _unclear(name, texts[0], "may have the year first or last")
+    if may_have_year_first(days):
+        raise _unclear(name, texts[0], "may have the year first or last")
     return dates
 
 

@@ -25,6 +25,7 @@ from pytsvm._columns import (
     column_texts,
     frame_numbers,
     holds_durations,
+    is_date,
     is_frame,
     key_places,
     learnt_types,
@@ -35,10 +36,20 @@ from pytsvm._columns import (
 )
 from pytsvm._encoding._lowered import lowered_encoder
 from pytsvm._lowering import Transform
-from pytsvm._support import StatefulEstimator, StateReader, canonical_csr, public_in, select_columns
+from pytsvm._support import (
+    StatefulEstimator,
+    StateReader,
+    canonical_csr,
+    public_in,
+    select_columns,
+    warn_caller,
+)
+from pytsvm.exceptions import Caution
 
 # Wider sparse input, or more categories than this, are not made dense.
 _WIDEST_DENSE = 500
+# So few dates do well enough as categories.
+_FEW_DATES = 12
 
 
 @public_in("pytsvm.io")
@@ -130,6 +141,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             if 0 in X.shape:
                 raise ValueError(f"X has no rows or no columns: its shape is {X.shape}")
             kinds = [column_kind(column) for _, column in X.items()]
+            if self.source is None:  # a file's reader has settled what is a date
+                _warn_of_written_dates(X, kinds)
             learnt["durations_"] = [
                 j for j, (_, own) in enumerate(X.items()) if holds_durations(own)
             ]
@@ -421,6 +434,22 @@ def _split(X: Any, kinds: Sequence[Kind] | None) -> tuple[Any, list[Texts]]:
         if np.isinf(numbers[-1]).any():
             raise ValueError(f"Column {quoted(name)} contains infinity. Use NaN for a gap.")
     return np.column_stack(numbers) if numbers else np.empty((len(X), 0)), texts
+
+
+def _warn_of_written_dates(X: Any, kinds: Sequence[Kind]) -> None:
+    """Say that texts such as 01/02/2024 are categories, from which little can be learnt."""
+    for (name, column), kind in zip(X.items(), kinds, strict=True):
+        if kind != "text" or column.dtype.name == "category":
+            continue
+        first = list(map(str, column.iloc[:100].dropna()))
+        if len(set(first)) > _FEW_DATES and all(map(is_date, first)):
+            warn_caller(
+                Caution(
+                    f"Column {quoted(name)} holds texts such as {quoted(first[0])}, which count as "
+                    "categories. Convert them with pandas.to_datetime and their format, or if "
+                    "that is meant, give the column the type 'category'."
+                )
+            )
 
 
 def _with_gaps(numbers: Any, kinds: Any, codes: Sequence[tuple[int, float]]) -> Any:

@@ -306,7 +306,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., object]:
     add("--missing", metavar="TEXT", action="append", help="a further text that marks a gap")
     add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
-    add("--dates", choices=["dmy", "mdy"], help="the order in dates such as 01/02/2024")
+    add("--dates", choices=["dmy", "mdy", "ymd"], help="the order in dates such as 01/02/2024")
     add("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
     add("--header", metavar="LINE", type=int, help="the line of the column names")
     add("--no-header", dest="header", action="store_const", const=0, help="there are no names")

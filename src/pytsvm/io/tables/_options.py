@@ -7,7 +7,7 @@ from typing import Any
 
 _CHOICES: dict[str, Any] = {
     "decimal": (".", ","),
-    "dates": ("dmy", "mdy"),
+    "dates": ("dmy", "mdy", "ymd"),
     "first_index": (0, 1),
     "numeric_target": (True, False),
 }

@@ -56,8 +56,8 @@ def read_data(
         The line of the column names, or 0 if there is none, and lines to leave out; counted from 1.
     sheet : str, optional
         The sheet of a workbook. By default the first that holds a table.
-    dates : {"dmy", "mdy"}, optional
-        The order in dates such as 01/02/2024.
+    dates : {"dmy", "mdy", "ymd"}, optional
+        The order in dates such as 01/02/2024 or 24/03/17.
     missing : sequence of str
         Further texts that stand for a missing value, such as "-999".
     text, drop, keep : sequence of str or int

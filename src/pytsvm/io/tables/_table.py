@@ -21,7 +21,7 @@ class Notation(NamedTuple):
     """How a column is written. `form` is None where the file does not show it."""
 
     kind: Kind
-    form: str | None = None  # a decimal mark; or for dates "dmy", "mdy" or a strptime pattern
+    form: str | None = None  # a decimal mark; or for dates an order such as "dmy", or a pattern
     unit: str | None = None
 
 

@@ -13,7 +13,7 @@ from pytsvm._columns import TRUTHS, column_kind, is_date, orders_of, parse_dates
 from pytsvm.io.tables._grammar import CLOCK
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, Table, TextColumn
-from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, shown_forms
+from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, ASK_FOR_YEAR, shown_forms
 
 _OTHER_MARK = {".": ",", ",": ".", None: ","}
 
@@ -185,6 +185,11 @@ def _dates(column: TextColumn, form: str | None) -> Any:
     ask_for_order = "may have the day or the month first", "Say --dates dmy or --dates mdy"
     if form is None:
         column.refuse(column.mask(lambda text: len(orders_of(text)) > 1, loose), *ask_for_order)
+        # Training showed no order, so nothing says where a year of two digits stands.
+        short = column.mask(lambda text: bool(orders_of(text)), loose)
+        if short.any():
+            year_first = parse_dates(np.where(short, column.texts, "").tolist(), "ymd")
+            column.refuse(~np.isnat(year_first), *ASK_FOR_YEAR)
     order = f" in the order {form} (see --dates)" if form else ""
     column.refuse(loose & np.isnat(values), f"is not a real date{order}")
     if form == "mdy" and not column.reading.options.dates:  # with points, the day comes first

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import Kind, is_date, orders_of, quoted
+from pytsvm._columns import Kind, is_date, may_have_year_first, orders_of, quoted
 from pytsvm.io.tables._grammar import CLOCK
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Notation, NumberColumn, Table, TextColumn
@@ -16,6 +17,7 @@ _MOST_LEVELS = 12
 _FORMS = {"number": (",", "."), "date": ("dmy", "mdy"), "text": ()}
 _NEARLY_A_NUMBER = re.compile(r"([<>~≈≤≥±]?) ?[+-]?\d[\d.,]* ?(\D{0,6})")
 ASK_FOR_MARK = "may have decimals or thousands", "Say which with --decimal . or --decimal ,"
+ASK_FOR_YEAR = "may have the year first or last", "Say --dates ymd, dmy or mdy"
 
 
 def settle_kinds(columns: Iterable[Column], table: Table, reading: Reading) -> dict[Column, Kind]:
@@ -113,7 +115,12 @@ def settle_notations(
         reading.remark("Read commas in numbers as decimal marks")
     notations = {}
     for column, kind in kinds.items():
-        form = _stated_form(column, kind, table, reading) or next(iter(own[column]), None)
+        form = _stated_form(column, kind, table, reading)
+        if form is None and kind == "date" and isinstance(column, TextColumn):
+            dates = column.mask(is_date)
+            if may_have_year_first(compress(column.texts, dates)):
+                column.refuse(dates, *ASK_FOR_YEAR)
+        form = form or next(iter(own[column]), None)
         if form is None:
             others = [each for each in _FORMS[kind] if each in shown]
             form = others[0] if len(others) == 1 else None
