@@ -145,6 +145,16 @@ def test_given_rows_are_known_with_their_columns_in_any_order_and_inside_other_m
         CertifiedRegressor(FrozenEstimator(CertifiedRegressor(SVR()).fit(X, y))).fit(X[99:], y[99:])
 
 
+@pytest.mark.parametrize("write", [save, export])
+def test_steps_before_a_certified_model_are_not_shipped_under_its_certificate(write, tmp_path):
+    pipeline = make_pipeline(StandardScaler(), CertifiedClassifier(SVC())).fit(X, y)
+    with pytest.raises(
+        ValueError, match=r"does not cover the StandardScaler.*Put the steps inside"
+    ):
+        write(pipeline, tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("step", [0.05, 0.2, 0.6, 1.5, 4])
 def test_new_rows_that_equal_given_ones_by_chance_are_new(step):
     model = CertifiedClassifier(RidgeClassifier(), method="holdout").fit(np.round(X / step), y)

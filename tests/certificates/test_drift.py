@@ -38,11 +38,13 @@ SPELLINGS = {
     "months": DAYS.strftime("%Y-%m"),
     "numbers": DAYS.strftime("%Y%m%d").astype(int),
     "seconds": DAYS.to_numpy().astype("M8[s]").astype(int),
+    "weeks": DAYS.strftime("%G-W%V"),
     "month first": DAYS.strftime("%m/%d/%Y"),
 }
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.filterwarnings("ignore:Column 'day' holds texts")
 def test_dates_count_however_they_are_written(spelling):
     X, y = rows(WORSENING)
     dated = X.assign(day=SPELLINGS[spelling])
@@ -53,6 +55,31 @@ def test_dates_count_however_they_are_written(spelling):
     shuffled = np.random.default_rng(0).permutation(2000)
     model = CertifiedClassifier().fit(dated.iloc[shuffled], y[shuffled] > 0)
     assert "and that 'day' lies from " in model.certificate_.sentence
+
+
+def test_a_counter_of_days_and_dates_as_groups_count_too():
+    X, y = rows(WORSENING)
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        CertifiedClassifier(SVC()).fit(X.assign(day=np.arange(2000) // 3), y > 0)
+    with pytest.raises(Refusal, match="rows change with their groups"):
+        CertifiedClassifier(SVC()).fit(X, y > 0, groups=DAYS.strftime("%Y-%m-%d"))
+
+
+def test_a_rise_is_refused_though_the_latest_rows_alone_would_not_contradict_the_bound():
+    y = np.arange(2000) % 2
+    is_wrong = np.arange(2000) % np.where(np.arange(2000) < 1500, 25, 9) == 0
+    with pytest.raises(Refusal, match=r"11\.2% in the latest quarter and 4\.0% before"):
+        certify_predictions(pd.Series(y, DAYS), y ^ is_wrong)
+
+
+def test_steady_rows_are_seldom_refused():
+    rng, y, n_refused = np.random.default_rng(0), pd.Series(np.arange(400) % 2, DAYS[:400]), 0
+    for rate in np.repeat([0.02, 0.1, 0.3], 100):
+        try:
+            certify_predictions(y, y ^ (rng.random(400) < rate))
+        except Refusal:
+            n_refused += 1
+    assert n_refused <= 2
 
 
 def test_a_recall_that_fades_is_refused_though_the_error_stays_low():

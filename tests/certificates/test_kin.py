@@ -15,6 +15,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     VotingClassifier,
 )
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.kernel_ridge import KernelRidge
@@ -125,6 +126,8 @@ def test_a_series_is_refused_until_its_stretches_are_groups():
     hours = np.arange(2000)
     with pytest.raises(Refusal, match="much like the next row"):
         CertifiedClassifier(SVC()).fit(X[::-1], y[::-1], time=hours)
+    with pytest.raises(Refusal, match=r"groups are stretches of one series.* as time"):
+        CertifiedClassifier(SVC()).fit(X, y, groups=hours // length)
     model = CertifiedClassifier(SVC()).fit(X, y, time=hours, groups=hours // length)
     assert model.certificate_.risk_bound > 0.5
 
@@ -307,6 +310,111 @@ def test_rows_that_smote_made_are_refused_after_rounding(decimals):
         judge(X.round(decimals), y)
 
 
+@pytest.mark.parametrize("cut", [np.trunc, np.round])
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_numbers_that_smote_made_are_refused_in_any_order(cut, seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(100, 20, (1500, 6)).round(), 1 * (np.arange(1500) < 250)
+    assert judge(X[:500], y[:500]).n_samples == 500
+    X, y = smote(X, y, rng)
+    rows = rng.permutation(len(y))
+    with pytest.raises(Refusal, match="class 1 look interpolated"):
+        judge(cut(X[rows]), y[rows])
+
+
+def test_a_class_that_the_last_rows_fill_up_is_refused_whatever_its_columns():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2, size=(N, 30)), 1 * (rng.random(N) < 0.2)
+    X, y = smote(X, y, rng)
+    X = pd.DataFrame(X.astype(int)).add_prefix("x")
+    rows = rng.permutation(len(y))
+    for table, labels in [(X, y), (X.iloc[rows], y[rows])]:
+        with pytest.raises(Refusal, match="rows that came last are all of class 1, and fill it up"):
+            judge(table, labels)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_class_that_comes_last_by_a_hidden_sort_passes(seed):
+    X, _ = independent(seed=seed)
+    score = X["x0"] + X["x1"]
+    y = score + np.random.default_rng(9).normal(0, 0.2 + seed / 4, N) > 0
+    assert judge(X.to_numpy()[score.argsort()], y.to_numpy()[score.argsort()]).n_samples == N
+
+
+def test_keeping_an_identifier_settles_only_the_kin_that_it_names():
+    X, y = visits(0.05)
+    rng = np.random.default_rng(0)
+    assert judge(X.assign(unit_id=PATIENT), y, keep=["unit_id"]).n_samples == N
+    for others in (rng.integers(20, size=120)[PATIENT], rng.integers(20, size=N)):
+        with pytest.raises(Refusal, match="rows nearly equal a row"):
+            judge(X.assign(unit_id=others), y, keep=["unit_id"])
+
+
+@pytest.mark.parametrize(("n_patients", "n_visits"), [(50, 40), (100, 15)])
+@pytest.mark.parametrize("seed", range(3))
+def test_patients_with_many_visits_are_known_by_their_age_and_height(n_patients, n_visits, seed):
+    rng = np.random.default_rng(seed)
+    patient = rng.permutation(np.repeat(np.arange(n_patients), n_visits))
+    people = rng.normal([55, 170, 78, 0], [18, 9, 14, 1], (n_patients, 4))[patient]
+    X = pd.DataFrame(people[:, :2].round(), columns=["age", "height"])
+    X["weight"] = (people[:, 2] + rng.normal(size=len(X))).round(1)
+    X["pulse"] = rng.normal(75, 10, len(X)).round()
+    noise = rng.normal(0, 0.5, len(X))
+    with pytest.raises(Refusal, match="agree with an earlier row in the columns 'age'"):
+        judge(X, people[:, 3] + noise > 0)
+    assert judge(X, X["age"] / 18 + 2 * noise > 3).n_samples == len(X)
+
+
+def test_an_identifier_is_found_in_any_kind_of_table():
+    X, y = visits(1.5)
+    names = [f"P{at:03}" for at in PATIENT]
+    indexed = pd.Series(y, pd.Index(names, name="mrn"))
+    paths = [f"/data/study/2024/scans/raw/axial/{name}/{at}.png" for at, name in enumerate(names)]
+    cases = [
+        (pd.get_dummies(X.assign(mrn=names)), y, "columns that start with 'mrn' spell"),
+        (X.assign(mrn=names).to_dict("records"), y, "'mrn' looks like an identifier"),
+        (X.assign(mrn=names).to_numpy(), y, "Column 5 looks like an identifier"),
+        (X.assign(file=paths), y, "'file' holds an identifier that repeats"),
+        (X, indexed, "'mrn' looks like an identifier"),
+        (None, indexed, "'mrn' looks like an identifier"),
+    ]
+    for table, labels, message in cases:
+        with pytest.raises(Refusal, match=message):
+            judge(table, labels)
+        assert judge(table, labels, groups=PATIENT).evidence.n_groups == 120
+
+
+def test_a_counter_among_dicts_is_refused_if_the_model_reads_it():
+    X, y = independent()
+    model = CertifiedClassifier(
+        make_pipeline(DictVectorizer(), StandardScaler(with_mean=False), SVC())
+    )
+    assert model.fit(X.to_dict("records"), y).certificate_.is_useful
+    with pytest.raises(Refusal, match="'week' is a date or a counter"):
+        model.fit(X.assign(week=np.arange(N) // 7).to_dict("records"), y)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_value_that_is_measured_mostly_in_one_class_makes_no_identifier(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {"age": rng.integers(18, 90, 1500), "weight": rng.normal(78, 15, 1500).round(1)}
+    )
+    y = (X["age"] - 54) / 20 + rng.normal(size=1500) > 0
+    is_measured = rng.random(1500) < np.where(y, 0.95, 0.05)
+    X["troponin"] = np.where(is_measured, rng.lognormal(size=1500).round(2), np.nan)
+    assert judge(X, y).n_samples == 1500
+
+
+def test_predictions_for_rows_that_are_marked_as_training_rows_are_refused():
+    X, y = independent()
+    X["split"] = np.where(SHUFFLED < 400, "Train", "Test")
+    with pytest.raises(Refusal, match="'split' marks some rows as training rows"):
+        judge(X, y)
+    assert judge(X[SHUFFLED >= 400], y[SHUFFLED >= 400]).n_samples == 200
+    assert judge(X.assign(split=np.where(SHUFFLED < 400, "train", "bus")), y).n_samples == N
+
+
 def test_jittered_copies_of_a_rare_class_are_refused():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(N, 6)), 1 * (np.arange(N) < 30)
@@ -419,6 +527,15 @@ def test_a_forest_is_not_certified_on_all_rows_after_it_learnt_most():
     model = RandomForestClassifier(20, random_state=0).fit(X[:450], y[:450])
     with pytest.raises(ValueError, match="rows that the model has not seen"):
         certify(model, X, y, "holdout")
+
+
+@pytest.mark.parametrize("model", [TheirSVC(), RandomForestClassifier(20, random_state=0)])
+def test_rows_that_a_model_has_seen_are_known_in_a_dask_array(model):
+    da = pytest.importorskip("dask.array")
+    X, y = independent()
+    X = X.to_numpy()
+    with pytest.raises(ValueError, match="rows that the model has not seen"):
+        certify(model.fit(X[:450], y[:450]), da.from_array(X, chunks=200), y, "holdout")
 
 
 def test_rows_that_a_model_has_seen_are_known_after_rounding():

@@ -16,6 +16,7 @@ from pytsvm._columns._frames import (
     Kind,
     Texts,
     as_pandas,
+    as_table,
     category_places,
     column_kind,
     column_numbers,
@@ -32,9 +33,16 @@ from pytsvm._columns._identifiers import (
     Witnesses,
     implied_identifier,
     is_repeating_identifier,
+    spread_identifier,
     usual_distances,
 )
-from pytsvm._columns._names import is_date_name, is_identifier_name
+from pytsvm._columns._names import (
+    is_birth_name,
+    is_date_name,
+    is_identifier_name,
+    is_personal_name,
+    is_progress_name,
+)
 from pytsvm._columns._periods import period_without_year
 from pytsvm._columns._routes import (
     ENOUGH_TEXTS,

@@ -69,6 +69,20 @@ def _are_records(X: Any) -> bool:
     return isinstance(X, Mapping) and not hasattr(X, "tocsr")  # SciPy's DOK matrix is a dict
 
 
+def as_table(X: Any) -> Any:
+    """Return as a pandas frame any table of mixed columns, be it dicts or an array of objects."""
+    are_records = isinstance(X, list | tuple) and _are_records(X)
+    are_objects = isinstance(X, np.ndarray) and X.dtype.kind == "O" and X.ndim == 2
+    if not (are_records or are_objects):
+        return as_pandas(X)
+    import pandas as pd
+
+    # Dicts that hold the words of texts have few keys in common, and would make a vast frame.
+    if are_records and 2 * sum(map(len, X)) < len(X) * len(set().union(*X)):
+        return X
+    return pd.DataFrame(list(X) if are_records else X).infer_objects()
+
+
 def records_as_frame(X: Any, names: Sequence[str]) -> Any:
     """Return rows that are dicts as a pandas frame of these columns; all else as it is."""
     if not _are_records(X):

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ FEWEST_NAMES = 8
 # With fewer values that repeat, a code or a measurement may be a category that fixes the target.
 _FEWEST_CODES, _FEWEST_MEASURED = 50, 30
 _PIECE = re.compile(r"[^\W\d_]*\d+|[^\W\d_]+")
-_MOST_PIECES = 4
+_MOST_PIECES = 6
 
 
 class Witnesses(NamedTuple):
@@ -148,8 +148,9 @@ def _comparison(
     at = np.flatnonzero(is_pair)
     first, second = pairs(at, at + 1)
     # Copies of a row are another matter, even if each has a number of its own.
-    differ = np.count_nonzero(_distances(columns, (first, second)), axis=0) > 1
-    if differ.sum() < ENOUGH_VALUES:
+    one, other = (np.array([column[each] for column in columns]) for each in (first, second))
+    differ = np.sum((one != other) & ~(np.isnan(one) & np.isnan(other)), axis=0) > 1
+    if differ.sum() < max(ENOUGH_VALUES, 2 / 3 * len(differ)):
         return None
     # The same rows go with some row of the value before their own.
     later, half = at[at > places[at]], np.arange(len(order) // 2)
@@ -195,6 +196,24 @@ def _ties_the_target(
     return bool(is_tied and n_expected >= ENOUGH_VALUES)
 
 
+def spread_identifier(columns: Mapping[Any, NDArray[Any]], witnesses: Witnesses) -> str | None:
+    """Return the name of an identifier that repeats, and was encoded as a column for each value."""
+    by_stem: dict[str, list[str]] = {}
+    for name, values in columns.items():
+        if isinstance(name, str) and values.dtype.kind == "f":
+            by_stem.setdefault(name.rpartition("_")[0], []).append(name)
+    for stem, names in by_stem.items():
+        if not is_identifier_name(stem) or len(names) < 3:
+            continue
+        indicators = np.array([columns[name] for name in names])
+        if np.isin(indicators, (0, 1)).all() and indicators.sum(axis=0).max() == 1:
+            owners = np.array([name.rpartition("_")[2] for name in names], dtype=object)
+            owners = np.where(indicators.any(axis=0), owners[indicators.argmax(axis=0)], "0")
+            if is_repeating_identifier(stem, owners, witnesses):
+                return stem
+    return None
+
+
 def implied_identifier(name: str, values: NDArray[Any], witnesses: Witnesses) -> str | None:
     """Say how a column that does not repeat still shows whose each row is, if it does."""
     for description, owners in _possible_owners(name, values):
@@ -218,7 +237,10 @@ def _possible_owners(name: str, values: NDArray[Any]) -> Iterator[tuple[str, NDA
     texts = values[rows]
     if not rows:
         return
-    pieces = [list(itertools.islice(_PIECE.finditer(text), _MOST_PIECES)) for text in texts]
+    # The folders that the first and the last path share are those of all.
+    ends = (match.end() for match in re.finditer(r"[/\\]", texts[0]))
+    start = max((end for end in ends if texts[-1].startswith(texts[0][:end])), default=0)
+    pieces = [list(itertools.islice(_PIECE.finditer(text, start), _MOST_PIECES)) for text in texts]
     for at in range(len(pieces[len(pieces) // 2])):
         found = [own[at] if at < len(own) else None for own in pieces]
         alone = [piece and piece[0] for piece in found]

@@ -61,6 +61,11 @@ _ROW_NAME = re.compile(
     re.IGNORECASE,
 )
 _BIRTHS = word_set("birth born dob birthdate birthday")
+_PERSONAL = _BIRTHS | word_set("age sex gender")
+# These are counted as time goes by. A row's number may have been given after sorting.
+_PROGRESS = _TIME_UNITS | word_set(
+    "ticket order invoice receipt transaction batch lot run frame tick step elapsed clock uptime"
+)
 
 
 def _name_parts(name: str) -> list[str]:
@@ -123,6 +128,15 @@ def is_measurement_name(name: str) -> bool:
 
 def is_birth_name(name: str) -> bool:
     return bool(_BIRTHS.intersection(_name_parts(name)))
+
+
+def is_personal_name(name: str) -> bool:
+    return bool(_PERSONAL.intersection(_name_parts(name)))
+
+
+def is_progress_name(name: str) -> bool:
+    """Return whether a counter of this name, such as `week` or `invoice no`, goes with time."""
+    return bool(_PROGRESS.intersection(_name_parts(name)))
 
 
 def is_date_name(name: str) -> bool:

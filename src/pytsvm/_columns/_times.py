@@ -16,9 +16,11 @@ Dates: TypeAlias = NDArray[np.datetime64]
 _FORMS = (
     *("%Y-%m", "%Y/%m", "%Y.%m", "%m/%Y", "%m-%Y", "%m.%Y", "%b %Y", "%B %Y", "%b-%Y", "%B-%Y"),
     *("%b-%y", "%b %y", "%b%Y", "%d%b%Y", "%d%b%y", "%d%b%Y:%H:%M:%S", "%a %b %d %H:%M:%S %Y"),
+    "%G-W%V-%u",
 )
 _FORMS_BY_DIGITS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4})", re.IGNORECASE)
+_WEEK = re.compile(r"(\d{4})[ -]?W(\d\d?)", re.IGNORECASE)
 _MONTH_AND_NUMBER = re.compile(r"[A-Za-z]{3}[ -]\d\d")
 _TIME_OF_DAY = re.compile(r"[ T,]+\d\d?:\d\d.*|$")
 _NO_DATE, _EPOCH = np.datetime64("NaT", "us"), np.datetime64(0, "us")
@@ -66,7 +68,7 @@ def _starts_with_words(column: Any) -> bool:
     first = next((cell for cell in column.iloc[:100] if not is_missing(clean(str(cell)))), None)
     if not isinstance(first, str) or (text := clean(first)).isdecimal():
         return False
-    return not (is_date(text) or (re.search(r"\d\d", text) and _forms_of(_quarter_as_month(text))))
+    return not (is_date(text) or (re.search(r"\d\d", text) and _forms_of(_first_day(text))))
 
 
 def _forms_of(text: str) -> list[str]:
@@ -92,7 +94,7 @@ def _text_dates(texts: list[str], name: object) -> Dates | None:
         numbers, codes = np.unique(list(map(float, texts)), return_inverse=True)
         dates = _number_dates(numbers, name)
         return None if dates is None else dates[codes]
-    texts = [_quarter_as_month(text) for text in texts]
+    texts = [_first_day(text) for text in texts]
     readings = [_read(texts, form) for form in _forms_of(texts[0])]
     if not readings:
         return None
@@ -128,7 +130,10 @@ def _distinct(texts: Sequence[str]) -> tuple[list[str], list[int]]:
     return list(places), codes
 
 
-def _quarter_as_month(text: str) -> str:
+def _first_day(text: str) -> str:
+    """Write a quarter as its first month, and an ISO week as its Monday."""
+    if match := _WEEK.fullmatch(text):
+        return f"{match[1]}-W{match[2]:0>2}-1"
     if not (match := _QUARTER.fullmatch(text)):
         return text
     return f"{match[1] or match[4]}-{3 * int(match[2] or match[3]) - 2}"

@@ -4,7 +4,7 @@ One of pytsvm's classes takes part by a method `_lower`, which builds on the fun
 """
 
 from pytsvm._lowering._calibration import CURVE_ATTRIBUTES, calibration_curves
-from pytsvm._lowering._lower import lower, lower_transformer
+from pytsvm._lowering._lower import lower, lower_transformer, refuse_uncertified_steps
 from pytsvm._lowering._outputs import (
     bare,
     constant_predictor,

@@ -44,6 +44,18 @@ def lower(model: Any) -> Predictor:
     return lowered
 
 
+def refuse_uncertified_steps(model: Any) -> None:
+    """A file would state the certificate of a Pipeline's last step as that of all its steps."""
+    steps = _flat_steps(model)
+    if len(steps) > 1 and hasattr(steps[-1], "certificate_"):
+        outer, name = type(steps[0]).__name__, type(steps[-1]).__name__
+        raise ValueError(
+            f"The certificate of this {name} does not cover the {outer} before it, which may have "
+            f"learnt from the certifying rows. Put the steps inside, as {name}(make_pipeline("
+            f"{outer}(), model)), and fit that."
+        )
+
+
 def lower_transformer(transformer: Any) -> Transform:
     lowered = _lower(transformer)
     if not isinstance(lowered, Transform):

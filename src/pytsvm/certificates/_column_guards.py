@@ -20,8 +20,9 @@ from pytsvm._columns import (
     is_repeating_identifier,
     plain_columns,
     quoted,
+    word_set,
 )
-from pytsvm._support import Rows, warn_caller
+from pytsvm._support import Rows, count_rows, warn_caller
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._parts import expects_columns
 from pytsvm.certificates._rows import column_names, take
@@ -31,13 +32,15 @@ from pytsvm.population import first_appearances, read_column
 
 _MOST_ROWS, _MOST_ORDERS = 2000, 3
 _INDEX = "index"  # what `keep` calls an index that has no name
+_TRAINING = word_set("train training")
+_OTHER_PARTS = word_set("test testing val valid validation holdout hold-out dev eval")
 
 
 def refuse_repeating_identifier(
     sample: Sample, keep: Collection[ColumnKey], has_classes: bool
 ) -> None:
     """The rows depend on each other whether or not the model reads that column."""
-    for key, sign in repeating_identifiers(sample, has_classes, skipped=keep):
+    for key, sign, _ in repeating_identifiers(sample, has_classes, skipped=keep):
         is_index = key == _INDEX and key not in column_names(sample.X)
         raise Refusal(
             f"{'The index' if is_index else _called(key)} {sign}. Rows of one person or thing are "
@@ -51,8 +54,8 @@ def refuse_repeating_identifier(
 
 def repeating_identifiers(
     sample: Sample, has_classes: bool, skipped: Collection[ColumnKey] = ()
-) -> Iterator[tuple[ColumnKey, str]]:
-    """Yield each column that ties rows together, with what shows it."""
+) -> Iterator[tuple[ColumnKey, str, np.ndarray]]:
+    """Yield each column that ties rows together, with what shows it and its values."""
     target = ranks(sample.y) if has_classes else sample.y.astype(np.float64)
     columns = sample.columns()
     witnesses = Witnesses(columns.values(), target, sample.groups)
@@ -61,9 +64,9 @@ def repeating_identifiers(
             continue
         name = key if isinstance(key, str) else ""
         if is_repeating_identifier(name, values, witnesses):
-            yield key, "looks like an identifier, but repeats"
+            yield key, "looks like an identifier, but repeats", values
         elif sign := implied_identifier(name, values, witnesses):
-            yield key, sign
+            yield key, sign, values
 
 
 def _columns_beside(sample: Sample) -> dict[str, np.ndarray]:
@@ -82,6 +85,20 @@ def _columns_beside(sample: Sample) -> dict[str, np.ndarray]:
             if values.inferred_type != "mixed":  # such as tuples
                 columns |= plain_columns(values.to_frame(index=False, name=name))
     return columns
+
+
+def refuse_training_rows(sample: Sample) -> None:
+    """Refuse rows for a fitted model if a column says that some of them trained it."""
+    for key, values in (_columns_beside(sample) | sample.columns()).items():
+        if values.dtype.kind != "O" or len(texts := set(values) - {None}) > len(_OTHER_PARTS):
+            continue
+        parts = {text.casefold() for text in texts}
+        if parts & _TRAINING and parts & _OTHER_PARTS and parts <= _TRAINING | _OTHER_PARTS:
+            raise Refusal(
+                f"{_called(key)} marks some rows as training rows. A bound holds only on rows that "
+                "the model has not seen, so give the test rows alone. If it has seen none of them, "
+                "remove that column."
+            )
 
 
 def refuse_target_as_feature(model: BaseEstimator, sample: Sample) -> None:
@@ -199,13 +216,16 @@ def refuse_if_used(model: BaseEstimator, X: Rows, keys: list[ColumnKey]) -> None
 
 def _reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
     """Return whether a model's answers change when a column is turned upside down."""
-    rows = np.unique(np.linspace(0, X.shape[0] - 1, _MOST_ROWS).astype(np.intp))
+    rows = np.unique(np.linspace(0, count_rows(X) - 1, _MOST_ROWS).astype(np.intp))
     answer = getattr(model, "decision_function", model.predict)
     changed: Any = take(X, rows)
     if isinstance(key, int):
         changed = changed.copy()
         cells = changed.iloc if is_frame(changed) else changed
         cells[:, key] = np.asarray(cells[:, key])[::-1]
+    elif isinstance(changed, list):  # of dicts
+        pairs = zip(changed, reversed(changed), strict=True)
+        changed = [{**row, key: other[key]} if key in other else row for row, other in pairs]
     else:
         changed = _with_reversed_column(changed, key)
     return not np.array_equal(answer(take(X, rows)), answer(changed))

@@ -5,7 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pytsvm._columns import are_dates, as_pandas, as_times, may_be_times, quoted
+from pytsvm._columns import (
+    are_dates,
+    as_pandas,
+    as_times,
+    follows_row_order,
+    is_birth_name,
+    is_progress_name,
+    may_be_times,
+    quoted,
+)
 from pytsvm._support import Floats
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
@@ -27,13 +36,31 @@ def unread_dates(sample: Sample, has_model: bool = True) -> Dates | None:
             found.append(
                 (quoted(series.name) if isinstance(series.name, str) else "their index", series)
             )
+    if sample.group_names is not None:
+        found.append(_of_groups(sample.group_names))
     if not has_model and column_names(sample.X):
         found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
     for name, series in found:
-        dates = _as_dates(series)
-        if dates is not None:
+        dates = _as_dates(series) or _as_progress(series)
+        if dates is not None and not is_birth_name(dates.name):
             return Dates(name, dates.numbers)
     return None
+
+
+def _of_groups(names: Any) -> tuple[str, Any]:
+    import pandas as pd
+
+    name = getattr(names, "name", None)
+    series = pd.Series(np.ravel(names), name=name)
+    return quoted(name) if isinstance(name, str) else "their groups", series
+
+
+def _as_progress(series: Any) -> Column | None:
+    """Return a counter such as `day` or `invoice no`, if the rows are in its order."""
+    if series.dtype.kind not in "iuf" or not is_progress_name(str(series.name)):
+        return None
+    column = read_column(series)
+    return column if follows_row_order(column.name, column.numbers) else None
 
 
 def date_provisos(sample: Sample) -> list[str]:

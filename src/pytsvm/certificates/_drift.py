@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from pytsvm._support import Floats, Indices
-from pytsvm.certificates._bounds import Bound, measured_bound
+from pytsvm._support import Floats
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._dates import Dates
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._split import is_sorted_by
 from pytsvm.certificates._subgroups import SubgroupTally
-from pytsvm.certificates._tally import Tally
 from pytsvm.certificates.goals import Rate
 from pytsvm.certificates.methods import CertifiedFit, PickToLearn
 from pytsvm.exceptions import Option, Refusal
@@ -19,6 +17,8 @@ _LATEST_SHARE = 0.25
 _LEAST_TREND = 0.4
 # Rows from one source are refused with at most this chance, if their bounds are true.
 _FALSE_ALARMS = 1e-3
+# A rise of so many standard errors, in so many losses, has about that chance too.
+_CLEAR_RISE, _FEWEST_LOSSES = 3.5, 6
 
 
 def refuse_drift(
@@ -30,8 +30,9 @@ def refuse_drift(
     if _came_in_order(plan.y[np.argsort(dates.numbers, kind="stable")], plan.goal.has_classes):
         return
     numbers = dates.numbers[plan.split.certifying]
-    places = np.flatnonzero(numbers >= np.nanquantile(dates.numbers, 1 - _LATEST_SHARE))
-    sign = _contradiction(plan, fit, certificate, places) or _trend(fit, numbers)
+    is_latest = numbers >= np.nanquantile(dates.numbers, 1 - _LATEST_SHARE)
+    sign = _contradiction(fit, certificate, is_latest) or _trend(fit, numbers)
+    sign = sign or _rise(plan, fit, certificate, is_latest)
     if sign is None:
         return
     remedy: tuple[str | Option, ...] = ("give the dates as ", Option("time"))
@@ -45,12 +46,17 @@ def refuse_drift(
 
 
 def _contradiction(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, places: Indices
+    fit: CertifiedFit, certificate: Certificate, is_latest: np.ndarray
 ) -> str | None:
+    """Limit the sentence's rates on the latest rows, if the method has left those unseen."""
     # A precision for another prevalence is not that of any of these rows.
-    if certificate.prevalence is not None:
+    if fit.unseen is None or certificate.prevalence is not None:
         return None
-    for latest in _bounds_at(plan, fit, certificate, places):
+    goal, rows = fit.goal, fit.unseen.at(is_latest)
+    rates = [*goal.claimed_rates(), Rate(goal.main_risk)]
+    for rate in rates:
+        tally = SubgroupTally(("", ""), rate, goal.tally(rate, rows), _FALSE_ALARMS / len(rates))
+        latest = tally.bound(goal, 1)
         signed = certificate.bound(latest.name, latest.label)
         if latest.excludes(signed):
             return (
@@ -58,6 +64,37 @@ def _contradiction(
                 f"the latest quarter it is {latest.range}"
             )
     return None
+
+
+def _rise(
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, is_latest: np.ndarray
+) -> str | None:
+    """The latest rows may be too few to contradict the bound, and yet differ from the others."""
+    risk, certifying = fit.goal.main_risk, plan.split.certifying
+    if fit.unseen is not None:
+        losses = risk.loss(fit.unseen, None)
+    elif certificate.method == PickToLearn.name:
+        losses = risk.loss(plan.predictions(fit.model, certifying, fit.trained_on), None)
+        losses = losses | np.isin(certifying, fit.trained_on)  # a picked row counts too
+    else:
+        return None
+    if plan.sample.groups is not None:
+        groups = ranks(plan.sample.groups[certifying])
+        sizes = np.bincount(groups)
+        losses, is_latest = (
+            np.bincount(groups, losses) / sizes,
+            np.bincount(groups, is_latest) > sizes / 2,
+        )
+    late, early = losses[is_latest], losses[~is_latest]
+    if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
+        return None
+    noise = losses.std() * np.sqrt(1 / len(late) + 1 / len(early))
+    if late.mean() <= max(certificate.risk_bound, early.mean() + _CLEAR_RISE * noise):
+        return None
+    return (
+        f"{risk.title}: {late.mean():.1%} in the latest quarter and {early.mean():.1%} before, so "
+        "a bound over all of them would not hold for later rows"
+    )
 
 
 def _trend(fit: CertifiedFit, dates: Floats) -> str | None:
@@ -82,21 +119,3 @@ def _came_in_order(y: np.ndarray, has_classes: bool) -> bool:
     if has_classes:
         return bool(0 < np.count_nonzero(y[1:] != y[:-1]) < 2 * len(np.unique(y)))
     return is_sorted_by(y, has_classes=False)
-
-
-def _bounds_at(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, places: Indices
-) -> list[Bound]:
-    """Limit the sentence's rates on these certifying rows, if the method shows how they fared."""
-    goal = fit.goal
-    if fit.unseen is not None:
-        rates, rows = [*goal.claimed_rates(), Rate(goal.main_risk)], fit.unseen.at(places)
-        delta = _FALSE_ALARMS / len(rates)
-        tallies = [SubgroupTally(("", ""), rate, goal.tally(rate, rows), delta) for rate in rates]
-        return [tally.bound(goal, 1) for tally in tallies]
-    if certificate.method != PickToLearn.name or not len(places):
-        return []
-    certifying = plan.split.certifying[places]
-    is_wrong = goal.main_risk.loss(plan.predictions(fit.model, certifying, fit.trained_on), None)
-    n_lost = int(np.sum(is_wrong | np.isin(certifying, fit.trained_on)))  # a picked row counts too
-    return [measured_bound(goal.main_risk, None, Tally(n_lost, len(places)), _FALSE_ALARMS, 1)]

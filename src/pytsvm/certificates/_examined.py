@@ -61,8 +61,11 @@ class Examined:
         """Return whether targets clearly differ less between kin than between near strangers.
 
         The first difference may be `most` times the second, and lower by `clarity` standard errors.
+        Several pairs of one set of kin stand in one line of the arrays, and count once.
         """
         within, between = (self._differences(rows, others) for others in (kin, strangers))
+        if rows.ndim == 2:
+            within, between = within.mean(axis=1), between.mean(axis=1)
         gains = between - within
         is_clear = gains.sum() > clarity * np.sqrt(gains @ gains)
         return bool(is_clear and within.sum() <= most * between.sum())

@@ -7,8 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import are_all_different, as_pandas, is_frame, is_identifier_name, quoted
-from pytsvm._support import Floats, Indices, is_dask_array, is_sparse, select_columns
+from pytsvm._columns import are_all_different, is_frame, is_identifier_name, quoted
+from pytsvm._support import (
+    Floats,
+    Indices,
+    cached_attribute,
+    is_dask_array,
+    is_sparse,
+    select_columns,
+)
 from pytsvm.certificates._examined import Examined
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
@@ -28,13 +35,14 @@ class Excerpts:
     is_text: NDArray[np.bool_]
     naming: list[int]  # the columns that differ in every row, and measure nothing
     unused: Sequence[int] = ()  # further columns to pass over
+    centred_by: Indices | None = None  # if only what differs within each of these sets is to count
 
     @classmethod
     def of(cls, sample: Sample, has_classes: bool) -> "Excerpts | None":
         """Return None if the samples are no rows of a table in memory."""
         if is_dask_array(sample.X):
             return None
-        table: Any = sample.X if is_sparse(sample.X) else as_pandas(sample.X)
+        table: Any = sample.X if is_sparse(sample.X) else sample.table
         table = table if is_frame(table) else as_numbers(table)
         if table is None:
             return None
@@ -47,7 +55,7 @@ class Excerpts:
         is_text = np.zeros(table.shape[1], dtype=bool)
         if is_frame(table):
             is_text = np.array([dtype.kind not in "biufmM" for dtype in table.dtypes])
-        names = column_names(sample.X)
+        names = column_names(table)
         first = _numbers(table, slice(MOST_ROWS), np.arange(min(table.shape[1], _MOST_COLUMNS)))
         naming = _columns_that_name_rows(first, is_text, names)
         shown = [*map(quoted, names)] or [*map(str, places)]
@@ -72,9 +80,20 @@ class Excerpts:
         rows = rows[np.sort(np.unique(hashes, return_index=True)[1])]
         owners = np.arange(len(rows)) if groups is None else groups[rows]
         numbers, is_text = _numbers(self.table, rows, self.columns), self.is_text[self.columns]
+        if self.centred_by is not None:
+            numbers = _less_medians(numbers, self.centred_by[rows])
         return Examined(numbers, is_text, self.sample.y[rows], self.has_classes, owners)
 
-    def middle(self, first: Examined) -> Examined:
+    @cached_attribute
+    def examined(self) -> tuple[Examined, Examined]:
+        """The earliest rows, and rows that lie near each other. Of a small table, both are all."""
+        n_rows, time = len(self.sample.y), self.sample.time
+        first = self.first(
+            np.arange(n_rows) if time is None else time.numbers.argsort(kind="stable")
+        )
+        return first, first if n_rows <= MOST_ROWS else self._middle(first)
+
+    def _middle(self, first: Examined) -> Examined:
         """Return the rows with middle values of one column. A random sample would part kin."""
         finest = self.columns[[np.argmax(first.n_values * ~first.is_text)]]
         column = _numbers(self.table, slice(None), finest)[:, 0]
@@ -87,6 +106,13 @@ def _numbers(table: Any, rows: Indices | slice, columns: Indices) -> Floats:
     if len(columns) < table.shape[1]:
         part = part.iloc[:, columns] if is_frame(part) else part[:, columns]
     return np.asarray(part.toarray() if is_sparse(part) else as_numbers(part), dtype=np.float64)
+
+
+def _less_medians(numbers: Floats, sets: Indices) -> Floats:
+    import pandas as pd
+
+    with np.errstate(invalid="ignore"):
+        return numbers - pd.DataFrame(numbers).groupby(sets).transform("median").to_numpy()
 
 
 def _columns_that_name_rows(table: Floats, is_text: np.ndarray, names: list[str]) -> list[int]:

@@ -21,6 +21,7 @@ from pytsvm.certificates._column_guards import (
     refuse_if_used,
     refuse_repeating_identifier,
     refuse_target_as_feature,
+    refuse_training_rows,
 )
 from pytsvm.certificates._dates import date_provisos, unread_dates
 from pytsvm.certificates._drift import refuse_drift
@@ -32,8 +33,12 @@ from pytsvm.certificates._plan import Options, Plan, Selection
 from pytsvm.certificates._planning import make_plan, plan_for_fitted
 from pytsvm.certificates._record import Record
 from pytsvm.certificates._risks import RECALL, Predictions
-from pytsvm.certificates._row_guards import refuse_dependent_rows, refuse_kin_in_used_columns
-from pytsvm.certificates._rows import take
+from pytsvm.certificates._row_guards import (
+    refuse_dependent_rows,
+    refuse_kin_in_used_columns,
+    refuse_shuffled_stretches,
+)
+from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample, order_error
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
@@ -56,10 +61,13 @@ def fit_and_certify(
     else:  # the guards have seen more of a collection than this sample holds
         ordered = list(sample.whole.ordered)
     naming = group_columns(sample, options.keep or ())
-    if names := names_to_leave_out([*ordered, *naming], estimator, options.param_grid):
+    names = names_to_leave_out([*ordered, *naming], estimator, options.param_grid)
+    if names and column_names(sample.X):
         sample, ordered = leave_out(sample, names), []
     plan = make_plan(method, options, estimator, sample, goal)
     _refuse_copies(plan)
+    if not options.allow_copies:
+        refuse_shuffled_stretches(plan.sample, goal.has_classes)
     fit = method.run(plan)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
     refuse_target_as_feature(fit.model, plan.sample)
@@ -87,6 +95,8 @@ def certify_fitted(
             "A hold-out needs rows that the model has not seen, and these are, or include, rows "
             f"that it was given, or their near twins. {remedy}"
         )
+    if isinstance(method, HoldOut):
+        refuse_training_rows(sample)
     _refuse_copies(plan)
     if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
         refuse_if_used(

@@ -6,7 +6,7 @@ SMOTE spares the largest class, so each sign must be missing from some other cla
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._support import Floats
+from pytsvm._support import Floats, Indices
 from pytsvm.certificates._examined import Examined
 
 _FEWEST_ROWS = 30
@@ -16,6 +16,11 @@ _FIRST_TRIED, _MOST_TRIED = 5, 20
 # This share of a class's rows must show a sign.
 _LEAST_SHARE = 0.2
 _DECIMALS = 4
+# A class that was filled up has between these multiples of the rows of the largest other one.
+_LEAST_FILLED, _MOST_FILLED = 0.25, 1.1
+# So many rounded rows are each sought between any two of so many neighbours.
+_MOST_ROUNDED, _NEIGHBOURS = 120, 20
+_LEAST_ODDS = 10
 # Rounding leaves rows this close to their line, and other rows are so many times as far.
 _STRAIGHT, _APART = 1e-5, 100
 
@@ -33,11 +38,32 @@ def find_interpolated(rows: Examined) -> int | None:
     tables = [usable[own] for own in members]
     at = _with_more_decimals(tables)
     if at is None:
-        shares = [_share_on_lines(table) for table in tables]
-        if max(shares) < max(_LEAST_SHARE, 4 * min(shares)):
-            return None
-        at = int(np.argmax(shares))
-    return int(members[at][0])
+        at = _standing_out([_share_on_lines(table) for table in tables])
+    if at is None and len(tables[1]) >= _LEAST_FILLED * len(tables[0]):
+        at = _standing_out([_share_on_rounded_lines(table) for table in tables])
+        if at is not None and len(tables[at]) > _MOST_FILLED * len(tables[1]):
+            return None  # the largest class is the likeliest to be dense by nature
+    return None if at is None else int(members[at][0])
+
+
+def _standing_out(shares: list[float]) -> int | None:
+    return int(np.argmax(shares)) if max(shares) >= max(_LEAST_SHARE, 4 * min(shares)) else None
+
+
+def count_appended(y: np.ndarray) -> int:
+    """Count the last rows, if they fill a rare class up to the size of another. Else return 0."""
+    is_own = y == y[-1]
+    n_added = int(np.argmin(is_own[::-1]))
+    if n_added < max(_FEWEST_ROWS, _LEAST_SHARE * is_own.sum()):
+        return 0
+    before = is_own[:-n_added]
+    # The class was scattered through the other rows, and no commoner towards their end.
+    is_scattered = np.count_nonzero(np.diff(before)) >= max(10, before.sum() / 2)
+    if not is_scattered or before[-len(before) // 10 :].mean() > min(0.6, 2 * before.mean() + 0.1):
+        return 0
+    size, largest = is_own.sum(), np.unique(y[~is_own], return_counts=True)[1].max()
+    is_a_share = any(size == int(largest * twentieths / 20) for twentieths in range(1, 20))
+    return n_added if is_a_share or largest / _MOST_FILLED <= size <= largest * _MOST_FILLED else 0
 
 
 def _with_more_decimals(tables: list[Floats]) -> int | None:
@@ -88,6 +114,43 @@ def _share_on_lines(table: Floats) -> float:
         if n_tried == _FIRST_TRIED and not n_found:
             break
     return n_found / _MOST_TRIED
+
+
+def _share_on_rounded_lines(table: Floats) -> float:
+    """Estimate the share of the rows that lie between two others, but for their last digit."""
+    some = table[:: len(table) // 200 + 1]
+    steps = np.zeros(table.shape[1])
+    for decimals in range(_DECIMALS, -1, -1):
+        steps[_are_rounded(some, decimals).all(axis=0)] = 10.0**-decimals
+    is_used = (steps > 0) & (np.ptp(some, axis=0) > 4 * steps)
+    if is_used.sum() < 3:
+        return 0.0
+    rng, found = np.random.default_rng(0), []
+    for row in rng.permutation(len(table))[:_MOST_ROUNDED]:
+        ways = table - table[row]
+        near = np.argpartition(np.einsum("ij,ij->i", ways, ways), _NEIGHBOURS)[: _NEIGHBOURS + 1]
+        ways = (ways[near][:, is_used] / steps[is_used]).round()
+        # Where rows are dense, a point that is a little aside lies between two as often.
+        ways, aside = ways[ways.any(axis=1)], rng.choice([-2, 2], is_used.sum())
+        found.append(int(_is_between_two(ways, 0)) - _is_between_two(ways, aside))
+        if len(found) % 15 == 0 and np.mean(found) < _LEAST_SHARE / 2:
+            break
+    share, is_clear = sum(found) / len(found), sum(found) >= 4 * np.sqrt(np.count_nonzero(found))
+    return share if is_clear else min(share, _LEAST_SHARE / 2)
+
+
+def _is_between_two(ways: Floats, aside: Indices | int) -> bool:
+    """`ways` lead from a row to its neighbours, in units of each column's last digit."""
+    first, second = (ways[each] for each in np.triu_indices(len(ways), 1))
+    spans = second - first + 1e-9
+    first += aside * (abs(spans) > 4)
+    # In each column, the stretch of the line that passes within one unit of the row.
+    ends = (np.array([-0.999, 0.999])[:, None, None] - first) / spans
+    start, stop = ends.min(axis=0).max(axis=1), ends.max(axis=0).min(axis=1)
+    # A row within the box of the two would be so near by chance with these odds against it.
+    widths = np.maximum(abs(spans) / 2, 1)
+    odds = np.log(widths).sum(axis=1) - np.log(widths.max(axis=1))
+    return bool(np.any((start < stop) & (start > 0) & (stop < 1) & (odds > np.log(_LEAST_ODDS))))
 
 
 def _is_on_a_line(table: Floats, shadows: Floats, row: int) -> bool:

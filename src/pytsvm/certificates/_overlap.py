@@ -45,13 +45,14 @@ def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     fitted = unfrozen(fitted)
     final = unfrozen(final_step(fitted))
     if not hasattr(final, "certificate_"):
-        if has_planes(kernel_machine(fitted)) or is_dask_array(X):
+        if has_planes(kernel_machine(fitted)):
             return has_training_rows(fitted, X, n_rows)
+        given = take(X, _some_rows(n_rows) if is_dask_array(X) else None)
         return any(
             has_their_mean(part, rows)
             or fills_the_leaves(part, rows)
-            or has_training_rows(part, rows, n_rows)
-            for part, rows in fitted_parts(fitted, take(X))
+            or has_training_rows(part, rows, count_rows(given))
+            for part, rows in fitted_parts(fitted, given)
         )
     rows = as_certified(final, apply_transformers(fitted, take(X, _some_rows(n_rows))))
     if final.population_ is not None and final.population_.has_given_rows(rows):
@@ -81,8 +82,6 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     # A twin model that dropped rows has the count and a checksum of them all.
     if checksum := getattr(model, "_rows_checksum", None):
         n_trained = int(checksum.partition(":")[0])
-    if is_dask_array(X) and n_rows != n_trained:
-        return False  # not worth another pass over the chunks
     some = _some_rows(n_rows)
     X = features_of(fitted, take(X, some))
     if len(some) == n_rows and holds_support_vectors(model, X, n_rows):

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._support import NONE, Rows, check_labels, check_parameters, check_targets
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._column_guards import refuse_repeating_identifier
+from pytsvm.certificates._column_guards import refuse_repeating_identifier, refuse_training_rows
 from pytsvm.certificates._dates import unread_dates
 from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._flow import certificate_of
@@ -93,20 +93,19 @@ def certify_predictions(
         said = _labels(predicted, goal.classes)
     if len(said) != len(truth):
         raise ValueError(f"y has {len(truth):,} rows, but predicted has {len(said):,}.")
-    dates = None
-    if X is not None:
-        rows = Sample.of(X, truth, y, groups=groups, by=by)
-        dates = unread_dates(rows, has_model=False)
-        refuse_repeating_identifier(rows, keep or (), goal.has_classes)
-        if not allow_copies:
-            refuse_dependent_rows(rows, keep or (), goal.has_classes)
-    sample = Sample.of(np.arange(len(said))[:, None], truth, y, groups=groups, by=by)
+    indexed = y if hasattr(y, "iloc") else predicted
+    sample = Sample.of(np.arange(len(said))[:, None], truth, indexed, groups=groups, by=by)
+    rows = sample if X is None else Sample.of(X, truth, y, groups=groups, by=by)
+    refuse_repeating_identifier(rows, keep or (), goal.has_classes)
+    refuse_training_rows(rows)
+    if not allow_copies:
+        refuse_dependent_rows(rows, keep or (), goal.has_classes)
     plan = plan_for_fitted(
         Options(float(delta), allow_copies=allow_copies), _Column(said), sample, goal
     )
     fit = HoldOut().run_on_fitted(plan)
     certificate = certificate_of(plan, fit)
-    refuse_drift(plan, fit, certificate, dates)
+    refuse_drift(plan, fit, certificate, unread_dates(rows, has_model=False))
     record = dataclasses.replace(certificate.record, model="model", data_digest=None)
     return dataclasses.replace(certificate, record=record)
 

@@ -1,22 +1,28 @@
 """Refuses rows that are evidently not independent draws, though no column says whose they are."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import listed
+from pytsvm._columns import Witnesses, is_personal_name, listed, quoted, spread_identifier
 from pytsvm._support import is_sparse
 from pytsvm.certificates._column_guards import other_orders, repeating_identifiers
 from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
 from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
-from pytsvm.certificates._interpolated import find_interpolated
+from pytsvm.certificates._interpolated import count_appended, find_interpolated
 from pytsvm.certificates._models import bare_model
 from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.certificates._rows import take
-from pytsvm.certificates._runs import has_runs, period_of, stretch_length
+from pytsvm.certificates._runs import (
+    has_runs,
+    is_sorted_by_a_column,
+    period_of,
+    runs_across_groups,
+    stretch_length,
+)
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates._subjects import find_subjects
 from pytsvm.exceptions import Option, Refusal
@@ -44,22 +50,52 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
     hashes = short_hashes(sample.row_digests)
     refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
     _refuse_rows_drawn_twice(sample, hashes)
+    if stem := spread_identifier(sample.columns(), Witnesses(groups=groups)):
+        found = f"The columns that start with {quoted(stem)} spell an identifier that repeats."
+        raise _refusal(found, *_OF_ONE_SUBJECT)
     excerpts = Excerpts.of(sample, has_classes)
     if excerpts is None or len(excerpts.columns) < 2:
         return
     if (others := excerpts.without_naming()) is not None:
         refuse_copies(others.__getitem__, short_hashes(row_digests(others)), y, has_classes, groups)
 
-    order = np.arange(len(y)) if sample.time is None else sample.time.numbers.argsort(kind="stable")
-    first = excerpts.first(order)
-    near = first if len(y) <= MOST_ROWS else excerpts.middle(first)
+    first, near = excerpts.examined
     if (row := find_interpolated(near)) is not None:
         raise _refusal(
-            f"Rows of class {_label(near, row)} look interpolated, as by SMOTE: they lie between "
+            f"Rows of class {_label(near.y, row)} look interpolated, as by SMOTE: they lie between "
             "others, or have many decimals where another class has few.",
             *_NOT_OVERSAMPLED,
         )
-    _refuse_kin(_about_kin(excerpts, first, near), sample, keep, has_classes)
+    _refuse_kin(_about_kin, excerpts, keep)
+    if has_classes:
+        _refuse_filled_class(sample, first)
+
+
+def _refuse_filled_class(sample: Sample, first: Examined) -> None:
+    for order in [np.arange(len(sample.y)), *(former for _, former in other_orders(sample))]:
+        n_added = count_appended(sample.y[order])
+        if n_added and not is_sorted_by_a_column(first):
+            raise _refusal(
+                f"The {n_added:,} rows that came last are all of class "
+                f"{_label(sample.y, order[-1])}, and fill it up as oversampling does.",
+                *_NOT_OVERSAMPLED,
+            )
+
+
+def refuse_shuffled_stretches(sample: Sample, has_classes: bool) -> None:
+    """A random split would put the neighbours of each certifying stretch in the prior part."""
+    if sample.groups is None or sample.time is not None:
+        return
+    excerpts = Excerpts.of(sample, has_classes)
+    if excerpts is None or len(excerpts.columns) < 2:
+        return
+    if runs_across_groups(excerpts.first(np.arange(len(sample.y)))):
+        raise _refusal(
+            "The groups are stretches of one series, and each starts as the one before it ends. No "
+            "bound holds for a model that has learnt a stretch's neighbours. To certify on the "
+            "latest stretches, also give each row's date or number as ",
+            Option("time"),
+        )
 
 
 def refuse_kin_in_used_columns(
@@ -76,20 +112,28 @@ def refuse_kin_in_used_columns(
     excerpts = dataclasses.replace(excerpts, unused=unused)
     if len(excerpts.columns) < 2:
         return
-    rows = excerpts.first(np.arange(len(sample.y)))
-    if len(sample.y) > MOST_ROWS:
-        rows = excerpts.middle(rows)
-    other = "" if sample.groups is None else " of another group"
-    words = _about_clumps(rows, f"{other} in the columns that the model goes by")
-    _refuse_kin(words, sample, keep, has_classes)
+    where = "" if sample.groups is None else " of another group"
+    where += " in the columns that the model goes by"
+    _refuse_kin(lambda own: _about_clumps(own.examined[1], where), excerpts, keep)
 
 
 def _refuse_kin(
-    words: _Words, sample: Sample, keep: Collection[ColumnKey], has_classes: bool
+    about: Callable[[Excerpts], _Words], excerpts: Excerpts, keep: Collection[ColumnKey]
 ) -> None:
-    # Whoever keeps an identifier has said that the rows which it ties are independent.
-    if words and not any(key in keep for key, _ in repeating_identifiers(sample, has_classes)):
-        raise _refusal(*words)
+    """Whoever keeps an identifier has said that the rows which it ties are independent.
+
+    That explains the kin only if none are left across its values, nor within them.
+    """
+    words, sample = about(excerpts), excerpts.sample
+    if not words:
+        return
+    for key, _, values in repeating_identifiers(sample, excerpts.has_classes):
+        if key in keep:
+            sets = ranks(values.astype(str))
+            across = dataclasses.replace(excerpts, sample=dataclasses.replace(sample, groups=sets))
+            if not about(across) and not about(dataclasses.replace(excerpts, centred_by=sets)):
+                return
+    raise _refusal(*words)
 
 
 def _refusal(*words: str | Option) -> Refusal:
@@ -116,12 +160,14 @@ def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray) -> None:
         raise copies_refusal(f"{n_copies:,} of the {len(labels):,} rows", sample.groups)
 
 
-def _about_kin(excerpts: Excerpts, first: Examined, near: Examined) -> _Words:
+def _about_kin(excerpts: Excerpts) -> _Words:
     """Say what shows that rows are kin, and the remedy. Nothing is said if nothing does."""
     sample, n_rows = excerpts.sample, len(excerpts.sample.y)
     other = "" if sample.groups is None else " of another group"
+    first, near = excerpts.examined
+    is_personal = np.array([is_personal_name(excerpts.names[at]) for at in excerpts.columns])
     for rows in [first] if near is first else [first, near]:
-        if subjects := find_subjects(rows):
+        if subjects := find_subjects(rows, is_personal):
             names = [excerpts.names[at] for at in excerpts.columns[subjects.columns]]
             return (
                 f"{subjects.n_repeats:,} of {len(rows.y):,} rows agree with an earlier row{other} "
@@ -153,7 +199,7 @@ def _about_clumps(rows: Examined, other: str) -> _Words:
     clumps = find_clumps(rows)
     if clumps is None:
         return ()
-    of_class = "" if clumps.row is None else f" of class {_label(rows, clumps.row)}"
+    of_class = "" if clumps.row is None else f" of class {_label(rows.y, clumps.row)}"
     shared = ", and share its target as similar rows do not" if rows.has_targets else ""
     found = f"About {clumps.share:.0%} of the rows{of_class} nearly equal a row{other}{shared}."
     if clumps.row is None:
@@ -169,8 +215,11 @@ def _about_runs(rows: Examined, which: str, other: str) -> _Words:
         "are not independent, and no bound holds for them. Say whose each row is, or for a series "
         f"number its stretches of at least {stretch_length(rows):,} rows, and give that as ",
         Option("groups"),
+        ". To fit on a series, give ",
+        Option("time"),
+        " too",
     )
 
 
-def _label(rows: Examined, row: int) -> str:
-    return repr(rows.y[row : row + 1].tolist()[0])
+def _label(y: np.ndarray, row: int) -> str:
+    return repr(y[row : row + 1].tolist()[0])

@@ -50,7 +50,7 @@ def _target_runs(rows: Examined, tried: Indices, strangers: Indices, reach: int)
     # A few kinds that came one after the other make a few runs, however many stray labels cut them.
     lasting = rows.classes[1:][np.diff(rows.classes) == 0]
     has_few_runs = rows.has_classes and np.count_nonzero(np.diff(lasting)) < FEWEST_SETS / 2
-    if has_few_runs or _is_sorted_by_a_column(rows):
+    if has_few_runs or is_sorted_by_a_column(rows):
         return False
     starts = np.r_[np.flatnonzero(np.diff(rows.owners)) + 1, len(rows.owners) - 1]
     following = starts[np.searchsorted(starts[:-1], tried, side="right")]  # of another owner
@@ -62,13 +62,30 @@ def _target_runs(rows: Examined, tried: Indices, strangers: Indices, reach: int)
     )
 
 
-def _is_sorted_by_a_column(rows: Examined) -> bool:
+def is_sorted_by_a_column(rows: Examined) -> bool:
     """Return whether some column only rises or falls, or has each value's rows together."""
     earlier, later = rows.table[:-1], rows.table[1:]
     n_rises, n_falls = (later > earlier).sum(axis=0), (later < earlier).sum(axis=0)
     is_together = (n_rises + n_falls < rows.n_values) & (rows.n_values <= len(later) / 2)
     is_sorted = is_together | (np.minimum(n_rises, n_falls) == 0)
     return bool(np.any(is_sorted & (n_rises + n_falls > 0)))
+
+
+def runs_across_groups(rows: Examined) -> bool:
+    """Return whether the measurements of a series run on from the end of a group into the next."""
+    n_rows, ends = len(rows.y), np.flatnonzero(np.diff(rows.owners))
+    if n_rows < FEWEST_ROWS or not FEWEST_SETS / 2 <= len(ends) <= n_rows / 2:
+        return False
+    if rows.measurements.shape[1] < 2:
+        return False
+    running = list(rows.measurements.T[_running_columns(rows, n_rows // FEWEST_SETS)])
+    if not running:
+        return False
+    across, far = usual_distances(
+        running, [(ends, ends + 1), (ends, np.roll(ends, len(ends) // 2))]
+    )
+    is_series = np.mean(across < far / 2) >= 0.5
+    return bool(is_series and has_runs(dataclasses.replace(rows, owners=np.arange(n_rows))))
 
 
 def stretch_length(rows: Examined) -> int:
@@ -105,6 +122,6 @@ def _running_columns(rows: Examined, reach: int) -> NDArray[np.bool_]:
     is_running = (beside < 0.85 * beyond) & (beyond > 0.6 * far)
     # A slow series has not got far within the reach. Nor has what follows from a sorted column.
     is_slow = beside < 0.5 * beyond
-    if np.any(is_slow & ~is_running) and not _is_sorted_by_a_column(rows):
+    if np.any(is_slow & ~is_running) and not is_sorted_by_a_column(rows):
         is_running |= is_slow
     return is_running & ~is_sort_key

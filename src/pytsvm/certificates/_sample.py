@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from pytsvm._columns import (
     as_pandas,
+    as_table,
     as_times,
     category_key,
     column_kind,
     column_numbers,
     first_without_time,
+    frame_numbers,
     is_frame,
     listed,
     name_words,
@@ -72,6 +74,7 @@ class Sample:
     y: np.ndarray
     groups: Indices | None = None  # the number of each row's group, if any has several rows
     has_groups: bool = False  # whether they were given at all
+    group_names: Any = None  # the groups as they were given
     weights: Floats | None = None
     time: Column | None = None
     by: Sequence[Division] = ()
@@ -109,6 +112,7 @@ class Sample:
             y,
             group_numbers,
             groups is not None,
+            groups,
             None if sample_weight is None else check_weights(sample_weight, len(y)),
             None if time is None else beside.times(time, group_numbers),
             beside.divisions(by),
@@ -126,7 +130,15 @@ class Sample:
     def index(self) -> Any:
         """The pandas index of the rows, or None."""
         table: Any = self.X
-        return table.index if is_frame(table) else self.y_index
+        if not is_frame(table):
+            return self.y_index
+        is_blank = hasattr(table.index, "step") and self.y_index is not None  # a range
+        return self.y_index if is_blank else table.index
+
+    @cached_attribute
+    def table(self) -> Any:
+        """X as a pandas frame if its columns have names or types of their own; else as it is."""
+        return self.X if is_dask_array(self.X) else as_table(self.X)
 
     def classes(self) -> np.ndarray:
         return np.unique(self.y) if self.whole is None else self.whole.census.classes
@@ -145,13 +157,10 @@ class Sample:
 
     def columns(self) -> dict[Any, np.ndarray]:
         """Return the columns of a dense table, each under its `ColumnKey`."""
-        X = as_pandas(self.X)
-        if column_names(X):
-            try:
-                return plain_columns(X)
-            except ValueError:  # some cells are lists, which only the user's own transformer reads
-                return plain_columns(X.map(lambda cell: cell if np.isscalar(cell) else None))
-        X = X.to_numpy() if is_frame(X) else X
+        X = self.table
+        if is_frame(X) and (column_names(X) or frame_numbers(X[:1]) is None):
+            return _columns_of_frame(X)
+        X = X.to_numpy(np.float64) if is_frame(X) else X
         if not isinstance(X, np.ndarray) or X.ndim != 2 or X.dtype.kind not in "iuf":
             return {}
         X = np.asarray(X)
@@ -177,6 +186,16 @@ class Sample:
         if self.groups is None or seed_origin != "data":
             return self.groups
         return np.unique(first_appearances(self.groups), return_inverse=True)[1]
+
+
+def _columns_of_frame(X: Any) -> dict[Any, np.ndarray]:
+    if not column_names(X):
+        named = X.set_axis([f"x{at}" for at in range(X.shape[1])], axis=1)
+        return dict(enumerate(_columns_of_frame(named).values()))
+    try:
+        return plain_columns(X)
+    except ValueError:  # some cells are lists, which only the user's own transformer reads
+        return plain_columns(X.map(lambda cell: cell if np.isscalar(cell) else None))
 
 
 def _places_to_judge(X: np.ndarray) -> list[int]:

@@ -15,7 +15,7 @@ from pytsvm._support import Floats, Indices
 from pytsvm.certificates._copies import are_copies
 from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
 
-_MOST_PAIRS = 1000
+_MOST_PAIRS, _PAIRS_OF_A_SET = 1000, 10
 _MOST_STARTS = 3
 # The search starts from a column with at least so many values.
 _FEWEST_VALUES = 20
@@ -34,7 +34,8 @@ class Subjects(NamedTuple):
     n_repeats: int  # the rows that agree with an earlier one
 
 
-def find_subjects(examined: Examined) -> Subjects | None:
+def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subjects | None:
+    """`is_personal` marks the columns, such as age, that describe persons and never products."""
     n_rows, n_values = len(examined.y), examined.n_values
     is_start = (n_values >= _FEWEST_VALUES) & (n_values <= (1 - _LEAST_REPEATS) * n_rows)
     is_coarse = (n_values > 1) & (n_values < _FEWEST_VALUES)
@@ -47,12 +48,13 @@ def find_subjects(examined: Examined) -> Subjects | None:
     chances = np.array([each @ each for each in map(np.bincount, codes.T)]) / n_rows**2
 
     starts = np.flatnonzero(is_start).tolist()
-    starts.sort(key=lambda at: -_surprises(codes, codes[:, at], [at], chances).max())
+    starts.sort(key=lambda at: -_surprises(_agreement(codes, codes[:, at], [at]), chances).max())
     for start in starts[:_MOST_STARTS]:
         columns, sets = _shared_columns(codes, start, chances)
         if _is_category(examined, columns, sets.max() + 1):
             continue
-        if n_repeats := _harmful_repeats(examined, order, codes[:, columns], sets):
+        are_persons = bool(is_personal[columns].any())
+        if n_repeats := _harmful_repeats(examined, order, codes[:, columns], sets, are_persons):
             return Subjects(sorted(columns), n_repeats)
     return _with_one_profile(examined, order, codes, is_coarse) if has_profiles else None
 
@@ -73,7 +75,9 @@ def _with_one_profile(
     return Subjects(np.flatnonzero(is_coarse).tolist(), n_repeats) if n_repeats else None
 
 
-def _harmful_repeats(examined: Examined, order: Indices, shared: Indices, sets: Indices) -> int:
+def _harmful_repeats(
+    examined: Examined, order: Indices, shared: Indices, sets: Indices, are_persons: bool = False
+) -> int:
     """Count the rows that repeat a set, if they are many and share its target. Else return 0."""
     owners, n_sets = examined.owners[order], int(sets.max()) + 1
     rows = np.sort(np.unique(sets * (owners.max() + 1) + owners, return_index=True)[1])
@@ -88,7 +92,9 @@ def _harmful_repeats(examined: Examined, order: Indices, shared: Indices, sets: 
     # Sets of many rows are few, and no chance gives one target to all their rows.
     has_many_rows = len(sets) > _LARGEST_SETS / 3 * n_sets
     is_shared = has_many_rows and examined.kin_share_targets(own, kin, strangers, 0.15, clarity=3)
-    if not is_shared and not is_large:
+    if not is_shared and are_persons:
+        is_shared = examined.kin_share_targets(own, kin, strangers, 0.7, clarity=3)
+    elif not is_shared and not is_large:
         is_shared = examined.kin_share_targets(own, kin, strangers)
     return n_repeats if is_shared else 0
 
@@ -108,11 +114,16 @@ def _pairs(sets: Indices) -> tuple[Indices, Indices]:
     return order[at], order[at + 1]
 
 
-def _surprises(codes: Indices, sets: Indices, taken: list[int], chances: Floats) -> Floats:
-    """Return how much it tells of each further column that two rows are of one set."""
+def _agreement(codes: Indices, sets: Indices, taken: list[int]) -> Floats:
+    """Return how often two rows of one set agree in each further column."""
     first, second = (rows[:: len(rows) // _MOST_PAIRS + 1] for rows in _pairs(sets))
     shares = np.mean(codes[first] == codes[second], axis=0)
     shares[taken] = 0
+    return shares
+
+
+def _surprises(shares: Floats, chances: Floats) -> Floats:
+    """Return how much it tells of each column that two rows are of one set."""
     lifts = shares / chances
     return shares * np.log(np.where(lifts >= _LEAST_LIFT, lifts, 1))
 
@@ -120,22 +131,32 @@ def _surprises(codes: Indices, sets: Indices, taken: list[int], chances: Floats)
 def _shared_columns(codes: Indices, start: int, chances: Floats) -> tuple[list[int], Indices]:
     """Add columns for as long as enough rows agree in all. Return them, and each row's set."""
     columns, sets, n_rows = [start], codes[:, start], len(codes)
-    while (surprises := _surprises(codes, sets, columns, chances)).any():
+    last_share = 0.0
+    while True:
+        shares = _agreement(codes, sets, columns)
+        # Purer sets agree more often, but not in a column that changes a little with each visit.
+        surprises = _surprises(np.where(shares < last_share / 2, 0, shares), chances)
+        if not surprises.any():
+            break
         best = int(np.argmax(surprises))
         finer = ranks(sets * n_rows + codes[:, best])
         if finer.max() + 1 > (1 - _LEAST_REPEATS) * n_rows:
             break
-        columns, sets = [*columns, best], finer
+        columns, sets, last_share = [*columns, best], finer, shares[best]
     return columns, sets
 
 
 def _kin_and_strangers(shared: Indices, sets: Indices) -> Indices:
-    """Return a row of each set, another of that set, and one of the nearest other set."""
-    first, second = _pairs(sets)
-    some = np.unique(sets[first], return_index=True)[1]
+    """Return some rows of each set, others of that set, and some of the nearest other set."""
+    order = np.argsort(sets, kind="stable")
+    _, starts, sizes = np.unique(sets[order], return_index=True, return_counts=True)
+    some = np.flatnonzero(sizes > 1)
     some = some[:: len(some) // _MOST_PAIRS + 1]
-    first, second = first[some], second[some]
-    points = shared / np.maximum(shared.std(axis=0), 1e-9)
-    one_of_each = np.unique(sets, return_index=True)[1]
-    neighbours = one_of_each[KDTree(points[one_of_each]).query(points[first], k=2)[1][:, 1]]
-    return np.array([first, second, neighbours])
+    points = shared[order[starts]] / np.maximum(shared.std(axis=0), 1e-9)
+    nearest = KDTree(points).query(points[some], k=2)[1][:, 1].clip(max=len(points) - 1)
+
+    def members(chosen: Indices, shift: int) -> Indices:
+        places = (np.arange(_PAIRS_OF_A_SET) + shift) % sizes[chosen, None]
+        return order[starts[chosen, None] + places]
+
+    return np.array([members(some, 0), members(some, 1), members(nearest, 0)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from pytsvm._lowering import CannotLower, lower
+from pytsvm._lowering import CannotLower, lower, refuse_uncertified_steps
 from pytsvm._predictor import Predictor
 from pytsvm._support import replacing
 from pytsvm.estimators import NonSymmetricSVC
@@ -91,6 +91,7 @@ def export(model: BaseEstimator, path: str | os.PathLike[str], format: str | Non
     if format not in FORMATS:
         raise ValueError(f"The format must be {choices}, not {format!r}.")
     check_is_fitted(model)
+    refuse_uncertified_steps(model)
     content = FORMATS[format].encode(model)
     with replacing(path) as file:
         file.write(content)

@@ -8,7 +8,7 @@ from sklearn.exceptions import NotFittedError
 
 import pytsvm
 from pytsvm import _core
-from pytsvm._lowering import CannotLower, lower
+from pytsvm._lowering import CannotLower, lower, refuse_uncertified_steps
 from pytsvm._predictor import Predictor, to_tree
 from pytsvm._support import replacing
 from pytsvm.io.models._container import ArrayWriter, container_bytes
@@ -65,6 +65,7 @@ def file_content(model: BaseEstimator) -> bytes:
         raise ValueError(f"save takes a model and then a path, not a {type(model).__name__}.")
     if not is_fitted(model):
         raise NotFittedError(f"This {type(model).__name__} is not fitted: call fit before save.")
+    refuse_uncertified_steps(model)
     try:
         entries = _predictor_entries(lower(model), arrays) | {"python_only": None}
     except CannotLower as reason:
