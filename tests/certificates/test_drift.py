@@ -72,6 +72,32 @@ def test_a_rise_is_refused_though_the_latest_rows_alone_would_not_contradict_the
         certify_predictions(pd.Series(y, DAYS), y ^ is_wrong)
 
 
+def test_every_column_of_dates_is_tried():
+    X, y = rows(WORSENING)
+    dated = X.assign(opened=np.random.default_rng(0).permutation(DAYS), day=DAYS)
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        certify_predictions(y > 0, X["x0"] > 0, X=dated)
+
+
+@pytest.mark.filterwarnings("ignore:Column 'season' is a date")
+def test_a_column_that_moves_on_with_the_dates_is_left_out_with_them(tmp_path, capsys):
+    X, y = rows(0.3)
+    dated = X.assign(day=DAYS, season=[f"S{at // 400}" for at in range(2000)], rule=DAYS.year % 2)
+    model = CertifiedRegressor().fit(dated, y)
+    assert list(model.certificate_.record.left_out) == ["day", "season"]
+    dated.assign(price=(y + np.linspace(0, 6, 2000)).round(2)).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert main(["certify", str(tmp_path / "a.csv")]) == 2
+    assert "rows change with 'day'" in capsys.readouterr().err
+
+
+def test_a_year_under_any_name_limits_the_sentence():
+    X, y = rows(0.3)
+    model = CertifiedClassifier().fit(X.assign(YrSold=2018 + np.arange(2000) * 7 % 5), y > 0)
+    assert "'YrSold' lies from 2018 to 2022 in new rows too" in model.certificate_.sentence
+
+
 def test_steady_rows_are_seldom_refused():
     rng, y, n_refused = np.random.default_rng(0), pd.Series(np.arange(400) % 2, DAYS[:400]), 0
     for rate in np.repeat([0.02, 0.1, 0.3], 100):

@@ -406,13 +406,23 @@ def test_a_value_that_is_measured_mostly_in_one_class_makes_no_identifier(seed):
     assert judge(X, y).n_samples == 1500
 
 
-def test_predictions_for_rows_that_are_marked_as_training_rows_are_refused():
-    X, y = independent()
-    X["split"] = np.where(SHUFFLED < 400, "Train", "Test")
-    with pytest.raises(Refusal, match="'split' marks some rows as training rows"):
-        judge(X, y)
-    assert judge(X[SHUFFLED >= 400], y[SHUFFLED >= 400]).n_samples == 200
-    assert judge(X.assign(split=np.where(SHUFFLED < 400, "train", "bus")), y).n_samples == N
+@pytest.mark.parametrize("per_scan", [1, 5])
+def test_groups_that_divide_a_patient_who_is_in_their_names_are_refused(per_scan):
+    patient = np.arange(1200) // 10
+    X, y = visits(1.5, patient)
+    scans = [f"P{at // 10:03}_V{at % 10 // per_scan}" for at in range(1200)]
+    with pytest.raises(Refusal, match="name of each group holds an identifier that repeats"):
+        judge(X, y, groups=scans)
+    by_site = [f"H{at % 7}_P{at:03}" for at in patient]
+    assert judge(X, y, groups=by_site).evidence.n_groups == 120
+
+
+def test_a_few_customers_with_many_rows_are_found_among_those_with_one():
+    X, y = independent(700, n_columns=6)
+    rows = np.random.default_rng(0).permutation(np.r_[np.arange(700), np.arange(1200) % 25])
+    X = X.iloc[rows].reset_index(drop=True).join(independent(1900, 1, 2)[0].add_prefix("order_"))
+    with pytest.raises(Refusal, match="1,200 of 1,900 rows agree with an earlier row"):
+        judge(X, y[rows])
 
 
 def test_jittered_copies_of_a_rare_class_are_refused():

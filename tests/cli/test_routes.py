@@ -330,3 +330,15 @@ def test_check_and_verify_read_marks_as_the_command_did(run):
         assert check(each, new).verdict == "no-drift-seen"
         assert check(each, new.assign(age=999)).drifted == ("age",)
     assert X["age"].max() == 999
+
+
+def test_percentages_must_come_as_fractions(run):
+    rows = table([f"{share}%" for share in (61, 35, 42, 48)])
+    rows.to_csv("rows.csv", index=False)
+    run("certify", "rows.csv", "--save", "m", *QUICK)
+    whole = rows[["c", "noise"]].assign(c=rows["c"].str.rstrip("%").astype(float))
+    for model in (load("m"), load_predictor("m")):
+        assert model.predict(whole.assign(c=whole["c"] / 100)).tolist() == commands_predictions(run)
+        for X in (whole, whole[:1]):
+            with pytest.raises(ValueError, match=r"'c' was learnt from percentages.*Divide it by"):
+                model.predict(X)

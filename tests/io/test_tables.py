@@ -376,6 +376,12 @@ def test_new_rows_have_their_year_where_training_had_it(write):
         read("2023-01-05")
 
 
+def test_a_measured_target_with_many_censored_cells_is_no_set_of_classes(write):
+    cells = [">1.3" if i % 4 == 0 else f"{i % 60 / 50:.2f}" for i in range(400)]
+    with pytest.raises(ValueError, match=r"line 2: '>1.3' in column 'y' is not a number"):
+        read_data(write("a,y\n" + "".join(f"{i % 7}.5,{cell}\n" for i, cell in enumerate(cells))))
+
+
 def test_columns_of_one_name_are_both_kept(write):
     X, _ = read_data(write("a,a,y\n5,2,p\n6,4,q\n"))
     assert X.to_numpy().tolist() == [[5, 2], [6, 4]]

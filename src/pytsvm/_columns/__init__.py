@@ -9,6 +9,7 @@ from pytsvm._columns._counters import (
     are_dates,
     are_serial_numbers,
     follows_row_order,
+    goes_with_dates,
     may_be_times,
 )
 from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates
@@ -49,9 +50,11 @@ from pytsvm._columns._routes import (
     alias_places,
     check_column_order,
     check_durations,
+    check_percentages,
     check_types,
     column_labels,
     learnt_types,
+    percentage_columns,
     with_marked_gaps,
 )
 from pytsvm._columns._text import (

@@ -4,7 +4,8 @@ A model can learn from such a column, and what it learns tells nothing about a l
 """
 
 import re
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from pytsvm._columns._names import (
     is_identifier_name,
     is_measurement_name,
     is_row_name,
+    is_year_name,
 )
 from pytsvm._columns._values import (
     ENOUGH_VALUES,
@@ -23,6 +25,8 @@ from pytsvm._columns._values import (
     distinct_codes,
     is_present,
 )
+
+Key = TypeVar("Key")
 
 _NEARLY_ALL = 0.99
 _PERIOD = re.compile(r"(19|20)\d\d([-/. ]?[QWM]?\d\d?)([-/. T].*)?")
@@ -77,6 +81,31 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
     return _counts(numbers) or _counts(max(np.split(numbers, starts), key=len))
 
 
+def goes_with_dates(
+    ordered: Mapping[Any, NDArray[Any]], others: Mapping[Key, NDArray[Any]]
+) -> list[Key]:
+    """List the columns, such as a fiscal year, that only move on as the rows' dates do.
+
+    `ordered` has the columns that follow the order of the rows, among which dates may be.
+    """
+    if not any(_are_times(str(name), values) for name, values in ordered.items()):
+        return []
+    found = []
+    for key, values in others.items():
+        values = values[is_present(values)]
+        n_runs = 1 + np.count_nonzero(values[1:] != values[:-1])
+        # A single change may be that of a rule, which will stay as it is.
+        if 3 <= n_runs <= len(values) / 10 and n_runs == len(distinct_codes(values)[0]):
+            found.append(key)
+    return found
+
+
+def _are_times(name: str, values: NDArray[Any]) -> bool:
+    if values.dtype.kind == "f":
+        return are_dates(name, values[is_present(values)])
+    return values.dtype.kind == "M" or is_date_name(name)
+
+
 def are_all_different(numbers: NDArray[Any]) -> bool:
     """Return whether there are many whole numbers, and nearly each row has its own."""
     first = numbers[:50]
@@ -123,6 +152,8 @@ def may_be_times(name: str, numbers: NDArray[np.float64]) -> bool:
     if not len(numbers) or is_measurement_name(name):
         return False
     if are_dates(name, numbers):
+        return True
+    if is_year_name(name) and numbers.min() >= 1900 and numbers.max() < 2100:
         return True
     n_rises = int(np.count_nonzero(numbers[1:] > numbers[:-1]))
     n_falls = int(np.count_nonzero(numbers[1:] < numbers[:-1]))

@@ -214,23 +214,27 @@ def spread_identifier(columns: Mapping[Any, NDArray[Any]], witnesses: Witnesses)
     return None
 
 
-def implied_identifier(name: str, values: NDArray[Any], witnesses: Witnesses) -> str | None:
-    """Say how a column that does not repeat still shows whose each row is, if it does."""
-    for description, owners in _possible_owners(name, values):
+def implied_identifier(
+    name: str, values: NDArray[Any], witnesses: Witnesses, are_groups: bool = False
+) -> str | None:
+    """Say how a column that does not repeat, or names the groups, shows whose each row is."""
+    for description, owners in _possible_owners(name, values, are_groups):
         others = [column for column in witnesses.columns if column is not values]
         if is_repeating_identifier("", owners, witnesses._replace(columns=others)):
             return description
     return None
 
 
-def _possible_owners(name: str, values: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+def _possible_owners(
+    name: str, values: NDArray[Any], are_groups: bool
+) -> Iterator[tuple[str, NDArray[Any]]]:
     if values.dtype.kind != "O" and not is_identifier_name(name):
         return
     present = is_present(values)
     if is_identifier_name(name) and 0 < present.mean() < 0.7:  # as merged cells are saved
         yield "names a person or thing on the first of its rows alone", present.cumsum() + 0.0
     first = values[:SAMPLE_ROWS]
-    if values.dtype.kind != "O" or len(set(first)) < len(first) / 2:
+    if values.dtype.kind != "O" or (len(set(first)) < len(first) / 2 and not are_groups):
         return
     # The texts that sort first hold all the rows of their owners.
     rows = heapq.nsmallest(SAMPLE_ROWS, np.flatnonzero(present).tolist(), key=values.__getitem__)

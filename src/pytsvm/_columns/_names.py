@@ -139,6 +139,10 @@ def is_progress_name(name: str) -> bool:
     return bool(_PROGRESS.intersection(_name_parts(name)))
 
 
+def is_year_name(name: str) -> bool:
+    return bool(word_set("year yr fy jahr").intersection(_name_parts(name)))
+
+
 def is_date_name(name: str) -> bool:
     """Return whether a name is like `date`, `created_at` or `sale_year`."""
     return is_counter_name(name) and bool((_DATES | {"year"}).intersection(_name_parts(name)))

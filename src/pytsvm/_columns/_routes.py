@@ -178,6 +178,22 @@ def check_durations(column: Any) -> None:
         )
 
 
+def percentage_columns(source: Mapping[str, Any] | None, names: Sequence[str]) -> list[int]:
+    """List the columns that the training file wrote with %, and that were learnt as fractions."""
+    notations = (source or {}).get("notation") or {}
+    return [at for at, name in enumerate(names) if "%" in notations.get(name, ())]
+
+
+def check_percentages(name: str, values: Any, mean: float, deviation: float) -> None:
+    """Refuse 36.7 for a column that was learnt from 36.7%, which is 0.367."""
+    is_far = (abs(values) > 1) & (abs(values - mean) > 10 * deviation)
+    if 2 * np.count_nonzero(is_far) > np.count_nonzero(~np.isnan(values)):
+        raise ValueError(
+            f"Column {quoted(name)} was learnt from percentages, with 12% as 0.12, and "
+            f"{values[is_far][0]:g} is far from them all. Divide it by 100."
+        )
+
+
 def column_labels(X: Any) -> list[str] | None:
     """Return the labels of a pandas frame's columns as texts, unless they all are texts."""
     if not is_frame(X) or all(isinstance(label, str) for label in X.columns):

@@ -18,6 +18,7 @@ from pytsvm._columns import (
     category_places,
     check_column_order,
     check_durations,
+    check_percentages,
     check_types,
     column_kind,
     column_labels,
@@ -30,6 +31,7 @@ from pytsvm._columns import (
     key_places,
     learnt_types,
     listed,
+    percentage_columns,
     quoted,
     records_as_frame,
     text_key,
@@ -287,6 +289,9 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         for column in self.durations_:
             check_durations(X.iloc[:, column])
         numbers, texts = _split(X, self.kinds_)
+        for column in percentage_columns(self.source, names) if self.kinds_ else ():
+            at = sum(kind != "text" for kind in self.kinds_[:column])
+            check_percentages(names[column], numbers[:, at], self.center_[at], self.scale_[at])
         if self.used_columns_ is None:
             return _with_gaps(numbers, self.kinds_, self.gap_codes_), texts
         if scipy.sparse.issparse(numbers):

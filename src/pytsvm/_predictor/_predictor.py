@@ -11,7 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm import _core
-from pytsvm._columns import ENOUGH_TEXTS, category_key, check_types
+from pytsvm._columns import (
+    ENOUGH_TEXTS,
+    category_key,
+    check_percentages,
+    check_types,
+    percentage_columns,
+)
 from pytsvm._predictor._folding import Folding, folding_for
 from pytsvm._predictor._models import Classes, Constant, Numbers, Planes
 from pytsvm._predictor._plain import NOT_IN_TREE, Part, digest, to_tree
@@ -246,6 +252,8 @@ class Predictor(Part, type_name="predictor"):
         :meta private:
         """
         rows, texts = read_cells(self.columns, X)
+        for column, name, scale in self._percentages if isinstance(rows, np.ndarray) else ():
+            check_percentages(name, rows[:, column], *scale)
         for column, (codes, distinct, has_strings) in texts.items():
             if not has_strings or len(codes) >= ENOUGH_TEXTS:
                 for name, types, known in self._typed_blocks.get(column, ()):
@@ -254,6 +262,13 @@ class Predictor(Part, type_name="predictor"):
             n_used = len(distinct) if len(codes) == 0 or codes.min() < 0 else codes.max() + 1
             rows[:, column] = self.native.encode(column, distinct[:n_used])[codes]
         return rows
+
+    @cached_attribute
+    def _percentages(self) -> list[tuple[int, str, tuple[float, float]]]:
+        names = self.columns.names or ()
+        columns = percentage_columns(self.notes.source, names)
+        scales = self.column_scales if columns else {}
+        return [(column, names[column], scales[column]) for column in columns if column in scales]
 
     def text_indicators(self) -> Iterator[Indicators]:
         """Yield each block of indicators that reads a column of text.

@@ -14,13 +14,15 @@ from pytsvm._columns import (
     as_pandas,
     as_times,
     follows_row_order,
+    goes_with_dates,
     implied_identifier,
+    is_date,
     is_date_name,
     is_frame,
     is_repeating_identifier,
     plain_columns,
     quoted,
-    word_set,
+    spread_identifier,
 )
 from pytsvm._support import Rows, count_rows, warn_caller
 from pytsvm.certificates._examined import ranks
@@ -32,8 +34,6 @@ from pytsvm.population import first_appearances, read_column
 
 _MOST_ROWS, _MOST_ORDERS = 2000, 3
 _INDEX = "index"  # what `keep` calls an index that has no name
-_TRAINING = word_set("train training")
-_OTHER_PARTS = word_set("test testing val valid validation holdout hold-out dev eval")
 
 
 def refuse_repeating_identifier(
@@ -43,7 +43,7 @@ def refuse_repeating_identifier(
     for key, sign, _ in repeating_identifiers(sample, has_classes, skipped=keep):
         is_index = key == _INDEX and key not in column_names(sample.X)
         raise Refusal(
-            f"{'The index' if is_index else _called(key)} {sign}. Rows of one person or thing are "
+            f"{'The index' if is_index else called(key)} {sign}. Rows of one person or thing are "
             "not independent, and no bound holds for them. Say whose each row is, as ",
             Option("groups"),
             ". If it is a category and the rows are independent, say ",
@@ -56,10 +56,9 @@ def repeating_identifiers(
     sample: Sample, has_classes: bool, skipped: Collection[ColumnKey] = ()
 ) -> Iterator[tuple[ColumnKey, str, np.ndarray]]:
     """Yield each column that ties rows together, with what shows it and its values."""
-    target = ranks(sample.y) if has_classes else sample.y.astype(np.float64)
     columns = sample.columns()
-    witnesses = Witnesses(columns.values(), target, sample.groups)
-    for key, values in (_columns_beside(sample) | columns).items():
+    witnesses = _witnesses(sample, columns, has_classes)
+    for key, values in (columns_beside(sample) | columns).items():
         if key in skipped or _is_time(sample, key):
             continue
         name = key if isinstance(key, str) else ""
@@ -69,7 +68,25 @@ def repeating_identifiers(
             yield key, sign, values
 
 
-def _columns_beside(sample: Sample) -> dict[str, np.ndarray]:
+def hidden_identifier(sample: Sample, has_classes: bool) -> str | None:
+    """Say where an identifier repeats that no single column holds, if one does."""
+    columns = sample.columns()
+    witnesses = _witnesses(sample, columns, has_classes)
+    if stem := spread_identifier(columns, witnesses):
+        return f"The columns that start with {quoted(stem)} spell an identifier that repeats."
+    names = np.ravel([] if sample.group_names is None else sample.group_names)
+    if len(names) and isinstance(names[0], str) and not is_date(names[0]):
+        sign = implied_identifier("", names.astype(object), witnesses, are_groups=True)
+        return sign and f"The name of each group {sign}, and so in several groups."
+    return None
+
+
+def _witnesses(sample: Sample, columns: dict[Any, np.ndarray], has_classes: bool) -> Witnesses:
+    target = ranks(sample.y) if has_classes else sample.y.astype(np.float64)
+    return Witnesses(columns.values(), target, sample.groups)
+
+
+def columns_beside(sample: Sample) -> dict[str, np.ndarray]:
     """Return the columns that divide the rows into subgroups, and the levels of a pandas index."""
     columns = {}
     for column, _ in sample.by:
@@ -87,38 +104,7 @@ def _columns_beside(sample: Sample) -> dict[str, np.ndarray]:
     return columns
 
 
-def refuse_training_rows(sample: Sample) -> None:
-    """Refuse rows for a fitted model if a column says that some of them trained it."""
-    for key, values in (_columns_beside(sample) | sample.columns()).items():
-        if values.dtype.kind != "O" or len(texts := set(values) - {None}) > len(_OTHER_PARTS):
-            continue
-        parts = {text.casefold() for text in texts}
-        if parts & _TRAINING and parts & _OTHER_PARTS and parts <= _TRAINING | _OTHER_PARTS:
-            raise Refusal(
-                f"{_called(key)} marks some rows as training rows. A bound holds only on rows that "
-                "the model has not seen, so give the test rows alone. If it has seen none of them, "
-                "remove that column."
-            )
-
-
-def refuse_target_as_feature(model: BaseEstimator, sample: Sample) -> None:
-    """Refuse a model that reads the very column that it is to predict."""
-    name = sample.target_name
-    if name is None or column_names(sample.X).count(name) != 1:
-        return
-    cells = np.asarray(as_pandas(sample.X)[name])
-    is_target = np.array_equal(_codes(cells), _codes(sample.y))
-    if is_target and sample.y.dtype.kind == "f" and cells.dtype.kind in "iuf":
-        # Arithmetic passes a column's name on, and all columns of distinct numbers match so far.
-        is_target = np.array_equal(cells.argsort(kind="stable"), sample.y.argsort(kind="stable"))
-    if is_target and _reads(model, sample.X, name):
-        raise Refusal(
-            f"Column {quoted(name)} of X is the target itself, which a new row will not have. "
-            "Leave it out of X."
-        )
-
-
-def _codes(values: np.ndarray) -> np.ndarray:
+def spelling_aside(values: np.ndarray) -> np.ndarray:
     """Return what stays the same however the values are spelled."""
     return first_appearances(values.astype(str))
 
@@ -139,7 +125,9 @@ def ordered_columns(
             and (follows_row_order(name, values, labels) or _numbers_groups(name, values, sample))
         ):
             ordered.append(key)
-    return ordered
+    dated = [key for key in ordered if not _is_time(sample, key)]
+    others = {key: values for key, values in columns.items() if key not in (*keep, *ordered)}
+    return ordered + goes_with_dates({key: columns[key] for key in dated}, others)
 
 
 def _numbers_groups(name: str, values: np.ndarray, sample: Sample) -> bool:
@@ -168,14 +156,16 @@ def _names_groups(values: np.ndarray, sample: Sample) -> bool:
     if sample.groups is None or values.dtype.kind != "O":
         return False
     named = number_groups(values.astype(str), len(values))
-    return named is not None and np.array_equal(_codes(named), _codes(sample.groups))
+    return named is not None and np.array_equal(
+        spelling_aside(named), spelling_aside(sample.groups)
+    )
 
 
 def other_orders(sample: Sample) -> list[tuple[str, np.ndarray]]:
     """List the orders that rows may have had before a shuffle, each with what shows it."""
     stamps = [read_column(series) for series in sample.stamps]
     keys = {quoted(column.name): column.numbers for column in stamps if column.kind != "text"}
-    for values in _columns_beside(dataclasses.replace(sample, by=())).values():
+    for values in columns_beside(dataclasses.replace(sample, by=())).values():
         if values.dtype.kind != "O":
             keys["the index"] = values
     if column_names(sample.X):
@@ -210,11 +200,11 @@ def leave_out(sample: Sample, names: list[str]) -> Sample:
 
 def refuse_if_used(model: BaseEstimator, X: Rows, keys: list[ColumnKey]) -> None:
     for key in keys:
-        if _reads(model, X, key):
+        if reads(model, X, key):
             raise _refusal(key)
 
 
-def _reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
+def reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
     """Return whether a model's answers change when a column is turned upside down."""
     rows = np.unique(np.linspace(0, count_rows(X) - 1, _MOST_ROWS).astype(np.intp))
     answer = getattr(model, "decision_function", model.predict)
@@ -246,13 +236,13 @@ def _with_reversed_column(X: Any, name: str) -> Rows:
     return frame.with_columns(frame[name][::-1]).to_native()
 
 
-def _called(key: ColumnKey) -> str:
+def called(key: ColumnKey) -> str:
     return f"Column {quoted(key) if isinstance(key, str) else key}"
 
 
 def _about(key: ColumnKey) -> str:
     return (
-        f"{_called(key)} is a date or a counter that follows the order of the rows, now or before "
+        f"{called(key)} is a date or a counter that follows the order of the rows, now or before "
         "a shuffle, so later rows will lie beyond all of them."
     )
 

@@ -27,8 +27,8 @@ class Dates(NamedTuple):
     numbers: Floats  # which rise with time
 
 
-def unread_dates(sample: Sample, has_model: bool = True) -> Dates | None:
-    """Return dates that the model does not read. Without a model, any column may have them."""
+def unread_dates(sample: Sample, has_model: bool = True) -> list[Dates]:
+    """Return the dates that the model does not read. Without a model, any column may have them."""
     found = [(quoted(series.name), series) for series in sample.stamps]
     if sample.index is not None and not hasattr(sample.index, "step"):
         for level in range(sample.index.nlevels):
@@ -40,11 +40,10 @@ def unread_dates(sample: Sample, has_model: bool = True) -> Dates | None:
         found.append(_of_groups(sample.group_names))
     if not has_model and column_names(sample.X):
         found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
-    for name, series in found:
-        dates = _as_dates(series) or _as_progress(series)
-        if dates is not None and not is_birth_name(dates.name):
-            return Dates(name, dates.numbers)
-    return None
+    columns = [(name, _as_dates(series) or _as_progress(series)) for name, series in found]
+    return [
+        Dates(name, own.numbers) for name, own in columns if own and not is_birth_name(own.name)
+    ]
 
 
 def _of_groups(names: Any) -> tuple[str, Any]:

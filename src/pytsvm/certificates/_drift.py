@@ -22,11 +22,17 @@ _CLEAR_RISE, _FEWEST_LOSSES = 3.5, 6
 
 
 def refuse_drift(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates | None
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: list[Dates]
 ) -> None:
-    """`dates` are those of the given rows, if they have any that the sentence does not limit."""
-    if dates is None or plan.sample.time is not None or not certificate.is_useful:
-        return
+    """`dates` are those of the given rows that the sentence does not limit."""
+    if plan.sample.time is None:
+        for each in dates:
+            _refuse_drift_along(plan, fit, certificate, each)
+
+
+def _refuse_drift_along(
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates
+) -> None:
     if _came_in_order(plan.y[np.argsort(dates.numbers, kind="stable")], plan.goal.has_classes):
         return
     numbers = dates.numbers[plan.split.certifying]

@@ -20,12 +20,11 @@ from pytsvm.certificates._column_guards import (
     ordered_columns,
     refuse_if_used,
     refuse_repeating_identifier,
-    refuse_target_as_feature,
-    refuse_training_rows,
 )
 from pytsvm.certificates._dates import date_provisos, unread_dates
 from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._intervals import constant_half_width
+from pytsvm.certificates._leaks import refuse_leaks, refuse_training_rows
 from pytsvm.certificates._models import model_name
 from pytsvm.certificates._overlap import has_seen
 from pytsvm.certificates._parts import has_frozen_part
@@ -70,7 +69,7 @@ def fit_and_certify(
         refuse_shuffled_stretches(plan.sample, goal.has_classes)
     fit = method.run(plan)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
-    refuse_target_as_feature(fit.model, plan.sample)
+    refuse_leaks(fit.model, plan.sample, goal.has_classes)
     if not options.allow_copies:
         refuse_kin_in_used_columns(fit.model, plan.sample, options.keep or (), goal.has_classes)
     certificate = certificate_of(plan, fit)
@@ -102,7 +101,7 @@ def certify_fitted(
         refuse_if_used(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )
-        refuse_target_as_feature(fitted, sample)
+        refuse_leaks(fitted, sample, goal.has_classes)
     certificate = certificate_of(plan, fit)
     if not hasattr(fitted, "certificate_"):  # `check` has its own verdict on later rows
         refuse_drift(plan, fit, certificate, unread_dates(sample))

@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._support import NONE, Rows, check_labels, check_parameters, check_targets
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._column_guards import refuse_repeating_identifier, refuse_training_rows
+from pytsvm.certificates._column_guards import refuse_repeating_identifier
 from pytsvm.certificates._dates import unread_dates
 from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._flow import certificate_of
+from pytsvm.certificates._leaks import refuse_training_rows
 from pytsvm.certificates._limits import PROBABILITY
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted

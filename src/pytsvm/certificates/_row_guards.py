@@ -6,9 +6,13 @@ from collections.abc import Callable, Collection
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import Witnesses, is_personal_name, listed, quoted, spread_identifier
+from pytsvm._columns import is_personal_name, listed
 from pytsvm._support import is_sparse
-from pytsvm.certificates._column_guards import other_orders, repeating_identifiers
+from pytsvm.certificates._column_guards import (
+    hidden_identifier,
+    other_orders,
+    repeating_identifiers,
+)
 from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
 from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
@@ -50,8 +54,7 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
     hashes = short_hashes(sample.row_digests)
     refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
     _refuse_rows_drawn_twice(sample, hashes)
-    if stem := spread_identifier(sample.columns(), Witnesses(groups=groups)):
-        found = f"The columns that start with {quoted(stem)} spell an identifier that repeats."
+    if found := hidden_identifier(sample, has_classes):
         raise _refusal(found, *_OF_ONE_SUBJECT)
     excerpts = Excerpts.of(sample, has_classes)
     if excerpts is None or len(excerpts.columns) < 2:

@@ -90,7 +90,7 @@ def _harmful_repeats(
         return 0
     own, kin, strangers = order[rows[compared]]
     # Sets of many rows are few, and no chance gives one target to all their rows.
-    has_many_rows = len(sets) > _LARGEST_SETS / 3 * n_sets
+    has_many_rows = np.bincount(sets)[sets].mean() > _LARGEST_SETS / 3
     is_shared = has_many_rows and examined.kin_share_targets(own, kin, strangers, 0.15, clarity=3)
     if not is_shared and are_persons:
         is_shared = examined.kin_share_targets(own, kin, strangers, 0.7, clarity=3)
@@ -147,16 +147,18 @@ def _shared_columns(codes: Indices, start: int, chances: Floats) -> tuple[list[i
 
 
 def _kin_and_strangers(shared: Indices, sets: Indices) -> Indices:
-    """Return some rows of each set, others of that set, and some of the nearest other set."""
+    """Return some rows of each set, others of that set, and some of the nearest other sets."""
     order = np.argsort(sets, kind="stable")
     _, starts, sizes = np.unique(sets[order], return_index=True, return_counts=True)
     some = np.flatnonzero(sizes > 1)
     some = some[:: len(some) // _MOST_PAIRS + 1]
     points = shared[order[starts]] / np.maximum(shared.std(axis=0), 1e-9)
-    nearest = KDTree(points).query(points[some], k=2)[1][:, 1].clip(max=len(points) - 1)
+    # Where most sets have one row, several strangers are as near as the next set of kin is.
+    turns, n_near = np.arange(_PAIRS_OF_A_SET), len(sizes) // int(np.sum(sizes > 1))
+    near = KDTree(points).query(points[some], k=1 + min(n_near, len(turns)))[1][:, 1:]
+    near = near[:, turns % near.shape[1]].clip(max=len(points) - 1)
 
     def members(chosen: Indices, shift: int) -> Indices:
-        places = (np.arange(_PAIRS_OF_A_SET) + shift) % sizes[chosen, None]
-        return order[starts[chosen, None] + places]
+        return order[starts[chosen] + (turns + shift) % sizes[chosen]]
 
-    return np.array([members(some, 0), members(some, 1), members(nearest, 0)])
+    return np.array([members(some[:, None], 0), members(some[:, None], 1), members(near, 0)])

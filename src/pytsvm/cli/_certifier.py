@@ -62,7 +62,7 @@ class Certifier:
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.simplefilter("always")
-            model.fit(_stamped_rows(self._data), self._data.y, **self._beside)
+            model.fit(_stamped_rows(self._data), _named_target(self._data), **self._beside)
         for part in (model, model.estimator_):
             _models.set_verbose(part, False)
         shown = [warn(each.message) for each in caught]
@@ -101,6 +101,15 @@ def _stamped_rows(data: Dataset) -> Any:
         return data.X
     indexed = data.X.set_index([np.asarray(cells) for cells in data.notes.stamps.values()])
     return indexed.rename_axis(list(data.notes.stamps))
+
+
+def _named_target(data: Dataset) -> Any:
+    """Return the target with its name, by which the guards know a copy of it."""
+    if data.y is None or hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
+        return data.y
+    import pandas as pd
+
+    return pd.Series(data.y, dtype=data.y.dtype, name=data.source["target"])
 
 
 def _judged_columns(data: Dataset) -> list[str | int] | None:

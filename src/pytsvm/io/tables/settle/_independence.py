@@ -9,6 +9,7 @@ from pytsvm._columns import (
     FEWEST_NAMES,
     Witnesses,
     follows_row_order,
+    goes_with_dates,
     implied_identifier,
     is_identifier_name,
     is_repeating_identifier,
@@ -137,7 +138,9 @@ def leave_out_counters(
     reading: Reading,
 ) -> None:
     """Take out of the features each date or counter that follows the order of the rows."""
-    for column in list(roles.features):
+    free = {column: values[column] for column in roles.features if column not in roles.kept}
+    ordered = []
+    for column in free:
         name, cells = column.name, values[column]
         if notations[column].unit == CLOCK:
             # The hour of the day is a feature, unless the whole file lies within one day.
@@ -145,9 +148,12 @@ def leave_out_counters(
             if (steps < 0).any() and (steps > 0).any():
                 continue
             name += " stamp"
-        if column not in roles.kept and follows_row_order(name, cells, labels):
-            roles.leave_out(column, f"which {_ORDER} (--keep keeps it)", reading)
-            reading.notes.stamps[column.name] = cells
+        if follows_row_order(name, cells, labels):
+            ordered.append(column)
+    dates = {column.name: free.pop(column) for column in ordered}
+    for column in [*ordered, *goes_with_dates(dates, free)]:
+        roles.leave_out(column, f"which {_ORDER} (--keep keeps it)", reading)
+        reading.notes.stamps[column.name] = values[column]
 
 
 def check_matrix_order(rows: NumericRows, X: Any, labels: Any, reading: Reading) -> None:

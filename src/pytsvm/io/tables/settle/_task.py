@@ -74,7 +74,9 @@ def holds_numbers(column: Column, declared: Notation | None = None) -> bool | No
     if len(values) <= 2:
         return False
     if column.n_words:  # a scale such as 1, 2, "more"; or else numbers with a faulty cell
-        return len(values) > 2 * FEW_CLASSES and column.n_words < column.n_filled / 10
+        words = compress(column.text.texts, column.text.words)
+        are_faults = column.n_words < column.n_filled / 10 or all(w[0] in "<>≤≥" for w in words)
+        return len(values) > 2 * FEW_CLASSES and are_faults
     last_words = name_words(column.name)[-1:]
     if CLASS_WORDS.intersection(last_words):
         return False
