@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor, certify_predictions
+from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor, certify_predictions, read_data
 from pytsvm.cli import main
 from pytsvm.exceptions import Refusal
 
@@ -70,6 +70,30 @@ def test_a_rise_is_refused_though_the_latest_rows_alone_would_not_contradict_the
     is_wrong = np.arange(2000) % np.where(np.arange(2000) < 1500, 25, 9) == 0
     with pytest.raises(Refusal, match=r"11\.2% in the latest quarter and 4\.0% before"):
         certify_predictions(pd.Series(y, DAYS), y ^ is_wrong)
+
+
+def test_dates_that_the_reader_left_out_or_that_divide_subgroups_count_too(tmp_path):
+    X, y = rows(WORSENING)
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        CertifiedClassifier(SVC()).fit(X, y > 0, by=pd.Series(DAYS, name="day"))
+    X.assign(day=DAYS, y=1 * (y > 0)).to_csv(tmp_path / "rows.csv", index=False)
+    X, y = read_data(tmp_path / "rows.csv")
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        CertifiedClassifier(SVC()).fit(X, y)
+    assert CertifiedClassifier(SVC()).fit(X, y, time="day").certificate_.record.time == "day"
+
+
+def test_a_site_whose_dates_start_afresh_is_a_feature():
+    X, y = rows(0.3)
+    stacked = X.assign(day=np.tile(DAYS[:500], 4), site=np.repeat(list("abcd"), 500))
+    assert list(CertifiedClassifier().fit(stacked, y > 0).certificate_.record.left_out) == ["day"]
+
+
+def test_the_command_takes_subgroups_beside_shuffled_serial_numbers(tmp_path):
+    X, y = rows(0.3)
+    X = X.assign(ref=np.random.default_rng(0).permutation(2000), y=1 * (y > 0))
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    assert main(["certify", str(tmp_path / "rows.csv"), "--by", "x1", "--kernel", "linear"]) == 0
 
 
 def test_every_column_of_dates_is_tried():

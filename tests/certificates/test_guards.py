@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from certificates.samples import METHODS, Cells, blobs
 from scipy import sparse
@@ -51,6 +52,20 @@ def test_rows_that_repeat_by_chance_are_new(model, step):
     model.fit(np.round(X / step), y)
     for n_rows in (20, 300):
         assert certify(model, np.round(NEW[0][:n_rows] / step), NEW[1][:n_rows], "holdout")
+
+
+def test_a_model_that_depends_on_its_batch_is_refused_wherever_the_step_is():
+    words = pd.DataFrame({"word": np.where(y == y[0], "yes", "no"), "x": X[:, 0]})
+    for codes in (lambda c: c.factorize()[0], lambda c: c.astype("category").cat.codes):
+        step = FunctionTransformer(lambda rows, codes=codes: rows.assign(word=codes(rows["word"])))
+        with pytest.raises(ValueError, match="differently in different batches"):
+            CertifiedClassifier(make_pipeline(step, SVC())).fit(words, y)
+    scaled = make_pipeline(FunctionTransformer(scale), SVC())
+    with pytest.raises(ValueError, match="differently in different batches"):
+        CertifiedClassifier(GridSearchCV(scaled, {"svc__C": [1, 3]})).fit(X, y)
+    with pytest.raises(ValueError, match="differently in different batches"):
+        certify(scaled.fit(X, y), *NEW, "holdout")
+    assert certify(make_pipeline(FunctionTransformer(np.tanh), SVC()).fit(X, y), *NEW, "holdout")
 
 
 @pytest.mark.parametrize("to_sparse", [False, True])

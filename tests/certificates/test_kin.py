@@ -1,6 +1,7 @@
 """Rows that are alike without being equal, the marks that they leave, and honest look-alikes."""
 
 import re
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -376,12 +377,24 @@ def test_an_identifier_is_found_in_any_kind_of_table():
         (X.assign(mrn=names).to_numpy(), y, "Column 5 looks like an identifier"),
         (X.assign(file=paths), y, "'file' holds an identifier that repeats"),
         (X, indexed, "'mrn' looks like an identifier"),
+        (X.set_axis([UUID(int=int(at) * 7919**9) for at in PATIENT]), y, "The index looks like"),
         (None, indexed, "'mrn' looks like an identifier"),
     ]
     for table, labels, message in cases:
         with pytest.raises(Refusal, match=message):
             judge(table, labels)
         assert judge(table, labels, groups=PATIENT).evidence.n_groups == 120
+
+
+def test_an_array_of_identifiers_beside_the_rows_is_not_passed_over(tmp_path, capsys):
+    X, y = independent()
+    np.savez(tmp_path / "rows.npz", X=X, y=y, patient_id=PATIENT)
+    command = ["certify", str(tmp_path / "rows.npz"), "--kernel", "linear"]
+    assert main(command) == 2
+    assert "--group 'patient_id'" in capsys.readouterr().err
+    assert (
+        main([*command, "--group", "patient_id"]) == main([*command, "--keep", "patient_id"]) == 0
+    )
 
 
 def test_a_counter_among_dicts_is_refused_if_the_model_reads_it():

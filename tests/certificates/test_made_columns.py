@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.preprocessing import TargetEncoder
 
 from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions
 from pytsvm.cli import main
@@ -33,10 +35,57 @@ def test_the_mean_target_of_each_category_is_refused_unless_other_rows_gave_it(k
     X, y, rng = table()
     y = y if kind is CertifiedClassifier else y + rng.normal(size=N)
     town = rng.integers(300, size=N)
-    with pytest.raises(Refusal, match="'rate' is the mean of the target"):
-        kind().fit(X.assign(rate=y.groupby(town).transform("mean").round(3)), y)
+    sums, sizes = (y.groupby(town).transform(each) for each in ("sum", "size"))
+    smoothed = (sums + 10 * y.mean()) / (sizes + 10)
+    for made in (
+        X.assign(rate=(sums / sizes).round(3)),
+        X.assign(town=[f"t{at}" for at in town], rate=smoothed),
+        X.assign(town=town, rate=np.exp(smoothed)),
+    ):
+        with pytest.raises(Refusal, match="'rate' follows the mean target of each category"):
+            kind().fit(made, y)
     earlier = table(1)[1].groupby(town).transform("mean")
-    assert kind().fit(X.assign(rate=earlier), y).certificate_.n_samples == N
+    assert kind().fit(X.assign(town=town, rate=earlier), y).certificate_.n_samples == N
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_smoothed_mean_is_known_without_its_category(seed):
+    rng = np.random.default_rng(seed)
+    town, y = rng.integers(600, size=(2000, 1)), rng.integers(2, size=2000)
+    encoded = TargetEncoder().fit(town, y).transform(town)
+    with pytest.raises(Refusal, match="Column 0 follows the mean target of each category"):
+        CertifiedClassifier(RidgeClassifier()).fit(np.c_[encoded, rng.normal(size=2000)], y)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_true_rate_of_each_category_passes(seed):
+    X, _, rng = table(seed)
+    n_towns = [15, 60, 300][seed % 3]
+    rate = rng.uniform(0.05, 0.95, n_towns)[rng.integers(n_towns, size=N)]
+    model = CertifiedClassifier(RidgeClassifier()).fit(X.assign(rate=rate), rng.random(N) < rate)
+    assert model.certificate_.n_samples == N
+
+
+def test_a_grid_of_settings_passes():
+    X = np.random.default_rng(0).permutation(np.indices((30, 20)).reshape(2, -1).T) / 7
+    assert CertifiedRegressor().fit(X, X @ [1, 2]).certificate_.n_samples == 600
+
+
+def test_a_target_whose_gaps_were_filled_with_its_mean_is_refused():
+    X, _, rng = table()
+    known = (X["x0"] + rng.normal(0, 5, N)).mask(rng.random(N) < 0.3)
+    with pytest.raises(Refusal, match="target's own mean as their target"):
+        CertifiedRegressor().fit(X, known.fillna(known.mean()))
+    assert CertifiedRegressor().fit(X, (known - 100).fillna(0)).certificate_.n_samples == N
+
+
+def test_gaps_that_were_filled_by_class_and_sex_are_refused():
+    X, y, rng = table()
+    X["sex"] = rng.integers(2, size=N)
+    measured = (X["x0"] + 15 * X["sex"]).mask(rng.random(N) < 0.4)
+    X["x0"] = measured.fillna(measured.groupby([y, X["sex"]]).transform("mean"))
+    with pytest.raises(Refusal, match="'x0' has gaps that were filled"):
+        CertifiedClassifier().fit(X, y)
 
 
 @pytest.mark.parametrize("centre", ["mean", "median"])
@@ -58,6 +107,10 @@ def test_gaps_that_were_filled_by_class_are_refused(centre):
         ("split", ["training set", "calibration", "test set"], True),
         ("cohort", ["derivation", "validation"], True),
         ("is_train", [True, False], True),
+        ("train", ["TRUE", "FALSE"], True),
+        ("split", ["train"], True),
+        ("used_for_training", [True, False], True),
+        ("is_test", [True], False),
         ("split", ["test"], False),
         ("travel", ["train", "bus"], False),
         ("team", ["training", "testing", "sales"], False),

@@ -342,3 +342,16 @@ def test_percentages_must_come_as_fractions(run):
         for X in (whole, whole[:1]):
             with pytest.raises(ValueError, match=r"'c' was learnt from percentages.*Divide it by"):
                 model.predict(X)
+
+
+def test_a_model_from_a_file_of_durations_refuses_seconds(run):
+    pytest.importorskip("pyarrow")
+    rows = table([3, 20, 26, 31])
+    rows["c"] = pd.to_timedelta(rows["c"].astype(int), "h")
+    rows.to_parquet("rows.parquet")
+    run("certify", "rows.parquet", "--save", "m", *QUICK)
+    X = rows[["c", "noise"]]
+    for model in (load("m"), load_predictor("m")):
+        assert model.predict(X).tolist() == rows["y"].tolist()
+        with pytest.raises(ValueError, match=r"'c' was learnt from durations.*to_timedelta"):
+            model.predict(X.assign(c=X["c"].dt.total_seconds()))

@@ -11,6 +11,7 @@ from pytsvm._columns._counters import (
     follows_row_order,
     goes_with_dates,
     may_be_times,
+    tells_time,
 )
 from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates
 from pytsvm._columns._frames import (
@@ -49,12 +50,12 @@ from pytsvm._columns._routes import (
     ENOUGH_TEXTS,
     alias_places,
     check_column_order,
+    check_converted,
     check_durations,
-    check_percentages,
     check_types,
     column_labels,
+    converted_columns,
     learnt_types,
-    percentage_columns,
     with_marked_gaps,
 )
 from pytsvm._columns._text import (

@@ -16,6 +16,7 @@ from pytsvm._columns._names import (
     is_date_name,
     is_identifier_name,
     is_measurement_name,
+    is_progress_name,
     is_row_name,
     is_year_name,
 )
@@ -88,7 +89,9 @@ def goes_with_dates(
 
     `ordered` has the columns that follow the order of the rows, among which dates may be.
     """
-    if not any(_are_times(str(name), values) for name, values in ordered.items()):
+    dates = [values for name, values in ordered.items() if tells_time(str(name), values)]
+    # Dates that start afresh with each site do not make the site a date.
+    if not any(each.dtype.kind == "O" or _drifts(each.astype(np.float64)) for each in dates):
         return []
     found = []
     for key, values in others.items():
@@ -100,10 +103,11 @@ def goes_with_dates(
     return found
 
 
-def _are_times(name: str, values: NDArray[Any]) -> bool:
-    if values.dtype.kind == "f":
-        return are_dates(name, values[is_present(values)])
-    return values.dtype.kind == "M" or is_date_name(name)
+def tells_time(name: str, values: NDArray[Any]) -> bool:
+    """Return whether a column that follows the order of the rows is a time, and no mere number."""
+    if values.dtype.kind == "f" and are_dates(name, values[is_present(values)]):
+        return True
+    return values.dtype.kind == "M" or is_date_name(name) or is_progress_name(name)
 
 
 def are_all_different(numbers: NDArray[Any]) -> bool:

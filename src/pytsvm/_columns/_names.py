@@ -17,14 +17,14 @@ _SUBJECTS = word_set(
 _UNITS = word_set(
     "person customer cust client user member student pupil employee emp worker author owner driver"
     " player athlete child mother infant household hh family animal cow dog horse bird account acct"
-    " device machine engine unit vehicle session query case specimen sample lesion tumor tumour"
-    " encounter admission stay borrower applicant buyer seller subscriber policyholder rater"
+    " device machine engine unit vehicle session query case specimen sample"
+    " encounter admission borrower applicant buyer seller subscriber policyholder rater"
     " reviewer name surname username email mail phone vin imei kunde kunden cliente paciente"
 )
 # These name something only before a word such as "number".
 _PAPERS = word_set(
     "record chart hospital policy contract loan card serial passport licence license"
-    " hosp accession dossier fall randomisation randomization"
+    " hosp accession dossier fall randomisation randomization lesion tumor tumour stay"
 )
 _ID_WORDS = word_set("id ids identifier uid uuid guid")
 _NUMBER_WORDS = word_set(

@@ -29,6 +29,10 @@ _GAP_KEYS = frozenset(map(category_key, MISSING | {"none"}))
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _MIDNIGHT = "00:00:00"
+_CONVERSIONS = {
+    "%": ("percentages, with 12% as 0.12", "Divide it by 100"),
+    "h:mm": ("durations, in days", "Convert it with pandas.to_timedelta and its unit"),
+}
 
 
 def alias_places(categories: Sequence[str], marks: Iterable[str] = ()) -> dict[str, int]:
@@ -178,19 +182,21 @@ def check_durations(column: Any) -> None:
         )
 
 
-def percentage_columns(source: Mapping[str, Any] | None, names: Sequence[str]) -> list[int]:
-    """List the columns that the training file wrote with %, and that were learnt as fractions."""
+def converted_columns(source: Mapping[str, Any] | None, names: Sequence[str]) -> dict[int, str]:
+    """Return the unit of each column whose numbers the training file's reader converted."""
     notations = (source or {}).get("notation") or {}
-    return [at for at, name in enumerate(names) if "%" in notations.get(name, ())]
+    units = {at: notations[name][-1] for at, name in enumerate(names) if name in notations}
+    return {at: unit for at, unit in units.items() if unit in _CONVERSIONS}
 
 
-def check_percentages(name: str, values: Any, mean: float, deviation: float) -> None:
-    """Refuse 36.7 for a column that was learnt from 36.7%, which is 0.367."""
+def check_converted(name: str, unit: str, values: Any, mean: float, deviation: float) -> None:
+    """Refuse 36.7 for a column that was learnt from 36.7%, or seconds for one learnt as days."""
     is_far = (abs(values) > 1) & (abs(values - mean) > 10 * deviation)
     if 2 * np.count_nonzero(is_far) > np.count_nonzero(~np.isnan(values)):
+        learnt, remedy = _CONVERSIONS[unit]
         raise ValueError(
-            f"Column {quoted(name)} was learnt from percentages, with 12% as 0.12, and "
-            f"{values[is_far][0]:g} is far from them all. Divide it by 100."
+            f"Column {quoted(name)} was learnt from {learnt}, and {values[is_far][0]:g} is far "
+            f"from them all. {remedy}."
         )
 
 

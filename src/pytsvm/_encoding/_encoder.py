@@ -17,13 +17,14 @@ from pytsvm._columns import (
     as_pandas,
     category_places,
     check_column_order,
+    check_converted,
     check_durations,
-    check_percentages,
     check_types,
     column_kind,
     column_labels,
     column_numbers,
     column_texts,
+    converted_columns,
     frame_numbers,
     holds_durations,
     is_date,
@@ -31,7 +32,6 @@ from pytsvm._columns import (
     key_places,
     learnt_types,
     listed,
-    percentage_columns,
     quoted,
     records_as_frame,
     text_key,
@@ -289,9 +289,10 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         for column in self.durations_:
             check_durations(X.iloc[:, column])
         numbers, texts = _split(X, self.kinds_)
-        for column in percentage_columns(self.source, names) if self.kinds_ else ():
+        for column, unit in converted_columns(self.source, names).items():
             at = sum(kind != "text" for kind in self.kinds_[:column])
-            check_percentages(names[column], numbers[:, at], self.center_[at], self.scale_[at])
+            scale = self.center_[at], self.scale_[at]
+            check_converted(names[column], unit, numbers[:, at], *scale)
         if self.used_columns_ is None:
             return _with_gaps(numbers, self.kinds_, self.gap_codes_), texts
         if scipy.sparse.issparse(numbers):

@@ -14,9 +14,9 @@ from pytsvm import _core
 from pytsvm._columns import (
     ENOUGH_TEXTS,
     category_key,
-    check_percentages,
+    check_converted,
     check_types,
-    percentage_columns,
+    converted_columns,
 )
 from pytsvm._predictor._folding import Folding, folding_for
 from pytsvm._predictor._models import Classes, Constant, Numbers, Planes
@@ -252,8 +252,8 @@ class Predictor(Part, type_name="predictor"):
         :meta private:
         """
         rows, texts = read_cells(self.columns, X)
-        for column, name, scale in self._percentages if isinstance(rows, np.ndarray) else ():
-            check_percentages(name, rows[:, column], *scale)
+        for column, name, unit, scale in self._converted if isinstance(rows, np.ndarray) else ():
+            check_converted(name, unit, rows[:, column], *scale)
         for column, (codes, distinct, has_strings) in texts.items():
             if not has_strings or len(codes) >= ENOUGH_TEXTS:
                 for name, types, known in self._typed_blocks.get(column, ()):
@@ -264,11 +264,11 @@ class Predictor(Part, type_name="predictor"):
         return rows
 
     @cached_attribute
-    def _percentages(self) -> list[tuple[int, str, tuple[float, float]]]:
+    def _converted(self) -> list[tuple[int, str, str, tuple[float, float]]]:
         names = self.columns.names or ()
-        columns = percentage_columns(self.notes.source, names)
-        scales = self.column_scales if columns else {}
-        return [(column, names[column], scales[column]) for column in columns if column in scales]
+        units = converted_columns(self.notes.source, names)
+        scales = self.column_scales if units else {}
+        return [(at, names[at], unit, scales[at]) for at, unit in units.items() if at in scales]
 
     def text_indicators(self) -> Iterator[Indicators]:
         """Yield each block of indicators that reads a column of text.

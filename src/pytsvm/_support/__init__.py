@@ -57,7 +57,7 @@ if TYPE_CHECKING:
         weights_from_table,
     )
     from pytsvm._support._lazy_answers import lazy_on_dask
-    from pytsvm._support._memory import MEGABYTE, cache_megabytes, require_memory
+    from pytsvm._support._memory import MEGABYTE, affordable_rows, cache_megabytes, require_memory
     from pytsvm._support._parameters import (
         BOOLEAN,
         COUNT,
@@ -139,7 +139,7 @@ else:
                 "weights_from_table",
             ],
             "_lazy_answers": ["lazy_on_dask"],
-            "_memory": ["MEGABYTE", "cache_megabytes", "require_memory"],
+            "_memory": ["MEGABYTE", "affordable_rows", "cache_megabytes", "require_memory"],
             "_parameters": [
                 "BOOLEAN",
                 "COUNT",

@@ -31,6 +31,11 @@ def cache_megabytes(cache_size: float | str) -> float:
     return min(float(cache_size), _LARGEST_SHARE * total_memory() / MEGABYTE)
 
 
+def affordable_rows(n_columns: int) -> int:
+    """Return how many dense rows fill a tenth of the memory."""
+    return total_memory() // (80 * n_columns) + 1
+
+
 def require_memory(n_bytes: float, what: str, *way_out: str | Option) -> None:
     if n_bytes > total_memory():
         raise Refusal(

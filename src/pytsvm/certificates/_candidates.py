@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import check_array, get_tags
@@ -17,11 +16,9 @@ from pytsvm._engine import resolve_gamma
 from pytsvm._support import (
     Rows,
     apply_transformers,
-    count_rows,
     final_prefix,
     final_step,
     has_own_fit,
-    to_dense,
     transformers,
     with_final_step,
 )
@@ -93,8 +90,6 @@ class FeatureSpace:
             at_once = hasattr(step, "fit_transform")
             X = step.fit_transform(X, y_prior) if at_once else step.fit(X, y_prior).transform(X)
         self.prior_features = self.transform(take(X_prior)) if self._steps else X_prior
-        if self._steps and len(y_prior) > 3:
-            self._check_row_by_row(X_prior)
 
     def transform(self, X: Rows) -> Rows:
         return transform_for(self._model, X)
@@ -116,33 +111,6 @@ class FeatureSpace:
     def model_with(self, final: BaseEstimator) -> BaseEstimator:
         """Return the whole model, with `final` as its last step."""
         return with_final_step(self._model, final)
-
-    def _check_row_by_row(self, X_prior: Rows) -> None:
-        """Refuse a transformer that learns from each batch, and so from the certifying rows."""
-        few = np.arange(3)
-        outputs = [take(self.prior_features, few), self.transform(take(X_prior, few))]
-        try:
-            together, apart = (np.nan_to_num(to_dense(X)) for X in outputs)
-            lowest, highest = _column_ranges(self.prior_features)
-        except (TypeError, ValueError):  # features that are not numbers cannot be compared
-            return
-        # Iterative transformers, such as NMF, stop at a point that depends a little on the batch.
-        # Each column is judged by its own range, and a constant one by its rounding.
-        size = np.maximum(np.abs(lowest), np.abs(highest))
-        tolerance = 0.05 * (highest - lowest) + 1e-5 * size + 1e-12 * size.max(initial=0)
-        if together.shape != apart.shape or np.any(np.abs(together - apart) > tolerance):
-            raise ValueError(
-                "The Pipeline transforms a row differently in different batches, so no certificate "
-                "can hold for it. Use transformers that learn in fit alone, such as StandardScaler "
-                "in place of FunctionTransformer(scale)."
-            )
-
-
-def _column_ranges(X: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """Return each column's least and greatest value in the first rows, with 0 for a gap."""
-    X = take(X, np.arange(min(count_rows(X), 200)))
-    X = X.astype(float) if sparse.issparse(X) else np.nan_to_num(to_dense(X), posinf=0, neginf=0)
-    return np.nan_to_num(to_dense(X.min(axis=0))), np.nan_to_num(to_dense(X.max(axis=0)))
 
 
 def list_candidates(param_grid: Any) -> list[Params]:

@@ -99,8 +99,9 @@ def columns_beside(sample: Sample) -> dict[str, np.ndarray]:
         for level in reversed(range(index.nlevels)):
             values = index.get_level_values(level)
             name = values.name if isinstance(values.name, str) else _INDEX
-            if values.inferred_type != "mixed":  # such as tuples
-                columns |= plain_columns(values.to_frame(index=False, name=name))
+            if values.inferred_type == "mixed":  # such as tuples or UUIDs
+                values = values.to_flat_index().map(str)
+            columns |= plain_columns(values.to_frame(index=False, name=name))
     return columns
 
 

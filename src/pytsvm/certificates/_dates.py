@@ -41,6 +41,7 @@ def unread_dates(sample: Sample, has_model: bool = True) -> list[Dates]:
     if not has_model and column_names(sample.X):
         found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
     columns = [(name, _as_dates(series) or _as_progress(series)) for name, series in found]
+    columns += [(quoted(column.name), column) for column, _ in sample.by if column.kind == "date"]
     return [
         Dates(name, own.numbers) for name, own in columns if own and not is_birth_name(own.name)
     ]

@@ -12,6 +12,7 @@ from sklearn.frozen import FrozenEstimator
 
 from pytsvm._support import warn_caller
 from pytsvm.certificates import _assumptions
+from pytsvm.certificates._batches import refuse_batch_dependence
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._column_guards import (
     group_columns,
@@ -68,6 +69,8 @@ def fit_and_certify(
     if not options.allow_copies:
         refuse_shuffled_stretches(plan.sample, goal.has_classes)
     fit = method.run(plan)
+    if not plan.pairwise:
+        refuse_batch_dependence(fit.model, plan.X)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
     refuse_leaks(fit.model, plan.sample, goal.has_classes)
     if not options.allow_copies:
@@ -98,6 +101,7 @@ def certify_fitted(
         refuse_training_rows(sample)
     _refuse_copies(plan)
     if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
+        refuse_batch_dependence(fitted, plan.X)
         refuse_if_used(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )

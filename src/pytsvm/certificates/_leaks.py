@@ -5,22 +5,28 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import as_pandas, name_words, word_set
-from pytsvm._support import Floats, Indices
+from pytsvm._columns import TRUTHS, as_pandas, name_words, word_set
+from pytsvm._support import Floats
 from pytsvm.certificates._column_guards import called, columns_beside, reads, spelling_aside
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates._target_encoding import encoded_by_target
 from pytsvm.exceptions import Refusal
 
 # A join adds these to the names of the columns that both tables have.
 _SUFFIXES = word_set("x y left right copy dup old orig original 1 2")
 _MOST_COLUMNS, _MOST_ROWS = 64, 10_000
-_FEWEST_FILLED = 10
+_FEWEST_FILLED, _FEWEST_VALUES = 10, 20
+_MOST_FILLERS = 4  # of one class, as when gaps are filled by class and sex
+_TARGET_IS_FILLED = (
+    "Many rows have the target's own mean as their target, as if gaps had been filled with it. "
+    "They are easier than any new row. Leave out the rows whose target is not known."
+)
 _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it out of X."
 _IS_MEAN = (
-    "is the mean of the target over the rows of each category, so it holds each row's own target, "
-    "as it will not in a new row. Give the category itself."
+    "follows the mean target of each category more closely than any other rows could tell it, so "
+    "it holds each row's own target. Give the category itself, or a TargetEncoder in the model."
 )
 _IS_FILLED = (
     "has gaps that were filled with the mean or the median of each row's class, which is not "
@@ -30,6 +36,7 @@ _IS_FILLED = (
 _TRAINING = word_set("train training derivation development")
 _TESTING = word_set("test testing val valid validation holdout hold eval dev oot")
 _SPLIT_NAMES = word_set("split set subset dataset partition fold sample cohort role usage")
+_FLAG_WORDS = word_set("is in was used for set flag")
 _MOST_PARTS = 6
 
 
@@ -47,13 +54,15 @@ def _leaks(sample: Sample, has_classes: bool) -> Iterator[tuple[ColumnKey, str]]
     target = (sample.y if classes is None else classes).astype(np.float64)
     if not np.ptp(target):
         return
-    step = len(target) // _MOST_ROWS + 1
-    for key, values in list(sample.columns().items())[:_MOST_COLUMNS]:
-        if values.dtype.kind != "f":
-            continue
-        if _is_mean_of(target, values) or (has_classes and _is_mean_of(1 - target, values)):
+    if classes is None and _is_filled_with_mean(target):
+        raise Refusal(_TARGET_IS_FILLED)
+    columns = dict(list(sample.columns().items())[:_MOST_COLUMNS])
+    if classes is None or classes.max() == 1:
+        for key in encoded_by_target(columns, target):
             yield key, _IS_MEAN
-        if classes is not None and _is_filled_by_class(values[::step], classes[::step]):
+    step = len(target) // _MOST_ROWS + 1
+    for key, values in columns.items() if classes is not None else ():
+        if values.dtype.kind == "f" and _is_filled_by_class(values[::step], target[::step]):
             yield key, _IS_FILLED
 
 
@@ -77,37 +86,35 @@ def _copies_of_target(sample: Sample) -> Iterator[str]:
             yield name
 
 
-def _is_mean_of(target: Floats, values: Floats) -> bool:
-    """Return whether each value is the mean target of the rows that have it, up to rounding."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        tolerance = 0.011 * target.std()
-        if not abs(values.mean() - target.mean()) < tolerance:
-            return False
-    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    means = np.bincount(codes, target) / counts
-    # A copy of the target has these means too, and so has a true rate among very many rows.
-    is_mixed = np.any(abs(target - values) > tolerance) and np.median(counts) < 1000
-    return bool(len(distinct) >= 8 and is_mixed and abs(means - distinct).max() < tolerance)
+def _is_filled_with_mean(target: Floats) -> bool:
+    """Filling gaps with the mean leaves the mean as it was, but for the rounding of the filler."""
+    distinct, counts = np.unique(target, return_counts=True)
+    *_, second, most = np.sort(np.r_[0, counts])
+    if len(distinct) < _FEWEST_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 5 * second):
+        return False
+    filler = distinct[counts.argmax()]
+    return bool(filler != 0 and abs(filler - target.mean()) < 1e-3 * target.std())
 
 
-def _is_filled_by_class(values: Floats, classes: Indices) -> bool:
-    """Return whether two classes each have many rows at their own centre, and others hardly any."""
-    n_filled = 0
-    for label in np.argsort(-np.bincount(classes))[:2]:
+def _is_filled_by_class(values: Floats, classes: Floats) -> bool:
+    """Return whether two classes each have many rows at a few central values, and others few."""
+    labels, sizes = np.unique(classes, return_counts=True)
+    for label in labels[np.argsort(-sizes)[:2]]:
         is_own = classes == label
         own = np.sort(values[is_own])
-        fewest = max(_FEWEST_FILLED, len(own) // 30)
+        fewest = max(_FEWEST_FILLED, len(own) // 20)
         # So many equal values in a row, with measured ones on both sides.
         middle = own[len(own) // 10 : -len(own) // 10]
         spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
-        if len(spikes) != 1 or len(np.unique(own)) < 20:
+        if not 1 <= len(spikes) <= _MOST_FILLERS or len(np.unique(own)) < _FEWEST_VALUES:
             return False
+        is_there = np.isin(values, spikes)
         with np.errstate(over="ignore", invalid="ignore"):
-            misses = abs(spikes[0] - np.array([own.mean(), np.median(own)]))
-            is_centre = misses.min() < 0.05 * own.std()
-        is_there = values == spikes[0]
-        n_filled += is_centre and is_there[is_own].mean() > 4 * is_there[~is_own].mean()
-    return n_filled == 2
+            misses = abs(values[is_there & is_own].mean() - np.array([own.mean(), np.median(own)]))
+            is_central = misses.min() < 0.1 * own.std()
+        if not is_central or is_there[is_own].mean() < 4 * is_there[~is_own].mean():
+            return False
+    return True
 
 
 def refuse_training_rows(sample: Sample) -> None:
@@ -122,10 +129,14 @@ def refuse_training_rows(sample: Sample) -> None:
 
 
 def _marks_training_rows(words: list[str], values: np.ndarray) -> bool:
-    if words[:1] in (["is"], ["in"]) and words[1:] in (["train"], ["training"], ["test"]):
-        return len(set(values.tolist())) == 2
+    meaning = [word for word in words if word not in _FLAG_WORDS]
+    # Alone, "training" and "test" may be a course and an assay.
+    if words == ["train"] or (meaning != words and meaning in (["train"], ["training"], ["test"])):
+        flags = {TRUTHS.get(str(cell).casefold(), cell) for cell in set(values.tolist())}
+        return flags <= {0, 1} and int(meaning != ["test"]) in flags
     if values.dtype.kind != "O" or len(texts := set(values) - {None}) > _MOST_PARTS:
         return False
     parts = {next(iter(name_words(text)), "") for text in texts}
-    is_split = _SPLIT_NAMES.intersection(words) or parts <= _TRAINING | _TESTING
-    return bool(is_split and parts & _TRAINING and parts & _TESTING)
+    if _SPLIT_NAMES.intersection(words):
+        return bool(parts & _TRAINING and (parts & _TESTING or len(parts) == 1))
+    return bool(parts & _TRAINING and parts & _TESTING and parts <= _TRAINING | _TESTING)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._support import (
     Rows,
+    affordable_rows,
     apply_transformers,
     count_rows,
     final_step,
@@ -47,22 +48,23 @@ def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     if not hasattr(final, "certificate_"):
         if has_planes(kernel_machine(fitted)):
             return has_training_rows(fitted, X, n_rows)
-        given = take(X, _some_rows(n_rows) if is_dask_array(X) else None)
+        given = take(X, _some_rows(X, n_rows) if is_dask_array(X) else None)
         return any(
             has_their_mean(part, rows)
             or fills_the_leaves(part, rows)
             or has_training_rows(part, rows, count_rows(given))
             for part, rows in fitted_parts(fitted, given)
         )
-    rows = as_certified(final, apply_transformers(fitted, take(X, _some_rows(n_rows))))
+    rows = as_certified(final, apply_transformers(fitted, take(X, _some_rows(X, n_rows))))
     if final.population_ is not None and final.population_.has_given_rows(rows):
         return True
     # Its digests do not know rows that were rounded since.
     return has_training_rows(final.estimator_, final._model_input(rows), count_rows(rows))
 
 
-def _some_rows(n_rows: int) -> np.ndarray:
-    return np.arange(0, n_rows, n_rows // _MOST_COMPARED + 1)
+def _some_rows(X: Rows, n_rows: int) -> np.ndarray:
+    most = min(_MOST_COMPARED, affordable_rows(X.shape[1])) if is_dask_array(X) else _MOST_COMPARED
+    return np.arange(0, n_rows, n_rows // most + 1)
 
 
 def _fingerprints(X: Rows) -> list[bytes]:
@@ -82,7 +84,7 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     # A twin model that dropped rows has the count and a checksum of them all.
     if checksum := getattr(model, "_rows_checksum", None):
         n_trained = int(checksum.partition(":")[0])
-    some = _some_rows(n_rows)
+    some = _some_rows(X, n_rows)
     X = features_of(fitted, take(X, some))
     if len(some) == n_rows and holds_support_vectors(model, X, n_rows):
         return True

@@ -26,6 +26,15 @@ def expects_columns(value: object) -> bool:
     return any(isinstance(part, kinds) or hasattr(part, "func") for part in _estimators_in(value))
 
 
+def has_users_code(value: object) -> bool:
+    """Return whether some part of it is a function, or a class of neither library."""
+    return any(
+        getattr(part, "func", None) is not None
+        or not type(part).__module__.startswith(("sklearn.", "pytsvm"))
+        for part in _estimators_in(value)
+    )
+
+
 def calibrates(model: BaseEstimator) -> bool:
     """Return whether the model was asked for calibrated probabilities."""
     return any(

@@ -1,6 +1,7 @@
 """Fits and certifies the entries of `certify`, each as the library does for it alone."""
 
 import argparse
+import dataclasses
 import warnings
 from typing import Any, TypeAlias
 
@@ -39,6 +40,8 @@ class Certifier:
         }
         if options.seed is not None:
             self._parameters["random_state"] = options.seed
+        data = _stamped(data)
+        self._X, self._y = data.X, data.y
         self._beside = {"groups": data.groups, "by": subgroups_by(args, data)}
         if args.time is not None:
             self._beside["time"] = data.beside[args.time]
@@ -62,7 +65,7 @@ class Certifier:
             warnings.catch_warnings(record=True) as caught,
         ):
             warnings.simplefilter("always")
-            model.fit(_stamped_rows(self._data), _named_target(self._data), **self._beside)
+            model.fit(self._X, self._y, **self._beside)
         for part in (model, model.estimator_):
             _models.set_verbose(part, False)
         shown = [warn(each.message) for each in caught]
@@ -95,21 +98,17 @@ class Certifier:
         )
 
 
-def _stamped_rows(data: Dataset) -> Any:
-    """Return the rows with the dates and counters that were left out as their index, for guards."""
-    if not data.notes.stamps or hasattr(data.X, "dask"):
-        return data.X
-    indexed = data.X.set_index([np.asarray(cells) for cells in data.notes.stamps.values()])
-    return indexed.rename_axis(list(data.notes.stamps))
-
-
-def _named_target(data: Dataset) -> Any:
-    """Return the target with its name, by which the guards know a copy of it."""
-    if data.y is None or hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
-        return data.y
+def _stamped(data: Dataset) -> Dataset:
+    """Show the guards the target's name, and as an index the left-out dates and counters."""
+    if hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
+        return data
     import pandas as pd
 
-    return pd.Series(data.y, dtype=data.y.dtype, name=data.source["target"])
+    X, y = data.indexed_by(list(data.notes.stamps)), data.y
+    if y is not None:
+        y = pd.Series(y, X.index, y.dtype, name=data.source["target"])
+    beside = {name: column.set_axis(X.index) for name, column in data.beside.items()}
+    return dataclasses.replace(data, X=X, y=y, beside=beside)
 
 
 def _judged_columns(data: Dataset) -> list[str | int] | None:

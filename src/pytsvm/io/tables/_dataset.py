@@ -90,6 +90,16 @@ class Dataset:
     predictions: Any = None
     others: Any = None
 
+    def indexed_by(self, stamps: list[str]) -> Any:
+        """Return the frame `X`, with these left-out dates or counters as its index.
+
+        :meta private:
+        """
+        if not stamps:
+            return self.X
+        cells = [np.asarray(self.notes.stamps[name]) for name in stamps]
+        return self.X.set_index(cells).rename_axis(stamps)
+
     def describe(self, name: str) -> list[str]:
         """Return lines on the rows, features and target of the file `name`, and the remarks."""
         format = self.format

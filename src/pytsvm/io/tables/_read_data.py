@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from pytsvm._columns import is_frame
+from pytsvm._columns import is_frame, tells_time
 from pytsvm.exceptions import Caution
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._training_rows import read_training_rows
@@ -83,7 +83,8 @@ def read_data(
     -------
     X : pandas.DataFrame, numpy.ndarray or scipy.sparse.csr_matrix
         An array from .npz, a sparse matrix from LIBSVM, and otherwise a frame of numbers, dates
-        and text whose ``attrs["notes"]`` lists what was left out or decided.
+        and text whose ``attrs["notes"]`` lists what was left out or decided. Dates that were left
+        out for following the order of the rows are its index, which ``time`` may name.
     y : numpy.ndarray
         Floats for numbers. For classes, integers if every label is whole, and otherwise strings.
     groups : numpy.ndarray
@@ -117,5 +118,7 @@ def read_data(
     for caution in data.notes.cautions:
         warnings.warn(Caution(f"{os.fspath(path)}: {caution}"), stacklevel=2)
     if is_frame(data.X):
+        stamps = data.notes.stamps.items()
+        data.X = data.indexed_by([name for name, cells in stamps if tells_time(name, cells)])
         data.X.attrs["notes"] = data.notes.remarks + data.notes.cautions
     return (data.X, data.y) if group is None else (data.X, data.y, data.groups)

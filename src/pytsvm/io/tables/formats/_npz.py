@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import listed, quoted
+from pytsvm._columns import is_identifier_name, listed, quoted
 from pytsvm.io.tables._reading import Reading, check_limit
 from pytsvm.io.tables._table import NumericRows, TextColumn
 
@@ -60,8 +60,11 @@ def read_npz(archive: zipfile.ZipFile, reading: Reading) -> NumericRows:
     if not reading.options.has_target:
         name = None
     labels = None if name is None else vector(name, "--target")
-    if unused := [quoted(other) for other in vectors if other != name]:
-        reading.remark(f"Left out the arrays {listed(unused)}")
+    if unused := [other for other in vectors if other != name]:
+        reading.remark(f"Left out the arrays {listed([*map(quoted, unused)])}")
+    if group is None and name is not None:  # the guards judge it, as they do a column
+        identifiers = (other for other in unused if is_identifier_name(other) or other == "groups")
+        group = next((other for other in identifiers if arrays[other].shape == (len(X),)), None)
     return NumericRows("NumPy .npz", X, labels, None if group is None else vector(group, "--group"))
 
 

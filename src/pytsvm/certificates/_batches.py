@@ -1,0 +1,67 @@
+"""Refuses a model whose answer for a row depends on the other rows of its batch."""
+
+import functools
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from pytsvm._support import (
+    Rows,
+    apply_transformers,
+    count_rows,
+    select_columns,
+    transformers,
+)
+from pytsvm.certificates._parts import has_users_code
+from pytsvm.certificates._rows import take
+from pytsvm.population import as_numbers
+
+_BATCH_ROWS, _SINGLE_ROWS = 200, 30
+# Iterative transformers stop at a point that depends a little on the batch.
+_MOST_CHANGE = 0.05
+
+
+def refuse_batch_dependence(model: BaseEstimator, X: Rows) -> None:
+    """Such a model learns from the certifying rows, and is another function for each new batch."""
+    if not has_users_code(model):
+        return
+    batch = take(X, np.unique(np.linspace(0, count_rows(X) - 1, _BATCH_ROWS).astype(np.intp)))
+    functions = [getattr(model, "decision_function", model.predict)]
+    if transformers(model):
+        functions.append(functools.partial(apply_transformers, model))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if any(_depends_on_batch(function, batch) for function in functions):
+            raise ValueError(
+                "The model treats a row differently in different batches, so no certificate can "
+                "hold for it. Use transformers that learn in fit alone, such as StandardScaler in "
+                "place of FunctionTransformer(scale), or OrdinalEncoder in place of pandas' codes."
+            )
+
+
+def _depends_on_batch(function: Callable[[Rows], Any], batch: Rows) -> bool:
+    whole = _as_matrix(function(take(batch)))
+    if whole is None:  # features that are no table, such as texts
+        return False
+    rows = np.arange(count_rows(batch))[:: count_rows(batch) // _SINGLE_ROWS + 1]
+    try:
+        singles = [_as_matrix(function(take(batch, row))) for row in rows[:, None]]
+        stacked = sparse.vstack([whole, *singles], "csr")
+    except ValueError:  # as when one row gives fewer indicators
+        return True
+    values = select_columns(stacked, np.unique(stacked.indices)).toarray()
+    together, apart = np.split(np.nan_to_num(values, posinf=0, neginf=0), [whole.shape[0]])
+    # Each column is judged by its own range, and a constant one by its rounding.
+    size = abs(together).max(axis=0)
+    tolerance = _MOST_CHANGE * np.ptp(together, axis=0) + 1e-5 * size + 1e-12 * size.max(initial=0)
+    return bool(np.any(abs(together[rows] - apart) > tolerance))
+
+
+def _as_matrix(output: Any) -> Any:
+    is_vector = isinstance(output, np.ndarray) and output.ndim == 1
+    numbers = as_numbers(output[:, None] if is_vector else output)
+    return None if numbers is None else sparse.csr_matrix(numbers, dtype=np.float64)
