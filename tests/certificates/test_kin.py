@@ -101,7 +101,7 @@ def test_the_groups_that_the_refusal_asks_for_give_a_true_bound():
 def test_visits_are_refused_for_a_number_too():
     X, _ = visits(0.04)
     with pytest.raises(Refusal, match="nearly equal a row"):
-        CertifiedRegressor(SVR()).fit(X, np.sin(PATIENT * 5.0))
+        CertifiedRegressor(SVR()).fit(X, np.sin(PATIENT * 5.0) + SHUFFLED / 1e5)
 
 
 def test_visits_in_a_row_are_refused_though_fresh_results_hide_them():
@@ -428,6 +428,24 @@ def test_groups_that_divide_a_patient_who_is_in_their_names_are_refused(per_scan
         judge(X, y, groups=scans)
     by_site = [f"H{at % 7}_P{at:03}" for at in patient]
     assert judge(X, y, groups=by_site).evidence.n_groups == 120
+
+
+def test_groups_of_a_patient_and_a_visit_are_refused():
+    X, y = visits(1.5)
+    pairs = pd.MultiIndex.from_arrays([1000 + PATIENT, np.arange(N) % 5])
+    for groups in (pairs, pd.Series(list(pairs))):
+        with pytest.raises(Refusal, match="name of each group holds an identifier that repeats"):
+            judge(X, y, groups=groups)
+
+
+def test_a_number_that_all_rows_of_a_subject_have_as_their_target_names_the_subject():
+    patient = np.random.default_rng(0).permutation(np.arange(1200) // 20)
+    X, _ = visits(0.4, patient, n_columns=8)
+    with pytest.raises(Refusal, match="Rows that have the same target are much alike"):
+        judge(X, np.sin(patient))
+    assert judge(X, np.sin(patient), groups=patient).evidence.n_groups == 60
+    X, _ = independent()
+    assert judge(X, X.sum(axis=1).round(1)).n_samples == N
 
 
 def test_a_few_customers_with_many_rows_are_found_among_those_with_one():

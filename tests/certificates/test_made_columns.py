@@ -48,6 +48,26 @@ def test_the_mean_target_of_each_category_is_refused_unless_other_rows_gave_it(k
     assert kind().fit(X.assign(town=town, rate=earlier), y).certificate_.n_samples == N
 
 
+def test_encodings_are_found_among_many_columns_and_classes_and_without_the_own_row():
+    X, y, rng = table()
+    X = X.join(pd.DataFrame(rng.normal(size=(N, 120))).add_prefix("noise_"))
+    town, labels = rng.integers(300, size=N), pd.Series(rng.integers(3, size=N))
+    model = CertifiedClassifier(RidgeClassifier())
+    with pytest.raises(Refusal, match="'rate' follows the mean target"):
+        model.fit(X.assign(town=town, rate=(labels == 1).groupby(town).transform("mean")), labels)
+    sums, sizes = (y.groupby(town % 4).transform(each) for each in ("sum", "size"))
+    with pytest.raises(Refusal, match="'rate' follows the mean target"):
+        model.fit(X.assign(town=town % 4, rate=(sums - y) / (sizes - 1)), y)
+
+
+def test_groups_of_one_size_make_simple_ratios_by_nature():
+    rng, patient = np.random.default_rng(0), np.arange(6000) // 20
+    dose = rng.integers(25, size=300) / 25
+    X = pd.DataFrame({"dose": dose[patient], "noise": rng.normal(size=6000)})
+    y = (rng.random(300) < dose)[patient]
+    assert CertifiedClassifier(RidgeClassifier()).fit(X, y, groups=patient).certificate_.is_useful
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_smoothed_mean_is_known_without_its_category(seed):
     rng = np.random.default_rng(seed)
@@ -74,8 +94,9 @@ def test_a_grid_of_settings_passes():
 def test_a_target_whose_gaps_were_filled_with_its_mean_is_refused():
     X, _, rng = table()
     known = (X["x0"] + rng.normal(0, 5, N)).mask(rng.random(N) < 0.3)
-    with pytest.raises(Refusal, match="target's own mean as their target"):
-        CertifiedRegressor().fit(X, known.fillna(known.mean()))
+    for filler in (known.mean(), known.mean().round(), known.median()):
+        with pytest.raises(Refusal, match="target's mean or median as their target"):
+            CertifiedRegressor().fit(X, known.fillna(filler))
     assert CertifiedRegressor().fit(X, (known - 100).fillna(0)).certificate_.n_samples == N
 
 

@@ -36,6 +36,7 @@ from pytsvm._columns._identifiers import (
     implied_identifier,
     is_repeating_identifier,
     spread_identifier,
+    ties_rows,
     usual_distances,
 )
 from pytsvm._columns._names import (

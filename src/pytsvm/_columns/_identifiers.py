@@ -112,6 +112,21 @@ def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesse
     return is_suspect and _ties_the_target(witnesses.target, len(distinct), comparison, most_share)
 
 
+def ties_rows(target: NDArray[np.float64], witnesses: Witnesses) -> bool:
+    """Return whether a regressor's target is a number for each subject, and so names them."""
+    distinct, codes = distinct_codes(target)
+    numeric = (each for each in witnesses.columns if each.dtype.kind == "f")
+    columns = list(itertools.islice(numeric, _MOST_WITNESSES))
+    if not ENOUGH_VALUES <= len(distinct) <= len(target) / 2 or len(columns) < 2:
+        return False
+    comparison = _comparison(np.arange(len(target)), codes, witnesses.groups, columns)
+    if comparison is None:
+        return False
+    within, between, far = usual_distances(columns, comparison)
+    n_alike = np.sum((within < 0.6 * between) & (between > 0.6 * far))
+    return bool(n_alike >= max(2, np.count_nonzero(far) / 2))
+
+
 def _is_plainly_no_identifier(numbers: NDArray[np.float64]) -> bool:
     """Tell at a glance that hardly any number repeats, or that one fills a tenth of the rows."""
     ordered = np.sort(numbers)

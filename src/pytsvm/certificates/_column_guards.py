@@ -23,6 +23,7 @@ from pytsvm._columns import (
     plain_columns,
     quoted,
     spread_identifier,
+    ties_rows,
 )
 from pytsvm._support import Rows, count_rows, warn_caller
 from pytsvm.certificates._examined import ranks
@@ -74,7 +75,11 @@ def hidden_identifier(sample: Sample, has_classes: bool) -> str | None:
     witnesses = _witnesses(sample, columns, has_classes)
     if stem := spread_identifier(columns, witnesses):
         return f"The columns that start with {quoted(stem)} spell an identifier that repeats."
+    if not has_classes and ties_rows(sample.y.astype(np.float64), witnesses):
+        return "Rows that have the same target are much alike, as those with a near one are not."
     names = np.ravel([] if sample.group_names is None else sample.group_names)
+    if len(names) and isinstance(names[0], tuple):
+        names = np.array(["_".join(map(str, parts)) for parts in names])
     if len(names) and isinstance(names[0], str) and not is_date(names[0]):
         sign = implied_identifier("", names.astype(object), witnesses, are_groups=True)
         return sign and f"The name of each group {sign}, and so in several groups."

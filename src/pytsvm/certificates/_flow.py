@@ -72,7 +72,7 @@ def fit_and_certify(
     if not plan.pairwise:
         refuse_batch_dependence(fit.model, plan.X)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
-    refuse_leaks(fit.model, plan.sample, goal.has_classes)
+    refuse_leaks(fit.model, plan.sample, goal.has_classes, options.allow_copies)
     if not options.allow_copies:
         refuse_kin_in_used_columns(fit.model, plan.sample, options.keep or (), goal.has_classes)
     certificate = certificate_of(plan, fit)
@@ -105,7 +105,7 @@ def certify_fitted(
         refuse_if_used(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )
-        refuse_leaks(fitted, sample, goal.has_classes)
+        refuse_leaks(fitted, sample, goal.has_classes, options.allow_copies)
     certificate = certificate_of(plan, fit)
     if not hasattr(fitted, "certificate_"):  # `check` has its own verdict on later rows
         refuse_drift(plan, fit, certificate, unread_dates(sample))

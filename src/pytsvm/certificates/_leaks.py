@@ -1,6 +1,7 @@
 """Refuses columns that were made from the target, or that say that a model has seen the rows."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -10,17 +11,17 @@ from pytsvm._support import Floats
 from pytsvm.certificates._column_guards import called, columns_beside, reads, spelling_aside
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._rows import column_names
-from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._target_encoding import encoded_by_target
-from pytsvm.exceptions import Refusal
+from pytsvm.exceptions import Option, Refusal
 
 # A join adds these to the names of the columns that both tables have.
 _SUFFIXES = word_set("x y left right copy dup old orig original 1 2")
-_MOST_COLUMNS, _MOST_ROWS = 64, 10_000
+_END_COLUMNS, _MOST_ROWS = 50, 10_000
 _FEWEST_FILLED, _FEWEST_VALUES = 10, 20
 _MOST_FILLERS = 4  # of one class, as when gaps are filled by class and sex
 _TARGET_IS_FILLED = (
-    "Many rows have the target's own mean as their target, as if gaps had been filled with it. "
+    "Many rows have the target's mean or median as their target, as if gaps had been filled. "
     "They are easier than any new row. Leave out the rows whose target is not known."
 )
 _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it out of X."
@@ -32,6 +33,7 @@ _IS_FILLED = (
     "has gaps that were filled with the mean or the median of each row's class, which is not "
     "known for a new row. Give it with its gaps."
 )
+_IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
 
 _TRAINING = word_set("train training derivation development")
 _TESTING = word_set("test testing val valid validation holdout hold eval dev oot")
@@ -40,30 +42,38 @@ _FLAG_WORDS = word_set("is in was used for set flag")
 _MOST_PARTS = 6
 
 
-def refuse_leaks(model: BaseEstimator, sample: Sample, has_classes: bool) -> None:
+def refuse_leaks(
+    model: BaseEstimator, sample: Sample, has_classes: bool, allow_copies: bool
+) -> None:
     """Refuse a model that reads a column which a new row, without its target, cannot have."""
-    for key, found in _leaks(sample, has_classes):
+    if not (has_classes or allow_copies) and _is_filled(sample.y.astype(np.float64)):
+        raise Refusal(_TARGET_IS_FILLED, *_IF_MEASURED)
+    for key, *words in _leaks(sample, has_classes, allow_copies):
         if reads(model, sample.X, key):
-            raise Refusal(f"{called(key)} {found}")
+            raise Refusal(f"{called(key)} ", *words)
 
 
-def _leaks(sample: Sample, has_classes: bool) -> Iterator[tuple[ColumnKey, str]]:
+def _leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tuple[Any, ...]]:
+    """Yield each such column, with the words of its refusal."""
     for name in _copies_of_target(sample):
         yield name, _IS_TARGET
-    classes = ranks(sample.y) if has_classes else None
-    target = (sample.y if classes is None else classes).astype(np.float64)
+    target = (ranks(sample.y) if has_classes else sample.y).astype(np.float64)
     if not np.ptp(target):
         return
-    if classes is None and _is_filled_with_mean(target):
-        raise Refusal(_TARGET_IS_FILLED)
-    columns = dict(list(sample.columns().items())[:_MOST_COLUMNS])
-    if classes is None or classes.max() == 1:
-        for key in encoded_by_target(columns, target):
-            yield key, _IS_MEAN
-    step = len(target) // _MOST_ROWS + 1
-    for key, values in columns.items() if classes is not None else ():
-        if values.dtype.kind == "f" and _is_filled_by_class(values[::step], target[::step]):
-            yield key, _IS_FILLED
+    # Columns that were made afterwards mostly stand last.
+    items = list(sample.columns().items())
+    columns = dict(items[:_END_COLUMNS] + items[-_END_COLUMNS:])
+    are_rows_single = sample.groups is None and not allow_copies
+    for key in encoded_by_target(columns, target, has_classes, are_rows_single):
+        yield key, _IS_MEAN
+    if not has_classes or allow_copies:
+        return
+    some = slice(None, None, len(target) // _MOST_ROWS + 1)
+    commonest = np.argsort(-np.bincount(target.astype(np.intp)))[:2]
+    classes = [target[some] == label for label in commonest]
+    for key, values in columns.items():
+        if values.dtype.kind == "f" and all(_is_filled_in(values[some], own) for own in classes):
+            yield key, _IS_FILLED, *_IF_MEASURED
 
 
 def _stem(name: str) -> list[str]:
@@ -86,35 +96,33 @@ def _copies_of_target(sample: Sample) -> Iterator[str]:
             yield name
 
 
-def _is_filled_with_mean(target: Floats) -> bool:
-    """Filling gaps with the mean leaves the mean as it was, but for the rounding of the filler."""
+def _is_filled(target: Floats) -> bool:
+    """Return whether one value at the centre of the others is far commoner than any of them."""
     distinct, counts = np.unique(target, return_counts=True)
     *_, second, most = np.sort(np.r_[0, counts])
-    if len(distinct) < _FEWEST_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 5 * second):
+    if len(distinct) < _FEWEST_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 10 * second):
         return False
     filler = distinct[counts.argmax()]
-    return bool(filler != 0 and abs(filler - target.mean()) < 1e-3 * target.std())
+    others = target[target != filler]
+    misses = abs(filler - np.array([others.mean(), np.median(others)]))
+    return bool(filler != 0 and misses.min() < 0.05 * others.std())
 
 
-def _is_filled_by_class(values: Floats, classes: Floats) -> bool:
-    """Return whether two classes each have many rows at a few central values, and others few."""
-    labels, sizes = np.unique(classes, return_counts=True)
-    for label in labels[np.argsort(-sizes)[:2]]:
-        is_own = classes == label
-        own = np.sort(values[is_own])
-        fewest = max(_FEWEST_FILLED, len(own) // 20)
-        # So many equal values in a row, with measured ones on both sides.
-        middle = own[len(own) // 10 : -len(own) // 10]
-        spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
-        if not 1 <= len(spikes) <= _MOST_FILLERS or len(np.unique(own)) < _FEWEST_VALUES:
-            return False
-        is_there = np.isin(values, spikes)
-        with np.errstate(over="ignore", invalid="ignore"):
-            misses = abs(values[is_there & is_own].mean() - np.array([own.mean(), np.median(own)]))
-            is_central = misses.min() < 0.1 * own.std()
-        if not is_central or is_there[is_own].mean() < 4 * is_there[~is_own].mean():
-            return False
-    return True
+def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
+    """Return whether one class has many rows at a few central values, and the others have few."""
+    own = np.sort(values[is_own])
+    fewest = max(_FEWEST_FILLED, len(own) // 20)
+    # So many equal values in a row, with measured ones on both sides.
+    middle = own[len(own) // 10 : -len(own) // 10]
+    spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
+    if not 1 <= len(spikes) <= _MOST_FILLERS or len(np.unique(own)) < _FEWEST_VALUES:
+        return False
+    is_there = np.isin(values, spikes)
+    with np.errstate(over="ignore", invalid="ignore"):
+        misses = abs(values[is_there & is_own].mean() - np.array([own.mean(), np.median(own)]))
+        is_central = misses.min() < 0.1 * own.std()
+    n_own, n_others = np.sum(is_there & is_own), np.sum(is_there & ~is_own)
+    return bool(is_central and n_own * np.sum(~is_own) > 4 * n_others * len(own))
 
 
 def refuse_training_rows(sample: Sample) -> None:

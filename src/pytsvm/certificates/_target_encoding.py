@@ -13,46 +13,83 @@ from pytsvm._support import Floats, Indices
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._sample import ColumnKey
 
-_FIRST_ROWS = 2000
+_SOME_ROWS, _MOST_CLASSES = 2000, 4
+_FEWEST_PAIRS, _MOST_PAIRS = 30, 200
 _FEWEST_CATEGORIES = 10
 _LEAST_CORRELATION = 0.15  # with the target. A weaker leak hardly moves a bound
 # The column leaves less than this share of the luck, and would do so by accident with this chance.
 _MOST_LEFT, _NO_ACCIDENT = 0.6, 1e-7
 
 
-def encoded_by_target(columns: Mapping[ColumnKey, np.ndarray], y: Floats) -> Iterator[ColumnKey]:
-    first = slice(None, None, len(y) // _FIRST_ROWS + 1)
-    suspects = [key for key, own in columns.items() if _goes_with(own[first], y[first])]
-    if not suspects:
+def encoded_by_target(
+    columns: Mapping[ColumnKey, np.ndarray], y: Floats, has_classes: bool, are_rows_single: bool
+) -> Iterator[ColumnKey]:
+    """For classes, `y` numbers them from 0. Rows are single if none has copies or a group."""
+    some = slice(None, None, len(y) // _SOME_ROWS + 1)
+    numbers = {key: own for key, own in columns.items() if _may_be_means(own[some], has_classes)}
+    if not numbers:
         return
+    targets = [y]
+    if has_classes and y.max() > 1:
+        commonest = np.argsort(-np.bincount(y.astype(np.intp)))[:_MOST_CLASSES]
+        targets += [(y == label).astype(np.float64) for label in commonest]
+    table = np.column_stack([own[some] for own in numbers.values()])
+    keys = list(numbers)
+    suspects = [np.flatnonzero(_goes_with(table, target[some])) for target in targets]
+
     for category, cells in columns.items():
-        if cells.dtype.kind != "O" and category not in suspects and not _are_codes(cells[first]):
+        first, second = _pairs_of_one_value(cells[some])
+        if len(first) < _FEWEST_PAIRS:
             continue
-        some = _codes(cells[first])
-        if not _FEWEST_CATEGORIES <= some.max() < 0.98 * len(some):
-            continue
-        one_of_each = np.unique(some, return_index=True)[1]
-        for key in suspects:
-            values = columns[key]
-            is_of_category = np.array_equal(values[first][one_of_each][some], values[first])
-            if is_of_category and _knows_the_luck(values, _codes(cells), y):
-                yield key
-        if category in suspects and _has_simple_ratios(_codes(cells), y):
-            yield category
+        steps = table[first] - table[second]
+        is_of_category = ~steps.any(axis=0)
+        for target, own in zip(targets, suspects, strict=True):
+            for key in (keys[at] for at in own[is_of_category[own]]):
+                if _knows_the_luck(numbers[key], _codes(cells), target):
+                    yield key
+                if (
+                    key == category
+                    and are_rows_single
+                    and _has_simple_ratios(_codes(cells), target)
+                ):
+                    yield key
+        rises = y[some][first] - y[some][second]
+        if np.count_nonzero(rises) >= _FEWEST_PAIRS / 2:
+            always_falls = np.all(steps[rises != 0] * rises[rises != 0, None] < 0, axis=0)
+            for key in (keys[at] for at in np.flatnonzero(always_falls)):
+                if _leaves_each_row_out(numbers[key], _codes(cells), y):
+                    yield key
 
 
-def _goes_with(values: np.ndarray, y: Floats) -> bool:
+def _may_be_means(values: np.ndarray, has_classes: bool) -> bool:
     if values.dtype.kind != "f" or not np.all(abs(values) < 1e100) or not np.ptp(values):
         return False
-    return bool(np.ptp(y) and abs(np.corrcoef(values, y)[0, 1]) > _LEAST_CORRELATION)
+    return not (has_classes and np.array_equal(values, np.floor(values)))
 
 
-def _are_codes(values: np.ndarray) -> bool:
-    return values.dtype.kind == "f" and np.array_equal(values, np.floor(values))
+def _goes_with(table: Floats, y: Floats) -> np.ndarray:
+    covariances = (y - y.mean()) @ (table - table.mean(axis=0)) / len(y)
+    return abs(covariances) > _LEAST_CORRELATION * y.std() * table.std(axis=0)
 
 
 def _codes(values: np.ndarray) -> Indices:
     return ranks(values.astype(str) if values.dtype.kind == "O" else values)
+
+
+def _pairs_of_one_value(cells: np.ndarray) -> tuple[Indices, Indices]:
+    codes = _codes(cells)
+    order = np.argsort(codes, kind="stable")
+    at = np.flatnonzero(np.diff(codes[order]) == 0)
+    at = at[:: len(at) // _MOST_PAIRS + 1]
+    return order[at], order[at + 1]
+
+
+def _leaves_each_row_out(values: Floats, categories: Indices, y: Floats) -> bool:
+    """The mean of a category's other rows gives the row's own target away too."""
+    sizes, sums = (np.bincount(categories, weights)[categories] for weights in (None, y))
+    has_others = sizes > 1
+    means = (sums - y)[has_others] / (sizes[has_others] - 1)
+    return bool(np.all(abs(values[has_others] - means) < 1e-3 * y.std()))
 
 
 def _has_simple_ratios(values: Indices, y: Floats) -> bool:
