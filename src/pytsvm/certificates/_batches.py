@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from pytsvm._support import (
+    Indices,
     Rows,
     apply_transformers,
     count_rows,
@@ -25,11 +26,11 @@ _BATCH_ROWS, _SINGLE_ROWS = 200, 30
 _MOST_CHANGE = 0.05
 
 
-def refuse_batch_dependence(model: BaseEstimator, X: Rows) -> None:
+def refuse_batch_dependence(model: BaseEstimator, X: Rows, certifying: Indices) -> None:
     """Such a model learns from the certifying rows, and is another function for each new batch."""
     if not has_users_code(model):
         return
-    batch = take(X, np.unique(np.linspace(0, count_rows(X) - 1, _BATCH_ROWS).astype(np.intp)))
+    batch = take(X, certifying[:: len(certifying) // _BATCH_ROWS + 1])
     functions = [getattr(model, "decision_function", model.predict)]
     if transformers(model):
         functions.append(functools.partial(apply_transformers, model))

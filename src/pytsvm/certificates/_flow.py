@@ -70,7 +70,7 @@ def fit_and_certify(
         refuse_shuffled_stretches(plan.sample, goal.has_classes)
     fit = method.run(plan)
     if not plan.pairwise:
-        refuse_batch_dependence(fit.model, plan.X)
+        refuse_batch_dependence(fit.model, plan.X, plan.split.certifying)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
     refuse_leaks(fit.model, plan.sample, goal.has_classes, options.allow_copies)
     if not options.allow_copies:
@@ -101,7 +101,7 @@ def certify_fitted(
         refuse_training_rows(sample)
     _refuse_copies(plan)
     if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
-        refuse_batch_dependence(fitted, plan.X)
+        refuse_batch_dependence(fitted, plan.X, plan.split.certifying)
         refuse_if_used(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )

@@ -58,7 +58,7 @@ def _leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tu
     for name in _copies_of_target(sample):
         yield name, _IS_TARGET
     target = (ranks(sample.y) if has_classes else sample.y).astype(np.float64)
-    if not np.ptp(target):
+    if not 1e-50 < np.ptp(target) < 1e50:  # or else its fourth powers would not be floats
         return
     # Columns that were made afterwards mostly stand last.
     items = list(sample.columns().items())
@@ -103,9 +103,9 @@ def _is_filled(target: Floats) -> bool:
     if len(distinct) < _FEWEST_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 10 * second):
         return False
     filler = distinct[counts.argmax()]
-    others = target[target != filler]
-    misses = abs(filler - np.array([others.mean(), np.median(others)]))
-    return bool(filler != 0 and misses.min() < 0.05 * others.std())
+    others = (target[target != filler] - filler) / np.ptp(target)
+    miss = min(abs(others.mean()), abs(np.median(others)))
+    return bool(filler != 0 and miss < 0.05 * others.std())
 
 
 def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
