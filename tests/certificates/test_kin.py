@@ -448,6 +448,17 @@ def test_a_number_that_all_rows_of_a_subject_have_as_their_target_names_the_subj
     assert judge(X, X.sum(axis=1).round(1)).n_samples == N
 
 
+@pytest.mark.parametrize("spell", [float, "note {}".format])
+def test_copies_are_found_in_a_table_of_one_column(spell):
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"a": [*map(spell, rng.normal(size=N).round(4))]}), 1 * (SHUFFLED < 50)
+    rows = rng.permutation(np.r_[np.arange(N), rng.choice(np.flatnonzero(y), 500)])
+    with pytest.raises(Refusal, match="of class 1 repeat an earlier row"):
+        judge(X.iloc[rows].reset_index(drop=True), y[rows])
+    fees = np.where(SHUFFLED < 200, rng.choice([5, 10, 25], N), rng.lognormal(size=N))
+    assert judge(fees[:, None], SHUFFLED < 200).n_samples == N
+
+
 def test_a_few_customers_with_many_rows_are_found_among_those_with_one():
     X, y = independent(700, n_columns=6)
     rows = np.random.default_rng(0).permutation(np.r_[np.arange(700), np.arange(1200) % 25])

@@ -30,6 +30,18 @@ def test_a_copy_of_the_target_that_a_join_left_is_refused(tmp_path, capsys):
     assert main([*command, "--drop", "sick_y"]) == 0
 
 
+def test_the_target_is_known_though_y_has_lost_its_name():
+    X, y, rng = table()
+    states = np.where(y, "sick", "well")
+    for name, labels in [("target", y.to_numpy()), ("is_sick", states)]:
+        with pytest.raises(Refusal, match=f"'{name}' of X is the target itself"):
+            CertifiedClassifier().fit(X.assign(**{name: y}), labels)
+    price = rng.lognormal(size=N)
+    with pytest.raises(Refusal, match="'price' of X is the target itself"):
+        CertifiedRegressor().fit(X.assign(price=price), price)
+    assert CertifiedClassifier().fit(X.assign(smokes=y), states).certificate_.is_useful
+
+
 @pytest.mark.parametrize("kind", [CertifiedClassifier, CertifiedRegressor])
 def test_the_mean_target_of_each_category_is_refused_unless_other_rows_gave_it(kind):
     X, y, rng = table()

@@ -109,6 +109,13 @@ def test_numbers_that_start_afresh_each_year_are_refused(form, period, groups):
             certified(time=time, groups=groups)
 
 
+def test_days_of_the_year_and_days_that_count_back_are_refused():
+    with pytest.raises(Refusal, match="day numbers that start afresh"):
+        certified(time=np.arange(200, 800) % 365 + 1)
+    with pytest.raises(Refusal, match="'days_ago' counts back"):
+        certified(time=pd.Series(np.arange(600)[::-1], name="days_ago"))
+
+
 def test_one_row_a_month_is_refused_where_a_year_or_a_group_shows_the_calendar():
     months = np.arange(600) % 12 + 1
     with pytest.raises(Refusal, match="month numbers that start afresh"):

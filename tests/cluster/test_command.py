@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from cluster.lazy_rows import table
 from numpy.testing import assert_array_equal
@@ -60,6 +61,18 @@ def test_certify_and_verify(folder, client, capsys):
     assert result["best"]["risk_bound"] < 0.1
     assert "rows without a label (1 row, left out)" in result["sentence"]
     assert main(["verify", saved, str(folder)]) == 0
+
+
+def test_dates_that_are_left_out_still_show_drift(tmp_path, client, capsys):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(3000, 3)), columns=list("abc"))
+    frame["day"] = pd.date_range("2023", periods=3000, freq="h")
+    command = ["certify", str(tmp_path / "a.parquet"), "--scheduler", client.scheduler.address]
+    for late_noise, status in [(0.1, 0), (2, 2)]:
+        noise = np.where(np.arange(3000) < 2200, 0.1, late_noise) * rng.normal(size=3000)
+        frame.assign(sold=np.where(frame["a"] + noise > 0, "yes", "no")).to_parquet(command[1])
+        assert main([*command, *QUICK]) == status
+    assert "rows change with 'day'" in capsys.readouterr().err
 
 
 def test_train_a_regressor(tmp_path, client):

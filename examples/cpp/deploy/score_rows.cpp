@@ -5,6 +5,7 @@
 //
 // A row is a line of cells with tabs between them, in the model's order. An empty cell is a gap.
 
+#include <cstdlib>
 #include <iostream>
 #include <pytsvm/model.hpp>
 #include <sstream>
@@ -19,9 +20,9 @@ std::vector<pytsvm::Value> read_row(const pytsvm::Model& model, const std::strin
     } else if (kind == pytsvm::ColumnKind::text) {
       cells.emplace_back(cell);
     } else {
-      std::size_t n_read;
-      cells.emplace_back(std::stod(cell, &n_read));  // a date is days since 1970
-      if (n_read < cell.size()) throw std::invalid_argument(cell + " is not a number");
+      char* end;
+      cells.emplace_back(std::strtod(cell.c_str(), &end));  // a date is days since 1970
+      if (*end != '\0') throw std::invalid_argument(cell + " is not a number");
     }
   }
   return cells;

@@ -36,4 +36,4 @@ def period_without_year(
             return period
         if not steps[np.flatnonzero(np.diff(groups))].clip(0).any():  # each group starts afresh
             return None
-    return period if np.mean(steps == 0) >= 2 / 3 else None
+    return period if period == "day" or np.mean(steps == 0) >= 2 / 3 else None

@@ -25,7 +25,7 @@ _MOST_REPEATS = 0.6
 _MOST_REPEATED = 0.25
 # and repeats of rows that have no near variant, which nature would also give, may be this share.
 _MOST_LONE_REPEATS = 1 / 9
-_FEWEST_COPIES = 8
+_FEWEST_COPIES, _FEWEST_VALUES = 8, 20
 # The chance of a repeat is a rough estimate, so repeats must pass this many times what it gives.
 _ALLOWANCE = 4
 # A column in which fewer of the distinct rows than this are zero, or a gap, holds measurements.
@@ -82,12 +82,16 @@ def refuse_repeats(
     groups: Indices | None = None,
 ) -> None:
     """Raise a `Refusal` if any of these are beyond chance. `rows_at` gives rows and targets."""
+    has_fine_values = any(each.n_repeats < each.size / 4 and each.size >= 100 for each in repeats)
     for label, rows, counts, size, n_repeats in repeats:
         # Copies of the rarer half alone would be half of this share.
         if n_repeats < max(_MOST_LONE_REPEATS / 2 * size, _FEWEST_COPIES):
             continue
         X, y = rows_at(rows)
         table = _narrow_table(X)
+        # One column cannot show how rare its values are, but a class in which they differ can.
+        if table.shape[1] == 1 and has_fine_values and _FEWEST_VALUES <= len(rows) < size / 2:
+            table = np.tile(table, 4)
         if label is None:
             table = np.column_stack([table, y])
         if are_copies(table, counts, size):

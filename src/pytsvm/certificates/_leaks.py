@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import TRUTHS, as_pandas, name_words, word_set
+from pytsvm._columns import TRUTHS, name_words, word_set
 from pytsvm._support import Floats
 from pytsvm.certificates._column_guards import called, columns_beside, reads, spelling_aside
 from pytsvm.certificates._examined import ranks
@@ -17,6 +17,7 @@ from pytsvm.exceptions import Option, Refusal
 
 # A join adds these to the names of the columns that both tables have.
 _SUFFIXES = word_set("x y left right copy dup old orig original 1 2")
+_TARGET_WORDS = word_set("target label class outcome response")
 _END_COLUMNS, _MOST_ROWS = 50, 10_000
 _FEWEST_FILLED, _FEWEST_VALUES = 10, 20
 _MOST_FILLERS = 4  # of one class, as when gaps are filled by class and sex
@@ -55,7 +56,7 @@ def refuse_leaks(
 
 def _leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tuple[Any, ...]]:
     """Yield each such column, with the words of its refusal."""
-    for name in _copies_of_target(sample):
+    for name in _copies_of_target(sample, has_classes):
         yield name, _IS_TARGET
     target = (ranks(sample.y) if has_classes else sample.y).astype(np.float64)
     if not 1e-50 < np.ptp(target) < 1e50:  # or else its fourth powers would not be floats
@@ -81,17 +82,23 @@ def _stem(name: str) -> list[str]:
     return words[:-1] if len(words) > 1 and words[-1] in _SUFFIXES else words
 
 
-def _copies_of_target(sample: Sample) -> Iterator[str]:
-    """Yield the columns with the target's values, and its name but for a suffix."""
+def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
+    """Yield the columns that spell the target, if their name or their many values say so too."""
     names, y = column_names(sample.X), sample.y
-    for name in names if sample.target_name else ():
-        if _stem(name) != _stem(str(sample.target_name)) or names.count(name) > 1:
+    own = set(_stem(sample.target_name or ""))
+    labels = set(np.unique(y).tolist()) if names and y.dtype.kind in "OU" else set()
+    telling = _TARGET_WORDS | {word for label in labels for word in name_words(str(label))}
+    for name, values in sample.columns().items() if names else ():
+        words = set(name_words(name))
+        if not has_classes and values.dtype.kind == "f" and np.array_equal(values, y):
+            is_copy = bool(own and own <= words) or len(np.unique(y)) >= _FEWEST_VALUES
+        elif (own and own <= words) or telling & words:
+            is_copy = np.array_equal(spelling_aside(values), spelling_aside(y))
+            if is_copy and not has_classes and values.dtype.kind == "f":
+                # All columns of distinct numbers match so far. A logarithm keeps the order.
+                is_copy = np.array_equal(values.argsort(kind="stable"), y.argsort(kind="stable"))
+        else:
             continue
-        cells = np.asarray(as_pandas(sample.X)[name])
-        is_copy = np.array_equal(spelling_aside(cells), spelling_aside(y))
-        if is_copy and y.dtype.kind == "f" and cells.dtype.kind in "iuf":
-            # Arithmetic passes a name on, and all columns of distinct numbers match so far.
-            is_copy = np.array_equal(cells.argsort(kind="stable"), y.argsort(kind="stable"))
         if is_copy:
             yield name
 
@@ -115,7 +122,12 @@ def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
     # So many equal values in a row, with measured ones on both sides.
     middle = own[len(own) // 10 : -len(own) // 10]
     spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
-    if not 1 <= len(spikes) <= _MOST_FILLERS or len(np.unique(own)) < _FEWEST_VALUES:
+    if not 1 <= len(spikes) <= _MOST_FILLERS:
+        return False
+    distinct, counts = np.unique(own, return_counts=True)
+    is_spike = np.isin(distinct, spikes)
+    # On a coarse scale, the values beside a common one are common too.
+    if len(distinct) < _FEWEST_VALUES or counts[is_spike].max() < 4 * counts[~is_spike].max():
         return False
     is_there = np.isin(values, spikes)
     with np.errstate(over="ignore", invalid="ignore"):

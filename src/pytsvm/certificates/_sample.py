@@ -283,6 +283,12 @@ class _Beside:
                 "date such as 2024-03-17, or leave out the rows that have none.",
             )
         column = read_column(series)
+        if column.kind == "number" and {"ago", "recency"} & {*name_words(column.name)}:
+            raise Refusal(
+                Option("time"),
+                f" must rise towards the latest rows, and {quoted(column.name)} counts back from "
+                "them. Give the dates, or the negative of these numbers under another name.",
+            )
         if period := period_without_year(column.name, column.numbers, groups, self._years()):
             raise Refusal(
                 Option("time"),

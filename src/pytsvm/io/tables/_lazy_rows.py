@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pytsvm._columns import counted, quoted
+from pytsvm._columns import counted, quoted, tells_time
 from pytsvm._support import MOST_CLASSES, compute, lazily, share
 from pytsvm.io.tables._dataset import Dataset, Schema
 from pytsvm.io.tables._new_rows import NewRowsReader
@@ -53,6 +53,9 @@ class _Recipe(NamedTuple):
     path: str
     options: ReadOptions
     schema: Schema
+    dates: list[
+        str
+    ]  # a column that was left out, and is the index, where the guards look for drift
     labels: Mapping[str, Any] | None = None  # the class of each text, once all are known
 
 
@@ -94,8 +97,11 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
         sample = read_table(pieces.sample(on_sample), on_sample)
     if sample.y is None or options.group is not None:
         raise ValueError("Rows that are read lazily need a target, and cannot have groups.")
-    applied = ReadOptions(beside=options.beside, skip_lines=options.skip_lines, keep=list(sample.X))
-    recipe = _Recipe(os.fspath(path), applied, Schema.like(sample))
+    dates = [name for name, cells in sample.notes.stamps.items() if tells_time(name, cells)][:1]
+    applied = ReadOptions(
+        beside=[*options.beside, *dates], skip_lines=options.skip_lines, keep=list(sample.X)
+    )
+    recipe = _Recipe(os.fspath(path), applied, Schema.like(sample), dates)
     shared, lazy_pieces = share(recipe), [share(piece) for piece in pieces.all]
     counts = compute([lazily(_count_targets, shared, piece) for piece in lazy_pieces])
 
@@ -108,7 +114,7 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
     def joined(columns: list[Any], like: Any) -> Any:
         return dd.from_delayed(columns, meta=like.iloc[:0], verify_meta=False)
 
-    X = joined([part.X for part in parts], sample.X)
+    X = joined([part.X for part in parts], sample.indexed_by(dates))
     y = joined([part.y for part in parts], _as_series(np.array(list(sizes), _type_of(sizes))))
     beside = {
         wanted: joined([part.beside[wanted] for part in parts], column)
@@ -194,6 +200,8 @@ def _read_labelled(recipe: _Recipe, piece: Piece) -> Dataset:
     data.X, data.y = data.X.take(rows).reset_index(drop=True), _as_series(y)
     for wanted, column in data.beside.items():
         data.beside[wanted] = column.take(rows).reset_index(drop=True)
+    for name in recipe.dates:
+        data.X = data.X.set_index(data.beside[name])
     return data
 
 
