@@ -56,13 +56,14 @@ def refuse_leaks(
 
 def _leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tuple[Any, ...]]:
     """Yield each such column, with the words of its refusal."""
-    for name in _copies_of_target(sample, has_classes):
+    columns = sample.columns()
+    for name in _copies_of_target(columns, sample, has_classes):
         yield name, _IS_TARGET
     target = (ranks(sample.y) if has_classes else sample.y).astype(np.float64)
     if not 1e-50 < np.ptp(target) < 1e50:  # or else its fourth powers would not be floats
         return
     # Columns that were made afterwards mostly stand last.
-    items = list(sample.columns().items())
+    items = list(columns.items())
     columns = dict(items[:_END_COLUMNS] + items[-_END_COLUMNS:])
     are_rows_single = sample.groups is None and not allow_copies
     for key in encoded_by_target(columns, target, has_classes, are_rows_single):
@@ -82,13 +83,15 @@ def _stem(name: str) -> list[str]:
     return words[:-1] if len(words) > 1 and words[-1] in _SUFFIXES else words
 
 
-def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
+def _copies_of_target(
+    columns: dict[Any, np.ndarray], sample: Sample, has_classes: bool
+) -> Iterator[str]:
     """Yield the columns that spell the target, if their name or their many values say so too."""
     names, y = column_names(sample.X), sample.y
     own = set(_stem(sample.target_name or ""))
     labels = set(np.unique(y).tolist()) if names and y.dtype.kind in "OU" else set()
     telling = _TARGET_WORDS | {word for label in labels for word in name_words(str(label))}
-    for name, values in sample.columns().items() if names else ():
+    for name, values in columns.items() if names else ():
         words = set(name_words(name))
         if not has_classes and values.dtype.kind == "f" and np.array_equal(values, y):
             is_copy = bool(own and own <= words) or len(np.unique(y)) >= _FEWEST_VALUES
