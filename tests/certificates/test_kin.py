@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial import KDTree
+from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer, make_blobs
 from sklearn.ensemble import (
     BaggingClassifier,
@@ -19,11 +21,13 @@ from sklearn.ensemble import (
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC as TheirSVC
 from sklearn.tree import DecisionTreeClassifier
@@ -40,6 +44,7 @@ from pytsvm import (
 )
 from pytsvm.cli import main
 from pytsvm.exceptions import Caution, Refusal
+from pytsvm.io import TableEncoder
 
 N = 600
 PATIENT = np.arange(N) // 5
@@ -550,6 +555,24 @@ def test_a_column_that_may_be_a_time_limits_the_sentence_to_its_range():
     assert "'year' lies from 2010 to 2018 in new rows too" in sentence
 
 
+class Sampler(BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+
+class Resampling(Pipeline):
+    """As imbalanced-learn's, it has a step that takes no part in predicting."""
+
+    def fit(self, X, y):
+        self[-1].fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self[-1].predict(X)
+
+    decision_function = predict
+
+
 @pytest.mark.parametrize(
     "model",
     [
@@ -561,6 +584,13 @@ def test_a_column_that_may_be_a_time_limits_the_sentence_to_its_range():
         CalibratedClassifierCV(TheirSVC(), cv=2),
         VotingClassifier([("svm", TheirSVC()), ("line", LogisticRegression())]),
         make_pipeline(StandardScaler(), LogisticRegression()),
+        OneVsRestClassifier(TheirSVC()),
+        RandomForestClassifier(20, min_samples_leaf=4, random_state=0),
+        make_pipeline(TableEncoder(), LogisticRegression()),
+        make_pipeline(
+            make_column_transformer((StandardScaler(), ["x0", "x1"])), LogisticRegression()
+        ),
+        Resampling([("resample", Sampler()), ("svm", TheirSVC())]),
         GridSearchCV(make_pipeline(StandardScaler(), TheirSVC()), {"svc__C": [1, 10]}, cv=2),
     ],
     ids=lambda model: type(model).__name__,
@@ -572,6 +602,26 @@ def test_a_model_of_scikit_learn_is_not_certified_on_its_own_rows(model):
         certify(model, X.iloc[SHUFFLED], y[SHUFFLED], "holdout")
     for n_rows in (N, 10 * N):
         assert certify(model, *independent(n_rows, seed=1), "holdout").risk_bound > 0.25
+
+
+def test_a_scaler_knows_its_rows_though_they_have_gaps():
+    X, y = independent()
+    X.iloc[3, 1] = np.nan
+    model = make_pipeline(StandardScaler(), SimpleImputer(), LogisticRegression()).fit(X, y)
+    with pytest.raises(ValueError, match="rows that the model has not seen"):
+        certify(model, X, y, "holdout")
+
+
+def test_a_model_that_learnt_other_visits_of_the_patients_is_refused():
+    patient = np.arange(1200) // 6
+    X, y = visits(0.05, patient)
+    by_row, by_patient = np.arange(1200) % 2 == 0, patient % 2 == 0
+    model = SVC(C=10).fit(X[by_row], y[by_row])
+    with pytest.raises(ValueError, match=r"near twins of these rows.*Split the table by group"):
+        certify(model, X[~by_row], y[~by_row], "holdout", groups=patient[~by_row])
+    model.fit(X[by_patient], y[by_patient])
+    rest = ~by_patient
+    assert certify(model, X[rest], y[rest], "holdout", groups=patient[rest]).risk_bound > 0.3
 
 
 def test_a_forest_is_not_certified_on_all_rows_after_it_learnt_most():

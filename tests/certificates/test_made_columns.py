@@ -158,3 +158,14 @@ def test_predictions_for_rows_that_are_marked_as_training_rows(name, parts, is_r
             certify_predictions(y, y, X=X)
     else:
         assert certify_predictions(y, y, X=X).n_samples == N
+
+
+def test_another_models_predictions_are_not_guessed_to_be_the_truth(tmp_path, capsys):
+    X, y, _ = table()
+    X.assign(state=y, pred_a=1 * (X["x0"] > 110), pred_b=1 * (X["x0"] > 112)).to_csv(
+        tmp_path / "rows.csv", index=False
+    )
+    command = ["certify", str(tmp_path / "rows.csv"), "--predictions", "pred_a"]
+    assert main(command) == 2
+    assert "'pred_b', seems to hold predictions too" in capsys.readouterr().err
+    assert main([*command, "--target", "state"]) == 0

@@ -109,6 +109,11 @@ def test_numbers_that_start_afresh_each_year_are_refused(form, period, groups):
             certified(time=time, groups=groups)
 
 
+def test_a_year_and_a_month_that_were_joined_without_a_zero_are_refused():
+    with pytest.raises(ValueError, match="a year and a month without its zero"):
+        certified(time=[int(f"{day.year}{day.month}") for day in DAYS])
+
+
 def test_days_of_the_year_and_days_that_count_back_are_refused():
     with pytest.raises(Refusal, match="day numbers that start afresh"):
         certified(time=np.arange(200, 800) % 365 + 1)

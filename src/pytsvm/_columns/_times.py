@@ -170,7 +170,19 @@ def _number_dates(numbers: NDArray[np.float64], name: object) -> Dates | None:
         if len(first) == 4 and _are_unpadded_months(numbers):
             doubt = "seem to be a year and a month or week, but as numbers .1 and .10 are the same"
             raise _unclear(name, f"{numbers[-1]:.6g}", doubt)
+    if are_whole and _are_joined_months(numbers):
+        doubt = "seem to be a year and a month without its zero, which sort wrongly"
+        raise _unclear(name, first, doubt)
     return _year_last(numbers, are_whole, name) if numbers[-1] < 32_000_000 else None
+
+
+def _are_joined_months(numbers: NDArray[np.float64]) -> bool:
+    """Return whether whole numbers look like 20239 and 202310."""
+    is_short = numbers < 100_000
+    years, months = np.divmod(numbers, np.where(is_short, 10, 100))
+    are_months = (months >= np.where(is_short, 1, 10)) & (months <= 12)
+    are_years = (years >= 1900) & (years < 2100)
+    return bool(is_short.any() and not is_short.all() and (are_months & are_years).all())
 
 
 def _are_unpadded_months(numbers: NDArray[np.float64]) -> bool:

@@ -96,7 +96,9 @@ def refuse_repeats(
             table = np.column_stack([table, y])
         if are_copies(table, counts, size):
             kind = "rows" if label is None else f"rows of class {label!r}"
-            raise copies_refusal(f"{n_repeats:,.0f} of the {size:,.0f} {kind}", groups)
+            raise copies_refusal(
+                f"{n_repeats:,.0f} of the {size:,.0f} {kind}", groups, len(repeats) > 1
+            )
 
 
 def are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
@@ -209,14 +211,15 @@ def _narrow_table(X: Rows) -> Floats:
     return sparse.coo_matrix((np.arcsinh(values) * weights[columns], places), shape).toarray()
 
 
-def copies_refusal(repeats: str, groups: Indices | None) -> Refusal:
+def copies_refusal(repeats: str, groups: Indices | None, has_classes: bool) -> Refusal:
     where = "" if groups is None else " of another group"
+    weights = ("; for a rare class, use ", Option("cost", "balanced"), " in place of oversampling")
     return Refusal(
         f"{repeats} repeat an earlier row{where}, which is far more than chance gives for such "
         "columns. No bound holds for copies, since the model would be tested on rows that it has "
-        "learnt. Remove them; for a rare class, use ",
-        Option("cost", "balanced"),
-        " in place of oversampling. If they are separate observations that happen to agree, say ",
+        "learnt. Remove them",
+        *(weights if has_classes else ()),
+        ". If they are separate observations that happen to agree, say ",
         Option("allow_copies", True),
         ".",
     )

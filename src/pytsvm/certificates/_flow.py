@@ -27,7 +27,7 @@ from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._intervals import constant_half_width
 from pytsvm.certificates._leaks import refuse_leaks, refuse_training_rows
 from pytsvm.certificates._models import model_name
-from pytsvm.certificates._overlap import has_seen
+from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._parts import has_frozen_part
 from pytsvm.certificates._plan import Options, Plan, Selection
 from pytsvm.certificates._planning import make_plan, plan_for_fitted
@@ -99,6 +99,12 @@ def certify_fitted(
         )
     if isinstance(method, HoldOut):
         refuse_training_rows(sample)
+        if has_seen_groups(fitted, plan.X, sample.groups):
+            raise ValueError(
+                "The model has learnt from near twins of these rows, as from other rows of their "
+                "groups. Split the table by group, and fit it again, or let a certified estimator "
+                "do both."
+            )
     _refuse_copies(plan)
     if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
         refuse_batch_dependence(fitted, plan.X, plan.split.certifying)

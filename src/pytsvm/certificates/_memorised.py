@@ -4,44 +4,62 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.special import pdtr
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, check_array
 
-from pytsvm._support import Rows, count_rows, final_step, transformers
+from pytsvm._encoding import TableEncoder
+from pytsvm._support import Rows, count_rows, is_sparse
 from pytsvm.certificates._models import unfrozen
 
 _MOST_TREES = 20
-# New rows must be expected to leave so many leaves empty.
-_FEWEST_EMPTY = 10
+# New rows must be expected to leave so many leaves short of the rows that they learnt from.
+_FEWEST_SHORT = 10
 
 
-def fitted_parts(model: BaseEstimator, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
+def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
     """Yield the steps and members inside a model, each with the rows as it sees them."""
-    for step in transformers(model):
-        yield step, X
-        X = step.transform(X)
-    final = unfrozen(final_step(model))
-    yield final, X
-    members = [getattr(final, name, None) for name in ("best_estimator_", "regressor_")]
-    members += [each.estimator for each in getattr(final, "calibrated_classifiers_", [])[:1]]
-    members += getattr(final, "named_estimators_", {}).values()
+    model = unfrozen(model)
+    if isinstance(model, Pipeline):
+        for _, step in model.steps:
+            if hasattr(step, "fit"):
+                yield from fitted_parts(step, X)
+            # A step that resamples has no part in predicting.
+            if hasattr(step, "transform") and step is not model.steps[-1][1]:
+                X = step.transform(X)
+        return
+    yield model, X
+    if isinstance(model, ColumnTransformer):
+        for name, step, _ in model.transformers_:
+            if hasattr(step, "fit") and len(columns := model._transformer_to_input_indices[name]):
+                yield from fitted_parts(step, _safe_indexing(X, columns, axis=1))
+    members = [getattr(model, name, None) for name in ("best_estimator_", "regressor_")]
+    members += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])[:1]]
+    members += getattr(model, "named_estimators_", {}).values()
+    if type(model).__name__ in ("OneVsRestClassifier", "OneVsOneClassifier"):
+        members += model.estimators_[:1]
     for member in members:
         if isinstance(member, BaseEstimator):
             yield from fitted_parts(member, X)
 
 
 def has_their_mean(step: Any, X: Rows) -> bool:
-    """Return whether this is a scaler that was fitted on just these rows."""
+    """Return whether this is a scaler or an encoder that was fitted on just these rows."""
+    if isinstance(step, TableEncoder):
+        # Indicators are not centred. Rows that were centred beforehand could be any rows.
+        centred = np.flatnonzero(abs(step.center_) > 1e-6 * step.scale_[: len(step.center_)])
+        return len(centred) > 1 and abs(step.transform(X)[:, centred].mean(axis=0)).max() < 1e-9
     mean, scale = getattr(step, "mean_", None), getattr(step, "scale_", None)
-    if (
-        mean is None
-        or scale is None
-        or np.any(getattr(step, "n_samples_seen_", 0) != count_rows(X))
-    ):
+    n_seen = getattr(step, "n_samples_seen_", 0)  # without each column's gaps
+    if mean is None or scale is None or not count_rows(X) / 2 < np.max(n_seen) <= count_rows(X):
         return False
-    rows = check_array(X, accept_sparse=True, dtype=np.float64, ensure_all_finite=False)
+    rows = check_array(X, dtype=np.float64, accept_sparse=True, ensure_all_finite=False)
+    sums = np.ravel(rows.sum(axis=0)) if is_sparse(rows) else np.nansum(rows, axis=0)
     # Rows that were standardised beforehand have a mean of zero, whichever they are.
-    return bool(np.all(abs(rows.mean(axis=0) - mean) < 1e-6 * scale) and abs(mean).max() > 1e-6)
+    is_same = abs(sums - mean * n_seen) <= 1e-6 * scale * n_seen
+    return bool(is_same.all() and abs(mean).max() > 1e-6)
 
 
 def fills_the_leaves(model: Any, X: Rows) -> bool:
@@ -51,7 +69,7 @@ def fills_the_leaves(model: Any, X: Rows) -> bool:
     if not trees or hasattr(model, "named_estimators_"):
         return False
     rows = check_array(X, accept_sparse="csr", dtype=np.float32, ensure_all_finite=False)
-    n_expected_empty, n_equal = 0.0, 0
+    n_expected_short, n_equal = 0.0, 0
     # Bagging gives each tree columns of its own.
     subsets = getattr(model, "estimators_features_", [slice(None)] * len(trees))
     for tree, columns in zip(trees, subsets, strict=False):
@@ -60,8 +78,8 @@ def fills_the_leaves(model: Any, X: Rows) -> bool:
         given = np.bincount(tree.apply(rows[:, columns]), minlength=tree.node_count)[is_leaf]
         if np.any(given < learnt):
             return False
-        # A Poisson count of new rows is zero with at least this chance, even if the leaf is roomy.
-        n_expected_empty += np.exp(-1.2 * learnt * given.sum() / learnt.sum()).sum()
+        # A Poisson count of new rows falls short with at least this chance, even in a roomy leaf.
+        n_expected_short += pdtr(learnt - 1, 1.2 * learnt * given.sum() / learnt.sum()).sum()
         if np.array_equal(given, learnt):
             n_equal = max(n_equal, len(learnt))
-    return n_expected_empty >= _FEWEST_EMPTY or n_equal >= 6
+    return n_expected_short >= _FEWEST_SHORT or n_equal >= 6

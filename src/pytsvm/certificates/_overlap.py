@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from pytsvm._support import (
+    Indices,
     Rows,
     affordable_rows,
     apply_transformers,
@@ -60,6 +61,14 @@ def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
         return True
     # Its digests do not know rows that were rounded since.
     return has_training_rows(final.estimator_, final._model_input(rows), count_rows(rows))
+
+
+def has_seen_groups(fitted: BaseEstimator, X: Rows, groups: Indices | None) -> bool:
+    """Return whether it has seen other rows of these groups. A group's own rows would hide it."""
+    if groups is None:
+        return False
+    one_of_each = np.unique(groups, return_index=True)[1]
+    return has_seen(fitted, take(X, one_of_each), len(one_of_each))
 
 
 def _some_rows(X: Rows, n_rows: int) -> np.ndarray:
@@ -120,7 +129,7 @@ def _has_near_twins(kept: Rows, X: Rows) -> bool:
         nearest, eighth = np.partition(euclidean_distances(some, X), places)[:, places].T
         return float(np.mean(nearest < eighth / 4))
 
-    return share(kept, 0) > 0.3 + 2 * share(X, 1)
+    return share(kept, 0) > 0.15 + 2 * share(X, 1)
 
 
 def _stored_rows(model: BaseEstimator) -> "Rows | None":

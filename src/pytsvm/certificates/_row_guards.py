@@ -53,7 +53,7 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
     X, y, groups = sample.X, sample.y, sample.groups
     hashes = short_hashes(sample.row_digests)
     refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
-    _refuse_rows_drawn_twice(sample, hashes)
+    _refuse_rows_drawn_twice(sample, hashes, has_classes)
     if found := hidden_identifier(sample, has_classes):
         raise _refusal(found, *_OF_ONE_SUBJECT)
     excerpts = Excerpts.of(sample, has_classes)
@@ -144,7 +144,7 @@ def _refusal(*words: str | Option) -> Refusal:
     return Refusal(*words, meant, Option("allow_copies", True), ".")
 
 
-def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray) -> None:
+def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray, has_classes: bool) -> None:
     """Resampling a frame repeats its index too, which shows copies that chance would hide."""
     index = sample.index
     if index is None or index.is_unique:
@@ -160,7 +160,9 @@ def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray) -> None:
     # Tables that were stacked share an index as well, and may be sorted alike.
     by_chance = is_pair.sum() * np.mean(is_equal[~is_pair]) if not is_pair.all() else np.inf
     if n_copies >= max(_FEWEST_COPIES, is_pair.sum() / 2, 4 * by_chance):
-        raise copies_refusal(f"{n_copies:,} of the {len(labels):,} rows", sample.groups)
+        raise copies_refusal(
+            f"{n_copies:,} of the {len(labels):,} rows", sample.groups, has_classes
+        )
 
 
 def _about_kin(excerpts: Excerpts) -> _Words:

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytsvm._columns import is_date, is_identifier_name, positional_name, quoted
+from pytsvm._columns import (
+    is_date,
+    is_identifier_name,
+    name_words,
+    positional_name,
+    quoted,
+    word_set,
+)
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Table, has_fractions
 from pytsvm.io.tables.settle._target import check_target, guess_target
@@ -15,6 +22,8 @@ _ROW_NAME = re.compile(
     r"(?i:id|index|row[ _]?(id|no|number|names?)?|no\.?|nr\.?|#|Unnamed: 0)"
     r"|.*([ _.](?i:id)|[a-z]I[dD])"
 )
+
+_PREDICTED = word_set("pred preds predicted prediction predictions yhat hat model vendor forecast")
 
 
 @dataclass
@@ -56,6 +65,11 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         target, annotations = guess_target(
             [c for c in columns if c not in taken] or columns, reading
         )
+        if predictions is not None and _PREDICTED.intersection(name_words(target.name)):
+            raise ValueError(
+                f"the last column, {quoted(target.name)}, seems to hold predictions too. Name the "
+                "true values with --target"
+            )
         why = "which follows the target and annotates it (see --keep and --target)"
         unused |= {column: why for column in annotations if column not in kept}
     if target is not None:
