@@ -96,6 +96,18 @@ def test_the_command_takes_subgroups_beside_shuffled_serial_numbers(tmp_path):
     assert main(["certify", str(tmp_path / "rows.csv"), "--by", "x1", "--kernel", "linear"]) == 0
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_share_their_days_luck_need_the_days_as_groups(seed):
+    X, y = rows(0.3, seed)
+    day = np.arange(2000) // 40
+    shifted = y + np.random.default_rng(seed).normal(size=50)[day]
+    model = CertifiedRegressor(coverage=0.7)
+    with pytest.raises(Refusal, match=r"errors come in spells: along 'time'.* as groups"):
+        model.fit(X, shifted, time=day)
+    assert model.fit(X, shifted, time=day, groups=day).certificate_.evidence.n_groups == 25
+    assert model.fit(X, y, time=day).certificate_.is_useful
+
+
 def test_every_column_of_dates_is_tried():
     X, y = rows(WORSENING)
     dated = X.assign(opened=np.random.default_rng(0).permutation(DAYS), day=DAYS)

@@ -464,6 +464,12 @@ def test_copies_are_found_in_a_table_of_one_column(spell):
     assert judge(fees[:, None], SHUFFLED < 200).n_samples == N
 
 
+def test_groups_are_one_with_or_without_leading_zeros():
+    X, y = visits(1.5)
+    names = [f"{patient:0{at % 2 * 4}}" for at, patient in enumerate(PATIENT)]
+    assert judge(X, y, groups=names).evidence.n_groups == 120
+
+
 def test_a_few_customers_with_many_rows_are_found_among_those_with_one():
     X, y = independent(700, n_columns=6)
     rows = np.random.default_rng(0).permutation(np.r_[np.arange(700), np.arange(1200) % 25])

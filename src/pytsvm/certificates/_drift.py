@@ -1,12 +1,14 @@
-"""Refuses a certificate that the latest of its own rows contradict."""
+"""Refuses a certificate that the dates of its own rows speak against."""
 
 import numpy as np
 
+from pytsvm._columns import quoted
 from pytsvm._support import Floats
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._dates import Dates
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._spells import excess_variance
 from pytsvm.certificates._split import is_sorted_by
 from pytsvm.certificates._subgroups import SubgroupTally
 from pytsvm.certificates.goals import Rate
@@ -25,20 +27,55 @@ def refuse_drift(
     plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: list[Dates]
 ) -> None:
     """`dates` are those of the given rows that the sentence does not limit."""
-    if plan.sample.time is None:
-        for each in dates:
-            _refuse_drift_along(plan, fit, certificate, each)
+    time = plan.sample.time
+    if time is not None:
+        dates = [Dates(quoted(time.name), time.numbers)]
+    losses = _losses(plan, fit, certificate) if dates else None
+    for each in dates:
+        if _came_in_order(plan.y[np.argsort(each.numbers, kind="stable")], plan.goal.has_classes):
+            continue
+        if time is None:
+            _refuse_drift_along(plan, fit, certificate, each, losses)
+        if losses is not None and plan.sample.groups is None and not plan.options.allow_copies:
+            _refuse_spells(fit, losses, each.numbers[plan.split.certifying], each.name)
+
+
+def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarray | None:
+    """Return each certifying row's loss, if the method shows how they fared."""
+    risk, certifying = fit.goal.main_risk, plan.split.certifying
+    if fit.unseen is not None:
+        return risk.loss(fit.unseen, None)
+    if certificate.method != PickToLearn.name:
+        return None
+    losses = risk.loss(plan.predictions(fit.model, certifying, fit.trained_on), None)
+    return losses | np.isin(certifying, fit.trained_on)  # a picked row counts too
+
+
+def _refuse_spells(fit: CertifiedFit, losses: np.ndarray, times: Floats, name: str) -> None:
+    excess = excess_variance(losses, times)
+    if excess is None and fit.unseen is not None and fit.unseen.interval is not None:
+        # Few rows leave an interval, but all show on which side of the prediction they lie.
+        excess = excess_variance(fit.unseen.y > fit.unseen.predicted, times)
+    if excess:
+        raise Refusal(
+            f"The model's errors come in spells: along {name} they vary {excess:.1f} times as much "
+            "as those of independent rows would, so no bound holds for single rows. Give each day, "
+            "or a longer stretch, as ",
+            Option("groups"),
+            ". If new rows will be from these same days, say ",
+            Option("allow_copies", True),
+            ".",
+        )
 
 
 def _refuse_drift_along(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates, losses: np.ndarray | None
 ) -> None:
-    if _came_in_order(plan.y[np.argsort(dates.numbers, kind="stable")], plan.goal.has_classes):
-        return
     numbers = dates.numbers[plan.split.certifying]
     is_latest = numbers >= np.nanquantile(dates.numbers, 1 - _LATEST_SHARE)
     sign = _contradiction(fit, certificate, is_latest) or _trend(fit, numbers)
-    sign = sign or _rise(plan, fit, certificate, is_latest)
+    if sign is None and losses is not None:
+        sign = _rise(plan, certificate, losses, is_latest)
     if sign is None:
         return
     remedy: tuple[str | Option, ...] = ("give the dates as ", Option("time"))
@@ -73,17 +110,10 @@ def _contradiction(
 
 
 def _rise(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, is_latest: np.ndarray
+    plan: Plan, certificate: Certificate, losses: np.ndarray, is_latest: np.ndarray
 ) -> str | None:
     """The latest rows may be too few to contradict the bound, and yet differ from the others."""
-    risk, certifying = fit.goal.main_risk, plan.split.certifying
-    if fit.unseen is not None:
-        losses = risk.loss(fit.unseen, None)
-    elif certificate.method == PickToLearn.name:
-        losses = risk.loss(plan.predictions(fit.model, certifying, fit.trained_on), None)
-        losses = losses | np.isin(certifying, fit.trained_on)  # a picked row counts too
-    else:
-        return None
+    risk, certifying = plan.goal.main_risk, plan.split.certifying
     if plan.sample.groups is not None:
         groups = ranks(plan.sample.groups[certifying])
         sizes = np.bincount(groups)

@@ -125,6 +125,8 @@ def _labels(predicted: ArrayLike, classes: np.ndarray) -> np.ndarray:
             Option("coverage"),
             ".",
         )
+    if (array := np.asarray(predicted)).dtype.kind == "f" and np.isnan(array).any():
+        raise ValueError("Some predictions are missing. Give each row one, or a class for none.")
     try:
         labels = check_labels(predicted)
     except ValueError as error:

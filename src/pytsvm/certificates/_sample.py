@@ -234,11 +234,16 @@ def number_groups(groups: Any, n_rows: int) -> Indices | None:
         is_missing = True
     if is_missing:
         raise ValueError("groups has missing values, or values that cannot be sorted.")
-    if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient
-        keys = [category_key(name) if isinstance(name, str) else name for name in distinct]
+    if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient, as are 0012 and 12
+        keys = [_group_key(name) if isinstance(name, str) else name for name in distinct]
         places: dict[Any, int] = {}
         codes = np.array([places.setdefault(key, len(places)) for key in keys], np.intp)[codes]
     return None if codes.max(initial=-1) + 1 == n_rows else codes
+
+
+def _group_key(name: str) -> str:
+    digits = name.strip()
+    return category_key(digits.lstrip("0") or "0" if digits.isdecimal() else name)
 
 
 def check_order(values: Any, reference: Any, name: str) -> None:
