@@ -6,7 +6,7 @@ Each table is written as CSV, and given to `pytsvm certify` with no other option
 
 generated  1,000 seeded tables of independent rows: measurements, rounded ones, counts, a few
            categories, and mixtures, of which a third are sorted by a feature or by the target.
-real       Every set in DIR, of at most 30,000 rows each, and scikit-learn's bundled sets.
+real       Every set in DIR, and scikit-learn's bundled sets.
 """
 
 import contextlib
@@ -23,7 +23,6 @@ from sklearn import datasets
 from pytsvm import cli
 
 BUNDLED = ["iris", "wine", "breast_cancer", "digits", "diabetes"]
-MOST_ROWS = 30_000
 NAMES = {
     "measured": ["height", "weight", "glucose", "income", "pressure", "x", "signal", "ratio"],
     "rounded": ["age", "temperature", "pulse", "score", "price", "length", "size", "v"],
@@ -64,7 +63,7 @@ def real(folder, name):
     if name in BUNDLED:
         return getattr(datasets, f"load_{name}")(as_frame=True).frame
     with np.load(folder / f"{name}.npz", allow_pickle=False) as data:
-        return pd.DataFrame(data["X"]).add_prefix("x").assign(target=data["y"])[:MOST_ROWS]
+        return pd.DataFrame(data["X"]).add_prefix("x").assign(target=data["y"])
 
 
 def measure(folder, name):

@@ -675,6 +675,14 @@ def test_shuffled_visits_are_sought_in_the_columns_that_the_model_goes_by():
     assert CertifiedClassifier().fit(X, y, groups=patient).certificate_.risk_bound > 0.3
 
 
+def test_a_class_that_lies_in_patches_of_the_columns_that_matter_passes():
+    X, _ = independent(4000, n_columns=6)
+    rng, y = np.random.default_rng(1), 1 * (np.arange(4000) % 4 == 0)
+    patches = rng.normal(size=(12, 2))[rng.integers(12, size=1000)]
+    X.loc[y == 1, ["x0", "x1"]] = patches + rng.normal(0, 0.004, (1000, 2))
+    assert CertifiedClassifier().fit(X, y).certificate_.is_useful
+
+
 def test_one_measurement_that_many_visits_repeat_is_a_mark():
     rng, customer = np.random.default_rng(0), np.arange(1500) % 100
     X = independent(1500)[0].assign(income=rng.integers(20_000, 90_000, 100)[customer])

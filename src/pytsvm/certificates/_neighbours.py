@@ -28,8 +28,8 @@ class Clumps(NamedTuple):
     row: int | None  # one of the class that lies in clumps, if the others do not
 
 
-def find_clumps(rows: Examined) -> Clumps | None:
-    """Look for tight clumps of rows with one target, in all classes or in one."""
+def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
+    """Look for tight clumps of rows with one target, in all classes or `by_class` in one."""
     points = rows.measurements
     if points.shape[1] < 2 or len(points) < FEWEST_ROWS:
         return None
@@ -38,7 +38,7 @@ def find_clumps(rows: Examined) -> Clumps | None:
         tried = rows_to_try(rows, n_tried)
         squares = squared_distances(points, tried, rows.owners)
         neighbours, squares = _nearest(squares, n_neighbours)
-        n_kin, parts = _clump_sizes(squares), _parts(rows, tried)
+        n_kin, parts = _clump_sizes(squares), _parts(rows, tried)[: None if by_class else 1]
         # Rows that have one value of a rounded column are close in the others by nature.
         is_near = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
         strung = _strung_class(rows, tried, np.where(is_near[:, None], squares, 1), parts[1:])

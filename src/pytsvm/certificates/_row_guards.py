@@ -117,7 +117,8 @@ def refuse_kin_in_used_columns(
         return
     where = "" if sample.groups is None else " of another group"
     where += " in the columns that the model goes by"
-    _refuse_kin(lambda own: _about_clumps(own.examined[1], where), excerpts, keep)
+    # In a few columns, one class may well lie in patches, as a kind of tree does on a map.
+    _refuse_kin(lambda own: _about_clumps(own.examined[1], where, by_class=False), excerpts, keep)
 
 
 def _refuse_kin(
@@ -200,8 +201,8 @@ def _about_kin(excerpts: Excerpts) -> _Words:
     return words
 
 
-def _about_clumps(rows: Examined, other: str) -> _Words:
-    clumps = find_clumps(rows)
+def _about_clumps(rows: Examined, other: str, by_class: bool = True) -> _Words:
+    clumps = find_clumps(rows, by_class)
     if clumps is None:
         return ()
     of_class = "" if clumps.row is None else f" of class {_label(rows.y, clumps.row)}"
