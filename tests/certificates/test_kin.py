@@ -679,7 +679,7 @@ def test_a_class_that_lies_in_patches_of_the_columns_that_matter_passes():
     X, _ = independent(4000, n_columns=6)
     rng, y = np.random.default_rng(1), 1 * (np.arange(4000) % 4 == 0)
     patches = rng.normal(size=(12, 2))[rng.integers(12, size=1000)]
-    X.loc[y == 1, ["x0", "x1"]] = patches + rng.normal(0, 0.004, (1000, 2))
+    X.loc[y == 1, ["x0", "x1"]] = (patches + rng.normal(0, 0.01, (1000, 2))).round(3)
     assert CertifiedClassifier().fit(X, y).certificate_.is_useful
 
 
