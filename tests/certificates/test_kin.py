@@ -42,6 +42,8 @@ from pytsvm import (
     certify_predictions,
     check,
 )
+from pytsvm.certificates._examined import Examined
+from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.cli import main
 from pytsvm.exceptions import Caution, Refusal
 from pytsvm.io import TableEncoder
@@ -675,12 +677,13 @@ def test_shuffled_visits_are_sought_in_the_columns_that_the_model_goes_by():
     assert CertifiedClassifier().fit(X, y, groups=patient).certificate_.risk_bound > 0.3
 
 
-def test_a_class_that_lies_in_patches_of_the_columns_that_matter_passes():
-    X, _ = independent(4000, n_columns=6)
-    rng, y = np.random.default_rng(1), 1 * (np.arange(4000) % 4 == 0)
-    patches = rng.normal(size=(12, 2))[rng.integers(12, size=1000)]
-    X.loc[y == 1, ["x0", "x1"]] = (patches + rng.normal(0, 0.01, (1000, 2))).round(3)
-    assert CertifiedClassifier().fit(X, y).certificate_.is_useful
+def test_patches_of_one_class_count_only_if_classes_are_judged_apart():
+    rng, y = np.random.default_rng(0), np.arange(2000) % 5
+    X = rng.normal(size=(2000, 4))
+    X[y == 1] = rng.normal(size=(16, 4))[rng.integers(16, size=400)] + X[y == 1] / 100
+    rows = Examined(X, np.zeros(4, dtype=bool), y, True, np.arange(2000))
+    assert y[find_clumps(rows).row] == 1
+    assert find_clumps(rows, by_class=False) is None
 
 
 def test_one_measurement_that_many_visits_repeat_is_a_mark():
