@@ -30,6 +30,18 @@ def test_a_copy_of_the_target_that_a_join_left_is_refused(tmp_path, capsys):
     assert main([*command, "--drop", "sick_y"]) == 0
 
 
+def test_indicators_and_the_logarithm_of_the_target_are_copies_of_it():
+    X, y, rng = table()
+    with pytest.raises(Refusal, match="'state_well' of X is the target itself"):
+        CertifiedClassifier().fit(X.assign(state_well=1 - y), y.rename("state_sick"))
+    state = pd.Series(rng.choice(["mild", "severe", "well"], N), name="state")
+    with pytest.raises(Refusal, match="'state_mild' of X is the target itself"):
+        CertifiedClassifier().fit(pd.get_dummies(X.assign(state=state)), state)
+    cost = pd.Series(rng.lognormal(5, 1, N).round(2))
+    with pytest.raises(Refusal, match="'cost' of X is the target itself"):
+        CertifiedRegressor().fit(X.assign(cost=cost), np.log(cost).round(2).rename("log_cost"))
+
+
 def test_the_target_is_known_though_y_has_lost_its_name():
     X, y, rng = table()
     states = np.where(y, "sick", "well")

@@ -15,8 +15,6 @@ from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._target_encoding import encoded_by_target
 from pytsvm.exceptions import Option, Refusal
 
-# A join adds these to the names of the columns that both tables have.
-_SUFFIXES = word_set("x y left right copy dup old orig original 1 2")
 _TARGET_WORDS = word_set("target label class outcome response")
 _END_COLUMNS, _MOST_ROWS = 50, 10_000
 _FEWEST_FILLED, _FEWEST_VALUES = 10, 20
@@ -78,32 +76,45 @@ def _leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tu
             yield key, _IS_FILLED, *_IF_MEASURED
 
 
-def _stem(name: str) -> list[str]:
-    words = list(name_words(name))
-    return words[:-1] if len(words) > 1 and words[-1] in _SUFFIXES else words
-
-
 def _copies_of_target(
     columns: dict[Any, np.ndarray], sample: Sample, has_classes: bool
 ) -> Iterator[str]:
     """Yield the columns that spell the target, if their name or their many values say so too."""
-    names, y = column_names(sample.X), sample.y
-    own = set(_stem(sample.target_name or ""))
-    labels = set(np.unique(y).tolist()) if names and y.dtype.kind in "OU" else set()
-    telling = _TARGET_WORDS | {word for label in labels for word in name_words(str(label))}
-    for name, values in columns.items() if names else ():
-        words = set(name_words(name))
-        if not has_classes and values.dtype.kind == "f" and np.array_equal(values, y):
-            is_copy = bool(own and own <= words) or len(np.unique(y)) >= _FEWEST_VALUES
-        elif (own and own <= words) or telling & words:
-            is_copy = np.array_equal(spelling_aside(values), spelling_aside(y))
-            if is_copy and not has_classes and values.dtype.kind == "f":
-                # All columns of distinct numbers match so far. A logarithm keeps the order.
-                is_copy = np.array_equal(values.argsort(kind="stable"), y.argsort(kind="stable"))
+    y = sample.y
+    if not column_names(sample.X):
+        return
+    labels = np.unique(y).tolist() if y.dtype.kind in "OU" else []
+    words = {word for text in [sample.target_name or "", *labels] for word in name_words(str(text))}
+    telling = _TARGET_WORDS | {word for word in words if not word.isdecimal()}
+    for name, values in columns.items():
+        is_named = not telling.isdisjoint(name_words(name))
+        is_number = values.dtype.kind == "f"
+        if has_classes:
+            is_copy = is_named and (
+                np.array_equal(spelling_aside(values), spelling_aside(y))
+                or (is_number and _indicates_a_class(values, y))
+            )
         else:
-            continue
+            is_suspect = is_number and (is_named or np.array_equal(values, y))
+            is_copy = is_suspect and _rises_with(values, y, is_named)
         if is_copy:
             yield name
+
+
+def _indicates_a_class(values: Floats, y: np.ndarray) -> bool:
+    is_set = values == 1
+    if not is_set.any() or not np.array_equal(is_set, values):
+        return False
+    return np.array_equal(is_set, y == y[is_set][0])
+
+
+def _rises_with(values: Floats, y: np.ndarray, is_named: bool) -> bool:
+    """Return whether the target is these values, or a rising function such as their logarithm."""
+    n_values = min(len(np.unique(values)), len(np.unique(y)))
+    if n_values < _FEWEST_VALUES:
+        return is_named and n_values > 1 and np.array_equal(ranks(values), ranks(y))
+    ordered = y[np.lexsort((y, values))]
+    return bool(np.all(ordered[1:] >= ordered[:-1]))
 
 
 def _is_filled(target: Floats) -> bool:

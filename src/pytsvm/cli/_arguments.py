@@ -8,7 +8,7 @@ import argparse
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import pytsvm
 from pytsvm.cli import _values
@@ -352,8 +352,22 @@ def _add_new_rows(add: Callable[..., object], has_groups: bool) -> None:
     add("--n-features", type=_values.whole_number, metavar="N", help="the width of a LIBSVM file")
 
 
+class _OneGroup(argparse.Action):
+    """A second --group would silently replace the first."""
+
+    def __call__(self, parser: Any, args: Any, column: Any, option: Any = None) -> None:
+        if args.group not in (None, column):
+            parser.error("--group takes one column: name the unit that holds the others")
+        args.group = column
+
+
 def _add_group(add: Callable[..., object]) -> None:
-    add("--group", metavar="COL", help="the column of patients or other units with many rows")
+    add(
+        "--group",
+        action=_OneGroup,
+        metavar="COL",
+        help="the column of patients or other units with many rows",
+    )
 
 
 def _add_skip_unlabeled(add: Callable[..., object]) -> None:
