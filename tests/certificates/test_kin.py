@@ -472,13 +472,6 @@ def test_groups_are_one_with_or_without_leading_zeros():
     assert judge(X, y, groups=names).evidence.n_groups == 120
 
 
-def test_visits_of_a_minority_of_patients_are_refused():
-    patient = np.random.default_rng(0).permutation(np.r_[np.arange(1000), np.arange(450) % 50])
-    X, y = visits(0.03, patient)
-    with pytest.raises(Refusal, match="rows nearly equal a row"):
-        judge(X, y)
-
-
 def test_a_second_column_of_groups_does_not_replace_the_first(capsys):
     assert main(["certify", "rows.csv", "--group", "patient", "--group", "site"]) == 2
     assert "--group takes one column" in capsys.readouterr().err

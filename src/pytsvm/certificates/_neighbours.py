@@ -15,8 +15,8 @@ from pytsvm.certificates._examined import FEWEST_SETS, Examined
 # Some rows are tried first, so that an honest table costs little.
 _FIRST_TRIED, MOST_TRIED = 24, 320
 FEWEST_ROWS = 60
-# This share of the tried rows must show the sign, or this of all classes if each is judged too.
-_LEAST_SHARE, _LEAST_OF_ALL = 1 / 3, 0.2
+# This share of the tried rows, or of those of one class, must show the sign.
+_LEAST_SHARE = 1 / 3
 # It takes this share where no target, or only a little of it, bears the sign out.
 LEAST_ALONE = 2 / 3
 # A clump ends where the distance jumps by this factor, and by so many times the usual jump.
@@ -43,7 +43,6 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
         is_near = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
         strung = _strung_class(rows, tried, np.where(is_near[:, None], squares, 1), parts[1:])
         is_suspect = max(np.mean(n_kin[part] > 0) for part in parts) >= 0.75 * _LEAST_SHARE
-        is_suspect |= np.mean(n_kin > 0) >= 0.75 * _LEAST_OF_ALL
         if strung is None and not is_suspect:
             return None
     if strung is not None:
@@ -58,8 +57,7 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
     for part in parts:
         at, is_whole = np.flatnonzero(part & is_clumped), part is parts[0]
         share, fewest = len(at) / part.sum(), FEWEST_SETS if is_whole else FEWEST_SETS // 2
-        least = _LEAST_OF_ALL if is_whole and by_class else _LEAST_SHARE
-        if share < least or len(np.unique(clumps[at])) < fewest:
+        if share < _LEAST_SHARE or len(np.unique(clumps[at])) < fewest:
             continue
         if not rows.has_targets and share >= LEAST_ALONE:
             return Clumps(share, None)

@@ -355,10 +355,10 @@ def _add_new_rows(add: Callable[..., object], has_groups: bool) -> None:
 class _OneGroup(argparse.Action):
     """A second --group would silently replace the first."""
 
-    def __call__(self, parser: Any, args: Any, column: Any, option: Any = None) -> None:
-        if args.group not in (None, column):
+    def __call__(self, parser: Any, namespace: Any, column: Any, option: Any = None) -> None:
+        if getattr(namespace, self.dest) not in (None, column):
             parser.error("--group takes one column: name the unit that holds the others")
-        args.group = column
+        setattr(namespace, self.dest, column)
 
 
 def _add_group(add: Callable[..., object]) -> None:
