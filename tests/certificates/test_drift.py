@@ -3,8 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
-from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor, certify_predictions, read_data
+from pytsvm import (
+    SVC,
+    CertifiedClassifier,
+    CertifiedDetector,
+    CertifiedRegressor,
+    certify_predictions,
+    read_data,
+)
 from pytsvm.cli import main
 from pytsvm.exceptions import Refusal
 
@@ -108,6 +116,63 @@ def test_rows_that_share_their_days_luck_need_the_days_as_groups(seed):
     assert model.fit(X, y, time=day).certificate_.is_useful
 
 
+def wandering(n_columns, noise, seed):
+    rng = np.random.default_rng(seed)
+    level = lfilter([0.06], [1, -0.998], rng.normal(size=(6000, n_columns)), axis=0)[4000:]
+    return pd.DataFrame(level + rng.normal(0, noise, level.shape)).add_prefix("x")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_detector_that_only_fills_in_between_its_rows_is_refused(seed):
+    X = rows(0, seed)[0] + np.linspace(0, 1, 2000)[:, None] * [4, 3, 0]
+    with pytest.raises(Refusal, match=r"earlier rows alone, the model misses|latest quarter and"):
+        CertifiedDetector().fit(X.assign(day=DAYS))
+    assert CertifiedDetector().fit(rows(0, seed)[0].assign(day=DAYS)).certificate_.risk_bound < 0.1
+
+
+def test_a_model_that_cannot_follow_its_inputs_is_refused_by_the_trial_alone():
+    X, y = rows(0.1)
+    X["x1"] = 0.3 * X["x1"] + np.linspace(0, 6, 2000)
+    with pytest.raises(Refusal, match="Fitted on earlier rows alone, the model misses"):
+        CertifiedClassifier(SVC()).fit(X.assign(day=DAYS), y > 2 * np.sin(2 * X["x1"]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("groups", [None, np.arange(2000) // 4])
+def test_a_level_that_wanders_is_refused_though_the_latest_rows_certify(groups, seed):
+    X, y = rows(0.5, seed)
+    with pytest.raises(Refusal, match=r"come in spells|Even the latest rows change"):
+        CertifiedRegressor().fit(X, y + wandering(1, 0, seed)["x0"], time=DAYS, groups=groups)
+    assert CertifiedRegressor().fit(X, y, time=DAYS, groups=groups).certificate_.is_useful
+
+
+def test_a_series_without_dates_limits_the_sentence():
+    X, y = rows(1)
+    series = X.assign(x2=wandering(1, 0.1, 0)["x0"] + np.sin(np.arange(2000) / 9))
+    proviso = "new rows are from the stretch that the given ones cover"
+    assert proviso in CertifiedClassifier(SVC()).fit(series, y > 0).certificate_.sentence
+    for order in (np.arange(2000), np.argsort(y > 0), np.argsort(X["x0"] + X["x1"])):
+        model = CertifiedClassifier(SVC()).fit(X.to_numpy()[order], y[order] > 0)
+        assert proviso not in model.certificate_.sentence
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "is_limited"),
+    [
+        ("book", "FY2{}", True),
+        ("season", "202{}/24", True),
+        ("intake", "Spring 201{}", True),
+        ("hospital", "H{}", True),
+        ("product", "A1{}", False),
+    ],
+)
+def test_periods_in_words_and_sites_limit_the_sentence(name, form, is_limited):
+    X, y = rows(0.3)
+    X[name] = [*map(form.format, np.random.default_rng(0).integers(4, size=2000))]
+    sentence = CertifiedClassifier().fit(X, y > 0).certificate_.sentence
+    assert (f"'{name}' has one of its 4 given values in new rows too" in sentence) == is_limited
+
+
 def test_every_column_of_dates_is_tried():
     X, y = rows(WORSENING)
     dated = X.assign(opened=np.random.default_rng(0).permutation(DAYS), day=DAYS)
@@ -183,6 +248,7 @@ def test_the_command_sees_the_dates_that_it_leaves_out(spelling, tmp_path, capsy
     assert main(command) == 2
     assert "give the dates as --time" in capsys.readouterr().err
     assert main([*command, "--time", "day"]) == 0
-    assert main([*command, "--drop", "day"]) == 0
+    assert main([*command, "--drop", "day"]) == 2
+    assert main([*command, "--drop", "day", "--keep", "day"]) == 0
     assert main([*command[:4], "--predictions", "said"]) == 2
     assert "give those alone" in capsys.readouterr().err

@@ -107,7 +107,7 @@ def test_the_groups_that_the_refusal_asks_for_give_a_true_bound():
 
 def test_visits_are_refused_for_a_number_too():
     X, _ = visits(0.04)
-    with pytest.raises(Refusal, match="nearly equal a row"):
+    with pytest.raises(Refusal, match="much like the next row"):
         CertifiedRegressor(SVR()).fit(X, np.sin(PATIENT * 5.0) + SHUFFLED / 1e5)
 
 
@@ -354,7 +354,7 @@ def test_keeping_an_identifier_settles_only_the_kin_that_it_names():
     rng = np.random.default_rng(0)
     assert judge(X.assign(unit_id=PATIENT), y, keep=["unit_id"]).n_samples == N
     for others in (rng.integers(20, size=120)[PATIENT], rng.integers(20, size=N)):
-        with pytest.raises(Refusal, match="rows nearly equal a row"):
+        with pytest.raises(Refusal, match="much like the next row"):
             judge(X.assign(unit_id=others), y, keep=["unit_id"])
 
 
@@ -734,3 +734,31 @@ def test_shuffled_visits_are_put_back_in_the_order_of_a_date_that_is_a_feature()
     X["at"] = pd.date_range("2024", periods=N, freq="h")
     with pytest.raises(Refusal, match="In the order of 'at', rows are much like the next"):
         judge(X.iloc[SHUFFLED].reset_index(drop=True), y[SHUFFLED])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_visits_of_a_minority_of_patients_are_refused(seed):
+    patient = np.random.default_rng(seed).permutation(np.r_[np.arange(1000), np.arange(270) % 30])
+    X, y = visits(0.03, patient)
+    with pytest.raises(Refusal, match="rows nearly equal a row"):
+        judge(X, y)
+    assert judge(X, y, groups=patient).evidence.n_groups == 1000
+
+
+def test_a_few_large_customers_among_many_small_ones_are_refused():
+    rng = np.random.default_rng(0)
+    X, y = independent()
+    customer = rng.permutation(np.r_[np.arange(200), np.arange(600) % 15])
+    X = X.iloc[customer].reset_index(drop=True).assign(amount=rng.lognormal(size=800))
+    with pytest.raises(Refusal, match="rows agree with an earlier row in the columns"):
+        judge(X, np.asarray(y)[customer])
+
+
+def test_a_table_without_its_natural_repeats_is_refused():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.choice(4, (4000, 6), p=[0.7, 0.1, 0.1, 0.1])).add_prefix("q")
+    table["y"] = rng.random(4000) < 0.3
+    for merged in (table.drop_duplicates(), table.value_counts().reset_index()):
+        with pytest.raises(Refusal, match="repeats were removed or counted"):
+            judge(merged.drop(columns="y"), merged["y"])
+    assert judge(table.drop(columns="y"), table["y"]).n_samples == 4000

@@ -101,6 +101,26 @@ def test_a_smoothed_mean_is_known_without_its_category(seed):
         CertifiedClassifier(RidgeClassifier()).fit(np.c_[encoded, rng.normal(size=2000)], y)
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("n_towns", [40, 130, 500])
+def test_a_heavily_smoothed_mean_is_known_by_its_side(n_towns, seed):
+    X, y, rng = table(seed)
+    of_town = y.groupby(rng.integers(n_towns, size=N)).transform
+    rate = (of_town("sum") + 10 * y.mean()) / (of_town("size") + 10)
+    with pytest.raises(Refusal, match="'rate' follows the mean target of each category"):
+        CertifiedClassifier(RidgeClassifier()).fit(X.assign(rate=rate.round(3)), y)
+
+
+@pytest.mark.parametrize("steepness", [4, 8, 16, 50])
+def test_a_score_that_understates_the_risk_passes(steepness):
+    X, _, rng = table(steepness)
+    score = rng.integers(101, size=N) / 100
+    y = rng.logistic(size=N) < steepness * (score - 0.5)
+    assert (
+        CertifiedClassifier(RidgeClassifier()).fit(X.assign(score=score), y).certificate_.is_useful
+    )
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_a_true_rate_of_each_category_passes(seed):
     X, _, rng = table(seed)
@@ -181,3 +201,11 @@ def test_another_models_predictions_are_not_guessed_to_be_the_truth(tmp_path, ca
     assert main(command) == 2
     assert "'pred_b', seems to hold predictions too" in capsys.readouterr().err
     assert main([*command, "--target", "state"]) == 0
+
+
+def test_each_categorys_count_of_a_class_is_refused():
+    X, y, rng = table()
+    town = rng.integers(200, size=N)
+    X = X.assign(town=town, cases=y.groupby(town).transform("sum"))
+    with pytest.raises(Refusal, match="'cases' follows the mean target of each category"):
+        CertifiedClassifier().fit(X, y)

@@ -164,7 +164,7 @@ def test_groups_keep_a_model_that_knows_the_patients_from_looking_good(run):
     name, options = write(make_patients()), ("--kernel=rbf", "--set=C=10", "--set=gamma=3")
     assert "say --group 'patient'" in run("certify", name, "--drop=patient", status=2).err
     anonymous = write(make_patients().drop(columns="patient"), "anonymous.csv")
-    assert "nearly equal a row" in run("certify", anonymous, *options, status=2).err
+    assert "much like the next row" in run("certify", anonymous, *options, status=2).err
     run("certify", anonymous, *options, "--method=holdout", "--allow-copies", "--save", "by-row")
     run("certify", name, *options, "--group=patient", "--save", "by-group")
     by_row, by_group = load("by-row").certificate_, load("by-group").certificate_

@@ -143,6 +143,13 @@ def test_two_digit_years_have_a_fixed_pivot(write, form):
     assert X["day"].tolist() == dates.tolist()
 
 
+def test_a_date_of_birth_is_never_read_as_one_in_the_future(write):
+    content = "dob,y\n25/01/{0}99,p\n26/02/{0}67,q\n27/03/{0}80,p\n"
+    with pytest.raises(ValueError, match="dates of birth in the future, such as 2067-02-26"):
+        read_data(write(content.format("")))
+    assert read_data(write(content.format(19)))[0]["dob"].dt.year.tolist() == [1999, 1967, 1980]
+
+
 @pytest.mark.parametrize(
     ("pattern", "value"),
     [

@@ -13,7 +13,7 @@ from pytsvm._columns._counters import (
     may_be_times,
     tells_time,
 )
-from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates
+from pytsvm._columns._dates import CLOCK, is_date, may_have_year_first, orders_of, parse_dates
 from pytsvm._columns._frames import (
     Kind,
     Texts,
@@ -45,6 +45,8 @@ from pytsvm._columns._names import (
     is_identifier_name,
     is_personal_name,
     is_progress_name,
+    is_site_name,
+    names_periods,
 )
 from pytsvm._columns._periods import period_without_year
 from pytsvm._columns._routes import (
@@ -74,5 +76,6 @@ from pytsvm._columns._text import (
     word_set,
 )
 from pytsvm._columns._times import as_times, first_without_time
+from pytsvm._columns._values import ENOUGH_VALUES, are_whole, distinct_codes, is_present
 
 __all__: list[str] = []

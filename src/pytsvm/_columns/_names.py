@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterable
 
 from pytsvm._columns._text import name_words, word_set
 
@@ -44,6 +45,7 @@ _COUNTERS = (
         " clock uptime"
     )
 )
+_YEARS = word_set("year yr fy jahr")
 _TIME_UNITS = word_set("t time day week month quarter year period epoch")
 # Before a unit of time, these make a point in time. Other words make a length: reaction_time.
 _EVENTS = _COUNTERS | word_set(
@@ -60,6 +62,8 @@ _ROW_NAME = re.compile(
     r"Unnamed: \d+(\.\d+)?|level_\d|index|ref(erence)?|barcode|accession|serial|n[or]\.?|#",
     re.IGNORECASE,
 )
+_SITES = word_set("site hospital clinic centre center lab laboratory school store branch plant")
+_PERIODS = _YEARS | word_set("season quarter month week period semester term wave cohort vintage")
 _BIRTHS = word_set("birth born dob birthdate birthday")
 _PERSONAL = _BIRTHS | word_set("age sex gender")
 # These are counted as time goes by. A row's number may have been given after sorting.
@@ -140,7 +144,20 @@ def is_progress_name(name: str) -> bool:
 
 
 def is_year_name(name: str) -> bool:
-    return bool(word_set("year yr fy jahr").intersection(_name_parts(name)))
+    return bool(_YEARS.intersection(_name_parts(name)))
+
+
+def is_site_name(name: str) -> bool:
+    """Return whether a name is like `hospital`, `study site` or `store no`."""
+    words = [word for word in _name_parts(name) if word not in _ID_WORDS | _NUMBER_WORDS]
+    return bool(words) and words[-1] in _SITES
+
+
+def names_periods(name: str, texts: Iterable[object]) -> bool:
+    """Return whether these are periods such as FY23, 2018/19 or Spring 2020."""
+    is_named = bool(_PERIODS.intersection(_name_parts(name)))
+    sign = r"\d\d" if is_named else r"(?<!\d)(19[7-9]|20[0-4])\d(?!\d)|\bFY ?\d\d"
+    return all(re.search(sign, str(text)) for text in texts)
 
 
 def is_date_name(name: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pytsvm._columns._categories import category_key, key_places
+from pytsvm._columns._dates import CLOCK
 from pytsvm._columns._frames import (
     Texts,
     as_pandas,
@@ -31,7 +32,7 @@ _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _MIDNIGHT = "00:00:00"
 _CONVERSIONS = {
     "%": ("percentages, with 12% as 0.12", "Divide it by 100"),
-    "h:mm": ("durations, in days", "Convert it with pandas.to_timedelta and its unit"),
+    CLOCK: ("durations, in days", "Convert it with pandas.to_timedelta and its unit"),
 }
 
 

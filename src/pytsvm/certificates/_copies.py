@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pytsvm._columns import ENOUGH_VALUES
 from pytsvm._support import Floats, Indices, Rows
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import as_numbers, row_digests, short_hashes
@@ -25,7 +26,7 @@ _MOST_REPEATS = 0.6
 _MOST_REPEATED = 0.25
 # and repeats of rows that have no near variant, which nature would also give, may be this share.
 _MOST_LONE_REPEATS = 1 / 9
-_FEWEST_COPIES, _FEWEST_VALUES = 8, 20
+_FEWEST_COPIES = 8
 # The chance of a repeat is a rough estimate, so repeats must pass this many times what it gives.
 _ALLOWANCE = 4
 # A column in which fewer of the distinct rows than this are zero, or a gap, holds measurements.
@@ -90,7 +91,7 @@ def refuse_repeats(
         X, y = rows_at(rows)
         table = _narrow_table(X)
         # One column cannot show how rare its values are, but a class in which they differ can.
-        if table.shape[1] == 1 and has_fine_values and _FEWEST_VALUES <= len(rows) < size / 2:
+        if table.shape[1] == 1 and has_fine_values and ENOUGH_VALUES <= len(rows) < size / 2:
             table = np.tile(table, 4)
         if label is None:
             table = np.column_stack([table, y])

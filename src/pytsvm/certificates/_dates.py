@@ -12,13 +12,11 @@ from pytsvm._columns import (
     follows_row_order,
     is_birth_name,
     is_progress_name,
-    may_be_times,
     quoted,
 )
 from pytsvm._support import Floats
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
-from pytsvm.certificates._subgroups import value_text
 from pytsvm.population import Column, read_column
 
 
@@ -40,7 +38,7 @@ def unread_dates(sample: Sample, has_model: bool = True) -> list[Dates]:
         found.append(_of_groups(sample.group_names))
     if not has_model and column_names(sample.X):
         found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
-    columns = [(name, _as_dates(series) or _as_progress(series)) for name, series in found]
+    columns = [(name, as_dates(series) or _as_progress(series)) for name, series in found]
     columns += [(quoted(column.name), column) for column, _ in sample.by if column.kind == "date"]
     return [
         Dates(name, own.numbers) for name, own in columns if own and not is_birth_name(own.name)
@@ -63,25 +61,7 @@ def _as_progress(series: Any) -> Column | None:
     return column if follows_row_order(column.name, column.numbers) else None
 
 
-def date_provisos(sample: Sample) -> list[str]:
-    """Later rows are not from the source of these, if a model can tell them by their date."""
-    if not column_names(sample.X):
-        return []
-    provisos, table = [], as_pandas(sample.X)
-    for name, values in sample.columns().items():
-        if values.dtype.kind != "f":
-            dates = _as_dates(table[name])
-        elif may_be_times(name, values):
-            dates = read_column(table[name])
-        else:
-            continue
-        if dates is not None:
-            first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
-            provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
-    return provisos
-
-
-def _as_dates(series: Any) -> Column | None:
+def as_dates(series: Any) -> Column | None:
     """Return a pandas column as dates, or as numbers that stand for them, if it holds such."""
     present = series.notna().to_numpy()
     if not present.any() or not re.search(r"\d", str(series[present].iloc[0])):

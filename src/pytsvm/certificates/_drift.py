@@ -3,15 +3,16 @@
 import numpy as np
 
 from pytsvm._columns import quoted
-from pytsvm._support import Floats
+from pytsvm._support import Floats, Indices
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._dates import Dates
 from pytsvm.certificates._examined import ranks
+from pytsvm.certificates._forward import try_forward
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates._spells import excess_variance
+from pytsvm.certificates._spells import find_spells
 from pytsvm.certificates._split import is_sorted_by
 from pytsvm.certificates._subgroups import SubgroupTally
-from pytsvm.certificates.goals import Rate
+from pytsvm.certificates.goals import Interval, Rate
 from pytsvm.certificates.methods import CertifiedFit, PickToLearn
 from pytsvm.exceptions import Option, Refusal
 
@@ -21,6 +22,11 @@ _LEAST_TREND = 0.4
 _FALSE_ALARMS = 1e-3
 # A rise of so many standard errors, in so many losses, has about that chance too.
 _CLEAR_RISE, _FEWEST_LOSSES = 3.5, 6
+_IF_SAME_DAYS = (
+    ". If new rows will be from these same days, say ",
+    Option("allow_copies", True),
+    ".",
+)
 
 
 def refuse_drift(
@@ -36,8 +42,8 @@ def refuse_drift(
             continue
         if time is None:
             _refuse_drift_along(plan, fit, certificate, each, losses)
-        if losses is not None and plan.sample.groups is None and not plan.options.allow_copies:
-            _refuse_spells(fit, losses, each.numbers[plan.split.certifying], each.name)
+        if losses is not None and not plan.options.allow_copies:
+            _refuse_spells(plan, fit, losses, each)
 
 
 def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarray | None:
@@ -51,31 +57,63 @@ def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarr
     return losses | np.isin(certifying, fit.trained_on)  # a picked row counts too
 
 
-def _refuse_spells(fit: CertifiedFit, losses: np.ndarray, times: Floats, name: str) -> None:
-    excess = excess_variance(losses, times)
-    if excess is None and fit.unseen is not None and fit.unseen.interval is not None:
-        # Few rows leave an interval, but all show on which side of the prediction they lie.
-        excess = excess_variance(fit.unseen.y > fit.unseen.predicted, times)
-    if excess:
+def _refuse_spells(plan: Plan, fit: CertifiedFit, losses: np.ndarray, dates: Dates) -> None:
+    times, groups = dates.numbers[plan.split.certifying], plan.groups(plan.split.certifying)
+    if groups is not None and not _are_stretches(groups, times):
+        return
+    signs = [losses]
+    if (residuals := _residuals(fit)) is not None:
+        # Few rows leave an interval, but all show how far from the prediction they lie.
+        signs.append(ranks(residuals) / len(residuals))
+    for sign in signs:
+        if spells := find_spells(_of_units(sign, groups), _of_units(times, groups)):
+            units = "rows" if groups is None else "groups"
+            raise Refusal(
+                f"The model's errors come in spells: along {dates.name} they vary "
+                f"{spells.excess:.1f} times as much as those of independent {units} would, so no "
+                f"bound holds for these. Give whole days or longer stretches, of well over "
+                f"{spells.length:,} {units} each, as ",
+                Option("groups"),
+                *_IF_SAME_DAYS,
+            )
+    if plan.sample.time is not None and (trend := _trend(fit, times)):
         raise Refusal(
-            f"The model's errors come in spells: along {name} they vary {excess:.1f} times as much "
-            "as those of independent rows would, so no bound holds for single rows. Give each day, "
-            "or a longer stretch, as ",
-            Option("groups"),
-            ". If new rows will be from these same days, say ",
-            Option("allow_copies", True),
-            ".",
+            f"Even the latest rows change with {dates.name}. {trend}, so later rows will leave the "
+            "interval. Predict the change from an earlier value, or certify on a shorter period "
+            "with a larger ",
+            Option("prior_fraction"),
+            *_IF_SAME_DAYS,
         )
+
+
+def _are_stretches(groups: Indices, times: Floats) -> bool:
+    in_order = groups[np.lexsort((groups, times))]
+    return bool(np.count_nonzero(np.diff(in_order)) < 1.1 * len(np.unique(groups)))
+
+
+def _of_units(values: np.ndarray, groups: Indices | None) -> Floats:
+    """Return each row's value, or the mean of each group's."""
+    if groups is None:
+        return values.astype(np.float64)
+    return np.bincount(ranks(groups), values) / np.bincount(ranks(groups))
+
+
+def _residuals(fit: CertifiedFit) -> Floats | None:
+    if fit.unseen is None or fit.unseen.interval is None:
+        return None
+    return fit.unseen.y - fit.unseen.predicted
 
 
 def _refuse_drift_along(
     plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates, losses: np.ndarray | None
 ) -> None:
     numbers = dates.numbers[plan.split.certifying]
-    is_latest = numbers >= np.nanquantile(dates.numbers, 1 - _LATEST_SHARE)
+    cut = float(np.nanquantile(dates.numbers, 1 - _LATEST_SHARE))
+    is_latest, groups = numbers >= cut, plan.groups(plan.split.certifying)
     sign = _contradiction(fit, certificate, is_latest) or _trend(fit, numbers)
     if sign is None and losses is not None:
-        sign = _rise(plan, certificate, losses, is_latest)
+        sign = _rise(certificate, _of_units(losses, groups), _of_units(is_latest, groups) > 0.5)
+    sign = sign or _rise_forward(plan, fit, certificate, dates.numbers, cut)
     if sign is None:
         return
     remedy: tuple[str | Option, ...] = ("give the dates as ", Option("time"))
@@ -84,7 +122,7 @@ def _refuse_drift_along(
     raise Refusal(
         f"The rows change with {dates.name}. {sign}. To certify on the latest rows, ",
         *remedy,
-        ". If new rows will be from the whole period, remove the dates.",
+        ". If new rows will be from the whole period, take the dates out of the table.",
     )
 
 
@@ -109,18 +147,8 @@ def _contradiction(
     return None
 
 
-def _rise(
-    plan: Plan, certificate: Certificate, losses: np.ndarray, is_latest: np.ndarray
-) -> str | None:
+def _rise(certificate: Certificate, losses: Floats, is_latest: np.ndarray) -> str | None:
     """The latest rows may be too few to contradict the bound, and yet differ from the others."""
-    risk, certifying = plan.goal.main_risk, plan.split.certifying
-    if plan.sample.groups is not None:
-        groups = ranks(plan.sample.groups[certifying])
-        sizes = np.bincount(groups)
-        losses, is_latest = (
-            np.bincount(groups, losses) / sizes,
-            np.bincount(groups, is_latest) > sizes / 2,
-        )
     late, early = losses[is_latest], losses[~is_latest]
     if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
         return None
@@ -128,23 +156,42 @@ def _rise(
     if late.mean() <= max(certificate.risk_bound, early.mean() + _CLEAR_RISE * noise):
         return None
     return (
-        f"{risk.title}: {late.mean():.1%} in the latest quarter and {early.mean():.1%} before, so "
-        "a bound over all of them would not hold for later rows"
+        f"{certificate.goal.main_risk.title}: {late.mean():.1%} in the latest quarter and "
+        f"{early.mean():.1%} before, so a bound over all of them would not hold for later rows"
+    )
+
+
+def _rise_forward(
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Floats, cut: float
+) -> str | None:
+    trial = None if fit.selection is None else try_forward(plan, fit.selection, dates, cut)
+    if trial is None:
+        return None
+    said = trial.said
+    if isinstance(fit.goal, Interval):
+        misses = abs(said.y - said.predicted)
+        # Both sets place the edge, so that neither is favoured.
+        losses = misses > np.quantile(misses, 1 - min(certificate.risk_bound, 0.5))
+    else:
+        losses = said.predicted != said.y
+    if _rise(certificate, losses.astype(np.float64), trial.is_latest) is None:
+        return None
+    late, early = losses[trial.is_latest].mean(), losses[~trial.is_latest].mean()
+    return (
+        f"Fitted on earlier rows alone, the model misses {late:.1%} of the latest quarter and "
+        f"{early:.1%} of other early rows"
     )
 
 
 def _trend(fit: CertifiedFit, dates: Floats) -> str | None:
     """A trend leaves an interval at both ends of the period, so the latest rows show only half."""
-    if fit.unseen is None or fit.unseen.interval is None:
+    if fit.unseen is None or (residuals := _residuals(fit)) is None:
         return None
     is_dated = ~np.isnan(dates)
-    times, residuals = (
-        ranks(dates[is_dated]),
-        ranks((fit.unseen.y - fit.unseen.predicted)[is_dated]),
-    )
-    if not (times.any() and residuals.any()):
+    times, places = ranks(dates[is_dated]), ranks(residuals[is_dated])
+    if not (times.any() and places.any()):
         return None
-    correlation = np.corrcoef(times, residuals)[0, 1]
+    correlation = np.corrcoef(times, places)[0, 1]
     if abs(correlation) < max(_LEAST_TREND, 4 / np.sqrt(fit.unseen.n_units)):
         return None
     return f"The model's errors follow the dates, with a rank correlation of {correlation:.2f}"

@@ -22,10 +22,10 @@ from pytsvm.certificates._column_guards import (
     refuse_if_used,
     refuse_repeating_identifier,
 )
-from pytsvm.certificates._dates import date_provisos, unread_dates
+from pytsvm.certificates._dates import unread_dates
 from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._intervals import constant_half_width
-from pytsvm.certificates._leaks import refuse_leaks, refuse_training_rows
+from pytsvm.certificates._leaks import refuse_leaks
 from pytsvm.certificates._models import model_name
 from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._parts import has_frozen_part
@@ -40,8 +40,10 @@ from pytsvm.certificates._row_guards import (
 )
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample, order_error
+from pytsvm.certificates._scope import scope_provisos
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
+from pytsvm.certificates._training_marks import refuse_training_rows
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method, PickToLearn
 
@@ -130,7 +132,7 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         n_given_groups=None if given.groups is None else given.n_units,
         left_out=plan.sample.left_out,
         data_digest=plan.sample.digest(goal.has_classes),
-        provisos=[*_provisos(plan, fit), *date_provisos(plan.sample)],
+        provisos=[*_provisos(plan, fit), *scope_provisos(plan.sample, goal.has_classes)],
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
         **(_of_classes(plan.sample, given, fit.unseen, goal) if goal.has_classes else {}),
     )

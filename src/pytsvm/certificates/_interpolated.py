@@ -29,7 +29,9 @@ def find_interpolated(rows: Examined) -> int | None:
     """Return a row of such a class, if there is one."""
     sizes = np.bincount(rows.classes)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES]
-    members = [np.flatnonzero(rows.classes == each) for each in largest]
+    # A patient's visits may well lie on a line, and a group is never divided.
+    singles = np.sort(np.unique(rows.owners, return_index=True)[1])
+    members = [singles[rows.classes[singles] == each] for each in largest]
     members = [own for own in members if len(own) >= _FEWEST_ROWS]
     if len(members) < 2:
         return None

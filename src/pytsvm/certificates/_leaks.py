@@ -1,4 +1,4 @@
-"""Refuses columns that were made from the target, or that say that a model has seen the rows."""
+"""Refuses columns that were made from the target."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import TRUTHS, name_words, word_set
+from pytsvm._columns import ENOUGH_VALUES, name_words, word_set
 from pytsvm._support import Floats
-from pytsvm.certificates._column_guards import called, columns_beside, reads, spelling_aside
+from pytsvm.certificates._column_guards import called, reads, spelling_aside
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
@@ -17,7 +17,7 @@ from pytsvm.exceptions import Option, Refusal
 
 _TARGET_WORDS = word_set("target label class outcome response")
 _END_COLUMNS, _MOST_ROWS = 50, 10_000
-_FEWEST_FILLED, _FEWEST_VALUES = 10, 20
+_FEWEST_FILLED = 10
 _MOST_FILLERS = 4  # of one class, as when gaps are filled by class and sex
 _TARGET_IS_FILLED = (
     "Many rows have the target's mean or median as their target, as if gaps had been filled. "
@@ -33,12 +33,6 @@ _IS_FILLED = (
     "known for a new row. Give it with its gaps."
 )
 _IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
-
-_TRAINING = word_set("train training derivation development")
-_TESTING = word_set("test testing val valid validation holdout hold eval dev oot")
-_SPLIT_NAMES = word_set("split set subset dataset partition fold sample cohort role usage")
-_FLAG_WORDS = word_set("is in was used for set flag")
-_MOST_PARTS = 6
 
 
 def refuse_leaks(
@@ -111,7 +105,7 @@ def _indicates_a_class(values: Floats, y: np.ndarray) -> bool:
 def _rises_with(values: Floats, y: np.ndarray, is_named: bool) -> bool:
     """Return whether the target is these values, or a rising function such as their logarithm."""
     n_values = min(len(np.unique(values)), len(np.unique(y)))
-    if n_values < _FEWEST_VALUES:
+    if n_values < ENOUGH_VALUES:
         return is_named and n_values > 1 and np.array_equal(ranks(values), ranks(y))
     ordered = y[np.lexsort((y, values))]
     return bool(np.all(ordered[1:] >= ordered[:-1]))
@@ -121,7 +115,7 @@ def _is_filled(target: Floats) -> bool:
     """Return whether one value at the centre of the others is far commoner than any of them."""
     distinct, counts = np.unique(target, return_counts=True)
     *_, second, most = np.sort(np.r_[0, counts])
-    if len(distinct) < _FEWEST_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 10 * second):
+    if len(distinct) < ENOUGH_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 10 * second):
         return False
     filler = distinct[counts.argmax()]
     others = (target[target != filler] - filler) / np.ptp(target)
@@ -141,7 +135,7 @@ def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
     distinct, counts = np.unique(own, return_counts=True)
     is_spike = np.isin(distinct, spikes)
     # On a coarse scale, the values beside a common one are common too.
-    if len(distinct) < _FEWEST_VALUES or counts[is_spike].max() < 4 * counts[~is_spike].max():
+    if len(distinct) < ENOUGH_VALUES or counts[is_spike].max() < 4 * counts[~is_spike].max():
         return False
     is_there = np.isin(values, spikes)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -149,28 +143,3 @@ def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
         is_central = misses.min() < 0.1 * own.std()
     n_own, n_others = np.sum(is_there & is_own), np.sum(is_there & ~is_own)
     return bool(is_central and n_own * np.sum(~is_own) > 4 * n_others * len(own))
-
-
-def refuse_training_rows(sample: Sample) -> None:
-    """Refuse rows for a fitted model if a column says that some of them trained it."""
-    for key, values in (columns_beside(sample) | sample.columns()).items():
-        if _marks_training_rows(list(name_words(str(key))), values):
-            raise Refusal(
-                f"{called(key)} marks some rows as training rows. A bound holds only on rows that "
-                "the model has not seen, so give the test rows alone. If it has seen none of them, "
-                "remove that column."
-            )
-
-
-def _marks_training_rows(words: list[str], values: np.ndarray) -> bool:
-    meaning = [word for word in words if word not in _FLAG_WORDS]
-    # Alone, "training" and "test" may be a course and an assay.
-    if words == ["train"] or (meaning != words and meaning in (["train"], ["training"], ["test"])):
-        flags = {TRUTHS.get(str(cell).casefold(), cell) for cell in set(values.tolist())}
-        return flags <= {0, 1} and int(meaning != ["test"]) in flags
-    if values.dtype.kind != "O" or len(texts := set(values) - {None}) > _MOST_PARTS:
-        return False
-    parts = {next(iter(name_words(text)), "") for text in texts}
-    if _SPLIT_NAMES.intersection(words):
-        return bool(parts & _TRAINING and (parts & _TESTING or len(parts) == 1))
-    return bool(parts & _TRAINING and parts & _TESTING and parts <= _TRAINING | _TESTING)

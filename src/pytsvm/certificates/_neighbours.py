@@ -13,10 +13,14 @@ from pytsvm._support import Floats, Indices
 from pytsvm.certificates._examined import FEWEST_SETS, Examined
 
 # Some rows are tried first, so that an honest table costs little.
-_FIRST_TRIED, MOST_TRIED = 24, 320
+_FIRST_TRIED, _LAST_TRIED = 96, 1200
 FEWEST_ROWS = 60
-# This share of the tried rows, or of those of one class, must show the sign.
-_LEAST_SHARE = 1 / 3
+# This share of the tried rows must show the sign, or this of those of one class.
+_LEAST_SHARE, _LEAST_OF_A_CLASS = 0.2, 1 / 3
+# Half the first share is enough if each has so many kin, of which the prior part surely has one.
+_MANY_KIN = 4
+# Rows that are mostly zeros, as counts of words are, often have near copies by nature.
+_LEAST_IF_SPARSE = 0.5
 # It takes this share where no target, or only a little of it, bears the sign out.
 LEAST_ALONE = 2 / 3
 # A clump ends where the distance jumps by this factor, and by so many times the usual jump.
@@ -34,30 +38,33 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
     if points.shape[1] < 2 or len(points) < FEWEST_ROWS:
         return None
     n_neighbours = max(min(128, len(points) // 8), len(points) // 16)
-    for n_tried in (_FIRST_TRIED, MOST_TRIED):
+    for n_tried in (_FIRST_TRIED, _LAST_TRIED):
         tried = rows_to_try(rows, n_tried)
         squares = squared_distances(points, tried, rows.owners)
         neighbours, squares = _nearest(squares, n_neighbours)
         n_kin, parts = _clump_sizes(squares), _parts(rows, tried)[: None if by_class else 1]
         # Rows that have one value of a rounded column are close in the others by nature.
         is_near = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
+        is_clumped = is_near & _lies_among_kin(points, tried, neighbours, n_kin)
+        # A class that lies apart from all others is a clump too, and an honest one.
+        is_clumped &= 5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]]
+        least = _least_shares(points[tried], len(parts), by_class)
         strung = _strung_class(rows, tried, np.where(is_near[:, None], squares, 1), parts[1:])
-        is_suspect = max(np.mean(n_kin[part] > 0) for part in parts) >= 0.75 * _LEAST_SHARE
-        if strung is None and not is_suspect:
+        shares = np.array([is_clumped[part].mean() for part in parts])
+        if by_class:
+            shares[0] = max(shares[0], 2 * np.mean(is_clumped & (n_kin >= _MANY_KIN)))
+        if strung is None and np.all(shares < 0.6 * least):
             return None
     if strung is not None:
         return strung
 
-    # A class that lies apart from all others is a clump too, and an honest one.
-    is_clumped = (n_kin > 0) & (5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]])
-    is_clumped &= is_near
     strangers = neighbours[np.arange(len(tried)), n_kin]
     is_kin = np.arange(neighbours.shape[1]) < n_kin[:, None]
     clumps = np.where(is_kin, neighbours, tried[:, None]).min(axis=1).clip(max=tried)
-    for part in parts:
+    for part, is_enough in zip(parts, shares >= least, strict=True):
         at, is_whole = np.flatnonzero(part & is_clumped), part is parts[0]
         share, fewest = len(at) / part.sum(), FEWEST_SETS if is_whole else FEWEST_SETS // 2
-        if share < _LEAST_SHARE or len(np.unique(clumps[at])) < fewest:
+        if not is_enough or len(np.unique(clumps[at])) < fewest:
             continue
         if not rows.has_targets and share >= LEAST_ALONE:
             return Clumps(share, None)
@@ -69,6 +76,25 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
                 return Clumps(share, None)
             return Clumps(is_clumped[is_own].mean(), int(tried[is_own][0]))
     return None
+
+
+def _least_shares(points: Floats, n_parts: int, by_class: bool) -> Floats:
+    """Return the share of clumped rows that it takes among all rows, and then in each class."""
+    if np.mean(points == np.median(points, axis=0)) > 0.5:
+        return np.full(n_parts, _LEAST_IF_SPARSE)
+    least = np.full(n_parts, _LEAST_OF_A_CLASS)
+    if by_class:
+        least[0] = _LEAST_SHARE
+    return least
+
+
+def _lies_among_kin(
+    points: Floats, tried: Indices, neighbours: Indices, n_kin: Indices
+) -> NDArray[np.bool_]:
+    """A row beside another patient's visits also has some near rows and then a gap."""
+    nearest, last = points[neighbours[:, 0]], points[neighbours[np.arange(len(tried)), n_kin - 1]]
+    away, across = (np.linalg.norm(nearest - other, axis=1) for other in (points[tried], last))
+    return (n_kin == 1) | ((n_kin > 1) & (away <= 1.5 * across))
 
 
 def rows_to_try(rows: Examined, n_tried: int) -> Indices:

@@ -13,13 +13,13 @@ from pytsvm.certificates._column_guards import refuse_repeating_identifier
 from pytsvm.certificates._dates import unread_dates
 from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._flow import certificate_of
-from pytsvm.certificates._leaks import refuse_training_rows
 from pytsvm.certificates._limits import PROBABILITY
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted
 from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import given_labels
 from pytsvm.certificates._sample import Sample, check_order
+from pytsvm.certificates._training_marks import refuse_training_rows
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import HoldOut
 from pytsvm.exceptions import Option, Refusal

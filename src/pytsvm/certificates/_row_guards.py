@@ -29,6 +29,7 @@ from pytsvm.certificates._runs import (
 )
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates._subjects import find_subjects
+from pytsvm.certificates._tallies import refuse_removed_repeats
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import row_digests, short_hashes
 
@@ -54,6 +55,8 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
     hashes = short_hashes(sample.row_digests)
     refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
     _refuse_rows_drawn_twice(sample, hashes, has_classes)
+    if has_classes:
+        refuse_removed_repeats(sample)
     if found := hidden_identifier(sample, has_classes):
         raise _refusal(found, *_OF_ONE_SUBJECT)
     excerpts = Excerpts.of(sample, has_classes)
@@ -180,25 +183,30 @@ def _about_kin(excerpts: Excerpts) -> _Words:
                 f"in the columns {listed(names)}, and share its target as similar rows do not.",
                 *_OF_ONE_SUBJECT,
             )
-    words = _about_clumps(near, other)
+    # A series has clumps too, and needs more than groups.
+    words = _about_runs_in_any_order(excerpts, other) or _about_clumps(near, other)
     if not words and n_rows > MOST_ROWS:  # large clumps show only in rows from all over
         spread = np.random.default_rng(0).choice(n_rows, MOST_ROWS // 5, replace=False)
         words = _about_clumps(excerpts.first(spread), other)
-    words = words or _about_runs(first, "Rows", other)
-    period = period_of(ranks(sample.y[:MOST_ROWS]))
-    if (
-        not words
-        and period
-        and has_runs(excerpts.first(np.argsort(np.arange(n_rows) % period, kind="stable")))
-    ):
-        found = f"Rows are much like the row{other} that stands {period:,} further on."
-        return (found, *_OF_ONE_SUBJECT)
+    return words
+
+
+def _about_runs_in_any_order(excerpts: Excerpts, other: str) -> _Words:
+    sample = excerpts.sample
+    if words := _about_runs(excerpts.examined[0], "Rows", other):
+        return words
+    if period := period_of(ranks(sample.y[:MOST_ROWS])):
+        by_wave = np.argsort(np.arange(len(sample.y)) % period, kind="stable")
+        if has_runs(excerpts.first(by_wave)):
+            found = f"Rows are much like the row{other} that stands {period:,} further on."
+            return (found, *_OF_ONE_SUBJECT)
     for label, former in other_orders(sample):
         # In its own order, a column would make the table look sorted.
         own = [at for at, name in enumerate(excerpts.names) if name == label]
         others = dataclasses.replace(excerpts, unused=own)
-        words = words or _about_runs(others.first(former), f"In the order of {label}, rows", other)
-    return words
+        if words := _about_runs(others.first(former), f"In the order of {label}, rows", other):
+            return words
+    return ()
 
 
 def _about_clumps(rows: Examined, other: str, by_class: bool = True) -> _Words:

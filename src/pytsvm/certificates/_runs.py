@@ -14,11 +14,12 @@ from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
 from pytsvm.certificates._neighbours import (
     FEWEST_ROWS,
     LEAST_ALONE,
-    MOST_TRIED,
     rows_to_try,
     squared_distances,
 )
 from pytsvm.certificates._split import is_sorted_by
+
+_MOST_TRIED = 320
 
 
 def has_runs(rows: Examined) -> bool:
@@ -32,7 +33,7 @@ def has_runs(rows: Examined) -> bool:
     is_running = _running_columns(rows, reach)
     if not is_running.any():
         return False
-    tried = rows_to_try(rows, MOST_TRIED)
+    tried = rows_to_try(rows, _MOST_TRIED)
     is_within_reach = abs(tried[:, None] - np.arange(n_rows)) < reach
     squares = squared_distances(rows.measurements[:, is_running], tried, rows.owners)
     nearest = squares.argmin(axis=1)
@@ -60,6 +61,19 @@ def _target_runs(rows: Examined, tried: Indices, strangers: Indices, reach: int)
         rows.kin_share_targets(tried[at], following[at], others[at], most=0.4)
         for others in (strangers, later)
     )
+
+
+def has_running_column(rows: Examined) -> bool:
+    """Return whether some measurement is far more like the next row's than like a later row's."""
+    n_rows = len(rows.y)
+    if n_rows < 2 * FEWEST_ROWS or not rows.measurements.shape[1] or is_sorted_by_a_column(rows):
+        return False
+    places = np.column_stack([*map(ranks, rows.measurements.T)]).astype(np.float64)
+    for each in np.unique(rows.classes):  # a table may be sorted by class
+        places[rows.classes == each] -= places[rows.classes == each].mean(axis=0)
+    reach = n_rows // FEWEST_SETS
+    beside, beyond = (np.mean(places[lag:] * places[:-lag], axis=0) for lag in (1, reach))
+    return bool(np.any(beside - np.maximum(beyond, 0) > 0.5 * places.var(axis=0) + 1))
 
 
 def is_sorted_by_a_column(rows: Examined) -> bool:

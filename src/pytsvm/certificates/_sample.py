@@ -73,7 +73,6 @@ class Sample:
     X: Rows
     y: np.ndarray
     groups: Indices | None = None  # the number of each row's group, if any has several rows
-    has_groups: bool = False  # whether they were given at all
     group_names: Any = None  # the groups as they were given
     weights: Floats | None = None
     time: Column | None = None
@@ -111,7 +110,6 @@ class Sample:
             rows,
             y,
             group_numbers,
-            groups is not None,
             groups,
             None if sample_weight is None else check_weights(sample_weight, len(y)),
             None if time is None else beside.times(time, group_numbers),
@@ -121,6 +119,11 @@ class Sample:
             y_index=given_y.index if hasattr(given_y, "iloc") else None,
             is_y_shuffled=_is_in_another_order(given_y, X),
         )
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether they were given at all, even if each has one row."""
+        return self.group_names is not None
 
     @property
     def n_given(self) -> int:

@@ -25,6 +25,7 @@ _FEWEST_TRAITS = 4
 _LEAST_REPEATS = 0.25
 # Sets that are larger on average are kinds, such as products, unless they all but fix the target.
 _LARGEST_SETS = 30
+_FEWEST_LARGE = 8
 # A column belongs to a set if its rows agree in it this many times as often as any two rows do.
 _LEAST_LIFT = 1.5
 
@@ -86,9 +87,12 @@ def _harmful_repeats(
         return 0
     is_large = len(sets) > _LARGEST_SETS * n_sets
     compared = _kin_and_strangers(shared[rows], sets[rows])
-    if compared.shape[1] < FEWEST_SETS:
-        return 0
     own, kin, strangers = order[rows[compared]]
+    if len(own) < FEWEST_SETS:
+        # A few large sets among many single rows are no kinds, if each has one target throughout.
+        are_few_of_many = len(own) >= _FEWEST_LARGE and n_sets >= 5 * FEWEST_SETS
+        is_shared = are_few_of_many and examined.kin_share_targets(own, kin, strangers, 0.02, 2.2)
+        return n_repeats if is_shared else 0
     # Sets of many rows are few, and no chance gives one target to all their rows.
     has_many_rows = np.bincount(sets)[sets].mean() > _LARGEST_SETS / 3
     is_shared = has_many_rows and examined.kin_share_targets(own, kin, strangers, 0.15, clarity=3)

@@ -7,18 +7,22 @@ cannot know that luck, so it must leave at least that much of the means unexplai
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy.special import fdtr
+from scipy.special import fdtr, log_ndtr
 
+from pytsvm._columns import are_whole, distinct_codes
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._sample import ColumnKey
 
 _SOME_ROWS, _MOST_CLASSES = 2000, 4
 _FEWEST_PAIRS, _MOST_PAIRS = 30, 200
-_FEWEST_CATEGORIES = 10
+_FEWEST_CATEGORIES, _FEWEST_SUMS = 10, 4
 _LEAST_CORRELATION = 0.15  # with the target. A weaker leak hardly moves a bound
 # The column leaves less than this share of the luck, and would do so by accident with this chance.
 _MOST_LEFT, _NO_ACCIDENT = 0.6, 1e-7
+# Logarithms of the odds against chance. Few honest columns even have the target's scale and centre.
+_CLEAR_ALONE, _CLEAR_ON_ONE_SIDE = np.log(1e4), np.log(100)
+_ROUNDING = 0.012  # of a mean, in standard deviations of the target
 
 
 def encoded_by_target(
@@ -26,7 +30,7 @@ def encoded_by_target(
 ) -> Iterator[ColumnKey]:
     """For classes, `y` numbers them from 0. Rows are single if none has copies or a group."""
     some = slice(None, None, len(y) // _SOME_ROWS + 1)
-    numbers = {key: own for key, own in columns.items() if _may_be_means(own[some], has_classes)}
+    numbers = {key: own for key, own in columns.items() if _may_be_made(own[some], has_classes)}
     if not numbers:
         return
     targets = [y]
@@ -45,13 +49,17 @@ def encoded_by_target(
         is_of_category = ~steps.any(axis=0)
         for target, own in zip(targets, suspects, strict=True):
             for key in (keys[at] for at in own[is_of_category[own]]):
-                if _knows_the_luck(numbers[key], _codes(cells), target):
-                    yield key
-                if (
-                    key == category
-                    and are_rows_single
-                    and _has_simple_ratios(_codes(cells), target)
-                ):
+                if key == category and has_classes and are_whole(cells):
+                    continue
+                values, codes = numbers[key], _codes(cells)
+                if has_classes and are_whole(values):
+                    is_made = np.array_equal(np.bincount(codes, target)[codes], values)
+                else:
+                    is_alone = key == category and are_rows_single
+                    is_made = _knows_the_luck(values, codes, target) or (
+                        is_alone and _is_own_mean(values, target)
+                    )
+                if is_made:
                     yield key
         rises = y[some][first] - y[some][second]
         if np.count_nonzero(rises) >= _FEWEST_PAIRS / 2:
@@ -61,10 +69,10 @@ def encoded_by_target(
                     yield key
 
 
-def _may_be_means(values: np.ndarray, has_classes: bool) -> bool:
+def _may_be_made(values: np.ndarray, has_classes: bool) -> bool:
     if values.dtype.kind != "f" or not np.all(abs(values) < 1e100) or not np.ptp(values):
         return False
-    return not (has_classes and np.array_equal(values, np.floor(values)))
+    return not (has_classes and are_whole(values)) or len(np.unique(values)) >= _FEWEST_SUMS
 
 
 def _goes_with(table: Floats, y: Floats) -> np.ndarray:
@@ -73,7 +81,7 @@ def _goes_with(table: Floats, y: Floats) -> np.ndarray:
 
 
 def _codes(values: np.ndarray) -> Indices:
-    return ranks(values.astype(str) if values.dtype.kind == "O" else values)
+    return distinct_codes(values)[1]
 
 
 def _pairs_of_one_value(cells: np.ndarray) -> tuple[Indices, Indices]:
@@ -92,20 +100,48 @@ def _leaves_each_row_out(values: Floats, categories: Indices, y: Floats) -> bool
     return bool(np.all(abs(values[has_others] - means) < 1e-3 * y.std()))
 
 
-def _has_simple_ratios(values: Indices, y: Floats) -> bool:
+def _is_own_mean(values: Floats, y: Floats) -> bool:
+    """Judge a column whose category is gone, by the rows that share each of its values."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    of_ratios, of_sides = _simple_ratios(codes, y), _sides(distinct, codes, y)
+    if of_sides is None:
+        return of_ratios > _CLEAR_ALONE
+    return of_sides + max(of_ratios, 0) > _CLEAR_ON_ONE_SIDE
+
+
+def _sides(distinct: Floats, codes: Indices, y: Floats) -> float | None:
+    """A smoothed mean lies between the overall mean and its rows' own, however their luck fell.
+
+    If every value does, return minus the logarithm of the chance of that, and otherwise None.
+    """
+    sizes = np.bincount(codes)
+    means = np.bincount(codes, y) / sizes
+    squares = np.bincount(codes, (y - means[codes]) ** 2)
+    if np.count_nonzero(squares > 1e-12 * y.var()) < _FEWEST_CATEGORIES:
+        return None
+    margins = np.sign(distinct - y.mean()) * (means - distinct)
+    is_off_centre = abs(distinct - y.mean()) > _ROUNDING * y.std()
+    if np.any(margins[is_off_centre] < -_ROUNDING * y.std()):
+        return None
+    is_used = is_off_centre & (squares > 1e-12 * y.var())
+    errors = np.sqrt(squares.sum() / (len(y) - len(sizes)) / sizes[is_used])
+    return float(-log_ndtr(margins[is_used] / errors).sum())
+
+
+def _simple_ratios(values: Indices, y: Floats) -> float:
     """Categories of equal size and equal count of a class share their value, and so their ratio.
 
-    That shows where the category itself is gone. By chance, the root of the greatest common divisor
-    of two counts has the mean 1.6, and Markov's inequality limits a product of such roots.
+    By chance, the root of the greatest common divisor of two counts has the mean 1.6. Return the
+    logarithm of the product of such roots over that mean, which Markov's inequality limits.
     """
     if not np.isin(y, (0, 1)).all():
-        return False
+        return 0
     sizes, counts = np.bincount(values), np.bincount(values, y).astype(np.intp)
     is_used = (counts > 0) & (counts < sizes) & (sizes >= 10)
     sizes, counts = sizes[is_used], counts[is_used]
     evidence = np.sum(np.log(np.gcd(sizes, counts)) / 2 - np.log(1.6))
     is_designed = len(set(sizes)) < 5 or len(set(counts / sizes)) < 5
-    return bool(evidence > np.log(1e4) and not is_designed)
+    return 0 if is_designed else float(evidence)
 
 
 def _knows_the_luck(values: Floats, categories: Indices, y: Floats) -> bool:

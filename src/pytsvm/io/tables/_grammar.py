@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 
+from pytsvm._columns import CLOCK
 from pytsvm._columns import is_date as is_date
 
 
@@ -27,8 +28,6 @@ _PLAIN = re.compile(r"-?[0-9]+(?:([.,])[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 # 1.234 is a little over one, or over a thousand.
 TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
-# A time of day or a duration, which is read as a number of days, as a spreadsheet stores it.
-CLOCK = "h:mm"
 _CLOCK = re.compile(
     r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?"
     r"|()([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)()|()(\d\d?)h([0-5]\d)()()",

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import Kind, counted, days_as_durations, listed, on_lines, quoted
+from pytsvm._columns import CLOCK, Kind, counted, days_as_durations, listed, on_lines, quoted
 from pytsvm.io.tables._dataset import Dataset, Notes, Schema
-from pytsvm.io.tables._grammar import CLOCK
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Notation, NumericRows, Table

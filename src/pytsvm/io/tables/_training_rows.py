@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import Kind, quoted
+from pytsvm._columns import CLOCK, Kind, quoted
 from pytsvm.io.tables._dataset import Dataset
-from pytsvm.io.tables._grammar import CLOCK, parse_number
+from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, NumericRows, Table
@@ -87,8 +87,10 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     if not rows.all():
         values = {column: cells[rows] for column, cells in values.items()}
     _note_periods(values, reading)
+    _doubts.check_births(values)
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
+    _independence.note_dropped_dates(table, roles, rows, labels, reading)
     if not roles.features and roles.predictions is None:
         raise ValueError(f"no column is left to learn from. {'. '.join(reading.notes.remarks)}")
     numbers = [c for c in roles.features if kinds[c] == "number" and c not in roles.kept]

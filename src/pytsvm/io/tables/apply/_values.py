@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import TRUTHS, column_kind, is_date, orders_of, parse_dates, quoted
-from pytsvm.io.tables._grammar import CLOCK
+from pytsvm._columns import CLOCK, TRUTHS, column_kind, is_date, orders_of, parse_dates, quoted
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, Table, TextColumn
 from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, ASK_FOR_YEAR, shown_forms

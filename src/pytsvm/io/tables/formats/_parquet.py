@@ -12,9 +12,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from pytsvm._columns import clean, quoted
+from pytsvm._columns import CLOCK, clean, quoted
 from pytsvm._support import require_memory
-from pytsvm.io.tables._grammar import CLOCK, parse_number
+from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._reading import CELLS_IN_A_PART, Reading, check_limit
 from pytsvm.io.tables._table import Column, Notation, NumberColumn, Table, TextColumn
 from pytsvm.io.tables.settle._names import distinct_names

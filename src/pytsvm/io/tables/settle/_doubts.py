@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import counted, listed, on_lines, quoted
+from pytsvm._columns import counted, is_birth_name, listed, on_lines, quoted
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask
@@ -101,3 +101,17 @@ def remark_on_single_rows(y: Any, lines: Any, reading: Reading) -> None:
     if counts.max() >= 10:
         for row in first_rows[counts == 1][:5]:
             reading.remark(f"Class {quoted(y[row])} has a single row, on line {lines[row]}")
+
+
+def check_births(values: Mapping[Column, Any]) -> None:
+    """Refuse dates of birth in the future, which is where a two-digit year such as 55 lands."""
+    for column, cells in values.items():
+        if cells.dtype.kind != "M" or not is_birth_name(column.name):
+            continue
+        unborn = cells[cells > np.datetime64("today") + np.timedelta64(366, "D")]
+        if len(unborn):
+            raise ValueError(
+                f"column {quoted(column.name)} has dates of birth in the future, such as "
+                f"{unborn[0].astype('M8[D]')}. Write its years with four digits, or say --drop "
+                f"{quoted(column.name)}"
+            )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pytsvm._columns import (
+    CLOCK,
     FEWEST_NAMES,
     Witnesses,
     follows_row_order,
@@ -13,10 +14,13 @@ from pytsvm._columns import (
     implied_identifier,
     is_identifier_name,
     is_repeating_identifier,
+    orders_of,
+    parse_dates,
     quoted,
+    tells_time,
 )
 from pytsvm._support import is_sparse, select_columns
-from pytsvm.io.tables._grammar import CLOCK, is_date
+from pytsvm.io.tables._grammar import is_date
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumericRows, Table, TextColumn
 from pytsvm.io.tables.settle._labels import read_groups
@@ -154,6 +158,29 @@ def leave_out_counters(
     for column in [*ordered, *goes_with_dates(dates, free)]:
         roles.leave_out(column, f"which {_ORDER} (--keep keeps it)", reading)
         reading.notes.stamps[column.name] = values[column]
+
+
+def note_dropped_dates(
+    table: Table, roles: Roles, rows: Mask, labels: Any, reading: Reading
+) -> None:
+    """The rows may change with a date that follows their order, whether or not it is dropped."""
+    options = reading.options
+    dropped = table.find_all(options.drop, "--drop") - table.find_all(options.beside, "The name")
+    for column in table.columns:
+        if column in dropped - roles.kept - {roles.target, roles.group}:
+            cells = _dates_or_numbers(column)[rows]
+            if follows_row_order(column.name, cells, labels) and tells_time(column.name, cells):
+                reading.notes.stamps[column.name] = cells
+
+
+def _dates_or_numbers(column: Column) -> Any:
+    """Read a column without asking what it means. Among dates, any other cell is a gap."""
+    if not isinstance(column, TextColumn):
+        return column.values if column.instants is None else column.instants
+    if not any(map(is_date, column.texts[:3])):
+        return column.cells() if column.n_words else column.values
+    is_month_first = any(orders_of(text) == {"mdy"} for text in column.texts)
+    return parse_dates(column.texts, "mdy" if is_month_first else "dmy")[column.codes]
 
 
 def check_matrix_order(rows: NumericRows, X: Any, labels: Any, reading: Reading) -> None:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import Kind, is_date, may_have_year_first, orders_of, quoted
-from pytsvm.io.tables._grammar import CLOCK
+from pytsvm._columns import CLOCK, Kind, is_date, may_have_year_first, orders_of, quoted
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Notation, NumberColumn, Table, TextColumn
 

@@ -1,0 +1,75 @@
+"""Limits the sentence to new rows of which the given ones can speak."""
+
+import re
+
+import numpy as np
+
+from pytsvm._columns import (
+    as_pandas,
+    distinct_codes,
+    is_present,
+    is_site_name,
+    may_be_times,
+    names_periods,
+    quoted,
+)
+from pytsvm.certificates._dates import as_dates, unread_dates
+from pytsvm.certificates._excerpts import Excerpts
+from pytsvm.certificates._rows import column_names, take
+from pytsvm.certificates._runs import has_running_column
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._subgroups import value_text
+from pytsvm.population import read_column
+
+_MOST_ROWS, _MOST_NAMED = 2000, 200
+
+
+def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
+    provisos = _of_columns(sample) if column_names(sample.X) else []
+    if _is_an_undated_series(sample, has_classes):
+        provisos.append(
+            "new rows are from the stretch that the given ones cover, since those run on from one "
+            "to the next"
+        )
+    return provisos
+
+
+def _of_columns(sample: Sample) -> list[str]:
+    """Rows of a later time or another site are from another source, if a model can tell them."""
+    provisos, table = [], as_pandas(sample.X)
+    for name, values in sample.columns().items():
+        dates = None
+        if values.dtype.kind != "f":
+            dates = as_dates(table[name])
+        elif may_be_times(name, values):
+            dates = read_column(table[name])
+        if dates is not None:
+            first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
+            provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
+        elif n_values := _count_sites_or_periods(name, values):
+            provisos.append(
+                f"{quoted(name)} has one of its {n_values} given values in new rows too"
+            )
+    return provisos
+
+
+def _count_sites_or_periods(name: str, values: np.ndarray) -> int:
+    present = values[is_present(values)]
+    is_numbered = values.dtype.kind == "O" and re.search(r"\d", str(present[:1]))
+    if not is_site_name(name) and not is_numbered:
+        return 0
+    distinct = distinct_codes(present)[0]
+    if not 2 < len(distinct) <= min(_MOST_NAMED, len(present) / 5):
+        return 0
+    return len(distinct) if is_site_name(name) or names_periods(name, distinct) else 0
+
+
+def _is_an_undated_series(sample: Sample, has_classes: bool) -> bool:
+    """With dates, a trial on the latest rows shows whether that matters."""
+    if sample.whole is not None or sample.groups is not None or sample.time is not None:
+        return False
+    rows = np.arange(min(len(sample.y), _MOST_ROWS))
+    excerpts = Excerpts.of(Sample(take(sample.X, rows), sample.y[rows]), has_classes)
+    if excerpts is None or not len(excerpts.columns):
+        return False
+    return has_running_column(excerpts.first(rows)) and not unread_dates(sample)
