@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytsvm import read_data
+from pytsvm import CertifiedClassifier, read_data
 from pytsvm.io import ReadOptions, read_training_rows
 from pytsvm.io.tables._reading import LIMITS
 from pytsvm.io.tables.apply import _cells
@@ -141,6 +141,15 @@ def test_two_digit_years_have_a_fixed_pivot(write, form):
     dates = pd.to_datetime(["1969-01-25", "2068-02-26", "1999-03-27"])
     X, _ = read_data(write("day,y\n" + "".join(f"{date:{form}},p\n" for date in dates)))
     assert X["day"].tolist() == dates.tolist()
+
+
+def test_a_certificate_from_the_frame_leaves_out_rows_without_a_label_too(write):
+    x = np.random.default_rng(0).normal(size=200)
+    content = lines("x,y", lambda i: f"{x[i]},{'pq'[int(x[i] > 0)] * (i % 20 > 0)}", 200)
+    with pytest.warns(UserWarning, match="with no label"):
+        X, y = read_data(write(content))
+    sentence = CertifiedClassifier().fit(X[["x"]], y).certificate_.sentence
+    assert "rows without a label (10 rows, left out) are no part of that source" in sentence
 
 
 def test_a_date_of_birth_is_never_read_as_one_in_the_future(write):

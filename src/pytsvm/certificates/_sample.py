@@ -84,6 +84,7 @@ class Sample:
     target_name: str | None = None  # if y came with one
     y_index: Any = None  # if y came with a pandas index
     is_y_shuffled: bool = False  # whether y has the pandas index of X in another order
+    provisos: Sequence[str] = ()  # those that `read_data` has attached to X
 
     @classmethod
     def of(
@@ -118,6 +119,7 @@ class Sample:
             target_name=_name_of(given_y),
             y_index=given_y.index if hasattr(given_y, "iloc") else None,
             is_y_shuffled=_is_in_another_order(given_y, X),
+            provisos=getattr(X, "attrs", {}).get("pytsvm_provisos", ()),
         )
 
     @property

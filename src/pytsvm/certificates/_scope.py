@@ -31,7 +31,7 @@ def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
             "new rows are from the stretch that the given ones cover, since those run on from one "
             "to the next"
         )
-    return provisos
+    return [*provisos, *sample.provisos]
 
 
 def _of_columns(sample: Sample) -> list[str]:

@@ -5,7 +5,6 @@ import dataclasses
 from collections.abc import Callable
 
 from pytsvm import Certificate
-from pytsvm._columns import counted, listed, quoted
 from pytsvm.cli._goals import by_class
 from pytsvm.io import Dataset
 
@@ -37,7 +36,7 @@ def annotator(
         return certificate.annotated(
             target=data.source["target"],
             group=data.source.get("group"),
-            provisos=_provisos(data),
+            provisos=data.notes.provisos(),
             assumptions=assumptions,
         )
 
@@ -59,14 +58,3 @@ def _prevalence(args: argparse.Namespace, data: Dataset) -> dict[object, float] 
             "alone. With --min-recall or --cost, the sentence gives the precision and the error."
         )
     return by_class(args.prevalence, "--prevalence", data)
-
-
-def _provisos(data: Dataset) -> list[str]:
-    provisos = []
-    if data.notes.n_unlabelled:
-        left_out = counted(data.notes.n_unlabelled, "row")
-        provisos.append(f"rows without a label ({left_out}, left out) are no part of that source")
-    merged = [" = ".join(map(quoted, each)) for each in data.notes.merged_labels.values()]
-    if merged:
-        provisos.append(f"the labels that were merged mean the same ({listed(merged, 4)})")
-    return provisos

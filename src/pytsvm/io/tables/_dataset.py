@@ -39,6 +39,18 @@ class Notes:
     # The columns that were left out for following the order of the rows.
     stamps: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
+    def provisos(self) -> list[str]:
+        """Return the conditions that these decisions add to a certificate's sentence."""
+        provisos = []
+        if self.n_unlabelled:
+            left_out = counted(self.n_unlabelled, "row")
+            provisos.append(
+                f"rows without a label ({left_out}, left out) are no part of that source"
+            )
+        if merged := [" = ".join(map(quoted, each)) for each in self.merged_labels.values()]:
+            provisos.append(f"the labels that were merged mean the same ({listed(merged, 4)})")
+        return provisos
+
 
 @dataclass
 class Dataset:

@@ -85,6 +85,7 @@ def read_data(
         An array from .npz, a sparse matrix from LIBSVM, and otherwise a frame of numbers, dates
         and text whose ``attrs["notes"]`` lists what was left out or decided. Dates that were left
         out for following the order of the rows are its index, which ``time`` may name.
+        A certificate from the frame says so if rows had no label, or labels were merged.
     y : numpy.ndarray
         Floats for numbers. For classes, integers if every label is whole, and otherwise strings.
     groups : numpy.ndarray
@@ -121,4 +122,6 @@ def read_data(
         stamps = data.notes.stamps.items()
         data.X = data.indexed_by([name for name, cells in stamps if tells_time(name, cells)])
         data.X.attrs["notes"] = data.notes.remarks + data.notes.cautions
+        if provisos := data.notes.provisos():
+            data.X.attrs["pytsvm_provisos"] = provisos
     return (data.X, data.y) if group is None else (data.X, data.y, data.groups)
