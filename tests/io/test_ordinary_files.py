@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from pytsvm import CertifiedClassifier, read_data
+from pytsvm.exceptions import Caution
 from pytsvm.io import ReadOptions, read_training_rows
 from pytsvm.io.tables._reading import LIMITS
 from pytsvm.io.tables.apply import _cells
@@ -311,3 +312,63 @@ def test_files_past_the_limits_are_refused_in_little_memory(write):
     done = subprocess.run([sys.executable, "-c", CAPPED, *paths], capture_output=True, text=True)
     for what, message in zip(blocks, done.stdout.splitlines(), strict=True):
         assert f"limit of {LIMITS[what]:,} {what}" in message
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_subtotal_and_total_may_be_categories(write, is_sorted):
+    rng = np.random.default_rng(0)
+    kinds = rng.choice(["Partial", "Subtotal", "Total"], 90)
+    table = pd.DataFrame({"resection": np.sort(kinds) if is_sorted else kinds})
+    table = table.assign(size=rng.normal(30, 5, 90).round(1), y=rng.choice(["p", "q"], 90))
+    X, y = read_data(write(table.to_csv(index=False)))
+    assert X["resection"].tolist() == table["resection"].tolist()
+    assert y.tolist() == table["y"].tolist()
+
+
+@pytest.mark.parametrize("label", ["", "p"])
+def test_subtotals_that_recur_are_left_out(write, label):
+    sizes = np.random.default_rng(0).integers(10, 99, (5, 8))
+    content = "region,size,y\n"
+    for region, own in zip("abcde", sizes, strict=True):
+        content += "".join(f"{region},{size},{'pq'[size % 2]}\n" for size in own)
+        content += f"Subtotal,{own.sum()},{label}\n"
+    assert read_data(write(content))[0]["size"].tolist() == sizes.ravel().tolist()
+
+
+def test_a_description_below_the_table_is_left_out(write):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"size": rng.normal(30, 5, 60).round(1), "y": rng.integers(2, size=60)})
+    table.index = pd.Index(rng.choice(list("abc"), 60), name="kind")
+    X, _ = read_data(write(table.to_csv() + table.describe().to_csv(header=False)))
+    assert X["size"].tolist() == table["size"].tolist()
+
+
+@pytest.mark.parametrize(("classes", "gap"), [("01", "."), ("01", "-"), ("pq", ".")])
+def test_a_mark_for_a_gap_is_no_class(write, classes, gap):
+    content = lines("a,y", lambda i: f"{i % 7},{gap if i in (5, 20) else classes[i % 2]}")
+    with pytest.warns(Caution, match="Left out 2 rows with no label"):
+        _, y = read_data(write(content))
+    assert (len(y), {*map(str, y)}) == (38, set(classes))
+
+
+def test_a_sign_may_be_a_class(write):
+    _, y = read_data(write(lines("a,y", lambda i: f"{i % 7},{'+-'[i % 2]}")))
+    assert y.tolist() == ["+", "-"] * 20
+
+
+def test_a_cell_that_is_merged_downwards_stands_in_each_row(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    book = openpyxl.Workbook()
+    book.active.append(["region", "size", "y"])
+    for i in range(40):
+        book.active.append(["abcd"[i // 10] if i % 10 == 0 else None, i % 7, "pq"[i % 2]])
+    for top in (2, 12, 22):
+        book.active.merge_cells(f"A{top}:A{top + 9}")
+    book.save(tmp_path / "rows.xlsx")
+    X, _ = read_data(tmp_path / "rows.xlsx")
+    assert X["region"].dropna().tolist() == [*"a" * 10, *"b" * 10, *"c" * 10, "d"]
+
+
+def test_a_rare_category_in_the_last_row_is_no_statistic(write):
+    content = lines("grade,size,y", lambda i: f"{['good', 'poor'][i % 2]},{i % 7},{i % 3 % 2}")
+    assert read_data(write(content + "average,3,1\n"))[0]["grade"].iloc[40] == "average"

@@ -44,6 +44,7 @@ from pytsvm._columns._names import (
     is_date_name,
     is_identifier_name,
     is_personal_name,
+    is_prediction_name,
     is_progress_name,
     is_site_name,
     names_periods,

@@ -64,6 +64,7 @@ _ROW_NAME = re.compile(
 )
 _SITES = word_set("site hospital clinic centre center lab laboratory school store branch plant")
 _PERIODS = _YEARS | word_set("season quarter month week period semester term wave cohort vintage")
+_PREDICTIONS = word_set("pred preds predicted prediction predictions yhat hat proba")
 _BIRTHS = word_set("birth born dob birthdate birthday")
 _PERSONAL = _BIRTHS | word_set("age sex gender")
 # These are counted as time goes by. A row's number may have been given after sorting.
@@ -151,6 +152,10 @@ def is_site_name(name: str) -> bool:
     """Return whether a name is like `hospital`, `study site` or `store no`."""
     words = [word for word in _name_parts(name) if word not in _ID_WORDS | _NUMBER_WORDS]
     return bool(words) and words[-1] in _SITES
+
+
+def is_prediction_name(name: str) -> bool:
+    return bool(_PREDICTIONS.intersection(_name_parts(name)))
 
 
 def names_periods(name: str, texts: Iterable[object]) -> bool:

@@ -16,7 +16,7 @@ from pytsvm.io.tables.apply._totals import Totals
 from pytsvm.io.tables.apply._values import apply_notations, as_frame
 from pytsvm.io.tables.formats._recognise import check_options, parsing
 from pytsvm.io.tables.settle._independence import Identifiers
-from pytsvm.io.tables.settle._labels import read_groups
+from pytsvm.io.tables.settle._labels import mark_gaps_among_labels, read_groups
 from pytsvm.io.tables.settle._matching import Matching, settle_matching
 from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations, stored_notations
 from pytsvm.io.tables.settle._task import ENOUGH_ROWS
@@ -225,6 +225,8 @@ class NewRowsReader:
             return None
         reading = self._reading
         is_numeric = reading.options.numeric_target or reading.source.get("numeric_target")
+        if not is_numeric and reading.schema and len(reading.schema.classes):
+            mark_gaps_among_labels(target.text, reading.schema.classes)
         try:
             return self._values({target: "number" if is_numeric else "text"}, table, set())[target]
         except ValueError as error:  # labels never stop a prediction

@@ -65,7 +65,7 @@ class TextColumn:
     def text(self) -> "TextColumn":
         return self
 
-    def take(self, rows: slice) -> "TextColumn":
+    def take(self, rows: slice | Mask) -> "TextColumn":
         codes, cells = self.written
         used, codes = np.unique(codes[rows], return_inverse=True)
         kept = [cells[code] for code in used]
@@ -132,7 +132,7 @@ class NumberColumn:
         self._text.name = self.name
         return self._text
 
-    def take(self, rows: slice) -> "NumberColumn":
+    def take(self, rows: slice | Mask) -> "NumberColumn":
         return dataclasses.replace(
             self,
             values=self.values[rows],

@@ -11,12 +11,13 @@ from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, NumericRows, Table
-from pytsvm.io.tables.apply._totals import Totals
+from pytsvm.io.tables.apply._totals import Totals, leave_out_subtotals
 from pytsvm.io.tables.apply._values import apply_notations, as_frame
 from pytsvm.io.tables.formats import _parquet
 from pytsvm.io.tables.formats._recognise import check_options, parsing
 from pytsvm.io.tables.settle import _doubts, _independence
 from pytsvm.io.tables.settle._labels import (
+    mark_gaps_among_labels,
     merge_categories,
     merge_none_with_gaps,
     read_labels,
@@ -65,7 +66,8 @@ def read_training_rows(path: str | os.PathLike[str], options: ReadOptions | None
         check_options(parsed, reading)
         if isinstance(parsed, NumericRows):
             return _read_matrix(parsed, reading)
-        return read_table(Totals(reading).leave_out(parsed), reading)
+        table = Totals(reading).leave_out(leave_out_subtotals(parsed, reading))
+        return read_table(table, reading)
 
 
 def read_table(table: Table, reading: Reading) -> Dataset:
@@ -178,6 +180,8 @@ def _read_target(
         if target not in roles.kept:
             _doubts.check_numeric_target(target, y)
     else:
+        if not table.declared:
+            mark_gaps_among_labels(target.text)
         is_typed_text = table.declared_notation(target) == Notation("text")
         y = read_labels(target.text, as_text=is_typed_text and table.format == _parquet.FORMAT)
         rows = ~target.text.missing[target.text.codes]

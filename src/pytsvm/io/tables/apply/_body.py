@@ -1,6 +1,7 @@
 """The rows of data, without the comments, repeated headers, totals and notes among them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from pytsvm._columns import clean, on_lines, quoted, text_key
@@ -8,6 +9,7 @@ from pytsvm.io.tables._fields import Row, wrong_width
 from pytsvm.io.tables._grammar import is_value
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables.apply._cells import Batch, joined
+from pytsvm.io.tables.apply._totals import SUBTOTAL
 from pytsvm.io.tables.settle._layout import Layout, is_comment, is_record, is_row, trimmed
 
 _TOTAL = re.compile(
@@ -15,7 +17,8 @@ _TOTAL = re.compile(
     r"|overall|итого|всего|合計|合计|总计)( général| general| \(.*\)| (of|for|all) .*| \d{4})? ?:?",
     re.IGNORECASE,
 )
-_SUBTOTAL = re.compile(r"(sub-? ?|grand )total\b.*", re.IGNORECASE)
+_QUARTILES = ("25%", "50%", "75%")
+_MOST_TOTALS = 3  # under one name
 _STATISTIC = re.compile(r"(average|avg|mean|median|count|min|max|std|sd):?", re.IGNORECASE)
 
 
@@ -47,7 +50,20 @@ class Body:
                 yield self._checked(held + rows[:end])
                 held = []
             held += rows[end:]
-        self._left_out["totals or notes below the table"] = held
+        if n_data := self._n_data(held):
+            yield self._checked(held[:n_data])
+        self._left_out["totals or notes below the table"] = held[n_data:]
+
+    def _n_data(self, last: list[Row]) -> int:
+        """Return how many of the last rows are data after all, once they are seen together."""
+        starts = [row.cells[0].strip() if len(row.cells) > 1 else "" for row in last]
+        counts = Counter(filter(None, starts))
+        is_summary = sum(bool(_STATISTIC.fullmatch(start)) for start in counts) > 1
+        for i in reversed(range(len(last))):
+            # In a sorted file, the last rows may all be of a category such as "Total".
+            if counts[starts[i]] > _MOST_TOTALS or not self._is_footer(last[i], is_summary):
+                return i + 1
+        return 0
 
     def report_left_out(self) -> None:
         """Say which lines were left out since the last report."""
@@ -72,7 +88,7 @@ class Body:
             why = "where the header is repeated"
         elif len(row.cells) != width and is_comment(row):
             why = "a comment"
-        elif _SUBTOTAL.fullmatch(first) and not self._is_category(first):
+        elif SUBTOTAL.fullmatch(first) and not self._may_be_category(row):
             why = "a total"
         elif is_row(row, width, self._reading.schema):
             return True
@@ -83,21 +99,31 @@ class Body:
         self._left_out.setdefault(why, []).append(row)
         return False
 
+    def _may_be_category(self, row: Row) -> bool:
+        """Surgery may be subtotal. In rows to learn from, only the whole column can tell."""
+        if self._reading.schema:
+            return self._is_category(row.cells[0])
+        return len(row.cells) == self._layout.width and 0 not in self._layout.profile.of_values
+
     def _is_category(self, text: str) -> bool:
         schema = self._reading.schema
         return schema is not None and text_key(text) in schema.categories
 
-    def _is_footer(self, row: Row) -> bool:
+    def _is_footer(self, row: Row, in_summary: bool = True) -> bool:
         profile, schema = self._layout.profile, self._reading.schema
         filled = [j for j, cell in enumerate(row.cells) if cell.strip()]
         if not filled or row.line == self._layout.start:
             return False
         j, first = filled[0], clean(row.cells[filled[0]])
-        if is_value(first) or profile.counts(j)[text_key(first)] > 1 or self._is_category(first):
+        if profile.counts(j)[text_key(first)] > 1 or self._is_category(first):
             return False
+        if is_value(first):  # pandas' describe() has these rows
+            return first in _QUARTILES and not any(
+                text.endswith("%") for text in profile.counts(j).keys() - _QUARTILES
+            )
         votes = profile.votes(row)
-        # "average" is also a category, unless it stands in a column of numbers or has no label.
-        is_odd = j in profile.of_values or len(filled) < len(profile.filled)
+        # "average" is also a category, unless it lacks a label, or is among numbers or by "max".
+        is_odd = in_summary or j in profile.of_values or len(filled) < len(profile.filled)
         if schema and not schema.count("text"):
             is_odd = True
         if _TOTAL.fullmatch(first) or (_STATISTIC.fullmatch(first) and is_odd):

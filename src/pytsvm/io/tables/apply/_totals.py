@@ -1,12 +1,52 @@
-"""A last row that holds the sums of the others, though nothing in it says so."""
+"""Rows that only their values show to hold the sums of others."""
 
 import dataclasses
 import math
+import re
 
 import numpy as np
 
+from pytsvm._columns import on_lines, quoted
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Table
+from pytsvm.io.tables._table import Column, Mask, Table, TextColumn
+
+SUBTOTAL = re.compile(r"(sub-? ?|grand )total\b.*", re.IGNORECASE)
+
+
+def leave_out_subtotals(table: Table, reading: Reading) -> Table:
+    """Return a table to learn from without its subtotals, unless those are a category."""
+    first = table.columns[0]
+    if table.declared or not isinstance(first, TextColumn):
+        return table
+    is_named = first.mask(SUBTOTAL.fullmatch, first.words)
+    rows = is_named[first.codes]
+    if not rows.any() or rows.all():
+        return table
+    is_recurring = first.counts[is_named].max() > 1
+    if is_recurring and not any(_sums_up(column, rows) for column in table.columns[1:]):
+        return table
+    lines, name = on_lines(first.lines[rows].tolist()), first.texts[first.codes[rows][0]]
+    reading.remark(f"Left out {lines}, a total: {quoted(name)}")
+    return dataclasses.replace(table, columns=[c.take(~rows) for c in table.columns])
+
+
+def _sums_up(column: Column, rows: Mask) -> bool:
+    """Return whether these rows alone are empty, or hold the sum or mean of the rows above each."""
+    is_empty = (
+        column.missing[column.codes] if isinstance(column, TextColumn) else np.isnan(column.values)
+    )
+    if is_empty[rows].all():
+        return bool(is_empty[~rows].mean() < 0.1)
+    blocks: np.ndarray = (np.cumsum(rows) - rows)[~rows]
+    values, n_totals = column.values[~rows], int(rows.sum())
+    sums, sizes = (
+        np.bincount(blocks, each, n_totals)[:n_totals]
+        for each in (np.nan_to_num(values), ~np.isnan(values))
+    )
+    own = column.values[rows]
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_made = np.isclose(own, sums, rtol=1e-3) | np.isclose(own * sizes, sums, rtol=1e-3)
+    return bool(np.mean(is_made & (sizes > 1)) > 0.5 and len(set(own)) > 1)
 
 
 class Totals:

@@ -21,6 +21,7 @@ _FORMULA = re.compile(
     rb"\s*(?:<(?:\w+:)?v>([^<]*))?"
 )
 _ASKS_TO_BE_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
+_MERGED_DOWN = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):\1(\d{1,7})"')
 _LONGEST_GAP = 200  # more empty rows or columns than this are no part of a table
 _TOP_ROWS = 200
 
@@ -55,7 +56,7 @@ class Sheet:
                 raise ValueError(f"it is a damaged Excel workbook ({error})") from error
         _check_formulas(source, zipfile.ZipFile(stream).read("xl/workbook.xml"))
         self.title: str = sheet.title
-        self._rows = _as_grid(filled, reading)
+        self._rows = _as_grid(_with_merged_cells(filled, source), reading)
 
     def head(self, header: int) -> list[Row]:
         return self._rows
@@ -98,6 +99,27 @@ def _filled_rows(sheet: Any) -> Iterator[_Filled]:
             filled = (j for j, value in enumerate(row) if value is not None)
             places = list(itertools.islice(filled, n_filled))
             yield _Filled(line, places, [_as_text(row[j]) for j in places])
+
+
+def _with_merged_cells(rows: list[_Filled], sheet: bytes) -> list[_Filled]:
+    """A cell that is merged down a column is stored once, and stands in each of those rows."""
+    from openpyxl.utils import column_index_from_string
+
+    ends = {
+        (int(top), column_index_from_string(column.decode()) - 1): int(bottom)
+        for column, top, bottom in _MERGED_DOWN.findall(sheet)
+    }
+    if not ends:
+        return rows
+    check_limit("cells", len(rows) * len({j for _, j in ends}))
+    filled, above = [], dict[int, tuple[str, int]]()
+    for line, places, texts in rows:
+        own = dict(zip(places, texts, strict=True))
+        above = {j: (text, end) for j, (text, end) in above.items() if line <= end}
+        cells = {j: text for j, (text, _) in above.items()} | own
+        above |= {j: (own[j], ends[line, j]) for j in own if (line, j) in ends}
+        filled.append(_Filled(line, sorted(cells), [cells[j] for j in sorted(cells)]))
+    return filled
 
 
 def _as_grid(rows: list[_Filled], reading: Reading) -> list[Row]:

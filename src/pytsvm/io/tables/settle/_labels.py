@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,17 @@ def merge_none_with_gaps(column: TextColumn) -> None:
             f"In column {quoted(column.name)}, read 'None' as one of its gaps (--exact-text keeps "
             "them apart)"
         )
+
+
+def mark_gaps_among_labels(target: TextColumn, classes: Sequence[Any] = ()) -> None:
+    """Beside two classes a point is a gap, as in SAS and Stata, and so is a dash beside numbers."""
+    marks = ~(target.words | target.numbers | target.missing)
+    known = [*map(str, classes)] or [*compress(target.texts, target.words | target.numbers)]
+    if len(known) < 2 or target.reading.exact_text:
+        return
+    are_numbers = None not in map(_whole_number, known)
+    gaps = target.mask(lambda text: text not in known and (are_numbers or text == "."), marks)
+    target.missing = target.missing | gaps
 
 
 def _whole_number(text: str) -> int | None:

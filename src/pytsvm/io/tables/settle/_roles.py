@@ -8,6 +8,7 @@ import numpy as np
 from pytsvm._columns import (
     is_date,
     is_identifier_name,
+    is_prediction_name,
     name_words,
     positional_name,
     quoted,
@@ -23,7 +24,7 @@ _ROW_NAME = re.compile(
     r"|.*([ _.](?i:id)|[a-z]I[dD])"
 )
 
-_PREDICTED = word_set("pred preds predicted prediction predictions yhat hat model vendor forecast")
+_PREDICTORS = word_set("model vendor forecast")
 
 
 @dataclass
@@ -65,7 +66,9 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         target, annotations = guess_target(
             [c for c in columns if c not in taken] or columns, reading
         )
-        if predictions is not None and _PREDICTED.intersection(name_words(target.name)):
+        if predictions is not None and (
+            is_prediction_name(target.name) or _PREDICTORS.intersection(name_words(target.name))
+        ):
             raise ValueError(
                 f"the last column, {quoted(target.name)}, seems to hold predictions too. Name the "
                 "true values with --target"
