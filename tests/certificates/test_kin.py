@@ -762,3 +762,44 @@ def test_a_table_without_its_natural_repeats_is_refused():
         with pytest.raises(Refusal, match="repeats were removed or counted"):
             judge(merged.drop(columns="y"), merged["y"])
     assert judge(table.drop(columns="y"), table["y"]).n_samples == 4000
+
+
+@pytest.mark.parametrize(("n_patients", "n_months"), [(25, 20), (50, 10), (30, 36)])
+def test_patients_are_known_though_they_grow_older(n_patients, n_months):
+    rng = np.random.default_rng(0)
+    month, patient = np.divmod(np.arange(n_patients * n_months), n_patients)
+
+    def measured(mean, spread, noise):
+        return (
+            rng.normal(mean, spread, n_patients)[patient] + rng.normal(0, noise, len(month))
+        ).round()
+
+    X = pd.DataFrame(
+        {
+            "age": np.floor(rng.uniform(25, 80, n_patients)[patient] + month / 12),
+            "sex": rng.integers(2, size=n_patients)[patient],
+            "height": measured(170, 9, 0),
+            "pressure": measured(130, 12, 10),
+            "pulse": measured(72, 7, 8),
+            "glucose": measured(100, 14, 12),
+        }
+    )
+    y = rng.integers(2, size=n_patients)[patient]
+    with pytest.raises(Refusal, match="as groups"):
+        judge(X, y)
+    assert judge(X, y, groups=patient).evidence.n_groups == n_patients
+
+
+def test_oversampling_is_refused_where_rows_also_repeat_by_nature():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(1, 11, (1050, 3)), np.arange(1050) >= 1000
+    assert judge(X, y).n_samples == 1050
+    rows = rng.permutation(np.r_[np.arange(1050), rng.integers(1000, 1050, 950)])
+    with pytest.raises(Refusal, match="rows of class True repeat an earlier row"):
+        judge(X[rows], y[rows])
+
+
+def test_a_number_that_follows_from_coarse_columns_makes_no_copies():
+    X = np.random.default_rng(0).integers(1, 21, (2000, 2))
+    model = CertifiedRegressor().fit(X, X[:, 0] * 2.5 + X[:, 1] ** 2)
+    assert model.certificate_.risk_bound < 0.2

@@ -209,3 +209,40 @@ def test_each_categorys_count_of_a_class_is_refused():
     X = X.assign(town=town, cases=y.groupby(town).transform("sum"))
     with pytest.raises(Refusal, match="'cases' follows the mean target of each category"):
         CertifiedClassifier().fit(X, y)
+
+
+@pytest.mark.parametrize("centre", ["mean", "median"])
+def test_the_centre_of_the_target_by_two_columns_is_refused(centre):
+    X, _, rng = table()
+    X = X.assign(town=rng.choice(list("abcdefgh"), N), kind=rng.choice(list("uvwxyz"), N))
+    price = (X["x0"] + rng.normal(0, 30, N)).round(2).rename("price")
+    usual = price.groupby([X["town"], X["kind"]]).transform(centre)
+    with pytest.raises(Refusal, match="'usual' follows the mean target"):
+        CertifiedRegressor().fit(X.assign(usual=usual), price)
+
+
+def test_a_target_that_was_filled_in_each_category_is_refused():
+    X, _, rng = table()
+    kind = rng.integers(4, size=N)
+    price = (X["x0"] + 40 * kind + rng.normal(0, 30, N)).round(2).mask(rng.random(N) < 0.3)
+    filled = price.fillna(price.groupby(kind).transform("mean"))
+    X["kind"] = np.array(list("abcd"))[kind]
+    with pytest.raises(Refusal, match="that of their category"):
+        CertifiedRegressor().fit(X, filled)
+    assert CertifiedRegressor().fit(X[price.notna()], price.dropna()).certificate_.risk_bound < 0.2
+
+
+def test_the_sentence_says_where_the_target_was_cut_off():
+    X, _, rng = table()
+    price = (X["x0"] + rng.normal(0, 30, N)).round(2)
+    said = "a target above 150 counts as 150 in new rows too"
+    assert said in CertifiedRegressor().fit(X, price.clip(upper=150)).certificate_.sentence
+    assert "counts as" not in CertifiedRegressor().fit(X, price).certificate_.sentence
+
+
+def test_the_sentence_says_what_it_assumes_of_another_models_predictions():
+    X, y, rng = table()
+    sentence = (
+        CertifiedClassifier().fit(X.assign(forest_proba=rng.random(N)), y).certificate_.sentence
+    )
+    assert "'forest_proba' comes from no model that has learnt from the given rows" in sentence

@@ -93,7 +93,8 @@ def refuse_repeats(
         # One column cannot show how rare its values are, but a class in which they differ can.
         if table.shape[1] == 1 and has_fine_values and ENOUGH_VALUES <= len(rows) < size / 2:
             table = np.tile(table, 4)
-        if label is None:
+        # A target that follows from the features makes no row rarer.
+        if label is None and len(np.unique(short_hashes(row_digests(X)))) < len(y):
             table = np.column_stack([table, y])
         if are_copies(table, counts, size):
             kind = "rows" if label is None else f"rows of class {label!r}"

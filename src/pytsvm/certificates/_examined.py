@@ -70,6 +70,13 @@ class Examined:
         is_clear = gains.sum() > clarity * np.sqrt(gains @ gains)
         return bool(is_clear and within.sum() <= most * between.sum())
 
+    def often_differ(self, rows: Indices, others: Indices) -> bool:
+        """Return whether these pairs differ in their targets half as much as any two rows do."""
+        anyone = np.random.default_rng(0).integers(len(self.y), size=rows.shape)
+        return bool(
+            2 * self._differences(rows, others).sum() > self._differences(rows, anyone).sum()
+        )
+
     def _differences(self, rows: Indices, others: Indices) -> Floats:
         steps = abs(self.targets[rows] - self.targets[others])
         if self.has_classes:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import ENOUGH_VALUES, name_words, word_set
+from pytsvm._columns import ENOUGH_VALUES, distinct_codes, name_words, word_set
 from pytsvm._support import Floats
 from pytsvm.certificates._column_guards import called, reads, spelling_aside
 from pytsvm.certificates._examined import ranks
@@ -20,7 +20,8 @@ _END_COLUMNS, _MOST_ROWS = 50, 10_000
 _FEWEST_FILLED = 10
 _MOST_FILLERS = 4  # of one class, as when gaps are filled by class and sex
 _TARGET_IS_FILLED = (
-    "Many rows have the target's mean or median as their target, as if gaps had been filled. "
+    "Many rows have the target's mean or median as their target, or that of their category, as if "
+    "gaps had been filled. "
     "They are easier than any new row. Leave out the rows whose target is not known."
 )
 _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it out of X."
@@ -39,7 +40,7 @@ def refuse_leaks(
     model: BaseEstimator, sample: Sample, has_classes: bool, allow_copies: bool
 ) -> None:
     """Refuse a model that reads a column which a new row, without its target, cannot have."""
-    if not (has_classes or allow_copies) and _is_filled(sample.y.astype(np.float64)):
+    if not (has_classes or allow_copies) and _has_filled_target(sample):
         raise Refusal(_TARGET_IS_FILLED, *_IF_MEASURED)
     for key, *words in _leaks(sample, has_classes, allow_copies):
         if reads(model, sample.X, key):
@@ -109,6 +110,22 @@ def _rises_with(values: Floats, y: np.ndarray, is_named: bool) -> bool:
         return is_named and n_values > 1 and np.array_equal(ranks(values), ranks(y))
     ordered = y[np.lexsort((y, values))]
     return bool(np.all(ordered[1:] >= ordered[:-1]))
+
+
+def _has_filled_target(sample: Sample) -> bool:
+    """The gaps may have been filled in all rows at once, or in each category."""
+    y = sample.y.astype(np.float64)
+    if _is_filled(y):
+        return True
+    counts = np.unique(y, return_counts=True)[1]
+    if counts.max() < max(_FEWEST_FILLED, 10 * np.median(counts)):
+        return False
+    for values in list(sample.columns().values())[:_END_COLUMNS]:
+        codes = distinct_codes(values[:_MOST_ROWS])[1]
+        largest = np.argsort(-np.bincount(codes))[:2]
+        if all(_is_filled(y[:_MOST_ROWS][codes == code]) for code in largest):
+            return True
+    return False
 
 
 def _is_filled(target: Floats) -> bool:

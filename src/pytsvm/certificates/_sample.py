@@ -238,7 +238,10 @@ def number_groups(groups: Any, n_rows: int) -> Indices | None:
     except TypeError:
         is_missing = True
     if is_missing:
-        raise ValueError("groups has missing values, or values that cannot be sorted.")
+        raise ValueError(
+            "groups has missing values, or mixes numbers with texts. Give each row a group, and "
+            "write all of them in one way."
+        )
     if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient, as are 0012 and 12
         keys = [_group_key(name) if isinstance(name, str) else name for name in distinct]
         places: dict[Any, int] = {}

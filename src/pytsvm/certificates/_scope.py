@@ -5,8 +5,10 @@ import re
 import numpy as np
 
 from pytsvm._columns import (
+    ENOUGH_VALUES,
     as_pandas,
     distinct_codes,
+    is_prediction_name,
     is_present,
     is_site_name,
     may_be_times,
@@ -22,16 +24,32 @@ from pytsvm.certificates._subgroups import value_text
 from pytsvm.population import read_column
 
 _MOST_ROWS, _MOST_NAMED = 2000, 200
+_FEWEST_CAPPED = 10
 
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
+    if not has_classes:
+        provisos += _of_caps(sample.y)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
             "new rows are from the stretch that the given ones cover, since those run on from one "
             "to the next"
         )
     return [*provisos, *sample.provisos]
+
+
+def _of_caps(y: np.ndarray) -> list[str]:
+    """Many targets at the very end were cut off there, by the source or afterwards."""
+    distinct, counts = np.unique(y, return_counts=True)
+    if len(distinct) < ENOUGH_VALUES:
+        return []
+    ends = {"below": (distinct[0], counts), "above": (distinct[-1], counts[::-1])}
+    return [
+        f"a target {side} {end:.6g} counts as {end:.6g} in new rows too"
+        for side, (end, own) in ends.items()
+        if end != 0 and own[0] >= max(_FEWEST_CAPPED, len(y) / 200, 4 * own[1:4].mean())
+    ]
 
 
 def _of_columns(sample: Sample) -> list[str]:
@@ -49,6 +67,10 @@ def _of_columns(sample: Sample) -> list[str]:
         elif n_values := _count_sites_or_periods(name, values):
             provisos.append(
                 f"{quoted(name)} has one of its {n_values} given values in new rows too"
+            )
+        elif is_prediction_name(name):
+            provisos.append(
+                f"{quoted(name)} comes from no model that has learnt from the given rows"
             )
     return provisos
 

@@ -55,8 +55,12 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
         if _is_category(examined, columns, sets.max() + 1):
             continue
         are_persons = bool(is_personal[columns].any())
-        if n_repeats := _harmful_repeats(examined, order, codes[:, columns], sets, are_persons):
-            return Subjects(sorted(columns), n_repeats)
+        shared = codes[:, columns]
+        # The nearest other set may be the same person, a year older. That has the same height.
+        lasting = [at for at in (0, 1) if len(columns) > 1 and not examined.is_text[columns[at]]]
+        for apart in [None, *lasting]:
+            if n_repeats := _harmful_repeats(examined, order, shared, sets, are_persons, apart):
+                return Subjects(sorted(columns), n_repeats)
     return _with_one_profile(examined, order, codes, is_coarse) if has_profiles else None
 
 
@@ -77,7 +81,12 @@ def _with_one_profile(
 
 
 def _harmful_repeats(
-    examined: Examined, order: Indices, shared: Indices, sets: Indices, are_persons: bool = False
+    examined: Examined,
+    order: Indices,
+    shared: Indices,
+    sets: Indices,
+    are_persons: bool = False,
+    apart: int | None = None,
 ) -> int:
     """Count the rows that repeat a set, if they are many and share its target. Else return 0."""
     owners, n_sets = examined.owners[order], int(sets.max()) + 1
@@ -86,8 +95,10 @@ def _harmful_repeats(
     if n_repeats < _LEAST_REPEATS * len(rows):
         return 0
     is_large = len(sets) > _LARGEST_SETS * n_sets
-    compared = _kin_and_strangers(shared[rows], sets[rows])
+    compared = _kin_and_strangers(shared[rows], sets[rows], apart)
     own, kin, strangers = order[rows[compared]]
+    if apart is not None and not examined.often_differ(own, strangers):  # as along a threshold
+        return 0
     if len(own) < FEWEST_SETS:
         # A few large sets among many single rows are no kinds, if each has one target throughout.
         are_few_of_many = len(own) >= _FEWEST_LARGE and n_sets >= 5 * FEWEST_SETS
@@ -150,8 +161,11 @@ def _shared_columns(codes: Indices, start: int, chances: Floats) -> tuple[list[i
     return columns, sets
 
 
-def _kin_and_strangers(shared: Indices, sets: Indices) -> Indices:
-    """Return some rows of each set, others of that set, and some of the nearest other sets."""
+def _kin_and_strangers(shared: Indices, sets: Indices, apart: int | None) -> Indices:
+    """Return some rows of each set, others of that set, and some of the nearest other sets.
+
+    Those differ in the column `apart`, if it is given.
+    """
     order = np.argsort(sets, kind="stable")
     _, starts, sizes = np.unique(sets[order], return_index=True, return_counts=True)
     some = np.flatnonzero(sizes > 1)
@@ -159,8 +173,14 @@ def _kin_and_strangers(shared: Indices, sets: Indices) -> Indices:
     points = shared[order[starts]] / np.maximum(shared.std(axis=0), 1e-9)
     # Where most sets have one row, several strangers are as near as the next set of kin is.
     turns, n_near = np.arange(_PAIRS_OF_A_SET), len(sizes) // int(np.sum(sizes > 1))
-    near = KDTree(points).query(points[some], k=1 + min(n_near, len(turns)))[1][:, 1:]
-    near = near[:, turns % near.shape[1]].clip(max=len(points) - 1)
+    n_near = min(n_near, len(turns))
+    n_spare = 0 if apart is None else len(turns)
+    near = KDTree(points).query(points[some], k=1 + n_near + n_spare)[1][:, 1:]
+    near = near.clip(max=len(points) - 1)
+    if apart is not None:
+        is_level = points[near, apart] == points[some, apart, None]
+        near = np.take_along_axis(near, np.argsort(is_level, axis=1, kind="stable"), axis=1)
+    near = near[:, turns % n_near]
 
     def members(chosen: Indices, shift: int) -> Indices:
         return order[starts[chosen] + (turns + shift) % sizes[chosen]]

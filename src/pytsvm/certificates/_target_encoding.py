@@ -103,10 +103,27 @@ def _leaves_each_row_out(values: Floats, categories: Indices, y: Floats) -> bool
 def _is_own_mean(values: Floats, y: Floats) -> bool:
     """Judge a column whose category is gone, by the rows that share each of its values."""
     distinct, codes = np.unique(values, return_inverse=True)
+    if _are_just_the_centres(distinct, codes, y):
+        return True
     of_ratios, of_sides = _simple_ratios(codes, y), _sides(distinct, codes, y)
     if of_sides is None:
         return of_ratios > _CLEAR_ALONE
     return of_sides + max(of_ratios, 0) > _CLEAR_ON_ONE_SIDE
+
+
+def _are_just_the_centres(distinct: Floats, codes: Indices, y: Floats) -> bool:
+    """Return whether each value is its own rows' mean or median, more nearly than luck allows."""
+    sizes = np.bincount(codes)
+    means = np.bincount(codes, y) / sizes
+    errors = np.sqrt(np.bincount(codes, (y - means[codes]) ** 2)) / sizes
+    is_mixed = errors > 1e-9 * y.std()
+    centres = [means] if np.count_nonzero(is_mixed & (sizes >= 10)) >= _FEWEST_SUMS else []
+    # Of a few whole numbers, the median is the expected one by nature.
+    if np.count_nonzero(is_mixed) >= _FEWEST_CATEGORIES and 2 * len(np.unique(y)) > len(y):
+        ordered, starts = y[np.lexsort((y, codes))], np.cumsum(sizes) - sizes
+        centres.append((ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2)
+    allowed = np.where(is_mixed, 0.05 * errors, _ROUNDING * y.std())
+    return any(np.all(abs(each - distinct) <= allowed) for each in centres)
 
 
 def _sides(distinct: Floats, codes: Indices, y: Floats) -> float | None:

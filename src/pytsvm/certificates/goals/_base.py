@@ -193,11 +193,13 @@ class Goal:
     @property
     def remedy(self) -> tuple[str | Option, ...]:
         """What to use if a class is mostly missed."""
-        return (Option("cost", "balanced"), " or ", self._option_for_one_class)
+        return (Option("cost", "balanced"), " or ", *self._option_for_one_class)
 
     @property
-    def _option_for_one_class(self) -> Option:
-        return Option("min_recall" if len(self.classes) == 2 else "cost")
+    def _option_for_one_class(self) -> tuple[str | Option, ...]:
+        if len(self.classes) == 2:
+            return (Option("min_recall"),)
+        return ("a ", Option("cost"), " for each class")
 
     # Terms
 

@@ -68,7 +68,7 @@ class BalancedError(_Weighted):
 
     @property
     def remedy(self) -> tuple[str | Option, ...]:
-        return (self._option_for_one_class, ", better features or more rows")
+        return (*self._option_for_one_class, ", better features or more rows")
 
 
 class MeanCost(_Weighted):
