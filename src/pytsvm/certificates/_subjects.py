@@ -47,6 +47,9 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
     order = np.random.default_rng(0).permutation(n_rows)
     codes = np.column_stack([ranks(column) for column in examined.table[order].T])
     chances = np.array([each @ each for each in map(np.bincount, codes.T)]) / n_rows**2
+    # A value that many rows have, such as a gap or 0, explains their agreement by itself.
+    commonest = np.array([np.bincount(column).max() for column in codes.T])
+    is_measured = ~examined.is_text & (commonest < _LEAST_REPEATS * n_rows)
 
     starts = np.flatnonzero(is_start).tolist()
     starts.sort(key=lambda at: -_surprises(_agreement(codes, codes[:, at], [at]), chances).max())
@@ -57,7 +60,7 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
         are_persons = bool(is_personal[columns].any())
         shared = codes[:, columns]
         # The nearest other set may be the same person, a year older. That has the same height.
-        lasting = [at for at in (0, 1) if len(columns) > 1 and not examined.is_text[columns[at]]]
+        lasting = [at for at in (0, 1) if len(columns) > 1 and is_measured[columns[at]]]
         for apart in [None, *lasting]:
             if n_repeats := _harmful_repeats(examined, order, shared, sets, are_persons, apart):
                 return Subjects(sorted(columns), n_repeats)
