@@ -343,7 +343,9 @@ def test_a_description_below_the_table_is_left_out(write):
     assert X["size"].tolist() == table["size"].tolist()
 
 
-@pytest.mark.parametrize(("classes", "gap"), [("01", "."), ("01", "-"), ("pq", ".")])
+@pytest.mark.parametrize(
+    ("classes", "gap"), [("01", "."), ("01", "-"), ("pq", "."), ("01", ".a"), ("01", "#NV")]
+)
 def test_a_mark_for_a_gap_is_no_class(write, classes, gap):
     content = lines("a,y", lambda i: f"{i % 7},{gap if i in (5, 20) else classes[i % 2]}")
     with pytest.warns(Caution, match="Left out 2 rows with no label"):
@@ -372,3 +374,55 @@ def test_a_cell_that_is_merged_downwards_stands_in_each_row(tmp_path):
 def test_a_rare_category_in_the_last_row_is_no_statistic(write):
     content = lines("grade,size,y", lambda i: f"{['good', 'poor'][i % 2]},{i % 7},{i % 3 % 2}")
     assert read_data(write(content + "average,3,1\n"))[0]["grade"].iloc[40] == "average"
+
+
+@pytest.mark.parametrize(
+    ("written", "instant"),
+    [
+        ("17MAR2024:15:04:05", "15:04:05"),
+        ("17mar2024 15:04:05", "15:04:05"),
+        ("17MAR24", ""),
+        ("Sunday, March 17, 2024", ""),
+        ("Sun 17/03/2024", ""),
+        ("March 17th, 2024 at 3:04 PM", "15:04"),
+        ("Sun, 17 Mar 2024 15:04:05 GMT", "15:04:05"),
+        ("Sun Mar 17 15:04:05 UTC 2024", "15:04:05"),
+        ("Sun Mar 17 15:04:05 2024", "15:04:05"),
+        ("2024/03/17 3:04:05 PM GMT+1", "14:04:05"),
+        ("2024/03/17 3:04:05 PM GMT-05:00", "20:04:05"),
+        ("2024/03/17 3:04:05 PM CET", "15:04:05"),
+        ("17/Mar/2024:15:04:05 +0100", "14:04:05"),
+        ("2024-03-17-15.04.05.000000", "15:04:05"),
+        ("17-MAR-24 03.04.05.000000000 PM", "15:04:05"),
+        ("2024年3月17日", ""),
+    ],
+)
+def test_dates_as_other_programs_write_them(write, written, instant):
+    X, _ = read_data(write(lines("a\tseen\ty", lambda i: f"{i % 7}\t{written}\t{'pq'[i % 2]}")))
+    assert set(X["seen"]) == {pd.Timestamp(f"2024-03-17 {instant}")}
+
+
+@pytest.mark.parametrize(
+    ("gain", "loss", "zero"),
+    [(" ${} ", " $({})", " $-   "), ("{} €", "({}) €", "- €"), ("${}", "(${})", "$ -")],
+)
+def test_amounts_in_the_accounting_format(write, gain, loss, zero):
+    amounts = [(i * 37 % 41 - 20) * 100.25 for i in range(40)]
+    cells = [(gain if a > 0 else loss if a else zero).format(f"{abs(a):,.2f}") for a in amounts]
+    X, _ = read_data(write(lines("sum\ty", lambda i: f"{cells[i]}\t{'pq'[i % 2]}")))
+    assert 0 in amounts
+    assert X["sum"].tolist() == amounts
+
+
+def test_an_odd_word_among_amounts_makes_no_categories_of_them(write):
+    content = lines("sum,y", lambda i: f"{'call us' if i == 9 else f'${i * 37 % 41}'},{i % 2}")
+    with pytest.raises(ValueError, match="'call us'"):
+        read_data(write(content))
+
+
+def test_points_that_may_group_thousands_need_the_mark(write):
+    amounts = [300 + i * 1237 % 9000 for i in range(40)]
+    path = write(lines("sum\ty", lambda i: f"{amounts[i]:,}\t{i % 2}".replace(",", ".")))
+    with pytest.raises(ValueError, match="may have decimals or thousands"):
+        read_data(path)
+    assert read_data(path, decimal=",")[0]["sum"].tolist() == amounts

@@ -4,7 +4,7 @@ A model can learn from such a column, and what it learns tells nothing about a l
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,12 +30,17 @@ from pytsvm._columns._values import (
 Key = TypeVar("Key")
 
 _NEARLY_ALL = 0.99
-_PERIOD = re.compile(r"(19|20)\d\d([-/. ]?[QWM]?\d\d?)([-/. T].*)?")
+_PERIOD = re.compile(r"(19|20)\d\d([-/. ]?[QWMqwm]?\d\d?)([-/. T].*)?")
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
 _WRITTEN_DATE = re.compile(
-    r"\b\d\d?[/.-]\d\d?[/.-]\d\d|\b(\d\d?/|Q\d )(19|20)\d\d\b"
-    r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ .-]+\d",
+    r"(?<![\w.])\d\d?[/.-]\d\d?[/.-](\d\d){1,2}(?![.\d])|\b(\d\d?/|Q\d )(19|20)\d\d\b"
+    rf"|\b{_MONTH}[ .-]+\d|\b\d\d?[ .-]+{_MONTH}\b|^{_PERIOD.pattern}$",
     re.IGNORECASE,
 )
+_DIGITS = re.compile(r"\d")
 _CLOCK = re.compile(r"\d\d?:\d\d(:[\d.]+)?")
 
 
@@ -64,7 +69,7 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
         if not all(re.search(r"\d", str(text)) for text in set(values)):
             return False
         texts, codes = distinct_codes(values)
-        if all(_WRITTEN_DATE.search(str(text)) for text in texts) and _are_in_runs(codes):
+        if _are_in_runs(codes) and are_written_dates(name, texts):
             return True
         is_date = all(_PERIOD.fullmatch(str(text)) for text in texts)
         is_named = is_named or all(_CLOCK.fullmatch(str(text)) for text in texts)
@@ -105,9 +110,28 @@ def goes_with_dates(
 
 def tells_time(name: str, values: NDArray[Any]) -> bool:
     """Return whether a column that follows the order of the rows is a time, and no mere number."""
-    if values.dtype.kind == "f" and are_dates(name, values[is_present(values)]):
+    present = values[is_present(values)]
+    if values.dtype.kind == "f" and len(present) and are_dates(name, present):
+        return True
+    if values.dtype.kind == "O" and are_written_dates(name, present):
         return True
     return values.dtype.kind == "M" or is_date_name(name) or is_progress_name(name)
+
+
+def follows_time(name: str, values: NDArray[Any], labels: NDArray[Any] | None = None) -> bool:
+    """Return whether the rows are in the order of this time. Unread stamps are taken to be so."""
+    if not tells_time(name, values):
+        return False
+    are_stamps = values.dtype.kind == "O" and are_written_dates(name, values[is_present(values)])
+    if are_stamps and len(set(values)) >= max(ENOUGH_VALUES, _NEARLY_ALL * len(values)):
+        return True
+    return follows_row_order(name, values, labels)
+
+
+def are_written_dates(name: str, texts: Collection[Any]) -> bool:
+    """Return whether texts are dates by their look or their name, though in no known form."""
+    sign = _DIGITS if is_date_name(name) else _WRITTEN_DATE
+    return len(texts) > 0 and all(sign.search(str(text)) for text in texts)
 
 
 def are_all_different(numbers: NDArray[Any]) -> bool:

@@ -22,15 +22,43 @@ _DATE = re.compile(
 )
 _SHORT_YEAR = re.compile(r"^(\d\d?(?:/\d\d?/|\.\d\d\.|[ -][A-Za-z.]+[ -]))(\d\d)(?!\d)")
 _THREE_PAIRS = re.compile(r"(\d\d)[/.](\d\d?)[/.](\d\d)(?!\d)")
+# Each rewrites the way of some program as one that `_DATE` knows.
+_REWRITES = [
+    (re.compile(pattern, re.IGNORECASE), plain)
+    for pattern, plain in [
+        (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
+        (r"(?<=\d)(?:st|nd|rd|th)\b| (?:at|of)(?= )", ""),
+        (r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]", r"\1-\2-\3"),
+        (r"^(\d\d)/?([a-z]{3})/?(\d{4}|\d\d)\b:?", r"\1 \2 \3 "),  # SAS, Stata and web servers
+        (r"(?<=\d\d)[ -](\d\d?)\.(\d\d)\.(\d\d)", r" \1:\2:\3"),  # Oracle and DB2
+        (r"^([a-z]{3} +\d\d?) ([\d:]{8}(?: [a-z]{3,4})?) (\d{4})$", r"\1 \3 \2"),  # Unix
+        (r"(?:GMT|UTC)([+-])(\d)\b", r"\g<1>0\2"),
+        (r"(?:GMT|UTC)(?=[+-])", ""),
+        (r"(?<=:\d\d)( [ap]m)? [a-z]{2,3}t$", r"\1"),  # a zone's name, which may stand for several
+        (r" +(?= |$)", ""),
+    ]
+]
+_HAS_A_YEAR = re.compile(r"\d{4}|\d\d[-/. ]?\w{2,3}[-/. ]?\d\d")
+_LONGEST = 60
+
+
+def plain_date(text: str) -> str:
+    """Return a date in a common form, or else the text as it is."""
+    if len(text) > _LONGEST or not _HAS_A_YEAR.search(text) or _DATE.fullmatch(text):
+        return text
+    plain = text
+    for pattern, replacement in _REWRITES:
+        plain = pattern.sub(replacement, plain)
+    return plain if _DATE.fullmatch(plain) else text
 
 
 def is_date(text: str) -> bool:
-    return _DATE.fullmatch(text) is not None
+    return bool(_DATE.fullmatch(text) or _DATE.fullmatch(plain_date(text)))
 
 
 def orders_of(text: str) -> set[str]:
     """Return which of "dmy" and "mdy" a date may be in; neither if the order does not matter."""
-    if not (match := _YEAR_LAST.match(text)):
+    if not (match := _YEAR_LAST.match(text := plain_date(text))):
         return set()
     first, second = int(match[1]), int(match[2] or match[3] or match[4])
     if first > 12 or "." in text[1:3]:  # with points, the day is always first
@@ -42,7 +70,7 @@ def orders_of(text: str) -> set[str]:
 
 def may_have_year_first(texts: Iterable[str]) -> bool:
     """Return whether dates such as 24/03/17 lie closer together if the year comes first."""
-    matches = [_THREE_PAIRS.match(text) for text in texts]
+    matches = [_THREE_PAIRS.match(plain_date(text)) for text in texts]
     if not matches or not all(matches):
         return False
     days = list({match[0] for match in matches if match})
@@ -62,7 +90,7 @@ def parse_dates(texts: Sequence[str], form: str | None) -> NDArray[np.datetime64
     import pandas as pd
 
     def month_first(text: str) -> str:
-        if not is_date(text):
+        if not _DATE.fullmatch(text := plain_date(text)):
             return ""
         if form == "ymd" and _YEAR_LAST.match(text):
             match = _THREE_PAIRS.match(text)

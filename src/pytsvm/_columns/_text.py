@@ -18,7 +18,13 @@ MISSING = frozenset(
     | {"#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#getting_data"}
 )
 # These are categories in a column of text, and gaps in a column of numbers.
-_MISSING_AMONG_NUMBERS = MISSING | {"-", "--", "–", "—", ".", "..", "none", "missing"}
+_MISSING_AMONG_NUMBERS = (
+    MISSING
+    | {"-", "--", "–", "—", ".", "..", "none", "missing"}
+    # Excel's commonest errors in other languages.
+    | {"#nv", "#n/d", "#n/b", "#н/д", "#wert!", "#valeur!", "#valore!", "#valor!", "#¡valor!"}
+    | {"#waarde!", "#zahl!", "#bezug!", "#¡div/0!", "#deel/0!"}
+)
 TRUTHS = {"false": 0.0, "true": 1.0}
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates
+from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates, plain_date
 from pytsvm._columns._frames import column_kind, column_numbers, column_texts
 from pytsvm._columns._text import clean, is_missing, quoted
 
@@ -15,8 +15,7 @@ Dates: TypeAlias = NDArray[np.datetime64]
 
 _FORMS = (
     *("%Y-%m", "%Y/%m", "%Y.%m", "%m/%Y", "%m-%Y", "%m.%Y", "%b %Y", "%B %Y", "%b-%Y", "%B-%Y"),
-    *("%b-%y", "%b %y", "%b%Y", "%d%b%Y", "%d%b%y", "%d%b%Y:%H:%M:%S", "%a %b %d %H:%M:%S %Y"),
-    "%G-W%V-%u",
+    *("%b-%y", "%b %y", "%b%Y", "%Ym%m", "%G-W%V-%u"),
 )
 _FORMS_BY_DIGITS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4})", re.IGNORECASE)
@@ -89,7 +88,7 @@ def _text_dates(texts: list[str], name: object) -> Dates | None:
     if not texts:
         return None
     if is_date(texts[0]):
-        return _days(texts, name)
+        return _days([*map(plain_date, texts)], name)
     if all(text.isdecimal() and len(text) <= 14 for text in texts):
         numbers, codes = np.unique(list(map(float, texts)), return_inverse=True)
         dates = _number_dates(numbers, name)

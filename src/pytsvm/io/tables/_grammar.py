@@ -23,6 +23,8 @@ _PARTS = re.compile(
     r"| [^\W\d][\w/]{0,9})?"
 )
 _AS_EXCEL_TEXT = re.compile(r"""^(?:="(.*)"|'(.*))$""")
+_ACCOUNTED_LOSS = re.compile(r"^([$€£¥₹]?) ?\((.*)\)( ?[%$€£¥₹])?$")
+_ACCOUNTED_ZERO = re.compile(r"^(?:([$€£¥₹]) ?-|- ?([$€£¥₹]))$")
 _FORTRAN = re.compile(r"(\.\d+)[dD](?=[+-]\d+$)")
 _PLAIN = re.compile(r"-?[0-9]+(?:([.,])[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 # 1.234 is a little over one, or over a thousand.
@@ -50,8 +52,7 @@ def parse_number(text: str) -> tuple[float, float, str]:
     text = _FORTRAN.sub(r"\1e", _AS_EXCEL_TEXT.sub(r"\1\2", text))
     if text.lstrip("+-").casefold() in ("inf", "infinity", "∞"):
         return math.inf, math.inf, ""
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
+    text = _ACCOUNTED_ZERO.sub(r"\1\g<2>0", _ACCOUNTED_LOSS.sub(r"-\1\2\3", text))
     parts = _PARTS.fullmatch(text) if len(text) <= 400 else None
     if not parts or len(sign := parts["sign"] + parts["inner_sign"] + parts["last_sign"]) > 1:
         return math.nan, math.nan, ""

@@ -9,7 +9,9 @@ from pytsvm._columns import (
     CLOCK,
     FEWEST_NAMES,
     Witnesses,
+    are_written_dates,
     follows_row_order,
+    follows_time,
     goes_with_dates,
     implied_identifier,
     is_identifier_name,
@@ -17,7 +19,6 @@ from pytsvm._columns import (
     orders_of,
     parse_dates,
     quoted,
-    tells_time,
 )
 from pytsvm._support import is_sparse, select_columns
 from pytsvm.io.tables._grammar import is_date
@@ -165,11 +166,14 @@ def note_dropped_dates(
 ) -> None:
     """The rows may change with a date that follows their order, whether or not it is dropped."""
     options = reading.options
-    dropped = table.find_all(options.drop, "--drop") - table.find_all(options.beside, "The name")
+    dropped = table.find_all(options.drop, "--drop")
+    used = {roles.target, roles.group, roles.predictions, *roles.kept, *roles.features}
+    used |= table.find_all(options.beside, "The name")
     for column in table.columns:
-        if column in dropped - roles.kept - {roles.target, roles.group}:
+        is_dated = column.n_words and are_written_dates(column.name, column.text.texts[:3])
+        if column not in used and (column in dropped or is_dated):
             cells = _dates_or_numbers(column)[rows]
-            if follows_row_order(column.name, cells, labels) and tells_time(column.name, cells):
+            if column.name not in reading.notes.stamps and follows_time(column.name, cells, labels):
                 reading.notes.stamps[column.name] = cells
 
 

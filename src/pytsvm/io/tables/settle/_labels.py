@@ -16,6 +16,7 @@ from pytsvm.io.tables._reading import check_limit
 from pytsvm.io.tables._table import Mask, TextColumn
 
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+_POINT_FOR_A_GAP = re.compile(r"\.[a-zA-Z_]?")
 _ANSWERS = dict.fromkeys(_YES, "1") | dict.fromkeys(_NO, "0")
 
 
@@ -55,12 +56,13 @@ def merge_none_with_gaps(column: TextColumn) -> None:
 
 def mark_gaps_among_labels(target: TextColumn, classes: Sequence[Any] = ()) -> None:
     """Beside two classes a point is a gap, as in SAS and Stata, and so is a dash beside numbers."""
-    marks = ~(target.words | target.numbers | target.missing)
-    known = [*map(str, classes)] or [*compress(target.texts, target.words | target.numbers)]
+    is_label = (target.words | target.numbers) & ~target.mask(_POINT_FOR_A_GAP.fullmatch)
+    known = [*map(str, classes)] or [*compress(target.texts, is_label)]
     if len(known) < 2 or target.reading.exact_text:
         return
     are_numbers = None not in map(_whole_number, known)
-    gaps = target.mask(lambda text: text not in known and (are_numbers or text == "."), marks)
+    marks = ~is_label if are_numbers else target.mask(_POINT_FOR_A_GAP.fullmatch)
+    gaps = target.mask(lambda text: text not in known, marks)
     target.missing = target.missing | gaps
 
 

@@ -53,7 +53,7 @@ def _shown_kind(column: TextColumn) -> Kind:
         return "text"
     if not n_words and not (is_scale and len(units) > 1):
         return "text" if has_units and len(units) > 3 else "number"
-    if units == {CLOCK} and not is_scale and n_words < n_numbers / 5:
+    if has_units and len(units) == 1 and not is_scale and n_words < n_numbers / 5:
         return "number"  # and the odd word gets its message
     recurring = counts[column.words | (column.units != "")].min() > 1
     are_codes = column.words.sum() > _MOST_LEVELS and n_words > n_numbers / 5
@@ -142,6 +142,8 @@ def _usual_unit(column: Column, table: Table) -> str:
 def _unshown_mark(column: Column, mark: str | None, may_be_point: bool) -> str | None:
     """Return the mark of a column that shows none, given the `mark` that the others show."""
     assumed = mark or ("." if may_be_point else None)
+    if not mark and _may_group_thousands(column):
+        column.text.refuse(column.text.ambiguous, *ASK_FOR_MARK)
     if isinstance(column, NumberColumn) and column.mark in (None, assumed):
         return mark or column.mark
     column = column.text
@@ -152,6 +154,15 @@ def _unshown_mark(column: Column, mark: str | None, may_be_point: bool) -> str |
         cell, value = column.first(thousands), column.under[mark][thousands][0]
         column.reading.remark(f"On {cell} is read as {value:.0f} (see --decimal)")
     return mark or ("." if column.ambiguous.any() else None)
+
+
+def _may_group_thousands(column: Column) -> bool:
+    """Beside 676, a program that wrote decimals would not give three to each of 4.652 and 8.100."""
+    if isinstance(column, NumberColumn) and column.mark is None:
+        return False
+    text = column.text
+    is_large = abs(text.under["."]) >= 100
+    return bool(text.ambiguous.sum() >= 5 and (is_large & ~text.ambiguous).any())
 
 
 def stored_notations(
