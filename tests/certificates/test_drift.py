@@ -252,3 +252,32 @@ def test_the_command_sees_the_dates_that_it_leaves_out(spelling, tmp_path, capsy
     assert main([*command, "--drop", "day", "--keep", "day"]) == 0
     assert main([*command[:4], "--predictions", "said"]) == 2
     assert "give those alone" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("seen", "%d%b%Y:%H:%M:%S"),
+        ("seen", "%A, %B %d, %Y"),
+        ("seen", "%Ym%m"),
+        ("seen", "week of %d-%b, year %y"),
+        ("visit_date", "le %d du mois %m de %Y à %Hh"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*Column")
+def test_dates_in_a_rare_or_unknown_form_show_drift_too(name, form, tmp_path, capsys):
+    X, y = rows(WORSENING)
+    X.assign(**{name: DAYS.strftime(form)}, y=1 * (y > 0)).to_csv(tmp_path / "a.csv", index=False)
+    assert main(["certify", str(tmp_path / "a.csv"), "--kernel", "linear"]) == 2
+    assert f"rows change with '{name}'" in capsys.readouterr().err
+    with pytest.raises(Refusal, match=f"rows change with '{name}'"):
+        CertifiedClassifier(SVC()).fit(*read_data(tmp_path / "a.csv"))
+
+
+def test_unread_dates_in_no_order_limit_the_sentence_and_ranks_do_not():
+    X, y = rows(0.1)
+    days = np.random.default_rng(0).permutation(DAYS.strftime("%d-%b"))
+    X = X.assign(seen=days, rank=[f"Decile {at % 10}" for at in range(2000)])
+    sentence = CertifiedClassifier().fit(X, y > 0).certificate_.sentence
+    assert "'seen' lies in the period of the given rows" in sentence
+    assert "rank" not in sentence

@@ -803,3 +803,21 @@ def test_a_number_that_follows_from_coarse_columns_makes_no_copies():
     X = np.random.default_rng(0).integers(1, 21, (2000, 2))
     model = CertifiedRegressor().fit(X, X[:, 0] * 2.5 + X[:, 1] ** 2)
     assert model.certificate_.risk_bound < 0.2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_numbered_subjects_are_known_under_any_name(seed):
+    rng = np.random.default_rng(seed)
+    pig = rng.permutation(np.arange(320) % 16)
+    X = pd.DataFrame(rng.normal(size=(16, 12))[pig] + 0.7 * rng.normal(size=(320, 12)))
+    X, y = X.add_prefix("x").assign(pig=1000 + pig), rng.permutation(16)[pig] % 2
+    with pytest.raises(Refusal, match="'pig' looks like an identifier"):
+        judge(X, y)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_classes_along_columns_that_are_often_zero_are_no_clumps(seed):
+    rng = np.random.default_rng(seed)
+    level, dose = rng.normal(size=(2, 1000))
+    X = pd.DataFrame({"level": level, "dose": np.where(dose > 0.3, dose.round(2), 0)})
+    assert judge(X, np.digitize(level + 3 * X["dose"], [-0.1, 1.5])).n_samples == 1000

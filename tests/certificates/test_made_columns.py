@@ -246,3 +246,16 @@ def test_the_sentence_says_what_it_assumes_of_another_models_predictions():
         CertifiedClassifier().fit(X.assign(forest_proba=rng.random(N)), y).certificate_.sentence
     )
     assert "'forest_proba' comes from no model that has learnt from the given rows" in sentence
+
+
+@pytest.mark.parametrize(
+    "coarsen", [lambda r: (100 * r).round(), lambda r: r.rank(method="dense"), lambda r: r > 0.4]
+)
+def test_a_rate_in_whole_numbers_is_refused_unless_other_rows_gave_it(coarsen):
+    X, y, rng = table()
+    town = rng.integers(200, size=N)
+    own, earlier = (coarsen(each.groupby(town).transform("mean")) for each in (y, table(1)[1]))
+    model = CertifiedClassifier(RidgeClassifier())
+    with pytest.raises(Refusal, match="'rate' follows the mean target"):
+        model.fit(X.assign(town=town, rate=own), y)
+    assert model.fit(X.assign(town=town, rate=earlier), y).certificate_.n_samples == N

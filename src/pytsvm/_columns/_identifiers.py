@@ -30,7 +30,7 @@ _Pairs = tuple[_Rows, _Rows]
 
 _MOST_WITNESSES = 12
 _MOST_PAIRS, _MOST_OF_ONE_VALUE = 500, 40
-# With fewer values, not even a column of texts is judged by its rows.
+# With fewer values, not even a column of codes is judged by its rows.
 FEWEST_NAMES = 8
 # With fewer values that repeat, a code or a measurement may be a category that fixes the target.
 _FEWEST_CODES, _FEWEST_MEASURED = 50, 30
@@ -84,7 +84,7 @@ def is_repeating_identifier(name: str, values: NDArray[Any], witnesses: Witnesse
         # The few small values of a count fill most rows.
         is_count = distinct[0] in (0, 1) and np.mean(codes < FEW_VALUES) > 0.8
         return not (is_count and may_be_a_count(name))
-    fewest = ENOUGH_VALUES if most is None and kind not in "OU" else FEWEST_NAMES
+    fewest = ENOUGH_VALUES if most is None and not is_code else FEWEST_NAMES
     if len(distinct) < fewest or counts.max() > 2 * len(rows) / fewest:
         return False
     # Measurements may be alike because they describe one product, so only the target tells there.

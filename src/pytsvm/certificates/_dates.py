@@ -9,15 +9,16 @@ from pytsvm._columns import (
     are_dates,
     as_pandas,
     as_times,
-    follows_row_order,
+    follows_time,
     is_birth_name,
-    is_progress_name,
+    is_present,
+    plain_columns,
     quoted,
 )
 from pytsvm._support import Floats
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
-from pytsvm.population import Column, read_column
+from pytsvm.population import Column, first_appearances, read_column
 
 
 class Dates(NamedTuple):
@@ -54,11 +55,14 @@ def _of_groups(names: Any) -> tuple[str, Any]:
 
 
 def _as_progress(series: Any) -> Column | None:
-    """Return a counter such as `day` or `invoice no`, if the rows are in its order."""
-    if series.dtype.kind not in "iuf" or not is_progress_name(str(series.name)):
+    """Return a counter such as `invoice no`, or dates in an unknown form, if the rows follow it."""
+    name = str(series.name)
+    values = plain_columns(series.to_frame(name))[name]
+    if values.dtype.kind == "M" or not follows_time(name, values):
         return None
-    column = read_column(series)
-    return column if follows_row_order(column.name, column.numbers) else None
+    if values.dtype.kind == "O":
+        values = np.where(is_present(values), first_appearances(values.astype(str)), np.nan)
+    return Column(name, 0, "number", values)
 
 
 def as_dates(series: Any) -> Column | None:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._examined import FEWEST_SETS, Examined
 
+Mask = NDArray[np.bool_]
+
 # Some rows are tried first, so that an honest table costs little.
 _FIRST_TRIED, _LAST_TRIED = 96, 1200
 FEWEST_ROWS = 60
@@ -49,7 +51,7 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
         # A class that lies apart from all others is a clump too, and an honest one.
         is_clumped &= 5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]]
         least = _least_shares(points[tried], len(parts), by_class)
-        strung = _strung_class(rows, tried, np.where(is_near[:, None], squares, 1), parts[1:])
+        strung = _strung_class(rows, tried, squares, is_near, parts[1:])
         shares = np.array([is_clumped[part].mean() for part in parts])
         if by_class:
             shares[0] = max(shares[0], 2 * np.mean(is_clumped & (n_kin >= _MANY_KIN)))
@@ -88,9 +90,7 @@ def _least_shares(points: Floats, n_parts: int, by_class: bool) -> Floats:
     return least
 
 
-def _lies_among_kin(
-    points: Floats, tried: Indices, neighbours: Indices, n_kin: Indices
-) -> NDArray[np.bool_]:
+def _lies_among_kin(points: Floats, tried: Indices, neighbours: Indices, n_kin: Indices) -> Mask:
     """A row beside another patient's visits also has some near rows and then a gap."""
     nearest, last = points[neighbours[:, 0]], points[neighbours[np.arange(len(tried)), n_kin - 1]]
     away, across = (np.linalg.norm(nearest - other, axis=1) for other in (points[tried], last))
@@ -105,7 +105,7 @@ def rows_to_try(rows: Examined, n_tried: int) -> Indices:
     return order[np.argsort(places, kind="stable")[:n_tried]]
 
 
-def _parts(rows: Examined, tried: Indices) -> list[NDArray[np.bool_]]:
+def _parts(rows: Examined, tried: Indices) -> list[Mask]:
     """Mark all the tried rows, and then those of each class that has a fair share of them."""
     classes = rows.classes[tried]
     sizes = np.bincount(classes)
@@ -145,7 +145,7 @@ def _clump_sizes(squares: Floats) -> Indices:
 
 
 def _strung_class(
-    rows: Examined, tried: Indices, squares: Floats, classes: list[NDArray[np.bool_]]
+    rows: Examined, tried: Indices, squares: Floats, is_near: Mask, classes: list[Mask]
 ) -> Clumps | None:
     """Find a class that was filled up towards another's size with rows along lines.
 
@@ -156,8 +156,10 @@ def _strung_class(
         return None
     ratios = np.log(squares[:, 7] / squares[:, 0]) / 2
     usual = [np.median(ratios[each]) for each in classes]
-    thin, full = classes[np.argmax(usual)], classes[np.argmin(usual)]
+    ratios[~is_near] = 0  # rows that share a value, such as a gap, lie along a line by nature
+    strung = [np.median(ratios[each]) for each in classes]
+    thin, full = classes[np.argmax(strung)], classes[np.argmin(usual)]
     size, other = np.bincount(rows.classes)[rows.classes[[tried[thin][0], tried[full][0]]]]
-    if max(usual) < max(0.7, 3 * min(usual)) or not other / 2 <= size <= 1.05 * other:
+    if max(strung) < max(0.7, 3 * min(usual)) or not other / 2 <= size <= 1.05 * other:
         return None
     return Clumps(float(np.mean(ratios[thin] > 2 * min(usual))), int(tried[thin][0]))

@@ -6,6 +6,7 @@ import numpy as np
 
 from pytsvm._columns import (
     ENOUGH_VALUES,
+    are_written_dates,
     as_pandas,
     distinct_codes,
     is_prediction_name,
@@ -68,6 +69,8 @@ def _of_columns(sample: Sample) -> list[str]:
             provisos.append(
                 f"{quoted(name)} has one of its {n_values} given values in new rows too"
             )
+        elif values.dtype.kind == "O" and are_written_dates(name, values[is_present(values)]):
+            provisos.append(f"{quoted(name)} lies in the period of the given rows in new rows too")
         elif is_prediction_name(name):
             provisos.append(
                 f"{quoted(name)} comes from no model that has learnt from the given rows"

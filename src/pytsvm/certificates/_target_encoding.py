@@ -30,7 +30,7 @@ def encoded_by_target(
 ) -> Iterator[ColumnKey]:
     """For classes, `y` numbers them from 0. Rows are single if none has copies or a group."""
     some = slice(None, None, len(y) // _SOME_ROWS + 1)
-    numbers = {key: own for key, own in columns.items() if _may_be_made(own[some], has_classes)}
+    numbers = {key: own for key, own in columns.items() if _may_be_made(own[some])}
     if not numbers:
         return
     targets = [y]
@@ -52,14 +52,12 @@ def encoded_by_target(
                 if key == category and has_classes and are_whole(cells):
                     continue
                 values, codes = numbers[key], _codes(cells)
-                if has_classes and are_whole(values):
-                    is_made = np.array_equal(np.bincount(codes, target)[codes], values)
-                else:
-                    is_alone = key == category and are_rows_single
-                    is_made = _knows_the_luck(values, codes, target) or (
-                        is_alone and _is_own_mean(values, target)
-                    )
-                if is_made:
+                is_alone = key == category and are_rows_single
+                if (
+                    (has_classes and _is_count(values, codes, target))
+                    or _knows_the_luck(values, codes, target)
+                    or (is_alone and _is_own_mean(values, target))
+                ):
                     yield key
         rises = y[some][first] - y[some][second]
         if np.count_nonzero(rises) >= _FEWEST_PAIRS / 2:
@@ -69,10 +67,13 @@ def encoded_by_target(
                     yield key
 
 
-def _may_be_made(values: np.ndarray, has_classes: bool) -> bool:
-    if values.dtype.kind != "f" or not np.all(abs(values) < 1e100) or not np.ptp(values):
-        return False
-    return not (has_classes and are_whole(values)) or len(np.unique(values)) >= _FEWEST_SUMS
+def _may_be_made(values: np.ndarray) -> bool:
+    return bool(values.dtype.kind == "f" and np.all(abs(values) < 1e100) and np.ptp(values))
+
+
+def _is_count(values: Floats, categories: Indices, y: Floats) -> bool:
+    is_sum = np.array_equal(np.bincount(categories, y)[categories], values)
+    return is_sum and len(np.unique(values)) >= _FEWEST_SUMS
 
 
 def _goes_with(table: Floats, y: Floats) -> np.ndarray:
