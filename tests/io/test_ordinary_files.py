@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytsvm import CertifiedClassifier, read_data
+from pytsvm import CertifiedClassifier, read_data, save
+from pytsvm.cli import main
 from pytsvm.exceptions import Caution
 from pytsvm.io import ReadOptions, read_training_rows
 from pytsvm.io.tables._reading import LIMITS
@@ -426,3 +427,46 @@ def test_points_that_may_group_thousands_need_the_mark(write):
     with pytest.raises(ValueError, match="may have decimals or thousands"):
         read_data(path)
     assert read_data(path, decimal=",")[0]["sum"].tolist() == amounts
+
+
+@pytest.mark.parametrize(("separator", "unit"), [("\t", ""), (",", " €")])
+def test_prices_that_all_have_a_point_and_three_digits_need_the_mark(write, separator, unit):
+    prices = [200_000 + i * 1237 % 9000 for i in range(40)]
+    cells = [f"{price:,}{unit}".replace(",", ".") for price in prices]
+    path = write(lines(f"rooms{separator}price", lambda i: f"{i % 7}{separator}{cells[i]}"))
+    with pytest.raises(ValueError, match="may have decimals or thousands"):
+        read_data(path)
+    assert read_data(path, decimal=",")[1].tolist() == prices
+
+
+def test_durations_as_pandas_writes_them(write):
+    waits = pd.to_timedelta([(i * 37 % 41 - 5) * 7 for i in range(40)], unit="h")
+    X, _ = read_data(write(pd.DataFrame({"wait": waits, "y": ["p", "q"] * 20}).to_csv(index=False)))
+    np.testing.assert_allclose(X["wait"], waits / pd.Timedelta(days=1))
+
+
+def test_dates_that_a_spreadsheet_has_half_converted_are_refused(tmp_path):
+    days = np.random.default_rng(0).permutation(pd.date_range("2024-01-01", periods=200).date)
+    cells = [d.replace(month=d.day, day=d.month) if d.day <= 12 else f"{d:%d/%m/%Y}" for d in days]
+    rows = pd.DataFrame({"seen": cells, "size": np.arange(200) % 7, "y": ["p", "q"] * 100})
+    rows.to_excel(tmp_path / "rows.xlsx", index=False)
+    with pytest.raises(ValueError, match="day and month swapped"):
+        read_data(tmp_path / "rows.xlsx")
+    rows = pd.read_excel(tmp_path / "rows.xlsx")
+    with pytest.raises(ValueError, match="day and month swapped"):
+        CertifiedClassifier().fit(rows[["size"]], rows["y"], time=rows["seen"])
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_percentages_for_a_model_from_python_must_be_in_its_unit(tmp_path, scale, capsys):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"rate": scale * rng.random(300), "size": rng.normal(size=300)})
+    save(CertifiedClassifier().fit(X, X["rate"] > scale / 2), model := str(tmp_path / "a.model"))
+    (tmp_path / "new.csv").write_text("rate,size\n85.0%,0.5\n12.5%,0.1\n")
+    code = main(["predict", model, str(tmp_path / "new.csv")])
+    out, err = capsys.readouterr()
+    if scale == 1:
+        assert (code, out.split()[1:]) == (0, ["True", "False"])
+    else:
+        assert code == 2
+        assert "If it learnt 12% as 12, remove the signs" in err

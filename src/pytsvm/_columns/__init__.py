@@ -15,7 +15,16 @@ from pytsvm._columns._counters import (
     may_be_times,
     tells_time,
 )
-from pytsvm._columns._dates import CLOCK, is_date, may_have_year_first, orders_of, parse_dates
+from pytsvm._columns._dates import (
+    CLOCK,
+    HALF_CONVERTED,
+    are_half_converted,
+    have_swapped_days,
+    is_date,
+    may_have_year_first,
+    orders_of,
+    parse_dates,
+)
 from pytsvm._columns._frames import (
     Kind,
     Texts,

@@ -21,6 +21,9 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _SHORT_YEAR = re.compile(r"^(\d\d?(?:/\d\d?/|\.\d\d\.|[ -][A-Za-z.]+[ -]))(\d\d)(?!\d)")
+_YEAR_FIRST = re.compile(r"\d{4}-(\d\d)-(\d\d)")
+_FEWEST_SIGNS = 5
+HALF_CONVERTED = "seem to have their day and month swapped where the day is 12 or less"
 _THREE_PAIRS = re.compile(r"(\d\d)[/.](\d\d?)[/.](\d\d)(?!\d)")
 # Each rewrites the way of some program as one that `_DATE` knows.
 _REWRITES = [
@@ -78,6 +81,35 @@ def may_have_year_first(texts: Iterable[str]) -> bool:
     if np.isnat(year_first).any() or np.isnat(year_last).any():
         return False
     return bool(np.ptp(year_last) > max(np.ptp(year_first), np.timedelta64(366, "D")))
+
+
+def are_half_converted(texts: Iterable[str]) -> bool:
+    """A spreadsheet that expects the other order converts days up to 12, and leaves the rest."""
+    n_converted = n_left = 0
+    for day in {text[:10] for text in texts}:
+        if match := _YEAR_FIRST.match(day):
+            if int(match[2]) > 12:
+                return False
+            n_converted += match[1] != match[2]
+        elif match := _YEAR_LAST.match(day):
+            if max(map(int, filter(None, match.groups()))) <= 12:
+                return False
+            n_left += 1
+    return min(n_converted, n_left) >= _FEWEST_SIGNS
+
+
+def have_swapped_days(instants: NDArray[np.datetime64]) -> bool:
+    """Return whether dates jump about, but are in order once days up to 12 are months again."""
+    days = instants.astype("M8[D]")
+    years, months = np.divmod(days.astype("M8[M]").astype(np.int64), 12)
+    places = (days - days.astype("M8[M]")).astype(np.int64)
+    mended = np.where(places < 12, 31 * places + months, 31 * months + places) + 372 * years
+
+    def n_jumps(numbers: NDArray[np.int64]) -> int:
+        steps = np.diff(numbers)
+        return int(min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
+
+    return n_jumps(days.astype(np.int64)) >= max(_FEWEST_SIGNS, 4 * n_jumps(mended))
 
 
 def _full_year(digits: str) -> str:

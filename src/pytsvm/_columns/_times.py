@@ -7,7 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._dates import is_date, may_have_year_first, orders_of, parse_dates, plain_date
+from pytsvm._columns._dates import (
+    HALF_CONVERTED,
+    are_half_converted,
+    is_date,
+    may_have_year_first,
+    orders_of,
+    parse_dates,
+    plain_date,
+)
 from pytsvm._columns._frames import column_kind, column_numbers, column_texts
 from pytsvm._columns._text import clean, is_missing, quoted
 
@@ -118,6 +126,8 @@ def _days(texts: list[str], name: object) -> Dates:
     if {"dmy", "mdy"} in shown and {order} not in shown:
         example = days[shown.index({"dmy", "mdy"})]
         raise _unclear(name, example, "may have the day or the month first")
+    if are_half_converted(days):
+        raise _unclear(name, texts[0], HALF_CONVERTED)
     if may_have_year_first(days):
         raise _unclear(name, texts[0], "may have the year first or last")
     return dates

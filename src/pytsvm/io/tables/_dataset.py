@@ -186,6 +186,8 @@ class Schema:
         The columns of numbers that the model takes as durations.
     labels : sequence of str or None
         The labels of columns that have no names, if the model was fitted on such a frame.
+    fractions : collection of int
+        The columns that are known to lie mostly from −1 to 1, so that 12% is 0.12 in them.
 
     Examples
     --------
@@ -203,6 +205,7 @@ class Schema:
     like_gaps: Mapping[int, Collection[str]] = field(default_factory=dict)
     durations: Sequence[int] = ()
     labels: Sequence[str] | None = None
+    fractions: Collection[int] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "categories", frozenset(map(text_key, self.categories)))
@@ -246,6 +249,7 @@ class Schema:
             like_gaps,
             predictor.columns.durations,
             predictor.columns.labels,
+            {j for j, (mean, spread) in predictor.column_scales.items() if abs(mean) + spread <= 1},
         )
 
     @property

@@ -30,6 +30,7 @@ _PLAIN = re.compile(r"-?[0-9]+(?:([.,])[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 # 1.234 is a little over one, or over a thousand.
 TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
+_WHOLE_DAYS = re.compile(r"(-?\d{1,6}) days?,? \+?")  # as pandas and Python write a duration
 _CLOCK = re.compile(
     r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?"
     r"|()([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)()|()(\d\d?)h([0-5]\d)()()",
@@ -46,8 +47,9 @@ def parse_number(text: str) -> tuple[float, float, str]:
         # NFKC turns full-width digits into plain ones, and would turn 10² into 102.
         text = "".join(c if c in "²³¹" else unicodedata.normalize("NFKC", c) for c in text)
         text = text.replace("−", "-").replace("–", "-")
-    if clock := _CLOCK.fullmatch(text):
-        days = _days_on(clock)
+    whole_days = _WHOLE_DAYS.match(text)
+    if clock := _CLOCK.fullmatch(text, whole_days.end() if whole_days else 0):
+        days = _days_on(clock) + (int(whole_days[1]) if whole_days else 0)
         return days, days, CLOCK
     text = _FORTRAN.sub(r"\1e", _AS_EXCEL_TEXT.sub(r"\1\2", text))
     if text.lstrip("+-").casefold() in ("inf", "infinity", "∞"):

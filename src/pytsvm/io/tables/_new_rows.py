@@ -13,7 +13,7 @@ from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Notation, NumericRows, Table
 from pytsvm.io.tables.apply._totals import Totals
-from pytsvm.io.tables.apply._values import apply_notations, as_frame
+from pytsvm.io.tables.apply._values import apply_notations, as_frame, check_percentages
 from pytsvm.io.tables.formats._recognise import check_options, parsing
 from pytsvm.io.tables.settle._independence import Identifiers
 from pytsvm.io.tables.settle._labels import mark_gaps_among_labels, read_groups
@@ -176,6 +176,11 @@ class NewRowsReader:
             target.name = matching.target_name
         self._check_empty_columns(used, kept, table)
 
+        if "notation" not in reading.source:
+            for j, _, place in matching.features:
+                is_settled = j in schema.fractions or columns[place] in kept
+                if schema.kind(j) == "number" and not is_settled:
+                    check_percentages(columns[place])
         values = self._values(kinds, table, kept)
         X = as_frame(values, n_rows)
         for j, name, place in matching.features:

@@ -9,7 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import CLOCK, TRUTHS, column_kind, is_date, orders_of, parse_dates, quoted
+from pytsvm._columns import (
+    CLOCK,
+    HALF_CONVERTED,
+    TRUTHS,
+    are_half_converted,
+    column_kind,
+    is_date,
+    orders_of,
+    parse_dates,
+    quoted,
+)
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, Table, TextColumn
 from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, ASK_FOR_YEAR, shown_forms
@@ -147,6 +157,17 @@ def _check_unit(column: Column, unit: str | None, table: Table, reading: Reading
     reading.remark(f"On {column.first(odd)} is taken as it stands, though it {problem}")
 
 
+def check_percentages(column: Column) -> None:
+    """For a model that does not say how its training rows were written."""
+    if isinstance(column, TextColumn):
+        column.refuse(
+            column.numbers & (column.units == "%"),
+            "may not be in the unit that the model learnt",
+            "If it learnt 12% as 12, remove the signs. If as 0.12, say "
+            f"--keep {quoted(column.name)}",
+        )
+
+
 def _numbers(column: TextColumn, mark: str | None, commas: Mask | None) -> Any:
     if column.n_words and not column.numbers.any() and column.reading.schema:
         # A model that was fitted on a frame has its booleans as numbers.
@@ -180,6 +201,9 @@ def _dates(column: TextColumn, form: str | None) -> Any:
         loose, form = filled & np.isnat(values), None
         values[loose] = parse_dates([column.texts[i] for i in np.flatnonzero(loose)], None)
     column.refuse(loose & ~column.mask(is_date, loose), "is not a date")
+
+    if are_half_converted(column.texts):
+        raise ValueError(f"the dates in {quoted(column.name)} {HALF_CONVERTED}. Write them alike")
 
     ask_for_order = "may have the day or the month first", "Say --dates dmy or --dates mdy"
     if form is None:

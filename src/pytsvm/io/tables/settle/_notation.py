@@ -124,6 +124,8 @@ def settle_notations(
             others = [each for each in _FORMS[kind] if each in shown]
             form = others[0] if len(others) == 1 else None
             if kind == "number":
+                if not form and _may_group_thousands(column, table):
+                    column.text.refuse(column.text.ambiguous, *ASK_FOR_MARK)
                 # Semicolons are what spreadsheets use where the decimal mark is a comma.
                 form = _unshown_mark(column, form, not others and table.separator != ";")
         unit = _usual_unit(column, table) if kind == "number" else None
@@ -142,8 +144,6 @@ def _usual_unit(column: Column, table: Table) -> str:
 def _unshown_mark(column: Column, mark: str | None, may_be_point: bool) -> str | None:
     """Return the mark of a column that shows none, given the `mark` that the others show."""
     assumed = mark or ("." if may_be_point else None)
-    if not mark and _may_group_thousands(column):
-        column.text.refuse(column.text.ambiguous, *ASK_FOR_MARK)
     if isinstance(column, NumberColumn) and column.mark in (None, assumed):
         return mark or column.mark
     column = column.text
@@ -156,13 +156,14 @@ def _unshown_mark(column: Column, mark: str | None, may_be_point: bool) -> str |
     return mark or ("." if column.ambiguous.any() else None)
 
 
-def _may_group_thousands(column: Column) -> bool:
-    """Beside 676, a program that wrote decimals would not give three to each of 4.652 and 8.100."""
+def _may_group_thousands(column: Column, table: Table) -> bool:
+    """Three decimals in every cell are odd in euros, beside 676, or many times between tabs."""
     if isinstance(column, NumberColumn) and column.mark is None:
         return False
     text = column.text
-    is_large = abs(text.under["."]) >= 100
-    return bool(text.ambiguous.sum() >= 5 and (is_large & ~text.ambiguous).any())
+    is_odd = (text.units == "€") | ((abs(text.under["."]) >= 100) & ~text.ambiguous)
+    count = text.ambiguous.sum()
+    return bool((count >= 5 and is_odd.any()) or (count >= 20 and table.separator == "\t"))
 
 
 def stored_notations(
