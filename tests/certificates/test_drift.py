@@ -281,3 +281,20 @@ def test_unread_dates_in_no_order_limit_the_sentence_and_ranks_do_not():
     sentence = CertifiedClassifier().fit(X, y > 0).certificate_.sentence
     assert "'seen' lies in the period of the given rows" in sentence
     assert "rank" not in sentence
+
+
+def test_times_that_were_read_with_day_and_month_swapped_are_refused():
+    X, y = rows(0.1)
+    guessed = pd.to_datetime(DAYS.strftime("%d/%m/%Y"), format="mixed")
+    with pytest.raises(Refusal, match="day and month swapped"):
+        CertifiedClassifier(SVC()).fit(X, y > 0, time=guessed)
+
+
+def test_a_steady_rise_is_cautioned_though_the_periods_overlap():
+    X, y = rows(0)
+    every = np.repeat([7, 7, 7, 7, 7, 6, 5, 4], 250)
+    flipped = (y > 0) ^ (np.arange(2000) % every == 0)
+    model = CertifiedClassifier(SVC(kernel="linear")).fit(X, flipped, time=DAYS)
+    periods = model.certificate_.periods
+    assert min(each.high for each in periods) > max(each.low for each in periods)
+    assert "the error rate moves with" in model.certificate_.sentence

@@ -259,3 +259,17 @@ def test_a_rate_in_whole_numbers_is_refused_unless_other_rows_gave_it(coarsen):
     with pytest.raises(Refusal, match="'rate' follows the mean target"):
         model.fit(X.assign(town=town, rate=own), y)
     assert model.fit(X.assign(town=town, rate=earlier), y).certificate_.n_samples == N
+
+
+def test_bands_of_the_target_are_refused_and_other_columns_named_after_it_are_stated():
+    X, _, rng = table()
+    price = pd.Series(rng.lognormal(3, 0.5, N), name="price")
+    for band in (
+        pd.qcut(price, 10, labels=False),
+        pd.cut(price, [0, 15, 30, 1e9], labels=[*"abc"]),
+    ):
+        with pytest.raises(Refusal, match="'price_band' of X is the target itself"):
+            CertifiedRegressor().fit(X.assign(price_band=band), price)
+    tier = rng.integers(3, size=N)
+    model = CertifiedRegressor().fit(X.assign(price_tier=tier), 50 * tier + price.rank() / 40)
+    assert "'price_tier' is known for a new row before its target is" in model.certificate_.sentence

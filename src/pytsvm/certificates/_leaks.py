@@ -92,8 +92,24 @@ def _copies_of_target(
         else:
             is_suspect = is_number and (is_named or np.array_equal(values, y))
             is_copy = is_suspect and _rises_with(values, y, is_named)
+            is_copy = is_copy or (is_named and _is_cut_from(values, y))
         if is_copy:
             yield name
+
+
+def _is_cut_from(values: np.ndarray, y: np.ndarray) -> bool:
+    """Return whether each value is a band of the target, and the bands leave no room between."""
+    order = np.argsort(y, kind="stable")
+    codes, ordered = spelling_aside(values)[order], y[order].astype(np.float64)
+    cuts, n_bands = np.flatnonzero(np.diff(codes)), len(np.unique(codes))
+    if len(cuts) != n_bands - 1 or not 1 < n_bands <= len(np.unique(y)) / 5:
+        return False
+    distinct = np.unique(ordered)
+    places = np.searchsorted(distinct, ordered[cuts]).clip(max=len(distinct) - 2)
+    steps = np.diff(distinct)
+    usual = np.array([np.median(steps[max(at - 10, 0) : at + 11]) for at in places])
+    is_even = np.bincount(codes).max() <= 0.95 * len(y)
+    return bool(is_even and np.median(steps[places] / usual) < 10)
 
 
 def _indicates_a_class(values: Floats, y: np.ndarray) -> bool:

@@ -23,8 +23,8 @@ _LEAST_SHARE, _LEAST_OF_A_CLASS = 0.2, 1 / 3
 _MANY_KIN = 4
 # Rows that are mostly zeros, as counts of words are, often have near copies by nature.
 _LEAST_IF_SPARSE = 0.5
-# It takes this share where no target, or only a little of it, bears the sign out.
-LEAST_ALONE = 2 / 3
+# It takes this share where no target bears the sign out.
+_LEAST_ALONE = 0.5
 # A clump ends where the distance jumps by this factor, and by so many times the usual jump.
 _LEAST_JUMP, _LEAST_SURPRISE = 1.3, 6
 
@@ -68,7 +68,7 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
         share, fewest = len(at) / part.sum(), FEWEST_SETS if is_whole else FEWEST_SETS // 2
         if not is_enough or len(np.unique(clumps[at])) < fewest:
             continue
-        if not rows.has_targets and share >= LEAST_ALONE:
+        if not rows.has_targets and share >= _LEAST_ALONE:
             return Clumps(share, None)
         if rows.kin_share_targets(tried[at], neighbours[at, 0], strangers[at]):
             # One class is at fault only if it has far more than its share of the clumps.

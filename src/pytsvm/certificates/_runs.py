@@ -13,7 +13,6 @@ from pytsvm._support import Indices
 from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
 from pytsvm.certificates._neighbours import (
     FEWEST_ROWS,
-    LEAST_ALONE,
     rows_to_try,
     squared_distances,
 )
@@ -39,7 +38,7 @@ def has_runs(rows: Examined) -> bool:
     nearest = squares.argmin(axis=1)
     strangers = np.where(is_within_reach, np.inf, squares).argmin(axis=1)
     at = np.flatnonzero(abs(nearest - tried) < reach)
-    if is_running.sum() >= max(2, len(is_running) / 3) and len(at) >= LEAST_ALONE * len(tried):
+    if is_running.sum() >= max(2, len(is_running) / 3) and len(at) >= 2 / 3 * len(tried):
         kin = tried[at], nearest[at], strangers[at]
         if not rows.has_targets or rows.kin_share_targets(*kin, most=0.8):
             return True

@@ -1,6 +1,7 @@
 """The rows that a certificate is given, with all that stands beside them."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pytsvm._columns import (
+    HALF_CONVERTED,
     as_pandas,
     as_table,
     as_times,
@@ -16,6 +18,7 @@ from pytsvm._columns import (
     column_numbers,
     first_without_time,
     frame_numbers,
+    have_swapped_days,
     is_frame,
     listed,
     name_words,
@@ -242,7 +245,7 @@ def number_groups(groups: Any, n_rows: int) -> Indices | None:
             "groups has missing values, or mixes numbers with texts. Give each row a group, and "
             "write all of them in one way."
         )
-    if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient, as are 0012 and 12
+    if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient, as is "P7"
         keys = [_group_key(name) if isinstance(name, str) else name for name in distinct]
         places: dict[Any, int] = {}
         codes = np.array([places.setdefault(key, len(places)) for key in keys], np.intp)[codes]
@@ -250,8 +253,7 @@ def number_groups(groups: Any, n_rows: int) -> Indices | None:
 
 
 def _group_key(name: str) -> str:
-    digits = name.strip()
-    return category_key(digits.lstrip("0") or "0" if digits.isdecimal() else name)
+    return category_key(re.sub(r"(?<![\d.])0+(?=\d)", "", name))
 
 
 def check_order(values: Any, reference: Any, name: str) -> None:
@@ -296,6 +298,13 @@ class _Beside:
                 "date such as 2024-03-17, or leave out the rows that have none.",
             )
         column = read_column(series)
+        if column.kind == "date" and have_swapped_days(column.numbers.astype(int).astype("M8[D]")):
+            raise Refusal(
+                f"The dates in {quoted(column.name)} {HALF_CONVERTED}, as the order of the rows "
+                "shows. Read them again with their format, for ",
+                Option("time"),
+                ".",
+            )
         if column.kind == "number" and {"ago", "recency"} & {*name_words(column.name)}:
             raise Refusal(
                 Option("time"),

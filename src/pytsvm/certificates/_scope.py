@@ -13,6 +13,7 @@ from pytsvm._columns import (
     is_present,
     is_site_name,
     may_be_times,
+    name_words,
     names_periods,
     quoted,
 )
@@ -75,7 +76,15 @@ def _of_columns(sample: Sample) -> list[str]:
             provisos.append(
                 f"{quoted(name)} comes from no model that has learnt from the given rows"
             )
+        elif _is_named_after(name, sample.target_name or ""):
+            provisos.append(f"{quoted(name)} is known for a new row before its target is")
     return provisos
+
+
+def _is_named_after(name: str, target: str) -> bool:
+    """`price_per_m2` may have been computed from `price`. The target `y` tells too little."""
+    words = set(name_words(target)) - {"class"}
+    return len("".join(words)) > 2 and words <= set(name_words(name))
 
 
 def _count_sites_or_periods(name: str, values: np.ndarray) -> int:

@@ -1,11 +1,12 @@
 """A certificate in words: its claim, the cautions beside it, and the whole as text or HTML."""
 
 import html
-import itertools
 import json
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._figures import confidence, percent, percent_up
@@ -136,11 +137,24 @@ def _in_sentence(bound: Bound) -> str:
 
 
 def _moving(periods: Sequence[Bound]) -> Bound | None:
-    """Return a bound that cannot hold in some other period, if there is one."""
-    for one, other in itertools.permutations(periods, 2):
-        if (one.name, one.label) == (other.name, other.label) and one.high < other.low:
-            return one
+    """Return a bound that cannot hold in some other period, or whose rate has a clear trend."""
+    for first in periods:
+        own = [each for each in periods if (each.name, each.label) == (first.name, first.label)]
+        if min(each.high for each in own) < max(each.low for each in own) or _has_trend(own):
+            return first
     return None
+
+
+def _has_trend(periods: Sequence[Bound]) -> bool:
+    """Cochran and Armitage's test, which a steady rate fails once in a hundred times."""
+    sizes = np.array([each.n for each in periods])
+    rates = np.array([each.observed or 0 for each in periods])
+    if not sizes.any() or periods[0].name == "cost":  # which may vary more than a rate
+        return False
+    places = np.arange(len(sizes)) - np.average(np.arange(len(sizes)), weights=sizes)
+    mean = np.average(rates, weights=sizes)
+    rise, variance = sizes * places @ (rates - mean), mean * (1 - mean) * (sizes @ places**2)
+    return bool(variance > 0 and rise**2 > 2.58**2 * variance)
 
 
 def as_text(certificate: "Certificate") -> str:
