@@ -826,5 +826,5 @@ def test_classes_along_columns_that_are_often_zero_are_no_clumps(seed):
 def test_groups_whose_numbers_differ_in_leading_zeros_alone_are_one():
     patient = np.arange(1200) // 10
     X, y = visits(1.5, patient)
-    names = [f"P{at:04}" if row % 2 else f"P{at}" for row, at in enumerate(patient)]
+    names = [f"P-{at:04}" if row % 2 else f"P{at}" for row, at in enumerate(patient)]
     assert judge(X, y, groups=names).evidence.n_groups == 120

@@ -273,3 +273,47 @@ def test_bands_of_the_target_are_refused_and_other_columns_named_after_it_are_st
     tier = rng.integers(3, size=N)
     model = CertifiedRegressor().fit(X.assign(price_tier=tier), 50 * tier + price.rank() / 40)
     assert "'price_tier' is known for a new row before its target is" in model.certificate_.sentence
+
+
+@pytest.mark.parametrize("kind", [CertifiedClassifier, CertifiedRegressor])
+@pytest.mark.parametrize("n_towns", [4, 30])
+def test_the_mean_of_the_other_rows_is_refused_though_its_category_is_gone(kind, n_towns):
+    X, y, rng = table()
+    y = y if kind is CertifiedClassifier else y + rng.normal(size=N)
+    town = rng.integers(n_towns, size=N)
+    sums, sizes = (y.groupby(town).transform(each) for each in ("sum", "size"))
+    with pytest.raises(Refusal, match="'rate' follows the mean target"):
+        kind().fit(X.assign(rate=(sums - y) / (sizes - 1)), y)
+
+
+@pytest.mark.parametrize("blank", [np.nan, 0])
+def test_empty_rows_with_a_target_that_was_filled_down_are_refused(blank, tmp_path, capsys):
+    X, y, rng = table()
+    X["home"] = rng.choice(["own", "rent"], N)
+    rows = X.reindex(range(N + 300)).fillna({"x0": blank, "x1": blank, "x2": blank})
+    labels = y.reindex(rows.index, fill_value=0)
+    with pytest.raises(Refusal, match="300 of the 1,100 rows, from row 801"):
+        CertifiedClassifier().fit(rows, labels)
+    rows.assign(sick=labels).to_csv(tmp_path / "rows.csv")
+    assert main(["certify", str(tmp_path / "rows.csv")]) == 2
+    assert "only gaps or zeros" in capsys.readouterr().err
+    labels[N:] = rng.integers(2, size=300)
+    assert CertifiedClassifier().fit(rows, labels).certificate_.n_samples == N + 300
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_customers_who_bought_nothing_are_no_empty_rows(is_sorted):
+    X, y, rng = table()
+    is_active = rng.random(N) < 0.7
+    rows = X.mul(is_active, axis=0).assign(y=y * is_active)
+    rows = rows.sort_values("x1", ascending=False) if is_sorted else rows
+    model = CertifiedClassifier().fit(rows.drop(columns="y"), rows["y"])
+    assert model.certificate_.n_samples == N
+
+
+def test_a_rounded_risk_from_elsewhere_is_no_mean_of_the_other_rows():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame({"risk": rng.integers(21, size=420) / 20, "x": rng.normal(size=420)})
+        model = CertifiedClassifier(RidgeClassifier(), method="holdout")
+        assert model.fit(X, rng.random(420) < X["risk"]).certificate_.is_useful

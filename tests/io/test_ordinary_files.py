@@ -345,7 +345,7 @@ def test_a_description_below_the_table_is_left_out(write):
 
 
 @pytest.mark.parametrize(
-    ("classes", "gap"), [("01", "."), ("01", "-"), ("pq", "."), ("01", ".a"), ("01", "#NV")]
+    ("classes", "gap"), [("01", "."), ("01", "-"), ("pq", "."), ("01", ".a"), ("pq", "#NV")]
 )
 def test_a_mark_for_a_gap_is_no_class(write, classes, gap):
     content = lines("a,y", lambda i: f"{i % 7},{gap if i in (5, 20) else classes[i % 2]}")

@@ -16,6 +16,7 @@ from scipy import sparse
 
 from pytsvm._columns import ENOUGH_VALUES
 from pytsvm._support import Floats, Indices, Rows
+from pytsvm.certificates._empty_rows import refuse_empty_rows
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import as_numbers, row_digests, short_hashes
 
@@ -58,6 +59,7 @@ def refuse_copies(
     """Raise a `Refusal` if the rows of some class, or else all rows, repeat beyond chance."""
     if len(np.unique(hashes)) + _FEWEST_COPIES > len(hashes):
         return
+    refuse_empty_rows(rows_at, hashes, y)
     labels, codes = np.unique(y, return_inverse=True)
     keys = hashes + codes.astype(np.uint64)
     rows = np.arange(len(y))
@@ -219,7 +221,8 @@ def copies_refusal(repeats: str, groups: Indices | None, has_classes: bool) -> R
     return Refusal(
         f"{repeats} repeat an earlier row{where}, which is far more than chance gives for such "
         "columns. No bound holds for copies, since the model would be tested on rows that it has "
-        "learnt. Remove them",
+        "learnt. Start again from the original rows, also to fit a model that has learnt from "
+        "copies",
         *(weights if has_classes else ()),
         ". If they are separate observations that happen to agree, say ",
         Option("allow_copies", True),

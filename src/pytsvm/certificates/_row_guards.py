@@ -42,7 +42,8 @@ _OF_ONE_SUBJECT = (
 )
 _NOT_OVERSAMPLED = (
     " No bound holds for rows that were made from others, since the model would be tested on what "
-    "it has learnt. Give the original rows, and for a rare class use ",
+    "it has learnt. Give the original rows, also to fit a model that has learnt from made ones, "
+    "and for a rare class use ",
     Option("cost", "balanced"),
 )
 

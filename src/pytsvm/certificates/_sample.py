@@ -245,7 +245,7 @@ def number_groups(groups: Any, n_rows: int) -> Indices | None:
             "groups has missing values, or mixes numbers with texts. Give each row a group, and "
             "write all of them in one way."
         )
-    if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient, as is "P7"
+    if distinct.dtype.kind in "OU":  # "P07" and "p07 " are one patient, as is "P-7"
         keys = [_group_key(name) if isinstance(name, str) else name for name in distinct]
         places: dict[Any, int] = {}
         codes = np.array([places.setdefault(key, len(places)) for key in keys], np.intp)[codes]
@@ -253,7 +253,7 @@ def number_groups(groups: Any, n_rows: int) -> Indices | None:
 
 
 def _group_key(name: str) -> str:
-    return category_key(re.sub(r"(?<![\d.])0+(?=\d)", "", name))
+    return category_key(re.sub(r"(?<=[A-Za-z])[-_ ]0*(?=\d)|(?<![\d.])0+(?=\d)", "", name))
 
 
 def check_order(values: Any, reference: Any, name: str) -> None:

@@ -17,6 +17,7 @@ from pytsvm.certificates._sample import ColumnKey
 _SOME_ROWS, _MOST_CLASSES = 2000, 4
 _FEWEST_PAIRS, _MOST_PAIRS = 30, 200
 _FEWEST_CATEGORIES, _FEWEST_SUMS = 10, 4
+_FEWEST_OTHERS, _MOST_TRIED = 12, 16
 _LEAST_CORRELATION = 0.15  # with the target. A weaker leak hardly moves a bound
 # The column leaves less than this share of the luck, and would do so by accident with this chance.
 _MOST_LEFT, _NO_ACCIDENT = 0.6, 1e-7
@@ -41,6 +42,9 @@ def encoded_by_target(
     keys = list(numbers)
     suspects = [np.flatnonzero(_goes_with(table, target[some])) for target in targets]
 
+    for key, values in numbers.items():
+        if any(_hides_a_left_out_mean(values, target, some) for target in targets):
+            yield key
     for category, cells in columns.items():
         first, second = _pairs_of_one_value(cells[some])
         if len(first) < _FEWEST_PAIRS:
@@ -99,6 +103,28 @@ def _leaves_each_row_out(values: Floats, categories: Indices, y: Floats) -> bool
     has_others = sizes > 1
     means = (sums - y)[has_others] / (sizes[has_others] - 1)
     return bool(np.all(abs(values[has_others] - means) < 1e-3 * y.std()))
+
+
+def _hides_a_left_out_mean(values: Floats, y: Floats, some: slice) -> bool:
+    """Without its category, such a mean shows in n rows whose (n − 1)·value + y is their sum."""
+    order = np.argsort(values[some], kind="stable")
+    own, targets = values[some][order], y[some][order]
+    if own[0] < y.min() or own[-1] > y.max():
+        return False
+    steps, falls = np.diff(own), -np.diff(targets)
+    with np.errstate(all="ignore"):
+        n_others = falls / steps
+        is_whole = (n_others >= _FEWEST_OTHERS) & (abs(n_others - n_others.round()) < 0.01)
+    pairs = np.flatnonzero(is_whole & (n_others < len(y)))
+    for at in pairs[:: len(pairs) // _MOST_TRIED + 1]:
+        count = round(n_others[at])
+        total, allowed = count * own[at] + targets[at], 1e-3 * y.std()
+        rows = abs(count * values + y - total) < allowed
+        # In an honest risk that is rounded, the counts may fit too, but a value fixes no target.
+        is_fixed = rows[np.isin(values, own[at : at + 2])].all()
+        if is_fixed and rows.sum() == count + 1 and abs(y[rows].sum() - total) < allowed:
+            return True
+    return False
 
 
 def _is_own_mean(values: Floats, y: Floats) -> bool:

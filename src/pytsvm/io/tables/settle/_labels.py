@@ -61,7 +61,8 @@ def mark_gaps_among_labels(target: TextColumn, classes: Sequence[Any] = ()) -> N
     if len(known) < 2 or target.reading.exact_text:
         return
     are_numbers = None not in map(_whole_number, known)
-    marks = ~is_label if are_numbers else target.mask(_POINT_FOR_A_GAP.fullmatch)
+    is_error = ~is_label & target.mask(lambda text: text.startswith("#"))
+    marks = ~is_label if are_numbers else is_error | target.mask(_POINT_FOR_A_GAP.fullmatch)
     gaps = target.mask(lambda text: text not in known, marks)
     target.missing = target.missing | gaps
 
