@@ -470,3 +470,21 @@ def test_percentages_for_a_model_from_python_must_be_in_its_unit(tmp_path, scale
     else:
         assert code == 2
         assert "If it learnt 12% as 12, remove the signs" in err
+
+
+def test_a_pasted_decimal_comma_is_not_taken_for_thousands(write):
+    cells = ["1,377" if i == 9 else f"{1 + i * 37 % 41 / 50:.2f}" for i in range(40)]
+    with pytest.raises(ValueError, match=r"'1,377'.*may have decimals or thousands"):
+        read_data(write(lines("rate\ty", lambda i: f"{cells[i]}\t{'pq'[i % 2]}")))
+
+
+def test_a_sheet_has_durations_of_over_a_day_under_the_format_of_a_clock(tmp_path):
+    import openpyxl
+
+    book, days = openpyxl.Workbook(), [(i * 37 % 41 + 0.5) / 24 for i in range(40)]
+    book.active.append(["wait", "y"])
+    for i, wait in enumerate(days):
+        book.active.append([wait, "pq"[i % 2]])
+        book.active.cell(i + 2, 1).number_format = "h:mm"
+    book.save(tmp_path / "rows.xlsx")
+    np.testing.assert_allclose(read_data(tmp_path / "rows.xlsx")[0]["wait"], days)

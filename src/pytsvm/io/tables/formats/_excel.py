@@ -24,6 +24,7 @@ _ASKS_TO_BE_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _MERGED_DOWN = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):\1(\d{1,7})"')
 _LONGEST_GAP = 200  # more empty rows or columns than this are no part of a table
 _TOP_ROWS = 200
+_DAY_ZERO, _MONTH_ONE = datetime.datetime(1899, 12, 31), datetime.datetime(1900, 2, 1)
 
 
 class _Filled(NamedTuple):
@@ -189,6 +190,9 @@ def _choose_sheet(sheets: list[Any], reading: Reading) -> tuple[Any, Iterator[_F
 
 
 def _as_text(value: object) -> str:
+    # Under the format h:mm, a duration of over a day is stored as a time early in 1900.
+    if isinstance(value, datetime.datetime) and _DAY_ZERO < value < _MONTH_ONE:
+        value = value - _DAY_ZERO if value.hour or value.minute else value
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         sign = "-" if value.days < 0 else ""

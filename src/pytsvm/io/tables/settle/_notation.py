@@ -119,6 +119,8 @@ def settle_notations(
             dates = column.mask(is_date)
             if may_have_year_first(compress(column.texts, dates)):
                 column.refuse(dates, *ASK_FOR_YEAR)
+        if form is None and own[column] and kind == "number" and isinstance(column, TextColumn):
+            _check_mixed_marks(column, own[column][0])
         form = form or next(iter(own[column]), None)
         if form is None:
             others = [each for each in _FORMS[kind] if each in shown]
@@ -131,6 +133,15 @@ def settle_notations(
         unit = _usual_unit(column, table) if kind == "number" else None
         notations[column] = Notation(kind, form, unit)
     return notations
+
+
+def _check_mixed_marks(column: TextColumn, mark: str) -> None:
+    """Among 1.25 and 1.4, a pasted 1,377 is hardly over a thousand."""
+    sizes = abs(column.under[mark])
+    thousands = column.ambiguous & (sizes >= 1000)
+    others = sizes[~thousands & ~np.isnan(sizes)]
+    if len(others) >= _MOST_LEVELS and others.max() < 100:
+        column.refuse(thousands, ASK_FOR_MARK[0], "Write all numbers alike")
 
 
 def _usual_unit(column: Column, table: Table) -> str:
@@ -157,13 +168,13 @@ def _unshown_mark(column: Column, mark: str | None, may_be_point: bool) -> str |
 
 
 def _may_group_thousands(column: Column, table: Table) -> bool:
-    """Three decimals in every cell are odd in euros, beside 676, or many times between tabs."""
+    """Three decimals in every cell are odd in euros, beside 676, or often between tabs or bars."""
     if isinstance(column, NumberColumn) and column.mark is None:
         return False
     text = column.text
     is_odd = (text.units == "€") | ((abs(text.under["."]) >= 100) & ~text.ambiguous)
     count = text.ambiguous.sum()
-    return bool((count >= 5 and is_odd.any()) or (count >= 20 and table.separator == "\t"))
+    return bool((count >= 5 and is_odd.any()) or (count >= 20 and table.separator in ("\t", "|")))
 
 
 def stored_notations(
