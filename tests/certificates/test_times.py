@@ -8,6 +8,7 @@ import pytest
 
 from pytsvm import SVC, CertifiedClassifier, verify
 from pytsvm._columns import as_times, period_without_year
+from pytsvm.cli import main
 from pytsvm.exceptions import Refusal
 
 DAYS = pd.Series(pd.date_range("2023-01-01", periods=600), name="t")
@@ -174,3 +175,45 @@ def test_a_level_of_the_index_is_found_by_its_name():
 def test_months_that_start_afresh_with_each_patient_are_no_calendar(rows_a_month):
     visits = np.arange(600) // rows_a_month
     assert period_without_year("month", visits % 12 + 1.0, visits // 12, []) is None
+
+
+def dated_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(600, 2)), columns=["a", "b"])
+    return X, X["a"] + rng.normal(0, 0.3, 600) > 0, rng
+
+
+@pytest.mark.filterwarnings("ignore:Column 'sold' is a date")
+def test_numbers_that_do_not_rise_with_the_calendar_are_no_time():
+    X, y, rng = dated_rows()
+    X, shuffled = X.assign(sold=DAYS), rng.permutation(600)
+    model = CertifiedClassifier()
+    with pytest.raises(Refusal, match="'tenure' falls as 'sold' rises"):
+        model.fit(X.assign(tenure=600 - X.index).iloc[shuffled], y[shuffled], time="tenure")
+    with pytest.raises(Refusal, match="'hour' does not rise with 'sold'"):
+        model.fit(X.assign(hour=rng.integers(24, size=600)), y, time="hour")
+    split = X.drop(columns="sold").assign(month=DAYS.dt.month, year=DAYS.dt.year).iloc[shuffled]
+    with pytest.raises(Refusal, match="'month' starts afresh with each value of 'year'"):
+        model.fit(split, y[shuffled], time="month")
+    X = X.assign(step=X.index // 3, joined=rng.permutation(DAYS))
+    assert model.fit(X, y, time="step").certificate_.record.time == "step"
+
+
+def test_a_time_of_day_is_a_time_only_within_one_day(tmp_path, capsys):
+    X, y, _ = dated_rows()
+    for step, code in [("97s", 0), ("97min", 2)]:
+        clock = pd.date_range("2024", periods=600, freq=step).strftime("%H:%M:%S")
+        X.assign(clock=clock, y=y).to_csv(tmp_path / "rows.csv", index=False)
+        assert main(["certify", str(tmp_path / "rows.csv"), "--time", "clock"]) == code
+    assert "'clock' is a time of day, without its date" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("last_day", [720, 2000])
+def test_the_sentence_says_if_the_latest_groups_were_cut_short(last_day):
+    rng = np.random.default_rng(0)
+    patient = np.arange(3600) // 12
+    day = rng.integers(720, size=300)[patient] + 60 * (np.arange(3600) % 12)
+    X = rng.normal(size=(3600, 2))[day < last_day]
+    model = CertifiedClassifier(SVC(kernel="linear"))
+    model.fit(X, X[:, 0] > 0, groups=patient[day < last_day], time=day[day < last_day])
+    assert ("followed no longer" in model.certificate_.sentence) == (last_day == 720)

@@ -28,6 +28,25 @@ class Dates(NamedTuple):
 
 def unread_dates(sample: Sample, has_model: bool = True) -> list[Dates]:
     """Return the dates that the model does not read. Without a model, any column may have them."""
+    found = _candidates(sample, with_features=not has_model)
+    columns = [(name, as_dates(series) or _as_progress(series)) for name, series in found]
+    columns += [(quoted(column.name), column) for column, _ in sample.by if column.kind == "date"]
+    return _without_births(columns)
+
+
+def calendar_dates(sample: Sample) -> list[Dates]:
+    """Return all dates that can be read as such, whether or not the model reads them."""
+    found = _candidates(sample, with_features=True)
+    return _without_births([(name, as_dates(series)) for name, series in found])
+
+
+def _without_births(columns: list[tuple[str, Column | None]]) -> list[Dates]:
+    return [
+        Dates(name, own.numbers) for name, own in columns if own and not is_birth_name(own.name)
+    ]
+
+
+def _candidates(sample: Sample, with_features: bool) -> list[tuple[str, Any]]:
     found = [(quoted(series.name), series) for series in sample.stamps]
     if sample.index is not None and not hasattr(sample.index, "step"):
         for level in range(sample.index.nlevels):
@@ -37,13 +56,9 @@ def unread_dates(sample: Sample, has_model: bool = True) -> list[Dates]:
             )
     if sample.group_names is not None:
         found.append(_of_groups(sample.group_names))
-    if not has_model and column_names(sample.X):
+    if with_features and column_names(sample.X):
         found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
-    columns = [(name, as_dates(series) or _as_progress(series)) for name, series in found]
-    columns += [(quoted(column.name), column) for column, _ in sample.by if column.kind == "date"]
-    return [
-        Dates(name, own.numbers) for name, own in columns if own and not is_birth_name(own.name)
-    ]
+    return found
 
 
 def _of_groups(names: Any) -> tuple[str, Any]:

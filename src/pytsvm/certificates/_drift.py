@@ -122,7 +122,8 @@ def _refuse_drift_along(
     raise Refusal(
         f"The rows change with {dates.name}. {sign}. To certify on the latest rows, ",
         *remedy,
-        ". If new rows will be from the whole period, take the dates out of the table.",
+        ". No bound holds while the change goes on. If new rows will be from the whole period, "
+        "take the dates out of the table.",
     )
 
 

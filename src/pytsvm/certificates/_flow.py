@@ -43,6 +43,7 @@ from pytsvm.certificates._sample import Sample, order_error
 from pytsvm.certificates._scope import scope_provisos
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
+from pytsvm.certificates._time_guards import refuse_false_time
 from pytsvm.certificates._training_marks import refuse_training_rows
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method, PickToLearn
@@ -57,6 +58,7 @@ class Certified(NamedTuple):
 def fit_and_certify(
     method: Method, options: Options, estimator: BaseEstimator, sample: Sample, goal: Goal
 ) -> Certified:
+    refuse_false_time(sample)
     if sample.whole is None:
         refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
         ordered = ordered_columns(sample, options.keep or (), goal.has_classes)

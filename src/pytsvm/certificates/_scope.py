@@ -38,7 +38,23 @@ def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
             "new rows are from the stretch that the given ones cover, since those run on from one "
             "to the next"
         )
+    if _follows_later_groups_less(sample):
+        provisos.append(
+            "new groups are followed no longer than the latest ones were, which is less long than "
+            "the earlier ones"
+        )
     return [*provisos, *sample.provisos]
+
+
+def _follows_later_groups_less(sample: Sample) -> bool:
+    """A table that ends on a fixed day has only the first visits of those who came last."""
+    if sample.time is None or sample.groups is None:
+        return False
+    starts, ends = np.full((2, sample.groups.max() + 1), np.nan)
+    np.fmin.at(starts, sample.groups, sample.time.numbers)
+    np.fmax.at(ends, sample.groups, sample.time.numbers)
+    spans, is_late = ends - starts, starts > np.nanmedian(starts)
+    return bool(is_late.any() and spans[is_late].mean() < 0.75 * np.nanmean(spans[~is_late]))
 
 
 def _of_caps(y: np.ndarray) -> list[str]:

@@ -56,7 +56,12 @@ class Split:
         distinct, counts = np.unique(times, return_counts=True)
         if len(distinct) == 1:
             raise Refusal(
-                "By ", Option("time"), " no row, or no group, starts later than the others."
+                "By ",
+                Option("time"),
+                " no row, or no group, starts later than the others. For new groups in the same "
+                "period, leave it out. For later periods of these groups, give the periods as ",
+                Option("groups"),
+                " in their place.",
             )
         last_prior = distinct[np.argmin(np.abs(np.cumsum(counts[:-1]) - len(self.prior)))]
         order = np.concatenate([self.prior, self.certifying])

@@ -1,0 +1,72 @@
+"""Refuses numbers as the time if the greatest of them are evidently not the latest."""
+
+import numpy as np
+
+from pytsvm._columns import ENOUGH_VALUES, follows_row_order, name_words, quoted
+from pytsvm._support import Floats
+from pytsvm.certificates._dates import calendar_dates
+from pytsvm.certificates._examined import ranks
+from pytsvm.certificates._sample import Sample
+from pytsvm.exceptions import Option, Refusal
+from pytsvm.population import Column
+
+_PARTS_OF_A_YEAR = {"month": 12, "mo": 12, "week": 53, "quarter": 4, "day": 366}
+_SECONDS_PER_DAY = 86_400
+
+
+def refuse_false_time(sample: Sample) -> None:
+    time = sample.time
+    if time is None or time.kind != "number":
+        return
+    if sign := _against_dates(time, sample) or _against_years(time, sample) or _as_clock(time):
+        raise Refusal(
+            Option("time"),
+            f" must rise towards the latest rows, but {quoted(time.name)} {sign}. Give whole "
+            "dates, such as 2024-03-17 or 2024-03.",
+        )
+
+
+def _against_dates(time: Column, sample: Sample) -> str | None:
+    for name, numbers in calendar_dates(sample):
+        is_dated = ~np.isnan(numbers)
+        own, others = ranks(time.numbers[is_dated]), ranks(numbers[is_dated])
+        if len(own) < ENOUGH_VALUES or not (own.any() and others.any()):
+            continue
+        correlation = np.corrcoef(own, others)[0, 1]
+        if correlation < -0.9:
+            return f"falls as {name} rises"
+        # Another date, such as that of signing up, need not go with the time of a row.
+        if correlation < 0.5 and follows_row_order("", others.astype("M8[s]")):
+            return f"does not rise with {name}, which the rows follow"
+    return None
+
+
+def _against_years(time: Column, sample: Sample) -> str | None:
+    """`sale_month` starts afresh with each `sale_year`, in whatever order the rows are."""
+    words = name_words(time.name)
+    if time.numbers.max() > max((_PARTS_OF_A_YEAR.get(word, 0) for word in words), default=0):
+        return None
+    stem = [word for word in words if word not in _PARTS_OF_A_YEAR]
+    for name, years in sample.columns().items():
+        own = name_words(str(name))
+        is_year = len(own) > len(stem) and [w for w in own if w not in ("year", "yr")] == stem
+        if is_year and years.dtype.kind == "f" and _starts_afresh(time.numbers, years):
+            return f"starts afresh with each value of {quoted(name)}"
+    return None
+
+
+def _starts_afresh(numbers: Floats, years: Floats) -> bool:
+    is_last = years == np.fmax.reduce(years)
+    is_earlier = years < np.fmax.reduce(years)
+    return bool(is_earlier.any() and numbers[is_earlier].max() > numbers[is_last].min())
+
+
+def _as_clock(time: Column) -> str | None:
+    """A file's time of day is a share of a day, in whole seconds, and so no round decimal."""
+    days = time.numbers
+    if days.min() < 0 or days.max() >= 1 or np.allclose(days, days.round(4), rtol=0, atol=1e-9):
+        return None
+    seconds, steps = days * _SECONDS_PER_DAY, np.diff(days)
+    is_clock = np.allclose(seconds, seconds.round(), rtol=0, atol=1e-6)
+    is_one_day = (steps >= 0).all() or (steps <= 0).all()
+    return "is a time of day, without its date" if is_clock and not is_one_day else None
