@@ -488,3 +488,21 @@ def test_a_sheet_has_durations_of_over_a_day_under_the_format_of_a_clock(tmp_pat
         book.active.cell(i + 2, 1).number_format = "h:mm"
     book.save(tmp_path / "rows.xlsx")
     np.testing.assert_allclose(read_data(tmp_path / "rows.xlsx")[0]["wait"], days)
+
+
+def test_a_sheets_stored_numbers_do_not_show_the_mark_of_its_texts(tmp_path):
+    incomes = [1000 + i * 1237 % 9000 for i in range(40)]
+    cells = [f"{each:,}".replace(",", ".") if i % 4 else each for i, each in enumerate(incomes)]
+    bmi = [20.125 + i * 37 % 41 / 4 for i in range(40)]
+    rows = pd.DataFrame({"income": cells, "bmi": bmi, "y": ["p", "q"] * 20})
+    rows.to_excel(tmp_path / "rows.xlsx", index=False)
+    with pytest.raises(ValueError, match="may have decimals or thousands"):
+        read_data(tmp_path / "rows.xlsx")
+    X, _ = read_data(tmp_path / "rows.xlsx", decimal=",")
+    assert (X["income"].tolist(), X["bmi"].tolist()) == (incomes, bmi)
+
+
+def test_a_target_below_a_limit_is_to_be_written_as_a_number(write):
+    content = lines("a,conc", lambda i: f"{i % 7},{'<0.4' if i == 9 else 0.5 + i * 37 % 41}")
+    with pytest.raises(ValueError, match=r"Write a limit such as <0\.4 as a number"):
+        read_data(write(content))

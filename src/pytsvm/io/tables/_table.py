@@ -16,6 +16,8 @@ from pytsvm.io.tables._reading import Reading
 
 Mask: TypeAlias = NDArray[np.bool_]
 
+EXCEL = "Excel"  # how the format of a sheet starts
+
 
 class Notation(NamedTuple):
     """How a column is written. `form` is None where the file does not show it."""

@@ -28,6 +28,11 @@ from pytsvm.io.tables.settle._roles import Roles, settle_roles
 from pytsvm.io.tables.settle._target import check_target
 from pytsvm.io.tables.settle._task import settle_task
 
+_IF_TARGET_IS_A_WORD = (
+    "Correct it. Write a limit such as <0.4 as a number, and call an unknown target a gap with "
+    "--missing"
+)
+
 
 def read_training_rows(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
     """Read rows to learn from, with the notes that :func:`pytsvm.read_data` prints or warns of.
@@ -175,6 +180,8 @@ def _read_target(
     if target is None:
         return None, np.ones(n_rows, dtype=bool)
     if roles.is_numeric:
+        if target.n_words:
+            target.text.refuse(target.text.words, "is not a number", _IF_TARGET_IS_A_WORD)
         y = apply_notations({target: notations[target]}, table, reading)[target]
         rows = ~np.isnan(y)
         if target not in roles.kept:
@@ -208,7 +215,10 @@ def _read_predictions(
         gaps = column.text.missing[column.text.codes]
     if (gaps & rows).any():
         line = column.lines[(gaps & rows).argmax()]
-        raise ValueError(f"line {line} has a label, but no prediction in {quoted(column.name)}")
+        raise ValueError(
+            f"line {line} has a label, but no prediction in {quoted(column.name)}. It may be a "
+            "hard row, so write what is answered for it"
+        )
     return predicted[rows]
 
 

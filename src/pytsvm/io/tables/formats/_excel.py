@@ -92,14 +92,15 @@ def _check_formulas(sheet: bytes, workbook: bytes) -> None:
         raise ValueError(f"cell {cell} is a formula that nothing has calculated. {way_out}")
 
 
-def _filled_rows(sheet: Any) -> Iterator[_Filled]:
+def _filled_rows(sheet: Any, reading: Reading) -> Iterator[_Filled]:
     sheet.reset_dimensions()  # the size that a sheet states is often wrong
+    mark = reading.options.decimal or "."
     for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
         if n_filled := len(row) - row.count(None):
             # Formatting adds empty cells to the end of a row, which need not be looked at.
             filled = (j for j, value in enumerate(row) if value is not None)
             places = list(itertools.islice(filled, n_filled))
-            yield _Filled(line, places, [_as_text(row[j]) for j in places])
+            yield _Filled(line, places, [_as_text(row[j], mark) for j in places])
 
 
 def _with_merged_cells(rows: list[_Filled], sheet: bytes) -> list[_Filled]:
@@ -167,20 +168,20 @@ def _choose_sheet(sheets: list[Any], reading: Reading) -> tuple[Any, Iterator[_F
     if (wanted := reading.options.sheet) is not None:
         for sheet in sheets:
             if text_key(sheet.title) == text_key(str(wanted)):
-                return sheet, _filled_rows(sheet)
+                return sheet, _filled_rows(sheet, reading)
         names = listed([quoted(sheet.title) for sheet in sheets])
         raise ValueError(f"--sheet {quoted(wanted)} is not one of {names}")
 
     tables, sizes = [], []
     for sheet in sheets:
         if sheet.sheet_state == "visible":
-            rows = _filled_rows(sheet)
+            rows = _filled_rows(sheet, reading)
             top = list(itertools.islice(rows, _TOP_ROWS))
             if sum(len(row.places) > 1 for row in top) > 1:
                 tables.append((sheet, itertools.chain(top, rows)))
                 sizes.append(sum(len(row.places) for row in top))
     if not tables:
-        return sheets[0], _filled_rows(sheets[0])
+        return sheets[0], _filled_rows(sheets[0], reading)
     first, *others = (quoted(sheet.title) for sheet, _ in tables)
     if 2 * sizes[0] < max(sizes):  # the first may be a cover or a summary
         raise ValueError(f"its sheets {first}, {listed(others)} hold tables. Name one with --sheet")
@@ -189,7 +190,8 @@ def _choose_sheet(sheets: list[Any], reading: Reading) -> tuple[Any, Iterator[_F
     return tables[0]
 
 
-def _as_text(value: object) -> str:
+def _as_text(value: object, mark: str) -> str:
+    """A stored number gets the decimal `mark` that was stated for those among the texts."""
     # Under the format h:mm, a duration of over a day is stored as a time early in 1900.
     if isinstance(value, datetime.datetime) and _DAY_ZERO < value < _MONTH_ONE:
         value = value - _DAY_ZERO if value.hour or value.minute else value
@@ -198,5 +200,7 @@ def _as_text(value: object) -> str:
         sign = "-" if value.days < 0 else ""
         return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     text = str(value)
+    if not isinstance(value, float):
+        return text
     # A stored number has one meaning, and a fourth decimal keeps it from looking like thousands.
-    return text + "0" if isinstance(value, float) and TWO_READINGS.fullmatch(text) else text
+    return (text + "0" if TWO_READINGS.fullmatch(text) else text).replace(".", mark)

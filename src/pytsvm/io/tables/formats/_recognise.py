@@ -13,7 +13,7 @@ from pytsvm._columns import listed, on_lines, quoted
 from pytsvm.exceptions import Refusal
 from pytsvm.io.tables._fields import SEPARATOR_NAMES, first_lines
 from pytsvm.io.tables._reading import Reading, check_limit
-from pytsvm.io.tables._table import NumericRows, Table
+from pytsvm.io.tables._table import EXCEL, NumericRows, Table
 from pytsvm.io.tables.formats import _parquet
 from pytsvm.io.tables.formats._arff import is_arff, read_arff
 from pytsvm.io.tables.formats._content import ZIP_SIGNATURE, Text, opened, read_blocks
@@ -99,7 +99,7 @@ def _parse_zip(stream: IO[bytes], reading: Reading) -> Parts:
     names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
     if "xl/workbook.xml" in names:
         sheet = Sheet(stream, reading)
-        return read_grid(sheet, f"Excel, sheet {quoted(sheet.title)}", reading)
+        return read_grid(sheet, f"{EXCEL}, sheet {quoted(sheet.title)}", reading)
     if all(name.endswith(".npy") for name in names):
         return [read_npz(archive, reading)]
     if len(names) == 1:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pytsvm._columns import CLOCK, Kind, is_date, may_have_year_first, orders_of, quoted
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Column, Notation, NumberColumn, Table, TextColumn
+from pytsvm.io.tables._table import EXCEL, Column, Notation, NumberColumn, Table, TextColumn
 
 # Up to this many distinct numbers beside a recurring word are a scale such as 2, 3, 4, "more".
 _MOST_LEVELS = 12
@@ -126,7 +126,9 @@ def settle_notations(
             others = [each for each in _FORMS[kind] if each in shown]
             form = others[0] if len(others) == 1 else None
             if kind == "number":
-                if not form and _may_group_thousands(column, table):
+                # A sheet's stored numbers have a point here, and show nothing of its texts.
+                is_text = table.format.startswith(EXCEL) and form != ","
+                if is_text or (not form and _may_group_thousands(column, table)):
                     column.text.refuse(column.text.ambiguous, *ASK_FOR_MARK)
                 # Semicolons are what spreadsheets use where the decimal mark is a comma.
                 form = _unshown_mark(column, form, not others and table.separator != ";")
