@@ -317,3 +317,38 @@ def test_a_rounded_risk_from_elsewhere_is_no_mean_of_the_other_rows():
         X = pd.DataFrame({"risk": rng.integers(21, size=420) / 20, "x": rng.normal(size=420)})
         model = CertifiedClassifier(RidgeClassifier(), method="holdout")
         assert model.fit(X, rng.random(420) < X["risk"]).certificate_.is_useful
+
+
+@pytest.mark.parametrize("n_towns", [60, 300])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weight_of_evidence_is_refused_unless_other_rows_gave_it(n_towns, seed):
+    X, _, rng = table(seed)
+    town, model = rng.integers(n_towns, size=N), CertifiedClassifier(RidgeClassifier())
+    y, earlier = (pd.Series(rng.random(N) < rng.beta(6, 6, n_towns)[town]) for _ in range(2))
+
+    def evidence(y):
+        cases, others = (each.groupby(town).transform("sum") + 0.5 for each in (y, ~y))
+        return np.log(others / (~y).sum() / cases * y.sum()).round(4)
+
+    with pytest.raises(Refusal, match="'woe' follows the mean target"):
+        model.fit(X.assign(woe=evidence(y)), y)
+    assert model.fit(X.assign(woe=evidence(earlier)), y).certificate_.n_samples == N
+
+
+def test_a_mark_on_just_the_categories_with_a_case_is_refused():
+    X, y, rng = table()
+    town, model = rng.integers(300, size=N), CertifiedClassifier(RidgeClassifier())
+    with pytest.raises(Refusal, match="'hit' follows the mean target"):
+        model.fit(X.assign(town=town, hit=y.groupby(town).transform("max")), y)
+    town //= 20
+    model.fit(X.assign(town=town, exposed=town % 2), y * (town % 2))
+    assert model.certificate_.n_samples == N
+
+
+def test_gaps_that_were_filled_from_above_in_a_table_sorted_by_class_are_refused():
+    X, y, rng = table()
+    X, y = X.mask(rng.random(X.shape) < 0.5), y.sort_values()
+    with pytest.raises(Refusal, match="often repeats the row above"):
+        CertifiedClassifier().fit(X.loc[y.index].assign(x0=X["x0"][y.index].ffill()), y)
+    by_both = X.assign(y=y).sort_values(["y", "x0"])
+    assert CertifiedClassifier().fit(by_both[list(X)], by_both["y"]).certificate_.n_samples == N

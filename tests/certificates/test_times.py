@@ -217,3 +217,9 @@ def test_the_sentence_says_if_the_latest_groups_were_cut_short(last_day):
     model = CertifiedClassifier(SVC(kernel="linear"))
     model.fit(X, X[:, 0] > 0, groups=patient[day < last_day], time=day[day < last_day])
     assert ("followed no longer" in model.certificate_.sentence) == (last_day == 720)
+
+
+@pytest.mark.parametrize("form", ["%U%Y", "%m%y"])
+def test_weeks_from_zero_and_short_months_before_their_year_are_refused(form):
+    with pytest.raises(ValueError, match="seem to have the year last"):
+        as_times((DAYS - pd.Timedelta(days=365)).dt.strftime(form).astype(int))

@@ -208,6 +208,9 @@ def _are_unpadded_months(numbers: NDArray[np.float64]) -> bool:
 
 def _year_last(numbers: NDArray[np.float64], are_whole: bool, name: object) -> Dates | None:
     """Read 6.2024, 62024 and 17062024, which have lost their leading zeros."""
+    doubt = "seem to have the year last, and do not show which dates they are"
+    if are_whole and numbers[0] > 100 and _are_short_months(*np.divmod(numbers, 100)):
+        raise _unclear(name, f"{numbers[-1]:.0f}", doubt)
     scaled = numbers if are_whole else numbers * 10_000
     digits = np.round(scaled).astype(np.int64)
     heads, years = np.divmod(digits, 10_000)
@@ -217,7 +220,7 @@ def _year_last(numbers: NDArray[np.float64], are_whole: bool, name: object) -> D
         if are_whole and heads[0] > 100:
             texts = [f"{h // 100}.{h % 100}.{y}" for h, y in zip(heads, years, strict=True)]
             readings = [_read(texts, "%d.%m.%Y"), _read(texts, "%m.%d.%Y")]
-        elif heads[0] >= 1 and heads[-1] <= 53:  # months, or weeks
+        elif heads[-1] <= 53 and (are_whole or heads[0] >= 1):  # months, or weeks from 0
             texts = [f"{head}.{year}" for head, year in zip(heads, years, strict=True)]
             readings = [_read(texts, "%m.%Y")]
         else:
@@ -227,12 +230,11 @@ def _year_last(numbers: NDArray[np.float64], are_whole: bool, name: object) -> D
             return readings[0]
     elif not (_are_short_days(digits) if are_whole else _are_short_months(heads, years / 100)):
         return None
-    doubt = "seem to have the year last, and do not show which dates they are"
     raise _unclear(name, f"{numbers[-1]:.15g}", doubt)
 
 
-def _are_short_months(months: NDArray[np.int64], years: NDArray[np.float64]) -> bool:
-    """Return whether numbers look like 6.24, with years that follow each other."""
+def _are_short_months(months: NDArray[Any], years: NDArray[np.float64]) -> bool:
+    """Return whether numbers look like 6.24 or 624, with years that follow each other."""
     distinct = np.unique(years)
     in_a_row = 1 < len(distinct) <= 30 and (np.diff(distinct) == 1).all()
     return bool(in_a_row and distinct[0] > 12 and months.max() == 12)

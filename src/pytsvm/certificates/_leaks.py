@@ -33,6 +33,10 @@ _IS_FILLED = (
     "has gaps that were filled with the mean or the median of each row's class, which is not "
     "known for a new row. Give it with its gaps."
 )
+_IS_CARRIED_DOWN = (
+    "often repeats the row above, in rows that are sorted by class, as if its gaps had been filled "
+    "from other rows of their class. Give it with its gaps."
+)
 _IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
 
 
@@ -69,6 +73,22 @@ def _leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tu
     for key, values in columns.items():
         if values.dtype.kind == "f" and all(_is_filled_in(values[some], own) for own in classes):
             yield key, _IS_FILLED, *_IF_MEASURED
+    if are_rows_single and np.count_nonzero(np.diff(target)) == target.max():
+        for key, values in columns.items():
+            if values.dtype.kind == "f" and _is_carried_down(values[:_MOST_ROWS]):
+                yield key, _IS_CARRIED_DOWN, *_IF_MEASURED
+
+
+def _is_carried_down(values: Floats) -> bool:
+    """Return whether a column that is not sorted repeats the row above far beyond chance."""
+    values = values[~np.isnan(values)]
+    shares = np.unique(values, return_counts=True)[1] / max(len(values), 1)
+    if len(shares) < ENOUGH_VALUES:
+        return False
+    earlier, later = values[:-1], values[1:]
+    n_rises, n_falls = np.sum(later > earlier), np.sum(later < earlier)
+    is_jumbled = min(n_rises, n_falls) >= max(ENOUGH_VALUES, (n_rises + n_falls) / 3)
+    return bool(is_jumbled and np.mean(later == earlier) > 0.25 + 2 * shares @ shares)
 
 
 def _copies_of_target(

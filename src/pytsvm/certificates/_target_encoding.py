@@ -4,6 +4,7 @@ A category's mean target is off from its true mean by the luck of its rows. A co
 cannot know that luck, so it must leave at least that much of the means unexplained.
 """
 
+import itertools
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -59,6 +60,7 @@ def encoded_by_target(
                 is_alone = key == category and are_rows_single
                 if (
                     (has_classes and _is_count(values, codes, target))
+                    or (has_classes and _marks_any_case(values, codes, target))
                     or _knows_the_luck(values, codes, target)
                     or (is_alone and _is_own_mean(values, target))
                 ):
@@ -78,6 +80,15 @@ def _may_be_made(values: np.ndarray) -> bool:
 def _is_count(values: Floats, categories: Indices, y: Floats) -> bool:
     is_sum = np.array_equal(np.bincount(categories, y)[categories], values)
     return is_sum and len(np.unique(values)) >= _FEWEST_SUMS
+
+
+def _marks_any_case(values: Floats, categories: Indices, y: Floats) -> bool:
+    """A true mark of risk would also be on some categories that happen to have no case."""
+    has_case = np.bincount(categories, y) > 0
+    if y.max() > 1 or not np.array_equal(has_case[categories], values):
+        return False
+    sizes, rate = np.bincount(categories)[has_case], y[values > 0].mean()
+    return bool(np.log1p(-((1 - rate) ** sizes)).sum() < np.log(_NO_ACCIDENT))
 
 
 def _goes_with(table: Floats, y: Floats) -> np.ndarray:
@@ -130,7 +141,7 @@ def _hides_a_left_out_mean(values: Floats, y: Floats, some: slice) -> bool:
 def _is_own_mean(values: Floats, y: Floats) -> bool:
     """Judge a column whose category is gone, by the rows that share each of its values."""
     distinct, codes = np.unique(values, return_inverse=True)
-    if _are_just_the_centres(distinct, codes, y):
+    if _are_just_the_centres(distinct, codes, y) or _are_log_odds(distinct, codes, y):
         return True
     of_ratios, of_sides = _simple_ratios(codes, y), _sides(distinct, codes, y)
     if of_sides is None:
@@ -151,6 +162,25 @@ def _are_just_the_centres(distinct: Floats, codes: Indices, y: Floats) -> bool:
         centres.append((ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2)
     allowed = np.where(is_mixed, 0.05 * errors, _ROUNDING * y.std())
     return any(np.all(abs(each - distinct) <= allowed) for each in centres)
+
+
+def _are_log_odds(distinct: Floats, codes: Indices, y: Floats) -> bool:
+    """Return whether many values are their own rows' weight of evidence, as in credit scoring."""
+    if not np.isin(y, (0, 1)).all():
+        return False
+    cases, others = (np.bincount(codes, each).astype(np.intp) for each in (y, 1 - y))
+    is_mixed = (cases > 0) & (others > 0) & (cases != others)
+    distinct, cases, others = distinct[is_mixed], cases[is_mixed], others[is_mixed]
+    fewest = max(_FEWEST_SUMS, len(distinct) // 4) + 1
+    if len(distinct) < fewest:
+        return False
+    # Categories with equal counts share a value, so its counts may be a multiple of theirs.
+    for shared, added, sign in itertools.product([1, np.gcd(cases, others)], [0, 0.5, 1], [1, -1]):
+        odds = (cases / shared + added) / (others / shared + added)
+        shifts = np.sort(distinct + sign * np.log(odds))
+        if np.any(shifts[fewest - 1 :] - shifts[: 1 - fewest] < 1.1e-3):
+            return True
+    return False
 
 
 def _sides(distinct: Floats, codes: Indices, y: Floats) -> float | None:
