@@ -297,4 +297,4 @@ def test_a_steady_rise_is_cautioned_though_the_periods_overlap():
     model = CertifiedClassifier(SVC(kernel="linear")).fit(X, flipped, time=DAYS)
     periods = model.certificate_.periods
     assert min(each.high for each in periods) > max(each.low for each in periods)
-    assert "the error rate moves with" in model.certificate_.sentence
+    assert "drift in the error rate along" in model.certificate_.sentence

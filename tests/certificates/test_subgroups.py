@@ -261,7 +261,7 @@ def test_a_group_goes_by_its_earliest_row():
 def test_a_rate_that_moves_with_time_is_cautioned():
     labels = np.where(pd.Timestamp("2021-05-30") < DAYS, "well", y)
     sentence = quick().fit(X, labels, time=pd.Series(DAYS, name="day")).certificate_.sentence
-    assert "the error rate moves with 'day'" in sentence
+    assert "drift in the error rate along 'day'" in sentence
 
 
 def test_a_feature_that_is_called_time_stays_when_the_dates_come_beside_it():

@@ -103,8 +103,8 @@ def cautions_of(certificate: "Certificate") -> tuple[Caution, ...]:
     if moving := _moving(certificate.periods):
         cautions.append(
             Caution(
-                f"Among the certifying rows {_in_sentence(moving)} moves with {record.time!r}, so "
-                "they may not be from one source, and later rows may do worse."
+                f"The certifying rows show drift in {_in_sentence(moving)} along {record.time!r}, "
+                "so they may not be from one source, and later rows may do worse."
             )
         )
     return (*cautions, *map(Caution, record.warnings))
