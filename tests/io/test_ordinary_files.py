@@ -506,3 +506,15 @@ def test_a_target_below_a_limit_is_to_be_written_as_a_number(write):
     content = lines("a,conc", lambda i: f"{i % 7},{'<0.4' if i == 9 else 0.5 + i * 37 % 41}")
     with pytest.raises(ValueError, match=r"Write a limit such as <0\.4 as a number"):
         read_data(write(content))
+
+
+@pytest.mark.parametrize("unit", ["", " €"])
+def test_thousands_beside_hundreds_are_not_settled_by_another_columns_point(write, unit):
+    def row(i):
+        rent = f"{600 + i * 137 % 1300:,}".replace(",", ".")
+        return f"{i * 7 % 31 / 10},{rent}{unit},{'pq'[i % 2]}"
+
+    path = write(lines("km,rent,y", row))
+    with pytest.raises(ValueError, match="Write the numbers of all columns alike"):
+        read_data(path)
+    assert read_data(path, decimal=".")[0]["rent"][3] == 1.011

@@ -130,6 +130,9 @@ def settle_notations(
                 is_text = table.format.startswith(EXCEL) and form != ","
                 if is_text or (not form and _may_group_thousands(column, table)):
                     column.text.refuse(column.text.ambiguous, *ASK_FOR_MARK)
+                if form == "." and _has_hundreds(column):
+                    way_out = "Write the numbers of all columns alike, or say --decimal ."
+                    column.text.refuse(column.text.ambiguous, ASK_FOR_MARK[0], way_out)
                 # Semicolons are what spreadsheets use where the decimal mark is a comma.
                 form = _unshown_mark(column, form, not others and table.separator != ";")
         unit = _usual_unit(column, table) if kind == "number" else None
@@ -177,6 +180,16 @@ def _may_group_thousands(column: Column, table: Table) -> bool:
     is_odd = (text.units == "€") | ((abs(text.under["."]) >= 100) & ~text.ambiguous)
     count = text.ambiguous.sum()
     return bool((count >= 5 and is_odd.any()) or (count >= 20 and table.separator in ("\t", "|")))
+
+
+def _has_hundreds(column: Column) -> bool:
+    """Several whole numbers such as 676 beside 1.805 outweigh what other columns show."""
+    if isinstance(column, NumberColumn) and column.mark is None:
+        return False
+    text = column.text
+    sizes = abs(text.under["."])
+    is_hundreds = (sizes >= 100) & (sizes < 1000) & ~text.ambiguous
+    return bool(min(text.ambiguous.sum(), is_hundreds.sum()) >= 5)
 
 
 def stored_notations(
