@@ -352,3 +352,24 @@ def test_gaps_that_were_filled_from_above_in_a_table_sorted_by_class_are_refused
         CertifiedClassifier().fit(X.loc[y.index].assign(x0=X["x0"][y.index].ffill()), y)
     by_both = X.assign(y=y).sort_values(["y", "x0"])
     assert CertifiedClassifier().fit(by_both[list(X)], by_both["y"]).certificate_.n_samples == N
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mean_that_was_cut_into_words_is_refused_unless_other_rows_gave_it(seed):
+    X, _, rng = table(seed)
+    town, model = rng.integers(160, size=N), CertifiedClassifier()
+    y, earlier = (pd.Series(rng.random(N) < 0.5) for _ in range(2))
+
+    def with_bands(y):
+        bands = pd.cut(y.groupby(town).transform("mean"), 3, labels=["low", "mid", "high"])
+        return X.assign(town=[f"t{each}" for each in town], risk=bands.astype(str))
+
+    with pytest.raises(Refusal, match="'risk' follows the mean target"):
+        model.fit(with_bands(y), y)
+    assert model.fit(with_bands(earlier), y).certificate_.n_samples == N
+
+
+def test_a_distance_to_a_centre_is_no_site():
+    X, y, rng = table()
+    X["km_to_centre"] = rng.integers(60, size=N) / 10
+    assert "given values" not in CertifiedClassifier().fit(X, y).certificate_.sentence

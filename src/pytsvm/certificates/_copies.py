@@ -27,7 +27,7 @@ _MOST_REPEATS = 0.6
 _MOST_REPEATED = 0.25
 # and repeats of rows that have no near variant, which nature would also give, may be this share.
 _MOST_LONE_REPEATS = 1 / 9
-_FEWEST_COPIES = 8
+_FEWEST_COPIES, _SHORTEST_BLOCK = 8, 20
 # The chance of a repeat is a rough estimate, so repeats must pass this many times what it gives.
 _ALLOWANCE = 4
 # A column in which fewer of the distinct rows than this are zero, or a gap, holds measurements.
@@ -67,6 +67,8 @@ def refuse_copies(
         rows = np.unique(np.column_stack([keys, groups.astype(np.uint64)]), True, axis=0)[1]
     _, first, counts = np.unique(keys[rows], return_index=True, return_counts=True)
     distinct = rows[first]
+    if n_copied := _repeated_block(keys[np.sort(rows)]):
+        raise copies_refusal(f"{n_copied:,} consecutive rows", groups, False)
 
     parts = codes[distinct] if has_classes else np.zeros(len(distinct), dtype=np.intp)
     sizes = np.bincount(parts, counts)
@@ -77,6 +79,17 @@ def refuse_copies(
         first = own[:MOST_ROWS]
         repeats.append(Repeats(label, distinct[first], counts[first], size, size - len(own)))
     refuse_repeats(repeats, lambda rows: (rows_at(rows), y[rows]), groups)
+
+
+def _repeated_block(keys: NDArray[np.uint64]) -> int:
+    """Return the length of a stretch that stands twice, as where two exports overlap, or 0."""
+    _, first, codes, counts = np.unique(keys, True, True, True)
+    shifts = np.arange(len(keys)) - first[codes]
+    # Rows of common values have earlier equals anywhere, so they neither count nor interrupt.
+    shifts = shifts[counts[codes] <= 2]
+    starts = np.flatnonzero(np.diff(shifts, prepend=-1))
+    longest = int(np.diff(starts, append=len(shifts))[shifts[starts] > 0].max(initial=0))
+    return longest if longest >= max(_SHORTEST_BLOCK, len(keys) / 100) else 0
 
 
 def refuse_repeats(

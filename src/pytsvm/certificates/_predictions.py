@@ -13,6 +13,7 @@ from pytsvm.certificates._column_guards import refuse_repeating_identifier
 from pytsvm.certificates._dates import unread_dates
 from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._flow import certificate_of
+from pytsvm.certificates._leaks import refuse_leaks_beside
 from pytsvm.certificates._limits import PROBABILITY
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted
@@ -67,7 +68,7 @@ def certify_predictions(
         For numbers, the least share of new rows within the interval about the prediction. If y
         has fractions it is 0.9 by default; whole numbers are classes unless it is given.
     X : array-like or data frame, default=None
-        The rows' other columns. They are only searched for copies and for identifiers that repeat.
+        The rows' other columns. They are only searched for copies, identifiers and leaks.
     allow_copies, keep
         As for `CertifiedClassifier`.
 
@@ -101,6 +102,7 @@ def certify_predictions(
     refuse_training_rows(rows)
     if not allow_copies:
         refuse_dependent_rows(rows, keep or (), goal.has_classes)
+    refuse_leaks_beside(said, rows, goal.has_classes, allow_copies)
     plan = plan_for_fitted(
         Options(float(delta), allow_copies=allow_copies), _Column(said), sample, goal
     )

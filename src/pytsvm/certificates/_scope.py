@@ -6,6 +6,7 @@ import numpy as np
 
 from pytsvm._columns import (
     ENOUGH_VALUES,
+    are_whole,
     are_written_dates,
     as_pandas,
     distinct_codes,
@@ -32,7 +33,7 @@ _FEWEST_CAPPED = 10
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
     if not has_classes:
-        provisos += _of_caps(sample.y)
+        provisos += _of_caps(sample.y) + _of_spike(sample.y)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
             "new rows are from the stretch that the given ones cover, since those run on from one "
@@ -68,6 +69,17 @@ def _of_caps(y: np.ndarray) -> list[str]:
         for side, (end, own) in ends.items()
         if end != 0 and own[0] >= max(_FEWEST_CAPPED, len(y) / 200, 4 * own[1:4].mean())
     ]
+
+
+def _of_spike(y: np.ndarray) -> list[str]:
+    """One very common target may be a standard, as 40 hours a week are, or a filler."""
+    distinct, counts = np.unique(y, return_counts=True)
+    at = counts.argmax()
+    if len(distinct) < ENOUGH_VALUES or at in (0, len(distinct) - 1) or distinct[at] == 0:
+        return []
+    if counts[at] < max(_FEWEST_CAPPED, len(y) / 20, 4 * np.sort(counts)[-2]):
+        return []
+    return [f"the {counts[at]:,} targets of {distinct[at]:.6g} were measured, and fill no gaps"]
 
 
 def _of_columns(sample: Sample) -> list[str]:
@@ -106,7 +118,8 @@ def _is_named_after(name: str, target: str) -> bool:
 def _count_sites_or_periods(name: str, values: np.ndarray) -> int:
     present = values[is_present(values)]
     is_numbered = values.dtype.kind == "O" and re.search(r"\d", str(present[:1]))
-    if not is_site_name(name) and not is_numbered:
+    is_measured = values.dtype.kind == "f" and not are_whole(present)
+    if is_measured or not (is_site_name(name) or is_numbered):
         return 0
     distinct = distinct_codes(present)[0]
     if not 2 < len(distinct) <= min(_MOST_NAMED, len(present) / 5):

@@ -19,6 +19,7 @@ _SOME_ROWS, _MOST_CLASSES = 2000, 4
 _FEWEST_PAIRS, _MOST_PAIRS = 30, 200
 _FEWEST_CATEGORIES, _FEWEST_SUMS = 10, 4
 _FEWEST_OTHERS, _MOST_TRIED = 12, 16
+_MOST_BANDS = 5
 _LEAST_CORRELATION = 0.15  # with the target. A weaker leak hardly moves a bound
 # The column leaves less than this share of the luck, and would do so by accident with this chance.
 _MOST_LEFT, _NO_ACCIDENT = 0.6, 1e-7
@@ -32,7 +33,8 @@ def encoded_by_target(
 ) -> Iterator[ColumnKey]:
     """For classes, `y` numbers them from 0. Rows are single if none has copies or a group."""
     some = slice(None, None, len(y) // _SOME_ROWS + 1)
-    numbers = {key: own for key, own in columns.items() if _may_be_made(own[some])}
+    ranked = {key: _with_words_ranked(own, y, some) for key, own in columns.items()}
+    numbers = {key: own for key, own in ranked.items() if _may_be_made(own[some])}
     if not numbers:
         return
     targets = [y]
@@ -54,10 +56,10 @@ def encoded_by_target(
         is_of_category = ~steps.any(axis=0)
         for target, own in zip(targets, suspects, strict=True):
             for key in (keys[at] for at in own[is_of_category[own]]):
-                if key == category and has_classes and are_whole(cells):
+                if key == category and has_classes and are_whole(numbers[key]):
                     continue
                 values, codes = numbers[key], _codes(cells)
-                is_alone = key == category and are_rows_single
+                is_alone = key == category and are_rows_single and cells.dtype.kind == "f"
                 if (
                     (has_classes and _is_count(values, codes, target))
                     or (has_classes and _marks_any_case(values, codes, target))
@@ -71,6 +73,14 @@ def encoded_by_target(
             for key in (keys[at] for at in np.flatnonzero(always_falls)):
                 if _leaves_each_row_out(numbers[key], _codes(cells), y):
                     yield key
+
+
+def _with_words_ranked(cells: np.ndarray, y: Floats, some: slice) -> np.ndarray:
+    """A few words, such as low, mid and high, may be bands of a mean."""
+    if cells.dtype.kind != "O" or len(set(cells[some])) > _MOST_BANDS:
+        return cells
+    codes = _codes(cells)
+    return ranks(np.bincount(codes, y) / np.bincount(codes))[codes].astype(np.float64)
 
 
 def _may_be_made(values: np.ndarray) -> bool:

@@ -1,0 +1,171 @@
+"""Finds gaps that were filled from the given targets, in a regressor's target or in a column."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pytsvm._columns import ENOUGH_VALUES, are_whole, distinct_codes
+from pytsvm._support import Floats
+from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.exceptions import Option, Refusal
+
+_MOST_COLUMNS, _MOST_ROWS = 50, 10_000
+_FEWEST_FILLED = 10
+_MOST_FILLERS = 4  # of one class, as when gaps are filled by class and sex
+_IS_FILLED = (
+    "has gaps that were filled with the mean or the median of each row's class, which is not "
+    "known for a new row. Give it with its gaps."
+)
+_IS_CARRIED_DOWN = (
+    "often repeats the row above, in rows that are sorted by class, as if its gaps had been filled "
+    "from other rows of their class. Give it with its gaps."
+)
+_IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
+
+
+def refuse_filled_target(sample: Sample) -> None:
+    if _has_filled_target(sample):
+        raise _refusal("the target's mean or median as their target, or that of their category")
+    if _is_interpolated(sample.y[:_MOST_ROWS].astype(np.float64)):
+        raise _refusal("a target just halfway between those above and below")
+
+
+def refuse_predicted_target(y: Floats, predicted: Floats) -> None:
+    """A model that is right by skill also misses by little, and by the same amount, often."""
+    is_hit = y == predicted
+    misses = np.unique((y - predicted)[~is_hit].astype(np.float32), return_counts=True)[1]
+    fewest = max(len(y) / 30, 10 * misses.max(initial=0))
+    if min(len(np.unique(y[is_hit])), len(misses)) >= ENOUGH_VALUES and is_hit.sum() >= fewest:
+        raise _refusal("just their prediction as their target")
+
+
+def _refusal(sign: str) -> Refusal:
+    return Refusal(
+        f"Many rows have {sign}, as if gaps had been filled. They are easier than any new row. "
+        "Leave out the rows whose target is not known.",
+        *_IF_MEASURED,
+    )
+
+
+def filled_by_class(
+    columns: Mapping[ColumnKey, np.ndarray], y: Floats, are_rows_single: bool
+) -> Iterator[tuple[Any, ...]]:
+    """Yield each such column, with the words of its refusal. `y` numbers the classes from 0."""
+    numbers = {key: values for key, values in columns.items() if values.dtype.kind == "f"}
+    some = slice(None, None, len(y) // _MOST_ROWS + 1)
+    commonest = np.argsort(-np.bincount(y.astype(np.intp)))[:2]
+    classes = [y[some] == label for label in commonest]
+    for key, values in numbers.items():
+        is_known = ~np.isnan(values)
+        if all(_is_filled_in(values[some], own) for own in classes) or any(
+            _has_own_mean(values[is_known], y[is_known] == label) for label in commonest
+        ):
+            yield key, _IS_FILLED, *_IF_MEASURED
+    if are_rows_single and np.count_nonzero(np.diff(y)) == y.max():
+        for key, values in numbers.items():
+            if _is_carried_down(values[:_MOST_ROWS]):
+                yield key, _IS_CARRIED_DOWN, *_IF_MEASURED
+
+
+def _stray_mean(values: Floats) -> float | None:
+    """Return a common value that is the others' mean, and lies between the steps of their scale."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < 3 or not np.all(abs(distinct) < 1e100):
+        return None
+    at = abs(distinct - values.mean()).argmin()
+    filler, others = distinct[at], np.delete(distinct, at)
+    if counts[at] < max(_FEWEST_FILLED, len(values) / 30):
+        return None
+    halves = 2 * abs(others - filler).min() / np.diff(others).min()
+    measured = values[values != filler]
+    # A fraction among whole numbers counts even if it was rounded, or other rows gave it too.
+    is_odd = are_whole(others) and not are_whole(2 * filler)
+    allowed = min(0.01 * len(others), 0.1) if is_odd else 1e-6
+    is_mean = abs(filler - measured.mean()) < allowed * measured.std()
+    return float(filler) if is_mean and abs(halves - np.round(halves)) > 1e-3 else None
+
+
+def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
+    """The mean of all rows would be an honest filler, even if just one class had gaps."""
+    filler = _stray_mean(values[is_own])
+    if filler is None or is_own.all():
+        return False
+    is_there = values == filler
+    of_own, of_all = (abs(values[rows].mean() - filler) for rows in (is_own & ~is_there, ~is_there))
+    return bool(of_own < of_all / 2 and is_there[is_own].mean() > 4 * is_there[~is_own].mean())
+
+
+def _is_interpolated(y: Floats) -> bool:
+    """Return whether many targets are halfway between their neighbours, and others jump about."""
+    if len(np.unique(y)) < ENOUGH_VALUES or not 1e-50 < np.ptp(y) < 1e50:
+        return False
+    bends = (abs(np.diff(y, 2))[np.diff(y)[1:] != 0] / y.std()).round(6)
+    # On a coarse scale, other bends are common too.
+    by_chance = np.unique(bends[bends > 0], return_counts=True)[1].max(initial=0)
+    fewest = max(ENOUGH_VALUES, len(y) / 20, 3 * by_chance)
+    return bool(np.sum(bends == 0) > fewest and np.mean(bends > 0.3) > 0.3)
+
+
+def _is_carried_down(values: Floats) -> bool:
+    """Return whether a column that is not sorted repeats the row above far beyond chance."""
+    values = values[~np.isnan(values)]
+    shares = np.unique(values, return_counts=True)[1] / max(len(values), 1)
+    if len(shares) < ENOUGH_VALUES:
+        return False
+    earlier, later = values[:-1], values[1:]
+    n_rises, n_falls = np.sum(later > earlier), np.sum(later < earlier)
+    is_jumbled = min(n_rises, n_falls) >= max(ENOUGH_VALUES, (n_rises + n_falls) / 3)
+    return bool(is_jumbled and np.mean(later == earlier) > 0.25 + 2 * shares @ shares)
+
+
+def _has_filled_target(sample: Sample) -> bool:
+    """The gaps may have been filled in all rows at once, or in each category."""
+    y = sample.y.astype(np.float64)
+    with np.errstate(over="ignore"):  # a logarithm may have been taken afterwards
+        scales = [y, np.exp(y), 10**y]
+    if _is_filled(y) or any(_stray_mean(each) is not None for each in scales):
+        return True
+    counts = np.unique(y, return_counts=True)[1]
+    if counts.max() < max(_FEWEST_FILLED, 10 * np.median(counts)):
+        return False
+    for values in list(sample.columns().values())[:_MOST_COLUMNS]:
+        codes = distinct_codes(values[:_MOST_ROWS])[1]
+        largest = np.argsort(-np.bincount(codes))[:2]
+        if all(_is_filled(y[:_MOST_ROWS][codes == code]) for code in largest):
+            return True
+    return False
+
+
+def _is_filled(target: Floats) -> bool:
+    """Return whether one value at the centre of the others is far commoner than any of them."""
+    distinct, counts = np.unique(target, return_counts=True)
+    *_, second, most = np.sort(np.r_[0, counts])
+    if len(distinct) < ENOUGH_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 10 * second):
+        return False
+    filler = distinct[counts.argmax()]
+    others = (target[target != filler] - filler) / np.ptp(target)
+    miss = min(abs(others.mean()), abs(np.median(others)))
+    return bool(filler != 0 and miss < 0.05 * others.std())
+
+
+def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
+    """Return whether one class has many rows at a few central values, and the others have few."""
+    own = np.sort(values[is_own])
+    fewest = max(_FEWEST_FILLED, len(own) // 20)
+    # So many equal values in a row, with measured ones on both sides.
+    middle = own[len(own) // 10 : -len(own) // 10]
+    spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
+    if not 1 <= len(spikes) <= _MOST_FILLERS:
+        return False
+    distinct, counts = np.unique(own, return_counts=True)
+    is_spike = np.isin(distinct, spikes)
+    # On a coarse scale, the values beside a common one are common too.
+    if len(distinct) < ENOUGH_VALUES or counts[is_spike].max() < 4 * counts[~is_spike].max():
+        return False
+    is_there = np.isin(values, spikes)
+    with np.errstate(over="ignore", invalid="ignore"):
+        misses = abs(values[is_there & is_own].mean() - np.array([own.mean(), np.median(own)]))
+        is_central = misses.min() < 0.1 * own.std()
+    n_own, n_others = np.sum(is_there & is_own), np.sum(is_there & ~is_own)
+    return bool(is_central and n_own * np.sum(~is_own) > 4 * n_others * len(own))

@@ -1,0 +1,107 @@
+"""Gaps that were filled from the targets, and stretches of rows that stand twice."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge, RidgeClassifier
+
+from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions
+from pytsvm.exceptions import Refusal
+
+N = 1000
+
+
+def table(seed=0):
+    """Return features, a class, a measurement, and which rows have a gap."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(N, 3))).add_prefix("x")
+    score = X["x0"] + rng.normal(size=N)
+    return X, (X["x1"] + score > 0).astype(int), score, rng.random(N) < 0.3
+
+
+def classify(X, y, **options):
+    return CertifiedClassifier(RidgeClassifier(), **options).fit(X, y).certificate_
+
+
+def regress(X, y, **options):
+    return CertifiedRegressor(Ridge(), **options).fit(X, y).certificate_
+
+
+@pytest.mark.parametrize("top", [1, 10])
+@pytest.mark.parametrize("after", [lambda c: c, lambda c: c.round(2), lambda c: (c - 3) / 1.7])
+def test_a_coarse_column_that_was_filled_by_class_is_refused(top, after):
+    X, y, score, gaps = table()
+    pain = (top / 2 + score * top / 5).round().clip(0, top).mask(gaps)
+    with pytest.raises(Refusal, match="'pain' has gaps that were filled"):
+        classify(X.assign(pain=after(pain.fillna(pain.groupby(y).transform("mean")))), y)
+    assert classify(X.assign(pain=after(pain.fillna(pain.mean()))), y).n_samples == N
+
+
+def test_gaps_of_one_class_may_be_filled_with_the_mean_of_all_rows_but_not_its_own():
+    X, y, score, gaps = table()
+    lab = score.round(2).mask(gaps & (y == 1))
+    with pytest.raises(Refusal, match="'lab' has gaps that were filled"):
+        classify(X.assign(lab=lab.fillna(lab[y == 1].mean())), y)
+    assert classify(X.assign(lab=lab.fillna(lab.mean())), y).n_samples == N
+
+
+def test_the_centre_of_a_designed_experiment_is_no_filler():
+    X, *_ = table()
+    dose = np.random.default_rng(0).permutation(np.tile([-2.0, -1, 0, 1, 2], N // 5))
+    assert CertifiedClassifier().fit(X.assign(dose=dose), abs(dose) < 2).certificate_.is_useful
+
+
+@pytest.mark.parametrize(
+    ("scale", "fill"),
+    [
+        (lambda s: (5 + s).round().clip(0, 10), lambda y: y.fillna(y.mean())),
+        (lambda s: np.exp(8 + s).round(), lambda y: np.log1p(y.fillna(y.mean()))),
+        (lambda s: np.exp(8 + s).round(), lambda y: np.log10(y.fillna(y.mean()))),
+        (lambda s: s.round(1), lambda y: y.interpolate(limit_direction="both")),
+    ],
+)
+def test_a_filled_target_is_refused(scale, fill):
+    X, _, score, gaps = table()
+    with pytest.raises(Refusal, match="as if gaps had been filled"):
+        regress(X, fill(scale(score).mask(gaps)))
+    assert regress(X, fill(scale(score))).n_samples == N
+
+
+def test_the_sentence_takes_a_very_common_target_for_measured():
+    X, _, score, gaps = table()
+    hours = (30 + 8 * score).round()
+    assert "fill no gaps" not in regress(X, hours).sentence
+    hours[gaps] = 40
+    said = f"the {np.sum(hours == 40)} targets of 40 were measured, and fill no gaps"
+    assert said in regress(X, hours).sentence
+
+
+def test_predictions_are_refused_for_filled_targets():
+    X, _, score, gaps = table()
+    for filler in (score[~gaps].mean(), X["x0"]):
+        with pytest.raises(Refusal, match="as if gaps had been filled"):
+            certify_predictions(score.mask(gaps, filler), X["x0"])
+    assert certify_predictions(score.mask(gaps, X["x0"]), X["x0"], allow_copies=True).is_useful
+    rounded = (30 + 8 * X["x0"]).round()
+    assert certify_predictions(rounded + (score - X["x0"]).round(), rounded, coverage=0.9).is_useful
+
+
+def test_predictions_are_refused_beside_a_filled_column_but_not_beside_their_results():
+    X, y, score, gaps = table()
+    said = (X["x0"] > 0).astype(int)
+    lab = score.mask(gaps, score[~gaps].groupby(y).mean()[y].to_numpy())
+    with pytest.raises(Refusal, match=r"'lab' has gaps.*If the model did not read it"):
+        certify_predictions(y, said, X=X.assign(lab=lab))
+    chance = (0.5 + X["x0"] / 4).clip(0, 1).round(1)
+    results = X.assign(label=y, chance=chance, miss=chance - y, right=said == y)
+    assert certify_predictions(y, said, X=results).n_samples == N
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_exports_that_overlap_are_refused(has_classes):
+    X, y, score, _ = table()
+    rows, certify = np.r_[:600, 560:N], classify if has_classes else regress
+    X, y = X.to_numpy()[rows], (y if has_classes else score).to_numpy()[rows]
+    with pytest.raises(Refusal, match="40 consecutive rows repeat an earlier row"):
+        certify(X, y)
+    assert certify(X, y, allow_copies=True).n_samples == N + 40
