@@ -13,7 +13,8 @@ def small_samples(monkeypatch):
     monkeypatch.setattr(_sampling, "SAMPLE_ROWS", 300)
 
 
-@pytest.fixture(scope="package")
+# Its threads must end before any test that traces memory, which would count theirs too.
+@pytest.fixture(scope="module")
 def client():
     options = {
         "host": "127.0.0.1",

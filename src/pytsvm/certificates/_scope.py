@@ -18,6 +18,7 @@ from pytsvm._columns import (
     names_periods,
     quoted,
 )
+from pytsvm._support import affordable_rows, is_dask_array
 from pytsvm.certificates._dates import as_dates, unread_dates
 from pytsvm.certificates._excerpts import Excerpts
 from pytsvm.certificates._rows import column_names, take
@@ -131,7 +132,8 @@ def _is_an_undated_series(sample: Sample, has_classes: bool) -> bool:
     """With dates, a trial on the latest rows shows whether that matters."""
     if sample.whole is not None or sample.groups is not None or sample.time is not None:
         return False
-    rows = np.arange(min(len(sample.y), _MOST_ROWS))
+    most = affordable_rows(sample.X.shape[1]) if is_dask_array(sample.X) else _MOST_ROWS
+    rows = np.arange(min(len(sample.y), _MOST_ROWS, most))
     excerpts = Excerpts.of(Sample(take(sample.X, rows), sample.y[rows]), has_classes)
     if excerpts is None or not len(excerpts.columns):
         return False
