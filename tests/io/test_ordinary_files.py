@@ -509,12 +509,16 @@ def test_a_target_below_a_limit_is_to_be_written_as_a_number(write):
 
 
 @pytest.mark.parametrize("unit", ["", " €"])
-def test_thousands_beside_hundreds_are_not_settled_by_another_columns_point(write, unit):
-    def row(i):
-        rent = f"{600 + i * 137 % 1300:,}".replace(",", ".")
-        return f"{i * 7 % 31 / 10},{rent}{unit},{'pq'[i % 2]}"
+@pytest.mark.parametrize(("mark", "other"), [".,", ",."])
+def test_thousands_beside_hundreds_are_not_taken_for_decimals(write, unit, mark, other):
+    def saved(grouping):
+        def row(i):
+            rent = f"{600 + i * 137 % 1300:,}".replace(",", grouping)
+            return f"{i * 7 % 5}{mark}{i % 9};{rent}{unit};{'pq'[i % 2]}"
 
-    path = write(lines("km,rent,y", row))
+        return write(lines("km;rent;y", row))
+
     with pytest.raises(ValueError, match="Write the numbers of all columns alike"):
-        read_data(path)
-    assert read_data(path, decimal=".")[0]["rent"][3] == 1.011
+        read_data(saved(mark))
+    assert read_data(saved(mark), decimal=mark)[0]["rent"][3] == 1.011
+    assert read_data(saved(other))[0]["rent"][3] == 1011

@@ -130,8 +130,8 @@ def settle_notations(
                 is_text = table.format.startswith(EXCEL) and form != ","
                 if is_text or (not form and _may_group_thousands(column, table)):
                     column.text.refuse(column.text.ambiguous, *ASK_FOR_MARK)
-                if form == "." and _has_hundreds(column):
-                    way_out = "Write the numbers of all columns alike, or say --decimal ."
+                if form and _has_hundreds(column, form):
+                    way_out = f"Write the numbers of all columns alike, or say --decimal {form}"
                     column.text.refuse(column.text.ambiguous, ASK_FOR_MARK[0], way_out)
                 # Semicolons are what spreadsheets use where the decimal mark is a comma.
                 form = _unshown_mark(column, form, not others and table.separator != ";")
@@ -182,14 +182,15 @@ def _may_group_thousands(column: Column, table: Table) -> bool:
     return bool((count >= 5 and is_odd.any()) or (count >= 20 and table.separator in ("\t", "|")))
 
 
-def _has_hundreds(column: Column) -> bool:
-    """Several whole numbers such as 676 beside 1.805 outweigh what other columns show."""
+def _has_hundreds(column: Column, mark: str) -> bool:
+    """Several whole numbers such as 676 beside 1.805 outweigh the `mark` of other columns."""
     if isinstance(column, NumberColumn) and column.mark is None:
         return False
     text = column.text
-    sizes = abs(text.under["."])
-    is_hundreds = (sizes >= 100) & (sizes < 1000) & ~text.ambiguous
-    return bool(min(text.ambiguous.sum(), is_hundreds.sum()) >= 5)
+    sizes = abs(text.under[mark])
+    has_decimals = text.ambiguous & (sizes < 1000)
+    is_hundreds = ~text.ambiguous & (sizes >= 100) & (sizes < 1000)
+    return bool(min(has_decimals.sum(), is_hundreds.sum()) >= 5)
 
 
 def stored_notations(
