@@ -65,9 +65,12 @@ def refuse_copies(
     rows = np.arange(len(y))
     if groups is not None:  # a group is never divided, so copies within one do no harm
         rows = np.unique(np.column_stack([keys, groups.astype(np.uint64)]), True, axis=0)[1]
-    _, first, counts = np.unique(keys[rows], return_index=True, return_counts=True)
+        rows.sort()
+    _, first, kinds, counts = np.unique(
+        keys[rows], return_index=True, return_inverse=True, return_counts=True
+    )
     distinct = rows[first]
-    if n_copied := _repeated_block(keys[np.sort(rows)]):
+    if n_copied := _repeated_block(first[kinds], counts[kinds]):
         raise copies_refusal(f"{n_copied:,} consecutive rows", groups, False)
 
     parts = codes[distinct] if has_classes else np.zeros(len(distinct), dtype=np.intp)
@@ -81,15 +84,17 @@ def refuse_copies(
     refuse_repeats(repeats, lambda rows: (rows_at(rows), y[rows]), groups)
 
 
-def _repeated_block(keys: NDArray[np.uint64]) -> int:
-    """Return the length of a stretch that stands twice, as where two exports overlap, or 0."""
-    _, first, codes, counts = np.unique(keys, True, True, True)
-    shifts = np.arange(len(keys)) - first[codes]
+def _repeated_block(first: Indices, counts: Indices) -> int:
+    """Return the length of a stretch that stands twice, as where two exports overlap, or 0.
+
+    Each row is given by where its equal first stands, and by how often it occurs.
+    """
+    shifts = np.arange(len(first)) - first
     # Rows of common values have earlier equals anywhere, so they neither count nor interrupt.
-    shifts = shifts[counts[codes] <= 2]
+    shifts = shifts[counts <= 2]
     starts = np.flatnonzero(np.diff(shifts, prepend=-1))
     longest = int(np.diff(starts, append=len(shifts))[shifts[starts] > 0].max(initial=0))
-    return longest if longest >= max(_SHORTEST_BLOCK, len(keys) / 100) else 0
+    return longest if longest >= max(_SHORTEST_BLOCK, len(first) / 100) else 0
 
 
 def refuse_repeats(

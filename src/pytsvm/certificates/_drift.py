@@ -95,7 +95,8 @@ def _of_units(values: np.ndarray, groups: Indices | None) -> Floats:
     """Return each row's value, or the mean of each group's."""
     if groups is None:
         return values.astype(np.float64)
-    return np.bincount(ranks(groups), values) / np.bincount(ranks(groups))
+    codes = ranks(groups)
+    return np.bincount(codes, values) / np.bincount(codes)
 
 
 def _residuals(fit: CertifiedFit) -> Floats | None:

@@ -16,7 +16,7 @@ from pytsvm._support import (
     is_sparse,
     select_columns,
 )
-from pytsvm.certificates._examined import Examined
+from pytsvm.certificates._examined import Examined, first_of_each
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.population import as_numbers, short_hashes
@@ -77,7 +77,7 @@ class Excerpts:
         """Return the first distinct rows in this order."""
         rows, groups = order[:MOST_ROWS], self.sample.groups
         hashes = short_hashes(self.sample.row_digests[rows])
-        rows = rows[np.sort(np.unique(hashes, return_index=True)[1])]
+        rows = rows[first_of_each(hashes)]
         owners = np.arange(len(rows)) if groups is None else groups[rows]
         numbers, is_text = _numbers(self.table, rows, self.columns), self.is_text[self.columns]
         if self.centred_by is not None:

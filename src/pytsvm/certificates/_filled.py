@@ -55,11 +55,10 @@ def filled_by_class(
     numbers = {key: values for key, values in columns.items() if values.dtype.kind == "f"}
     some = slice(None, None, len(y) // _MOST_ROWS + 1)
     commonest = np.argsort(-np.bincount(y.astype(np.intp)))[:2]
-    classes = [y[some] == label for label in commonest]
+    classes = [y == label for label in commonest]
     for key, values in numbers.items():
-        is_known = ~np.isnan(values)
-        if all(_is_filled_in(values[some], own) for own in classes) or any(
-            _has_own_mean(values[is_known], y[is_known] == label) for label in commonest
+        if all(_is_filled_in(values[some], own[some]) for own in classes) or any(
+            _has_own_mean(values, own) for own in classes
         ):
             yield key, _IS_FILLED, *_IF_MEASURED
     if are_rows_single and np.count_nonzero(np.diff(y)) == y.max():
@@ -70,15 +69,15 @@ def filled_by_class(
 
 def _stray_mean(values: Floats) -> float | None:
     """Return a common value that is the others' mean, and lies between the steps of their scale."""
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < 3 or not np.all(abs(distinct) < 1e100):
+    if not len(values) or not np.all(abs(values) < 1e100):
         return None
-    at = abs(distinct - values.mean()).argmin()
-    filler, others = distinct[at], np.delete(distinct, at)
-    if counts[at] < max(_FEWEST_FILLED, len(values) / 30):
+    filler = values[abs(values - values.mean()).argmin()]
+    measured = values[values != filler]
+    if len(values) - len(measured) < max(_FEWEST_FILLED, len(values) / 30):
+        return None
+    if len(others := np.unique(measured)) < 2:
         return None
     halves = 2 * abs(others - filler).min() / np.diff(others).min()
-    measured = values[values != filler]
     # A fraction among whole numbers counts even if it was rounded, or other rows gave it too.
     is_odd = are_whole(others) and not are_whole(2 * filler)
     allowed = min(0.01 * len(others), 0.1) if is_odd else 1e-6
@@ -88,6 +87,8 @@ def _stray_mean(values: Floats) -> float | None:
 
 def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
     """The mean of all rows would be an honest filler, even if just one class had gaps."""
+    is_known = ~np.isnan(values)
+    values, is_own = values[is_known], is_own[is_known]
     filler = _stray_mean(values[is_own])
     if filler is None or is_own.all():
         return False

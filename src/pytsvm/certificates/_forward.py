@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats
+from pytsvm.certificates._examined import first_of_each
 from pytsvm.certificates._plan import Plan, Selection
 from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._tuning import score_fold
@@ -27,7 +28,7 @@ def try_forward(plan: Plan, selection: Selection, dates: Floats, cut: float) -> 
     """The latest rows are those from `cut` on. Return None if the rows are too few."""
     rows = np.random.default_rng(0).permutation(len(dates))
     if plan.sample.groups is not None:  # one row stands for its group
-        rows = rows[np.sort(np.unique(plan.sample.groups[rows], return_index=True)[1])]
+        rows = rows[first_of_each(plan.sample.groups[rows])]
     early, latest = rows[dates[rows] < cut], rows[dates[rows] >= cut][:_MOST_TRIED]
     tried, learnt = np.split(early, [min(len(early) // 3, _MOST_TRIED)])
     if min(len(tried), len(latest)) < _FEWEST_TRIED:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates._examined import Examined
+from pytsvm.certificates._examined import Examined, first_of_each
 
 _FEWEST_ROWS = 30
 _MOST_CLASSES = 12
@@ -30,7 +30,7 @@ def find_interpolated(rows: Examined) -> int | None:
     sizes = np.bincount(rows.classes)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_CLASSES]
     # A patient's visits may well lie on a line, and a group is never divided.
-    singles = np.sort(np.unique(rows.owners, return_index=True)[1])
+    singles = first_of_each(rows.owners)
     members = [singles[rows.classes[singles] == each] for each in largest]
     members = [own for own in members if len(own) >= _FEWEST_ROWS]
     if len(members) < 2:

@@ -18,7 +18,7 @@ from pytsvm._columns import (
     names_periods,
     quoted,
 )
-from pytsvm._support import affordable_rows, is_dask_array
+from pytsvm._support import Indices, affordable_rows, is_dask_array
 from pytsvm.certificates._dates import as_dates, unread_dates
 from pytsvm.certificates._excerpts import Excerpts
 from pytsvm.certificates._rows import column_names, take
@@ -34,7 +34,7 @@ _FEWEST_CAPPED = 10
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
     if not has_classes:
-        provisos += _of_caps(sample.y) + _of_spike(sample.y)
+        provisos += _of_target(sample.y)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
             "new rows are from the stretch that the given ones cover, since those run on from one "
@@ -59,26 +59,29 @@ def _follows_later_groups_less(sample: Sample) -> bool:
     return bool(is_late.any() and spans[is_late].mean() < 0.75 * np.nanmean(spans[~is_late]))
 
 
-def _of_caps(y: np.ndarray) -> list[str]:
-    """Many targets at the very end were cut off there, by the source or afterwards."""
+def _of_target(y: np.ndarray) -> list[str]:
     distinct, counts = np.unique(y, return_counts=True)
     if len(distinct) < ENOUGH_VALUES:
         return []
+    return _of_caps(distinct, counts) + _of_spike(distinct, counts)
+
+
+def _of_caps(distinct: np.ndarray, counts: Indices) -> list[str]:
+    """Many targets at the very end were cut off there, by the source or afterwards."""
     ends = {"below": (distinct[0], counts), "above": (distinct[-1], counts[::-1])}
     return [
         f"a target {side} {end:.6g} counts as {end:.6g} in new rows too"
         for side, (end, own) in ends.items()
-        if end != 0 and own[0] >= max(_FEWEST_CAPPED, len(y) / 200, 4 * own[1:4].mean())
+        if end != 0 and own[0] >= max(_FEWEST_CAPPED, counts.sum() / 200, 4 * own[1:4].mean())
     ]
 
 
-def _of_spike(y: np.ndarray) -> list[str]:
+def _of_spike(distinct: np.ndarray, counts: Indices) -> list[str]:
     """One very common target may be a standard, as 40 hours a week are, or a filler."""
-    distinct, counts = np.unique(y, return_counts=True)
     at = counts.argmax()
-    if len(distinct) < ENOUGH_VALUES or at in (0, len(distinct) - 1) or distinct[at] == 0:
+    if at in (0, len(distinct) - 1) or distinct[at] == 0:
         return []
-    if counts[at] < max(_FEWEST_CAPPED, len(y) / 20, 4 * np.sort(counts)[-2]):
+    if counts[at] < max(_FEWEST_CAPPED, counts.sum() / 20, 4 * np.sort(counts)[-2]):
         return []
     return [f"the {counts[at]:,} targets of {distinct[at]:.6g} were measured, and fill no gaps"]
 

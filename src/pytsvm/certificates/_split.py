@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from pytsvm._support import Floats, Indices
+from pytsvm.certificates._examined import first_of_each
 from pytsvm.exceptions import Option, Refusal
 
 USUAL_PRIOR = 0.5
@@ -82,7 +83,7 @@ def draw_certifying(n_rows: int, n_certifying: int, seed: int) -> Indices:
     drawn = np.empty(0, dtype=np.int64)
     while len(drawn) < n_certifying:
         drawn = np.r_[drawn, random.randint(n_rows, size=n_certifying, dtype=np.int64)]
-        drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+        drawn = drawn[first_of_each(drawn)]
     return drawn[:n_certifying]
 
 

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._copies import are_copies
-from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
+from pytsvm.certificates._examined import FEWEST_SETS, Examined, first_of_each, ranks
 
 _MOST_PAIRS, _PAIRS_OF_A_SET = 1000, 10
 _MOST_STARTS = 3
@@ -93,7 +93,7 @@ def _harmful_repeats(
 ) -> int:
     """Count the rows that repeat a set, if they are many and share its target. Else return 0."""
     owners, n_sets = examined.owners[order], int(sets.max()) + 1
-    rows = np.sort(np.unique(sets * (owners.max() + 1) + owners, return_index=True)[1])
+    rows = first_of_each(sets * (owners.max() + 1) + owners)
     n_repeats = len(rows) - n_sets
     if n_repeats < _LEAST_REPEATS * len(rows):
         return 0

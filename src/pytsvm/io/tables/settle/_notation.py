@@ -126,13 +126,7 @@ def settle_notations(
             others = [each for each in _FORMS[kind] if each in shown]
             form = others[0] if len(others) == 1 else None
             if kind == "number":
-                # A sheet's stored numbers have a point here, and show nothing of its texts.
-                is_text = table.format.startswith(EXCEL) and form != ","
-                if is_text or (not form and _may_group_thousands(column, table)):
-                    column.text.refuse(column.text.ambiguous, *ASK_FOR_MARK)
-                if form and _has_hundreds(column, form):
-                    way_out = f"Write the numbers of all columns alike, or say --decimal {form}"
-                    column.text.refuse(column.text.ambiguous, ASK_FOR_MARK[0], way_out)
+                _check_thousands(column, form, table)
                 # Semicolons are what spreadsheets use where the decimal mark is a comma.
                 form = _unshown_mark(column, form, not others and table.separator != ";")
         unit = _usual_unit(column, table) if kind == "number" else None
@@ -172,21 +166,29 @@ def _unshown_mark(column: Column, mark: str | None, may_be_point: bool) -> str |
     return mark or ("." if column.ambiguous.any() else None)
 
 
-def _may_group_thousands(column: Column, table: Table) -> bool:
-    """Three decimals in every cell are odd in euros, beside 676, or often between tabs or bars."""
+def _check_thousands(column: Column, mark: str | None, table: Table) -> None:
+    """Refuse cells such as 1.805 unless the `mark` that other columns show can be trusted."""
     if isinstance(column, NumberColumn) and column.mark is None:
-        return False
+        return
     text = column.text
+    # A sheet's stored numbers have a point here, and show nothing of its texts.
+    is_sheet = table.format.startswith(EXCEL) and mark != ","
+    if is_sheet or (not mark and _may_group_thousands(text, table)):
+        text.refuse(text.ambiguous, *ASK_FOR_MARK)
+    if mark and _has_hundreds(text, mark):
+        way_out = f"Write the numbers of all columns alike, or say --decimal {mark}"
+        text.refuse(text.ambiguous, ASK_FOR_MARK[0], way_out)
+
+
+def _may_group_thousands(text: TextColumn, table: Table) -> bool:
+    """Three decimals in every cell are odd in euros, beside 676, or often between tabs or bars."""
     is_odd = (text.units == "€") | ((abs(text.under["."]) >= 100) & ~text.ambiguous)
     count = text.ambiguous.sum()
     return bool((count >= 5 and is_odd.any()) or (count >= 20 and table.separator in ("\t", "|")))
 
 
-def _has_hundreds(column: Column, mark: str) -> bool:
+def _has_hundreds(text: TextColumn, mark: str) -> bool:
     """Several whole numbers such as 676 beside 1.805 outweigh the `mark` of other columns."""
-    if isinstance(column, NumberColumn) and column.mark is None:
-        return False
-    text = column.text
     sizes = abs(text.under[mark])
     has_decimals = text.ambiguous & (sizes < 1000)
     is_hundreds = ~text.ambiguous & (sizes >= 100) & (sizes < 1000)
