@@ -18,6 +18,7 @@ from pytsvm._columns._counters import (
 from pytsvm._columns._dates import (
     CLOCK,
     HALF_CONVERTED,
+    SECONDS_PER_DAY,
     are_half_converted,
     have_swapped_days,
     is_date,

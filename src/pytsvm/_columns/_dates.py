@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 # The unit of a time of day or a duration, which is read in days, as a spreadsheet stores it.
 CLOCK = "h:mm"
+SECONDS_PER_DAY = 86_400
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(?:[ T,]+\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pytsvm._columns import quoted
+from pytsvm._columns import SECONDS_PER_DAY, quoted
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._risks import RISKS
@@ -25,7 +25,6 @@ QUARTILES = (0.25, 0.5, 0.75)
 # A column of numbers with no more values than this is one of categories.
 _FEW_VALUES = 10
 _MOST_CATEGORIES = 200
-_SECONDS_PER_DAY = 86_400
 
 
 class Subgroup(NamedTuple):
@@ -138,7 +137,7 @@ def round_edges(column: Column, levels: Sequence[float]) -> Floats:
     neighbours = itertools.pairwise(sorted({least, *edges, most}))
     step = 2 * statistics.median(high / 2 - low / 2 for low, high in neighbours)
     if column.kind == "date":
-        per_day = 1 if step >= 2 else _SECONDS_PER_DAY
+        per_day = 1 if step >= 2 else SECONDS_PER_DAY
         edges = [math.floor(edge * per_day + 1e-3) / per_day for edge in edges]
     else:
         decimals = 1 - math.floor(math.log10(min(max(step, 1e-290), 1e290)))
@@ -149,7 +148,7 @@ def round_edges(column: Column, levels: Sequence[float]) -> Floats:
 def value_text(column: Column, value: float) -> str:
     if column.kind != "date" or math.isinf(value):
         return f"{value:.15g}"
-    moment = np.datetime64(round(value * _SECONDS_PER_DAY), "s")
+    moment = np.datetime64(round(value * SECONDS_PER_DAY), "s")
     return str(moment).removesuffix("T00:00:00").replace("T", " ")
 
 
@@ -159,7 +158,7 @@ def _given_edges(division: Division) -> Floats:
         if column.kind == "text":
             raise ValueError("it holds text")
         if column.kind == "date":
-            numbers = np.array(edges, dtype="M8[s]", ndmin=1).astype(float) / _SECONDS_PER_DAY
+            numbers = np.array(edges, dtype="M8[s]", ndmin=1).astype(float) / SECONDS_PER_DAY
         else:
             numbers = np.array(edges, dtype=float, ndmin=1)
         if not np.isfinite(numbers).all():

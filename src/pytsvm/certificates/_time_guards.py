@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pytsvm._columns import ENOUGH_VALUES, follows_row_order, name_words, quoted
+from pytsvm._columns import ENOUGH_VALUES, SECONDS_PER_DAY, follows_row_order, name_words, quoted
 from pytsvm._support import Floats
 from pytsvm.certificates._dates import calendar_dates
 from pytsvm.certificates._examined import ranks
@@ -11,7 +11,6 @@ from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import Column
 
 _PARTS_OF_A_YEAR = {"month": 12, "mo": 12, "week": 53, "quarter": 4, "day": 366}
-_SECONDS_PER_DAY = 86_400
 
 
 def refuse_false_time(sample: Sample) -> None:
@@ -66,7 +65,7 @@ def _as_clock(time: Column) -> str | None:
     days = time.numbers
     if days.min() < 0 or days.max() >= 1 or np.allclose(days, days.round(4), rtol=0, atol=1e-9):
         return None
-    seconds, steps = days * _SECONDS_PER_DAY, np.diff(days)
+    seconds, steps = days * SECONDS_PER_DAY, np.diff(days)
     is_clock = np.allclose(seconds, seconds.round(), rtol=0, atol=1e-6)
     is_one_day = (steps >= 0).all() or (steps <= 0).all()
     return "is a time of day, without its date" if is_clock and not is_one_day else None

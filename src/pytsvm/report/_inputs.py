@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from pytsvm._columns import counted, listed, quoted
+from pytsvm._columns import SECONDS_PER_DAY, counted, listed, quoted
 from pytsvm._encoding import TableEncoder
 from pytsvm._support import count_rows, is_sparse, public_in
 from pytsvm.certificates import Certificate
@@ -17,7 +17,6 @@ from pytsvm.report._table import Row, Table
 
 _MOST_CLASSES = 20
 _MOST_CATEGORIES = 3
-_SECONDS_PER_DAY = 86_400
 
 
 def population_facts(subject: Subject) -> list[tuple[str, str]]:
@@ -135,7 +134,7 @@ def _range(column: Column) -> str:
 
 def _value_text(kind: str, value: float) -> str:
     if kind == "date":
-        return str(np.datetime64(round(value * _SECONDS_PER_DAY), "s").astype("datetime64[D]"))
+        return str(np.datetime64(round(value * SECONDS_PER_DAY), "s").astype("datetime64[D]"))
     return figure(value)
 
 

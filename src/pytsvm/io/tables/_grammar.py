@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 
-from pytsvm._columns import CLOCK
+from pytsvm._columns import CLOCK, SECONDS_PER_DAY
 from pytsvm._columns import is_date as is_date
 
 
@@ -78,7 +78,7 @@ def _days_on(clock: re.Match[str]) -> float:
     if half and hours <= 12:
         hours = hours % 12 + (12 if half in "pP" else 0)
     total = 3600 * hours + 60 * int(minutes) + float((seconds or "0").replace(",", "."))
-    return -total / 86400 if sign else total / 86400
+    return (-total if sign else total) / SECONDS_PER_DAY
 
 
 def is_number(text: str) -> bool:
