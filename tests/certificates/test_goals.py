@@ -528,3 +528,32 @@ def test_a_cost_at_another_prevalence_is_compared_with_a_constant_rule_there():
     assert rare.bound("cost").high > 20 * 0.02
     assert not rare.is_useful
     assert "always predicting 0, whose mean cost there is 0.4" in rare.sentence
+
+
+def _area_under_risk_coverage(is_wrong, scores):
+    """The mean, over how many of the surest rows are accepted, of their errors per given row."""
+    return np.cumsum(is_wrong[np.argsort(-abs(scores))]).mean() / len(scores)
+
+
+def test_under_max_error_the_table_model_is_tuned_to_rank_its_errors_last():
+    X, y = blobs(600)
+    model = CertifiedClassifier(max_error=0.2, random_state=0).fit(X, y)
+    table, record = model.estimator_, model.certificate_.record
+    left_out = table.out_of_fold_
+    is_wrong = left_out.predictions != y[model.prior_indices_][left_out.rows]
+    assert record.tuned_by == "area under the risk-coverage curve"
+    assert record.cv_error == pytest.approx(_area_under_risk_coverage(is_wrong, left_out.scores))
+    assert 0 < record.cv_error == min(each["cv_error"] for each in table.search_results_)
+
+
+def test_under_max_error_a_grid_is_searched_by_the_same_area():
+    X, y = blobs(600)
+    model = CertifiedClassifier(SVC(), param_grid={"C": [0.1, 100]}, max_error=0.2).fit(X, y)
+    X, y = X[model.prior_indices_], y[model.prior_indices_]
+    for result in model.search_results_:
+        areas = []
+        for train, test in stratified_folds(y):
+            fitted = SVC(**result["params"]).fit(X[train], y[train])
+            is_wrong = fitted.predict(X[test]) != y[test]
+            areas.append(_area_under_risk_coverage(is_wrong, fitted.decision_function(X[test])))
+        assert result["cv_error"] == pytest.approx(np.mean(areas), rel=0.02)

@@ -1,7 +1,7 @@
 """The table model for classes."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -35,6 +35,8 @@ from pytsvm.auto._tuning import Folded
 from pytsvm.cells import LocalSVC
 from pytsvm.estimators import SVC, class_weights
 from pytsvm.exceptions import Option, Refusal
+
+Loss = Callable[[NDArray[np.bool_], Any], Floats]
 
 
 def _has_probabilities(estimator: "AutoSVC") -> bool:
@@ -122,6 +124,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         groups: ArrayLike | None = None,
         *,
         time: ArrayLike | None = None,
+        loss: Loss | None = None,
     ) -> "AutoSVC":
         """Learn the warp, tune the last step and fit it.
 
@@ -131,6 +134,9 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         y : array-like of shape (n_samples,)
             Their labels.
         {beside_rows}
+        loss : callable, default=None
+            What tuning minimises in place of the error rate. ``loss(is_wrong, scores)`` returns a
+            number for each row that was left out, whose scores are as in `decision_function`.
 
         Returns
         -------
@@ -140,7 +146,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         self._check_parameters()
         require_targets(self, y)
         if is_dask(X):
-            return fit_collection(self, X, y, sample_weight, groups, time)
+            return fit_collection(self, X, y, sample_weight, groups, time, loss=loss)
         y = check_labels(y)
         table = Table.checked(X, len(y), sample_weight, groups, time)
         classes, labels = encode_labels(y)
@@ -157,7 +163,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
             )
 
         features = self._learn_features(table, labels, has_classes=True)
-        choice = self._tune(self._fold(table, features, labels), classes, labels)
+        choice = self._tune(self._fold(table, features, labels), classes, labels, loss)
         others: dict[str, Any] = {}
         if self.class_weight is not None:
             others["class_weight"] = dict(zip(classes.tolist(), of_classes.tolist(), strict=True))
@@ -184,13 +190,18 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         # A class whose rows have no weight takes no part, whatever its own weight.
         return class_weights(self.class_weight, classes, np.where(totals > 0, totals, totals.max()))
 
-    def _tune(self, folded: Folded, classes: NDArray[Any], labels: Indices) -> Choice:
+    def _tune(
+        self, folded: Folded, classes: NDArray[Any], labels: Indices, loss: Loss | None
+    ) -> Choice:
         candidates = self._candidates(folded)
         if not folded.folds:
             return Choice.untuned(candidates[0])
         models = [self._new_model(params, n_threads=1) for params in candidates]
         predicted = folded.predictions(models, labels, len(classes))
-        errors = [folded.mean_loss(each.values != labels[folded.tested]) for each in predicted]
+        errors = []
+        for each in predicted:
+            is_wrong = each.values != labels[folded.tested]
+            errors.append(folded.mean_loss(loss(is_wrong, each.scores) if loss else is_wrong))
         best = int(np.argmin(errors))
         return Choice(
             candidates[best],

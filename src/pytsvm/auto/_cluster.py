@@ -72,20 +72,21 @@ def load(chunks: Chunks, **demands: object) -> Chunk:
 
 
 def fit_collection(
-    model: _Auto, X: Any, y: Any, sample_weight: Any, groups: Any, time: Any
+    model: _Auto, X: Any, y: Any, sample_weight: Any, groups: Any, time: Any, **tuning: Any
 ) -> _Auto:
     chunks = Chunks.of(X, y, sample_weight, is_classifier(model))
     chunks = dataclasses.replace(chunks, verbose=bool(model.verbose), n_threads=model.n_threads)
     is_plain = groups is None and time is None
     if is_small(chunks) or not (is_plain and can_spread(model, chunks)):
         rows = load(chunks, groups=groups, time=time)
-        return model.fit(rows.X, rows.y, rows.weights, in_memory(groups), time=in_memory(time))
+        groups, time = in_memory(groups), in_memory(time)
+        return model.fit(rows.X, rows.y, rows.weights, groups, time=time, **tuning)
 
     census = Census.of(chunks)
     if chunks.has_classes:
         check_class_count(census.classes)
     sample = draw_sample(chunks, census, landmark_seed(model.random_state))
-    fitted = clone(model).fit(sample.X, sample.y, sample.weights)
+    fitted = clone(model).fit(sample.X, sample.y, sample.weights, **tuning)
     spread_last_step(fitted, sample, chunks, census)
     if (tested := fitted.out_of_fold_) is not None:
         fitted.out_of_fold_ = tested._replace(rows=sample.positions[tested.rows])

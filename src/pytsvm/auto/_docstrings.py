@@ -32,8 +32,8 @@ _SHARED = {
     search_results_ : list of dict
         The "params" and the "cv_error" of each candidate.
     cv_error_ : float or None
-        The chosen candidate's weighted error rate or mean absolute error, or None if the rows are
-        too few for folds. It is optimistic, since the warp has learnt from the same rows.
+        The chosen candidate's weighted error rate, `loss` or mean absolute error, or None if the
+        rows are too few for folds. It is optimistic, since the warp has learnt from the same rows.
     out_of_fold_ : pytsvm.auto.OutOfFold or None
         That candidate's predictions of the rows that were left out. Files and pickles drop them.
     n_features_in_ : int

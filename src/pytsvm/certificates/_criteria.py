@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, is_regressor
 from sklearn.metrics import make_scorer
 
 from pytsvm._support import Floats, Rows, final_step
-from pytsvm.certificates._scores import signed_scores
+from pytsvm.certificates._scores import as_class_scores, best_less_second, leads, signed_scores
 
 
 class Criterion(NamedTuple):
@@ -19,6 +19,7 @@ class Criterion(NamedTuple):
     name: str
     scorer: Any
     best_score: float = 1.0
+    loss: Callable[[np.ndarray, Floats], Floats] | None = None  # the same, for `AutoSVC.fit`
 
 
 ERROR_RATE = Criterion("error rate", "accuracy")
@@ -36,6 +37,15 @@ def cost_criterion(y: np.ndarray, costs: Floats | None = None) -> Criterion:
 def ranking_criterion(classes: np.ndarray) -> Criterion:
     scorer = _scorer_for(_area_under_roc, classes, reads_scores=True)
     return Criterion("1 - area under the ROC curve", scorer)
+
+
+def abstention_criterion() -> Criterion:
+    """An error counts by the share of rows that are rejected before it.
+
+    The mean is the area under the generalised risk-coverage curve (Traub and others, 2024).
+    """
+
+    return Criterion("area under the risk-coverage curve", _sureness, loss=_ranked_errors)
 
 
 def is_balanced(estimator: BaseEstimator) -> bool:
@@ -86,6 +96,18 @@ def _weighted_accuracy(
     # The weights come from all folds together, since a rare class may be missing from one.
     losses = (predicted != y) * weights[np.searchsorted(classes, y)]
     return 1 - float(np.average(losses, weights=sample_weight))
+
+
+def _ranked_errors(is_wrong: np.ndarray, scores: Floats) -> Floats:
+    return is_wrong * _shares_below(best_less_second(as_class_scores(scores)))
+
+
+def _sureness(model: BaseEstimator, X: Rows, y: np.ndarray) -> float:
+    return 1 - float(np.mean((model.predict(X) != y) * _shares_below(leads(model, X))))
+
+
+def _shares_below(values: Floats) -> Floats:
+    return rankdata(values) / len(values)
 
 
 def _area_under_roc(

@@ -17,7 +17,7 @@ from pytsvm.certificates._candidates import (
     settle_candidates,
     transform_for,
 )
-from pytsvm.certificates._criteria import ERROR_RATE, MEAN_ABSOLUTE_ERROR
+from pytsvm.certificates._criteria import ERROR_RATE, MEAN_ABSOLUTE_ERROR, Criterion
 from pytsvm.certificates._plan import Plan, Selection
 from pytsvm.certificates._risks import Predictions
 from pytsvm.certificates._scores import as_class_scores
@@ -111,7 +111,17 @@ class Learner:
         if isinstance(model, AutoEstimator):
             time = plan.sample.time
             beside |= {"groups": plan.groups(rows), "time": time and time.numbers[rows]}
+            if loss := self._table_criterion().loss:
+                beside["loss"] = loss
         return model.fit(features, y, **beside)
+
+    def _table_criterion(self) -> Criterion:
+        """Return what a table model tunes itself by. Most goals steer it by class weights."""
+        plan = self._plan
+        own = plan.goal.criterion(plan.y[plan.tuning_rows])
+        if own and own.loss:
+            return own
+        return ERROR_RATE if plan.goal.has_classes else MEAN_ABSOLUTE_ERROR
 
     def _open(self, table: AutoEstimator) -> None:
         """Freeze all of a table model but its kernel machine, and take over what it has tuned."""
@@ -119,7 +129,7 @@ class Learner:
         self.final = clone(self.first)
         self._folds = self._folds_of(table)
         if len(self.selection.results) == 1:
-            criterion = ERROR_RATE if self._plan.goal.has_classes else MEAN_ABSOLUTE_ERROR
+            criterion = self._table_criterion()
             is_weighted = getattr(table, "class_weight", None) is not None
             self.selection = Selection(
                 self._params | table.best_params_,

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._support import Floats, Rows
 from pytsvm.certificates._bounds import Bound, one_sided
-from pytsvm.certificates._criteria import Criterion, ranking_criterion
+from pytsvm.certificates._criteria import Criterion, abstention_criterion, ranking_criterion
 from pytsvm.certificates._limits import groups_needed, rows_needed
 from pytsvm.certificates._record import Record
 from pytsvm.certificates._risks import (
@@ -324,6 +324,9 @@ class MaxError(RequiredRate):
     @property
     def partner(self) -> Rate:
         return Rate(ACCEPTED)
+
+    def criterion(self, y_tuning: np.ndarray) -> Criterion:
+        return abstention_criterion()
 
     def scores(self, model: BaseEstimator, X: Rows) -> Floats:
         return leads(model, X)
