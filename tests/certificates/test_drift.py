@@ -41,6 +41,18 @@ def test_rows_that_grow_harder_are_refused_until_the_latest_certify(method):
     assert overall < 1 - latest.score(X_new, y_new > 0) < latest.certificate_.risk_bound
 
 
+@pytest.mark.parametrize("goal", [{}, {"min_recall": {True: 0.8}}, {"max_error": 0.12}], ids=str)
+def test_a_change_among_the_latest_rows_is_refused_until_those_after_it_certify(goal):
+    X, y = rows(np.where(np.arange(2000) < 1750, 0.1, 2.0))
+    with pytest.raises(Refusal, match=r"in their last period .* prior_fraction=0\.875"):
+        CertifiedClassifier(SVC(), **goal).fit(X, y > 0, time=DAYS)
+    mixed = CertifiedClassifier(SVC(), allow_copies=True).fit(X, y > 0, time=DAYS)
+    after = CertifiedClassifier(SVC(), prior_fraction=0.875).fit(X, y > 0, time=DAYS)
+    X_new, y_new = rows(2.0, seed=1)
+    assert mixed.certificate_.risk_bound < 1 - mixed.score(X_new, y_new > 0)
+    assert after.certificate_.risk_bound > 1 - after.score(X_new, y_new > 0)
+
+
 SPELLINGS = {
     "dates": DAYS,
     "months": DAYS.strftime("%Y-%m"),
@@ -88,7 +100,8 @@ def test_dates_that_the_reader_left_out_or_that_divide_subgroups_count_too(tmp_p
     X, y = read_data(tmp_path / "rows.csv")
     with pytest.raises(Refusal, match="rows change with 'day'"):
         CertifiedClassifier(SVC()).fit(X, y)
-    assert CertifiedClassifier(SVC()).fit(X, y, time="day").certificate_.record.time == "day"
+    latest = CertifiedClassifier(SVC(), prior_fraction=0.75).fit(X, y, time="day")
+    assert latest.certificate_.record.time == "day"
 
 
 def test_a_site_whose_dates_start_afresh_is_a_feature():
@@ -247,7 +260,7 @@ def test_the_command_sees_the_dates_that_it_leaves_out(spelling, tmp_path, capsy
     command = ["certify", str(tmp_path / "rows.csv"), "--target", "state", "--kernel", "linear"]
     assert main(command) == 2
     assert "give the dates as --time" in capsys.readouterr().err
-    assert main([*command, "--time", "day"]) == 0
+    assert main([*command, "--time", "day", "--prior-fraction", "0.75"]) == 0
     assert main([*command, "--drop", "day"]) == 2
     assert main([*command, "--drop", "day", "--keep", "day"]) == 0
     assert main([*command[:4], "--predictions", "said"]) == 2
@@ -290,11 +303,14 @@ def test_times_that_were_read_with_day_and_month_swapped_are_refused():
         CertifiedClassifier(SVC()).fit(X, y > 0, time=guessed)
 
 
-def test_a_steady_rise_is_cautioned_though_the_periods_overlap():
+def test_a_steady_rise_is_seen_though_the_periods_overlap():
     X, y = rows(0)
     every = np.repeat([7, 7, 7, 7, 7, 6, 5, 4], 250)
     flipped = (y > 0) ^ (np.arange(2000) % every == 0)
-    model = CertifiedClassifier(SVC(kernel="linear")).fit(X, flipped, time=DAYS)
+    model = CertifiedClassifier(SVC(kernel="linear"))
+    with pytest.raises(Refusal, match="in their last period"):
+        model.fit(X, flipped, time=DAYS)
+    model.set_params(allow_copies=True).fit(X, flipped, time=DAYS)
     periods = model.certificate_.periods
     assert min(each.high for each in periods) > max(each.low for each in periods)
     assert "drift in the error rate along" in model.certificate_.sentence

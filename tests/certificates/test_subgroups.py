@@ -258,8 +258,8 @@ def test_a_group_goes_by_its_earliest_row():
     check_recomputes(model.certificate_)
 
 
-def test_a_rate_that_moves_with_time_is_cautioned():
-    labels = np.where(pd.Timestamp("2021-05-30") < DAYS, "well", y)
+def test_a_rate_that_moves_within_its_limit_is_cautioned():
+    labels = np.where((DAYS > "2021-03-27") & (DAYS < "2021-04-18"), "well", y)
     sentence = quick().fit(X, labels, time=pd.Series(DAYS, name="day")).certificate_.sentence
     assert "drift in the error rate along 'day'" in sentence
 

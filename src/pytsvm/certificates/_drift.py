@@ -8,6 +8,7 @@ from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._dates import Dates
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._forward import try_forward
+from pytsvm.certificates._periods import moving_rates
 from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._spells import find_spells
 from pytsvm.certificates._split import is_sorted_by
@@ -44,6 +45,7 @@ def refuse_drift(
             _refuse_drift_along(plan, fit, certificate, each, losses)
         if losses is not None and not plan.options.allow_copies:
             _refuse_spells(plan, fit, losses, each)
+            _refuse_worse_end(plan, certificate, each)
 
 
 def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarray | None:
@@ -84,6 +86,22 @@ def _refuse_spells(plan: Plan, fit: CertifiedFit, losses: np.ndarray, dates: Dat
             Option("prior_fraction"),
             *_IF_SAME_DAYS,
         )
+
+
+def _refuse_worse_end(plan: Plan, certificate: Certificate, dates: Dates) -> None:
+    """A rate that moves may stay within its limit, but not end beyond it."""
+    for latest in moving_rates(certificate.periods):
+        signed, seen = certificate.bound(latest.name, latest.label), latest.observed
+        if seen is not None and (seen < signed.low if signed.is_success else seen > signed.high):
+            share = len(plan.split.certifying) / plan.sample.n_given * _LATEST_SHARE
+            raise Refusal(
+                f"Even the latest rows change with {dates.name}. {signed.title}: over all of them "
+                f"it would be certified as {signed.text}, but in their last period it is "
+                f"{latest.range}. No bound holds while the change goes on. If it has ended, "
+                "certify on that period alone, with ",
+                Option("prior_fraction", round(1 - share, 3)),
+                *_IF_SAME_DAYS,
+            )
 
 
 def _are_stretches(groups: Indices, times: Floats) -> bool:

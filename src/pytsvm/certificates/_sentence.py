@@ -6,10 +6,9 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._figures import confidence, percent, percent_up
+from pytsvm.certificates._periods import moving_rates
 from pytsvm.certificates._risks import ACCEPTED_IN_CLASS, RISKS
 from pytsvm.certificates.goals import MOST_NAMED
 from pytsvm.certificates.methods import DisagreementEvidence
@@ -100,11 +99,11 @@ def cautions_of(certificate: "Certificate") -> tuple[Caution, ...]:
     shares = [bound for bound in certificate.bounds if bound.name == ACCEPTED_IN_CLASS.name]
     if refused := [each.label for each in shares if each.n and (each.observed or 0) < 0.5]:
         cautions.append(Caution(f"{_classes_are(refused)} mostly not accepted."))
-    if moving := _moving(certificate.periods):
+    if moving := moving_rates(certificate.periods):
         cautions.append(
             Caution(
-                f"The certifying rows show drift in {_in_sentence(moving)} along {record.time!r}, "
-                "so they may not be from one source, and later rows may do worse."
+                f"The certifying rows show drift in {_in_sentence(moving[0])} along "
+                f"{record.time!r}, so they may not be from one source, and later rows may do worse."
             )
         )
     return (*cautions, *map(Caution, record.warnings))
@@ -134,27 +133,6 @@ def _classes_are(labels: Sequence[Any]) -> str:
 def _in_sentence(bound: Bound) -> str:
     title = RISKS[bound.name].title.format(label=bound.label)
     return f"the {title[0].lower()}{title[1:]}"
-
-
-def _moving(periods: Sequence[Bound]) -> Bound | None:
-    """Return a bound that cannot hold in some other period, or whose rate has a clear trend."""
-    for first in periods:
-        own = [each for each in periods if (each.name, each.label) == (first.name, first.label)]
-        if min(each.high for each in own) < max(each.low for each in own) or _has_trend(own):
-            return first
-    return None
-
-
-def _has_trend(periods: Sequence[Bound]) -> bool:
-    """Cochran and Armitage's test, which a steady rate fails once in a hundred times."""
-    sizes = np.array([each.n for each in periods])
-    rates = np.array([each.observed or 0 for each in periods])
-    if not sizes.any() or periods[0].name == "cost":  # which may vary more than a rate
-        return False
-    places = np.arange(len(sizes)) - np.average(np.arange(len(sizes)), weights=sizes)
-    mean = np.average(rates, weights=sizes)
-    rise, variance = sizes * places @ (rates - mean), mean * (1 - mean) * (sizes @ places**2)
-    return bool(variance > 0 and rise**2 > 2.58**2 * variance)
 
 
 def as_text(certificate: "Certificate") -> str:

@@ -88,6 +88,12 @@ def _add_certify(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"likewise, one of {', '.join(METHODS)} (default: chosen by rule)",
     )
+    add(
+        "--prior-fraction",
+        type=_values.probability,
+        metavar="SHARE",
+        help="the share of the rows to learn from; the others certify (default: usually half)",
+    )
     add("--compare", action="store_true", help="also show the SVM and the twin by every method")
     add(
         "--best",

@@ -40,6 +40,8 @@ class Certifier:
         }
         if options.seed is not None:
             self._parameters["random_state"] = options.seed
+        if args.prior_fraction is not None:
+            self._parameters["prior_fraction"] = args.prior_fraction
         data = _stamped(data)
         self._X, self._y = data.X, data.y
         self._beside = {"groups": data.groups, "by": subgroups_by(args, data)}

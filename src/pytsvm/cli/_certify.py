@@ -23,6 +23,7 @@ from pytsvm.report import Comparison, importances, write_report
 
 _Say = Callable[[str], None]
 _NEED_A_FIT = (
+    "prior_fraction",
     *("save", "model", "compare", "best", "unlabeled", "kernel", "set", "time"),
     "scheduler",
     *GOALS_FOR_CLASSES,
