@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pytsvm import CertifiedClassifier, read_data, save
+from pytsvm import AutoSVC, CertifiedClassifier, read_data, save
 from pytsvm.cli import main
 from pytsvm.exceptions import Caution
 from pytsvm.io import ReadOptions, read_training_rows
@@ -345,7 +345,11 @@ def test_a_description_below_the_table_is_left_out(write):
 
 
 @pytest.mark.parametrize(
-    ("classes", "gap"), [("01", "."), ("01", "-"), ("pq", "."), ("01", ".a"), ("pq", "#NV")]
+    ("classes", "gap"),
+    [
+        *(("01", gap) for gap in (".", "-", ".a")),
+        *(("pq", gap) for gap in (".", "#NV", "--", "(blank)", "[NULL]")),
+    ],
 )
 def test_a_mark_for_a_gap_is_no_class(write, classes, gap):
     content = lines("a,y", lambda i: f"{i % 7},{gap if i in (5, 20) else classes[i % 2]}")
@@ -522,3 +526,54 @@ def test_thousands_beside_hundreds_are_not_taken_for_decimals(write, unit, mark,
         read_data(saved(mark))
     assert read_data(saved(mark), decimal=mark)[0]["rent"][3] == 1.011
     assert read_data(saved(other))[0]["rent"][3] == 1011
+
+
+@pytest.mark.parametrize(("classes", "mark"), [("pq", "-"), ("pq", "*"), ("01", "-99")])
+def test_a_label_that_may_be_a_gap_is_refused_until_that_is_settled(write, classes, mark):
+    path = write(lines("a,y", lambda i: f"{i % 7},{mark if i in (5, 20) else classes[i % 2]}"))
+    with pytest.raises(ValueError, match=r"line 7: .* may stand for a gap.*--missing=.*--keep 'y'"):
+        read_data(path)
+    assert {*map(str, read_data(path, keep="y")[1])} == {*classes, mark}
+    with pytest.warns(Caution, match="Left out 2 rows with no label"):
+        assert {*map(str, read_data(path, missing=mark)[1])} == {*classes}
+
+
+@pytest.mark.parametrize("form", ["{}", '"{}"'])
+def test_semicolons_with_which_a_spreadsheet_pads_each_line(write, form):
+    rows = ["a,note,y", *(f"{i % 7},{'x;z' if i == 3 else 'x'},{i % 2}" for i in range(40))]
+    padded = (form.format(row) + ";" * (2 - row.count(";")) for row in rows)
+    X, y = read_data(write("\r\n".join(padded)))
+    assert (list(X), X["note"][3], y.tolist()) == (["a", "note"], "x;z", [0, 1] * 20)
+
+
+def test_semicolons_before_empty_last_fields_are_separators(write):
+    X, _ = read_data(write(lines("y;a, b;c", lambda i: f"{i % 2};{i % 7},5;{'1' * (i == 9)}")))
+    assert (list(X), X["a, b"][1]) == (["a, b", "c"], 1.5)
+
+
+def test_minutes_and_seconds_as_a_spreadsheet_shows_them(write):
+    X, _ = read_data(write(lines("lap,y", lambda i: f"{i * 7 % 31:02}:30.5,{i % 2}")))
+    assert X["lap"][1] * 86_400 == pytest.approx(7 * 60 + 30.5)
+
+
+def test_a_summary_beside_the_table_gives_no_features(write):
+    beside = ["well,20", "sick,20"] + [","] * 38
+    path = write(
+        lines("a,b,state,,Summary,Count", lambda i: f"{i % 7},{i % 3},{'pq'[i % 2]},,{beside[i]}")
+    )
+    data = read_training_rows(path)
+    assert (list(data.X), data.source["target"]) == (["a", "b"], "state")
+    assert "'Count', which stands apart from the table" in " ".join(data.notes.remarks)
+    assert list(read_data(path, keep="Count", target="state")[0]) == ["a", "b", "Count"]
+
+
+@pytest.mark.parametrize("period", ["M", "Q"])
+def test_periods_as_pandas_writes_them_are_dates_to_a_model_that_learnt_them(
+    tmp_path, period, capsys
+):
+    at = np.random.default_rng(0).integers(12, size=100)
+    X = pd.DataFrame({"since": pd.period_range("2021-01", periods=12, freq=period)[at]})
+    save(AutoSVC().fit(X, 1 * (at > 5)), tmp_path / "model")
+    X.to_csv(tmp_path / "new.csv", index=False)
+    assert main(["predict", str(tmp_path / "model"), str(tmp_path / "new.csv")]) == 0
+    assert capsys.readouterr().out.split()[1:] == [str(int(each > 5)) for each in at]

@@ -176,10 +176,11 @@ def _check_digits(
 def check_durations(column: Any) -> None:
     """Refuse plain numbers, whose unit is unknown, for a column that was learnt from durations."""
     if not holds_durations(column) and len(present := column.dropna()):
+        first = present.iloc[0]
         raise ValueError(
             f"Column {quoted(column.name)} must hold durations, as it did in training, and "
-            f"{quoted(present.iloc[0])} is none. Convert it with pandas.to_timedelta and its unit, "
-            "or in a file write it as 27:15:00."
+            f"has the {'text' if isinstance(first, str) else 'value'} {quoted(first)}. Convert it "
+            "with pandas.to_timedelta, or in a file write it as 27:15:00."
         )
 
 

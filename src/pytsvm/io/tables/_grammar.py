@@ -33,7 +33,8 @@ TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE_DAYS = re.compile(r"(-?\d{1,6}) days?,? \+?")  # as pandas and Python write a duration
 _CLOCK = re.compile(
     r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?"
-    r"|()([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)()|()(\d\d?)h([0-5]\d)()()",
+    r"|()([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)()|()(\d\d?)h([0-5]\d)()()"
+    r"|()()([0-5]\d):([0-5]\d[.,]\d+)()",
     re.IGNORECASE,
 )
 
@@ -74,7 +75,7 @@ def _days_on(clock: re.Match[str]) -> float:
     groups = clock.groups()
     first = next(i for i, group in enumerate(groups) if group is not None)
     sign, hours, minutes, seconds, half = groups[first : first + 5]
-    hours = int(hours)
+    hours = int(hours or 0)
     if half and hours <= 12:
         hours = hours % 12 + (12 if half in "pP" else 0)
     total = 3600 * hours + 60 * int(minutes) + float((seconds or "0").replace(",", "."))

@@ -189,6 +189,8 @@ def _read_target(
     else:
         if not table.declared:
             mark_gaps_among_labels(target.text)
+            if target not in roles.kept:
+                _doubts.check_labels_for_gaps(target.text)
         is_typed_text = table.declared_notation(target) == Notation("text")
         y = read_labels(target.text, as_text=is_typed_text and table.format == _parquet.FORMAT)
         rows = ~target.text.missing[target.text.codes]

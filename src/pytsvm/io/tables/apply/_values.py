@@ -14,6 +14,7 @@ from pytsvm._columns import (
     HALF_CONVERTED,
     TRUTHS,
     are_half_converted,
+    as_times,
     column_kind,
     is_date,
     orders_of,
@@ -196,6 +197,8 @@ def _check_clock(column: TextColumn) -> None:
 
 def _dates(column: TextColumn, form: str | None) -> Any:
     filled = loose = column.words | column.numbers
+    if not form and (first_days := _first_days(column)) is not None:
+        return first_days
     values = parse_dates(np.where(filled, column.texts, "").tolist(), form)
     if form and "%" in form:  # a date that is not in the declared pattern must have one meaning
         loose, form = filled & np.isnat(values), None
@@ -218,6 +221,16 @@ def _dates(column: TextColumn, form: str | None) -> Any:
     if form == "mdy" and not column.reading.options.dates:  # with points, the day comes first
         column.refuse(column.mask(lambda text: orders_of(text) == {"dmy"}, loose), *ask_for_order)
     return values[column.codes]
+
+
+def _first_days(column: TextColumn) -> Any:
+    """Read months or quarters, as pandas writes the periods that a model took for dates."""
+    import pandas as pd
+
+    if not column.words.any() or is_date(column.texts[column.words.argmax()]):
+        return None
+    times = as_times(pd.Series(column.cells(), name=column.name))
+    return times.to_numpy("M8[us]") if times.dtype.kind == "M" else None
 
 
 def as_frame(values: Mapping[Column, Any], n_rows: int) -> Any:

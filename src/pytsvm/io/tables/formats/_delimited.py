@@ -8,7 +8,7 @@ import numpy as np
 from pytsvm.io.tables._fields import Line, Row, first_lines, split
 from pytsvm.io.tables.apply._cells import Batch, in_batches, rows_per_batch
 from pytsvm.io.tables.formats._content import Text
-from pytsvm.io.tables.settle._dialect import Dialect, unwrapped
+from pytsvm.io.tables.settle._dialect import Dialect, unpadded, unwrapped
 
 
 class Delimited:
@@ -18,7 +18,7 @@ class Delimited:
 
     def head(self, header: int) -> list[Row]:
         """Return the first rows, counted from the line of the header if that is known."""
-        lines = self._lines(self._text.blocks(self.dialect.first_line))
+        lines = self._lines(self._unpadded(self._text.blocks(self.dialect.first_line)))
         return list(split(first_lines(lines, header), self.dialect.separator, lines))
 
     def most_cells(self, start: int, width: int) -> int:
@@ -29,7 +29,7 @@ class Delimited:
         text, mark = self._text, self.dialect.separator
         in_fields = bytes(set(range(256)) - set(f"\n{mark}".encode()))
         size = min(rows_per_batch(width) * (text.n_bytes // text.n_lines + 1), 2**24)
-        blocks = text.blocks(start, size)
+        blocks = self._unpadded(text.blocks(start, size))
         for first, block in blocks:
             if '"' in block:  # a quotation may run on into the next block
                 rest = self._lines(itertools.chain([(first, block)], blocks))
@@ -50,6 +50,9 @@ class Delimited:
             )
             rows = split(self._lines([(first, block)]), mark)
             yield Batch(rows, lines, content if is_regular else b"", mark)
+
+    def _unpadded(self, blocks: Iterator[Line]) -> Iterator[Line]:
+        return unpadded(blocks) if self.dialect.is_padded else blocks
 
     def _lines(self, blocks: Iterable[Line]) -> Iterator[Line]:
         lines = self._text.lines(blocks, self.dialect.keeps_empty_lines)

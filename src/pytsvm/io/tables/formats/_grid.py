@@ -11,7 +11,7 @@ from pytsvm.io.tables.apply._body import Body
 from pytsvm.io.tables.apply._cells import Batch, read_columns
 from pytsvm.io.tables.settle._dialect import Dialect
 from pytsvm.io.tables.settle._layout import settle_layout
-from pytsvm.io.tables.settle._names import settle_names
+from pytsvm.io.tables.settle._names import settle_names, side_table
 
 
 class Grid(Protocol):
@@ -54,7 +54,9 @@ def read_grid(grid: Grid, format: str, reading: Reading) -> Iterator[Table]:
         for j, name in names.items():
             columns[j].name = name
         named = [columns[j] for j in names]
-        yield Table(format, named, layout.header is not None, separator, is_last_part=is_last)
+        table = Table(format, named, layout.header is not None, separator, is_last_part=is_last)
+        table.declared_unused = side_table(list(names), columns)
+        yield table
 
 
 def _in_parts(batches: Iterable[Batch], width: int) -> Iterator[tuple[list[Batch], bool]]:

@@ -20,6 +20,7 @@ class Dialect:
     separator: str
     is_known: bool  # from an option, the file or a model, and not by a guess
     first_line: int  # 2 after Excel's "sep=;"
+    is_padded: bool  # the lines end in semicolons that set no fields apart
     is_wrapped: bool  # each whole line is in quotation marks
     quotes_first_column: bool
     keeps_empty_lines: bool  # where a row has one field, an empty line is a row with a gap
@@ -29,6 +30,9 @@ def settle_dialect(top: list[Line], reading: Reading) -> Dialect:
     known, first_line = reading.options.separator, 1
     if top and top[0][0] == 1 and (hint := _EXCEL_HINT.fullmatch(top[0][1])):
         known, first_line, top = known or hint[1], 2, top[1:]
+    is_padded = ";" not in (known, reading.source.get("separator")) and _is_padded(top)
+    if is_padded:
+        top = list(unpadded(top))
     is_one_column = reading.schema is not None and reading.schema.n_features == 1
     # A spreadsheet that took each line for one cell puts the whole line in quotes on saving.
     # One separator may be part of a single value, such as "1,5".
@@ -45,10 +49,22 @@ def settle_dialect(top: list[Line], reading: Reading) -> Dialect:
         separator,
         is_known=bool(known),
         first_line=first_line,
+        is_padded=is_padded,
         is_wrapped=is_wrapped,
         quotes_first_column=all(line.startswith('"') for _, line in top[-5:]),
         keeps_empty_lines=is_one_column and not any(separator in line for _, line in top),
     )
+
+
+def _is_padded(top: list[Line]) -> bool:
+    """A spreadsheet that splits at semicolons pads each line, on saving, to the widest one."""
+    fits = [line.endswith(";") and ";" not in line.rstrip(";") for _, line in top]
+    return bool(fits) and fits[0] and "," in top[0][1] and sum(fits) >= 0.8 * len(fits)
+
+
+def unpadded(blocks: Iterable[Line]) -> Iterator[Line]:
+    for number, block in blocks:
+        yield number, "\n".join(line.rstrip(";") for line in block.split("\n"))
 
 
 def unwrapped(lines: Iterable[Line]) -> Iterator[Line]:

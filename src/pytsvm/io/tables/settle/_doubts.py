@@ -1,6 +1,9 @@
 """Values that can be read, but that may stand for something else."""
 
+import re
+import shlex
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,9 +11,11 @@ import numpy as np
 from pytsvm._columns import counted, is_birth_name, listed, on_lines, quoted
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Column, Mask
+from pytsvm.io.tables._table import Column, Mask, TextColumn
 
 _CODES_FOR_A_GAP = (-99, -999, -9999, -99999)
+_MARK_FOR_A_GAP = re.compile(r"[-–—*_]|-99+(\.0)?")
+_FEW_CLASSES = 10
 _FEW_UNLABELLED = 0.1  # of the rows
 
 
@@ -64,6 +69,18 @@ def check_numeric_target(target: Column, y: Any) -> None:
             f"{target.text.first(y == code, of_rows=True)} may stand for a gap. If it does, say "
             f"--missing={code:.0f}, and if it is a value, --keep {quoted(target.name)}"
         )
+
+
+def check_labels_for_gaps(target: TextColumn) -> None:
+    """Refuse a label that people write for a gap, if it is unlike all of a few classes."""
+    labels = [*compress(target.texts, ~target.missing)]
+    is_odd = target.mask(_MARK_FOR_A_GAP.fullmatch, ~target.missing)
+    if is_odd.sum() != 1 or not 2 < len(labels) <= _FEW_CLASSES or target.reading.exact_text:
+        return
+    mark = target.texts[is_odd.argmax()]
+    if all(label == mark or label[0].isalnum() for label in labels):
+        way_out = f"If it does, say --missing={shlex.quote(mark)}, and if it is a class, --keep"
+        target.refuse(is_odd, "may stand for a gap", f"{way_out} {quoted(target.name)}")
 
 
 def leave_out_unlabelled(

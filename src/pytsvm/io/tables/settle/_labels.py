@@ -16,7 +16,8 @@ from pytsvm.io.tables._reading import check_limit
 from pytsvm.io.tables._table import Mask, TextColumn
 
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
-_POINT_FOR_A_GAP = re.compile(r"\.[a-zA-Z_]?")
+# As SAS and Stata, pivot tables and database clients write a gap.
+_GAP = re.compile(r"\.[a-z_]?|-{2,}|[(<\[](blank|null|empty|missing)[)>\]]", re.IGNORECASE)
 _ANSWERS = dict.fromkeys(_YES, "1") | dict.fromkeys(_NO, "0")
 
 
@@ -55,14 +56,14 @@ def merge_none_with_gaps(column: TextColumn) -> None:
 
 
 def mark_gaps_among_labels(target: TextColumn, classes: Sequence[Any] = ()) -> None:
-    """Beside two classes a point is a gap, as in SAS and Stata, and so is a dash beside numbers."""
-    is_label = (target.words | target.numbers) & ~target.mask(_POINT_FOR_A_GAP.fullmatch)
+    """Beside two classes a mark such as a point is a gap, and so is a dash beside numbers."""
+    is_label = (target.words | target.numbers) & ~target.mask(_GAP.fullmatch)
     known = [*map(str, classes)] or [*compress(target.texts, is_label)]
     if len(known) < 2 or target.reading.exact_text:
         return
     are_numbers = None not in map(_whole_number, known)
     is_error = ~is_label & target.mask(lambda text: text.startswith("#"))
-    marks = ~is_label if are_numbers else is_error | target.mask(_POINT_FOR_A_GAP.fullmatch)
+    marks = ~is_label if are_numbers else is_error | target.mask(_GAP.fullmatch)
     gaps = target.mask(lambda text: text not in known, marks)
     target.missing = target.missing | gaps
 

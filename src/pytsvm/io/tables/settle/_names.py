@@ -35,6 +35,18 @@ def settle_names(
     return dict(zip(used, distinct_names([names[j] for j in used], reading), strict=True))
 
 
+def side_table(places: list[int], columns: list[Column]) -> dict[int, str]:
+    """Return the last of these columns, if they stand past an empty one and have a few rows."""
+    n_apart, most = 0, len(columns[0].values) / 5
+    for at in range(len(places) - 1, 1, -1):
+        if columns[places[at]].n_filled >= most:
+            break
+        if places[at] > places[at - 1] + 1:
+            n_apart = len(places) - at
+    apart = range(len(places) - n_apart, len(places))
+    return dict.fromkeys(apart, "which stands apart from the table (see --keep and --target)")
+
+
 def distinct_names(names: Sequence[str], reading: Reading) -> list[str]:
     """Return a name for each column, no two alike."""
     taken: dict[str, None] = {}
