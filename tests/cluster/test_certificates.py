@@ -16,7 +16,7 @@ import pytsvm
 from pytsvm import SVC, AutoSVC, AutoSVR, CertifiedClassifier, CertifiedRegressor
 from pytsvm import LeastSquaresTwinSVC as Twin
 from pytsvm._support import _memory
-from pytsvm.certificates import _survey
+from pytsvm.certificates import _screening, _survey
 from pytsvm.certificates._split import draw_certifying
 from pytsvm.exceptions import Caution
 
@@ -137,7 +137,7 @@ def test_an_interval_covers_new_rows():
 
 
 def test_copies_and_identifiers_that_no_sample_would_show(monkeypatch):
-    monkeypatch.setattr(_survey, "_PREVIEW_ROWS", 40)
+    monkeypatch.setattr(_screening, "_PREVIEW_ROWS", 40)
     monkeypatch.setattr(_survey, "MOST_ROWS", 200)
     with pytest.raises(ValueError, match=r"rows of class 0 repeat an earlier row"):
         clone(TWIN).fit(lazy(np.r_[X, X], 900), np.r_[y, y])
@@ -150,6 +150,20 @@ def test_copies_and_identifiers_that_no_sample_would_show(monkeypatch):
     assert (
         clone(TWIN).fit(lazy(few_values, 900), few_values[:, 0] > 1).certificate_.n_samples == 5000
     )
+
+
+@pytest.mark.parametrize("has_category", [True, False])
+def test_a_mean_target_that_no_sample_would_show(has_category, monkeypatch):
+    monkeypatch.setattr(_screening, "_PREVIEW_ROWS", 1500)
+    monkeypatch.setattr(_screening, "_MANY_VALUES", 100)
+    rng = np.random.default_rng(0)
+    codes, labels = rng.integers(1000, size=5000), pd.Series(rng.integers(2, size=5000))
+    frame = pd.DataFrame({"x": X[:, 0], "area": codes} if has_category else {"x": X[:, 0]})
+    own = frame.assign(rate=labels.groupby(codes).transform("mean"))
+    with pytest.raises(ValueError, match="'rate' follows the mean target of each category"):
+        clone(TWIN).fit(lazy(own, 900), labels.to_numpy())
+    earlier = frame.assign(rate=(rng.binomial(5, 0.5, 1000) / 5)[codes])
+    assert clone(TWIN).fit(lazy(earlier, 900), labels.to_numpy()).certificate_.risk_bound > 0.5
 
 
 def test_rows_that_move_between_readings_are_refused():

@@ -13,9 +13,11 @@ from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._column_guards import refuse_repeating_identifier
-from pytsvm.certificates._flow import certify_fitted
+from pytsvm.certificates._dates import as_given_to, unread_dates
+from pytsvm.certificates._drift import refuse_drift
+from pytsvm.certificates._flow import certify_whole_period
 from pytsvm.certificates._plan import Options
-from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
+from pytsvm.certificates._rows import as_rows, given_labels, ordinary_labels, take
 from pytsvm.certificates._sample import Sample, check_order
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.goals import Goal, Interval
@@ -174,7 +176,7 @@ def check(
     kept = [*(model.keep or ()), *(keep or ())]
     if y is not None:  # among all columns, and not just those that the model was given
         refuse_repeating_identifier(sample, kept, signed.goal.has_classes)
-    sample = dataclasses.replace(sample, X=as_certified(model, sample.X))
+    sample = as_given_to(model, sample)
     drifted, has_drifted_score = _drift(model, sample, y is None)
     if y is None:
         verdict = "drifted" if drifted or has_drifted_score else "no-drift-seen"
@@ -182,7 +184,8 @@ def check(
 
     allow_copies = model.allow_copies if allow_copies is None else allow_copies
     options = Options(signed.delta, allow_copies=allow_copies, keep=kept)
-    fresh = certify_fitted(HoldOut(), options, model, sample, goal_of(model).frozen()).certificate
+    certified = certify_whole_period(HoldOut(), options, model, sample, goal_of(model).frozen())
+    fresh = certified.certificate
     fresh = dataclasses.replace(
         fresh, record=dataclasses.replace(fresh.record, model=signed.record.model)
     )
@@ -194,6 +197,8 @@ def check(
     )
     verdicts = {statement.verdict for statement in statements}
     verdict = next(each for each in (_CONTRADICTED, _UNDECIDED, _CONFIRMED) if each in verdicts)
+    if verdict != _CONTRADICTED:  # a model that has broken down must get its verdict
+        refuse_drift(*certified, unread_dates(sample))
     return Check(verdict, fresh, statements, drifted, has_drifted_score, len(targets))
 
 

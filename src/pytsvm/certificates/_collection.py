@@ -31,8 +31,9 @@ from pytsvm.certificates._copies import refuse_repeats
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, without_columns
 from pytsvm.certificates._sample import Sample, Whole
+from pytsvm.certificates._screening import screen_columns
 from pytsvm.certificates._split import Split, draw_certifying, settle_seed, sparing_fraction
-from pytsvm.certificates._survey import checksum, screen_columns, survey
+from pytsvm.certificates._survey import checksum, survey
 from pytsvm.certificates.methods import Automatic, HoldOut
 from pytsvm.estimators import can_fit_in_chunks
 from pytsvm.exceptions import Option
@@ -91,7 +92,7 @@ def _split_sample(chunks: Chunks, estimator: BaseEstimator, options: Options, by
         Option("prior_fraction"),
         ".",
     )
-    ordered = screen_columns(chunks, options.keep or (), options.allow_copies)
+    ordered, leaks = screen_columns(chunks, options.keep or (), options.allow_copies)
     left_out = names_to_leave_out(ordered, estimator, options.param_grid)
     features, census = chunks.map(_without_columns, left_out), Census.of(chunks)
     digest, repeats = survey(features, census)
@@ -111,7 +112,10 @@ def _split_sample(chunks: Chunks, estimator: BaseEstimator, options: Options, by
         np.searchsorted(rows.positions, drawn),
     )
     prior = prior.map(_without_columns, left_out)
-    whole = Whole(n_rows, census, digest, seed, rows.positions, split, ordered, prior, prior_census)
+    leaks = [leak for leak in leaks if leak[0] not in left_out]
+    whole = Whole(
+        n_rows, census, digest, seed, rows.positions, split, ordered, prior, prior_census, leaks
+    )
     by = _subgroups_at(by, rows.positions, n_rows)
     sample = Sample.of(rows.X, rows.y, sample_weight=rows.weights, by=by)
     return dataclasses.replace(sample, whole=whole)

@@ -1,5 +1,6 @@
 """Finds the dates of the rows, however they are written and wherever they stand."""
 
+import dataclasses
 import re
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from pytsvm._columns import (
     quoted,
 )
 from pytsvm._support import Floats
-from pytsvm.certificates._rows import column_names
+from pytsvm.certificates._rows import as_certified, column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.population import Column, first_appearances, read_column
 
@@ -38,6 +39,14 @@ def calendar_dates(sample: Sample) -> list[Dates]:
     """Return all dates that can be read as such, whether or not the model reads them."""
     found = _candidates(sample, with_features=True)
     return _without_births([(name, as_dates(series)) for name, series in found])
+
+
+def as_given_to(certified: Any, sample: Sample) -> Sample:
+    """Narrow X to the columns that a certified model was given, and keep other dates beside it."""
+    X = as_certified(certified, sample.X)
+    others = [as_pandas(sample.X)[n] for n in column_names(sample.X) if n not in column_names(X)]
+    stamps = [series for series in others if as_dates(series) or _as_progress(series)]
+    return dataclasses.replace(sample, X=X, stamps=[*sample.stamps, *stamps])
 
 
 def _without_births(columns: list[tuple[str, Column | None]]) -> list[Dates]:

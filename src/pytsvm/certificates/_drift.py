@@ -17,7 +17,9 @@ from pytsvm.certificates.goals import Interval, Rate
 from pytsvm.certificates.methods import CertifiedFit, PickToLearn
 from pytsvm.exceptions import Option, Refusal
 
-_LATEST_SHARE = 0.25
+_QUARTER = 0.25
+# A late change fills too little of the latest quarter to show there.
+_LATEST_SHARES = {"quarter": _QUARTER, "tenth": 0.1}
 _LEAST_TREND = 0.4
 # Rows from one source are refused with at most this chance, if their bounds are true.
 _FALSE_ALARMS = 1e-3
@@ -37,25 +39,34 @@ def refuse_drift(
     time = plan.sample.time
     if time is not None:
         dates = [Dates(quoted(time.name), time.numbers)]
-    losses = _losses(plan, fit, certificate) if dates else None
+    if not dates:
+        return
+    losses = _losses(plan, fit, certificate)
     for each in dates:
         if _came_in_order(plan.y[np.argsort(each.numbers, kind="stable")], plan.goal.has_classes):
             continue
         if time is None:
             _refuse_drift_along(plan, fit, certificate, each, losses)
-        if losses is not None and not plan.options.allow_copies:
+        if not plan.options.allow_copies:
             _refuse_spells(plan, fit, losses, each)
             _refuse_worse_end(plan, certificate, each)
 
 
-def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarray | None:
-    """Return each certifying row's loss, if the method shows how they fared."""
+def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarray:
+    """Return each certifying row's loss. Even those of training rows must not follow the dates."""
     risk, certifying = fit.goal.main_risk, plan.split.certifying
     if fit.unseen is not None:
         return risk.loss(fit.unseen, None)
+    said = (
+        fit.given.at(certifying)
+        if fit.given
+        else plan.predictions(fit.model, certifying, fit.trained_on)
+    )
+    if isinstance(fit.goal, Interval):
+        return abs(said.y - said.predicted) > fit.goal.half_width
+    losses = risk.loss(said, None)
     if certificate.method != PickToLearn.name:
-        return None
-    losses = risk.loss(plan.predictions(fit.model, certifying, fit.trained_on), None)
+        return losses
     return losses | np.isin(certifying, fit.trained_on)  # a picked row counts too
 
 
@@ -93,7 +104,7 @@ def _refuse_worse_end(plan: Plan, certificate: Certificate, dates: Dates) -> Non
     for latest in moving_rates(certificate.periods):
         signed, seen = certificate.bound(latest.name, latest.label), latest.observed
         if seen is not None and (seen < signed.low if signed.is_success else seen > signed.high):
-            share = len(plan.split.certifying) / plan.sample.n_given * _LATEST_SHARE
+            share = len(plan.split.certifying) / plan.sample.n_given * _QUARTER
             raise Refusal(
                 f"Even the latest rows change with {dates.name}. {signed.title}: over all of them "
                 f"it would be certified as {signed.text}, but in their last period it is "
@@ -124,15 +135,16 @@ def _residuals(fit: CertifiedFit) -> Floats | None:
 
 
 def _refuse_drift_along(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates, losses: np.ndarray | None
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates, losses: np.ndarray
 ) -> None:
     numbers = dates.numbers[plan.split.certifying]
-    cut = float(np.nanquantile(dates.numbers, 1 - _LATEST_SHARE))
-    is_latest, groups = numbers >= cut, plan.groups(plan.split.certifying)
-    sign = _contradiction(fit, certificate, is_latest) or _trend(fit, numbers)
-    if sign is None and losses is not None:
-        sign = _rise(certificate, _of_units(losses, groups), _of_units(is_latest, groups) > 0.5)
-    sign = sign or _rise_forward(plan, fit, certificate, dates.numbers, cut)
+    groups, sign = plan.groups(plan.split.certifying), _trend(fit, numbers)
+    for part, share in _LATEST_SHARES.items():
+        is_latest = numbers >= np.nanquantile(dates.numbers, 1 - share)
+        of_units = _of_units(losses, groups), _of_units(is_latest, groups) > 0.5
+        sign = sign or _contradiction(fit, certificate, is_latest, part)
+        sign = sign or _rise(certificate, *of_units, part)
+    sign = sign or _rise_forward(plan, fit, certificate, dates.numbers)
     if sign is None:
         return
     remedy: tuple[str | Option, ...] = ("give the dates as ", Option("time"))
@@ -147,7 +159,7 @@ def _refuse_drift_along(
 
 
 def _contradiction(
-    fit: CertifiedFit, certificate: Certificate, is_latest: np.ndarray
+    fit: CertifiedFit, certificate: Certificate, is_latest: np.ndarray, part: str
 ) -> str | None:
     """Limit the sentence's rates on the latest rows, if the method has left those unseen."""
     # A precision for another prevalence is not that of any of these rows.
@@ -162,12 +174,12 @@ def _contradiction(
         if latest.excludes(signed):
             return (
                 f"{signed.title}: over all of them it would be certified as {signed.text}, but in "
-                f"the latest quarter it is {latest.range}"
+                f"the latest {part} it is {latest.range}"
             )
     return None
 
 
-def _rise(certificate: Certificate, losses: Floats, is_latest: np.ndarray) -> str | None:
+def _rise(certificate: Certificate, losses: Floats, is_latest: np.ndarray, part: str) -> str | None:
     """The latest rows may be too few to contradict the bound, and yet differ from the others."""
     late, early = losses[is_latest], losses[~is_latest]
     if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
@@ -176,14 +188,15 @@ def _rise(certificate: Certificate, losses: Floats, is_latest: np.ndarray) -> st
     if late.mean() <= max(certificate.risk_bound, early.mean() + _CLEAR_RISE * noise):
         return None
     return (
-        f"{certificate.goal.main_risk.title}: {late.mean():.1%} in the latest quarter and "
+        f"{certificate.goal.main_risk.title}: {late.mean():.1%} in the latest {part} and "
         f"{early.mean():.1%} before, so a bound over all of them would not hold for later rows"
     )
 
 
 def _rise_forward(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Floats, cut: float
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Floats
 ) -> str | None:
+    cut = float(np.nanquantile(dates, 1 - _QUARTER))
     trial = None if fit.selection is None else try_forward(plan, fit.selection, dates, cut)
     if trial is None:
         return None
@@ -194,7 +207,7 @@ def _rise_forward(
         losses = misses > np.quantile(misses, 1 - min(certificate.risk_bound, 0.5))
     else:
         losses = said.predicted != said.y
-    if _rise(certificate, losses.astype(np.float64), trial.is_latest) is None:
+    if _rise(certificate, losses.astype(np.float64), trial.is_latest, "quarter") is None:
         return None
     late, early = losses[trial.is_latest].mean(), losses[~trial.is_latest].mean()
     return (

@@ -33,8 +33,10 @@ def refuse_filled_target(sample: Sample) -> None:
 
 def refuse_predicted_target(y: Floats, predicted: Floats) -> None:
     """A model that is right by skill also misses by little, and by the same amount, often."""
-    is_hit = y == predicted
-    misses = np.unique((y - predicted)[~is_hit].astype(np.float32), return_counts=True)[1]
+    is_hit = np.isclose(y, predicted, rtol=1e-12, atol=0)  # the last bits depend on the batch
+    fractions, powers = np.frexp((y - predicted)[~is_hit])
+    rounded = np.ldexp(fractions.astype(np.float32).astype(np.float64), powers)
+    misses = np.unique(rounded, return_counts=True)[1]
     fewest = max(len(y) / 30, 10 * misses.max(initial=0))
     if min(len(np.unique(y[is_hit])), len(misses)) >= ENOUGH_VALUES and is_hit.sum() >= fewest:
         raise _refusal("just their prediction as their target")

@@ -22,8 +22,9 @@ from pytsvm.certificates._column_guards import (
     refuse_if_used,
     refuse_repeating_identifier,
 )
-from pytsvm.certificates._dates import unread_dates
+from pytsvm.certificates._dates import as_given_to, unread_dates
 from pytsvm.certificates._drift import refuse_drift
+from pytsvm.certificates._filled import refuse_predicted_target
 from pytsvm.certificates._intervals import constant_half_width
 from pytsvm.certificates._leaks import refuse_leaks
 from pytsvm.certificates._models import model_name
@@ -76,9 +77,7 @@ def fit_and_certify(
     if not plan.pairwise:
         refuse_batch_dependence(fit.model, plan.X, plan.split.certifying)
     refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
-    refuse_leaks(fit.model, plan.sample, goal.has_classes, options.allow_copies)
-    if not options.allow_copies:
-        refuse_kin_in_used_columns(fit.model, plan.sample, options.keep or (), goal.has_classes)
+    _refuse_for_what_is_read(plan, fit)
     certificate = certificate_of(plan, fit)
     refuse_drift(plan, fit, certificate, unread_dates(plan.sample))
     return Certified(plan, fit, certificate)
@@ -88,14 +87,25 @@ def certify_fitted(
     method: Method, options: Options, fitted: BaseEstimator, sample: Sample, goal: Goal
 ) -> Certified:
     """Certify a model that came fitted, on all rows."""
-    plan = plan_for_fitted(options, fitted, sample, goal)
+    certified = certify_whole_period(method, options, fitted, sample, goal)
+    refuse_drift(*certified, unread_dates(certified.plan.sample))
+    return certified
+
+
+def certify_whole_period(
+    method: Method, options: Options, fitted: BaseEstimator, sample: Sample, goal: Goal
+) -> Certified:
+    """Do the same with every guard but that against drift, which is left to the caller."""
     refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
+    if is_certified := hasattr(fitted, "certificate_"):
+        sample = as_given_to(fitted, sample)
+    plan = plan_for_fitted(options, fitted, sample, goal)
     fit = method.run_on_fitted(plan)
     if isinstance(fitted, FrozenEstimator):  # a certified estimator's own, with a split of no rows
         fit = dataclasses.replace(fit, selection=Selection.untuned({}))
     if isinstance(method, HoldOut) and has_seen(fitted, plan.X, len(plan.y)):
         remedy = "To use those, let a certified estimator do the fitting."
-        if hasattr(fitted, "certificate_"):
+        if is_certified:
             remedy = "Leave those out, or to confirm its certificate from them, use verify."
         raise ValueError(
             "A hold-out needs rows that the model has not seen, and these are, or include, rows "
@@ -110,16 +120,24 @@ def certify_fitted(
                 "do both."
             )
     _refuse_copies(plan)
-    if not hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
+    if not is_certified:  # its own certifying has settled which columns it reads
         refuse_batch_dependence(fitted, plan.X, plan.split.certifying)
         refuse_if_used(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )
-        refuse_leaks(fitted, sample, goal.has_classes, options.allow_copies)
-    certificate = certificate_of(plan, fit)
-    if not hasattr(fitted, "certificate_"):  # `check` has its own verdict on later rows
-        refuse_drift(plan, fit, certificate, unread_dates(sample))
-    return Certified(plan, fit, certificate)
+    _refuse_for_what_is_read(plan, fit)
+    return Certified(plan, fit, certificate_of(plan, fit))
+
+
+def _refuse_for_what_is_read(plan: Plan, fit: CertifiedFit) -> None:
+    """Look for leaks and for kin, in the columns that the fitted model goes by."""
+    options, has_classes = plan.options, plan.goal.has_classes
+    refuse_leaks(fit.model, plan.sample, has_classes, options.allow_copies)
+    if options.allow_copies:
+        return
+    if not has_classes and fit.unseen is not None:
+        refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
+    refuse_kin_in_used_columns(fit.model, plan)
 
 
 def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:

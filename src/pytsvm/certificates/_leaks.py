@@ -37,7 +37,8 @@ def refuse_leaks(
     if not (has_classes or allow_copies):
         refuse_filled_target(sample)
     copies = ((name, _IS_TARGET) for name in _copies_of_target(sample, has_classes))
-    for key, *words in chain(copies, _leaks(sample, has_classes, allow_copies)):
+    of_whole = sample.whole.leaks if sample.whole else ()
+    for key, *words in chain(copies, of_whole, find_leaks(sample, has_classes, allow_copies)):
         if reads(model, sample.X, key):
             raise Refusal(f"{called(key)} ", *words)
 
@@ -49,11 +50,11 @@ def refuse_leaks_beside(
     if not (has_classes or allow_copies):
         refuse_filled_target(sample)
         refuse_predicted_target(sample.y, predicted)
-    for key, *words in _leaks(sample, has_classes, allow_copies):
+    for key, *words in find_leaks(sample, has_classes, allow_copies):
         raise Refusal(f"{called(key)} ", *words, " If the model did not read it, leave it out.")
 
 
-def _leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tuple[Any, ...]]:
+def find_leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tuple[Any, ...]]:
     """Yield each column that draws on the given targets, with the words of its refusal."""
     columns = sample.columns()
     target = (ranks(sample.y) if has_classes else sample.y).astype(np.float64)

@@ -17,6 +17,7 @@ from pytsvm._support import (
     is_sparse,
     rows_checksum,
 )
+from pytsvm.cells import LocalEstimator
 from pytsvm.certificates._memorised import fills_the_leaves, fitted_parts, has_their_mean
 from pytsvm.certificates._models import features_of, has_planes, is_twin, kernel_machine, unfrozen
 from pytsvm.certificates._rows import as_certified, take
@@ -26,7 +27,7 @@ from pytsvm.population import row_digests
 # A generous allowance for luck in counting the rows that repeat.
 _CHANCE_REPEATS = 15
 _TOO_UNLIKELY = 1e-3
-_MOST_COMPARED = 50_000
+_MOST_COMPARED, _MOST_CELLS = 50_000, 3
 
 
 def holds_support_vectors(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
@@ -47,7 +48,7 @@ def has_seen(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     fitted = unfrozen(fitted)
     final = unfrozen(final_step(fitted))
     if not hasattr(final, "certificate_"):
-        if has_planes(kernel_machine(fitted)):
+        if has_planes(machine := kernel_machine(fitted)) or isinstance(machine, LocalEstimator):
             return has_training_rows(fitted, X, n_rows)
         given = take(X, _some_rows(X, n_rows) if is_dask_array(X) else None)
         return any(
@@ -86,6 +87,8 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     They are matched by content, since a zero weight or another order moves them.
     """
     model = kernel_machine(fitted)
+    if isinstance(model, LocalEstimator):
+        return _has_rows_of_cells(model, features_of(fitted, take(X, _some_rows(X, n_rows))))
     kept = _kept_rows(model)
     if kept is None:
         return False
@@ -113,6 +116,16 @@ def has_training_rows(fitted: BaseEstimator, X: Rows, n_rows: int) -> bool:
     if sum(copies[row] == 1 for row in own) > 2 * by_chance + _CHANCE_REPEATS:
         return True
     return n_repeated < len(some) / 10 and _has_near_twins(kept, X)
+
+
+def _has_rows_of_cells(model: LocalEstimator, X: Rows) -> bool:
+    """Ask the models of the fullest cells, each about its own rows."""
+    cells = model.apply(X)
+    for at in np.argsort(-np.bincount(cells))[:_MOST_CELLS].tolist():
+        own, rows = model.estimators_[at], np.flatnonzero(cells == at)
+        if own is not None and len(rows) and has_training_rows(own, take(X, rows), len(rows)):
+            return True
+    return False
 
 
 def _has_near_twins(kept: Rows, X: Rows) -> bool:

@@ -12,6 +12,7 @@ from pytsvm.certificates._column_guards import (
     hidden_identifier,
     other_orders,
     repeating_identifiers,
+    sensitivities,
 )
 from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
@@ -19,6 +20,7 @@ from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
 from pytsvm.certificates._interpolated import count_appended, find_interpolated
 from pytsvm.certificates._models import bare_model
 from pytsvm.certificates._neighbours import find_clumps
+from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._runs import (
     has_runs,
@@ -35,6 +37,8 @@ from pytsvm.population import row_digests, short_hashes
 
 _FEWEST_COPIES = 8
 _LEAST_IMPORTANCE = 0.1  # of a column that a model goes by, as a share of the greatest
+_ROOMY = 3  # in fewer columns, the clumps of many subjects run into each other
+_MOST_PROBED = 64  # columns, of a model that does not say which it goes by
 _OF_ONE_SUBJECT = (
     " Rows of one person or thing are not independent, and no bound holds for them. Say whose each "
     "row is, as ",
@@ -105,24 +109,30 @@ def refuse_shuffled_stretches(sample: Sample, has_classes: bool) -> None:
         )
 
 
-def refuse_kin_in_used_columns(
-    model: BaseEstimator, sample: Sample, keep: Collection[ColumnKey], has_classes: bool
-) -> None:
+def refuse_kin_in_used_columns(model: BaseEstimator, plan: Plan) -> None:
     """Columns that differ from visit to visit hide clumps, but not from a model that skips them."""
-    importances = getattr(bare_model(model), "feature_importances_", None)
-    if importances is None or is_sparse(sample.X):
+    sample, has_classes = plan.sample, plan.goal.has_classes
+    excerpts = None if plan.pairwise or is_sparse(sample.X) else Excerpts.of(sample, has_classes)
+    if excerpts is None or (width := len(excerpts.names)) <= 2:
         return
-    unused = np.flatnonzero(importances < _LEAST_IMPORTANCE * np.max(importances)).tolist()
-    excerpts = Excerpts.of(sample, has_classes) if unused else None
-    if excerpts is None or len(importances) != len(excerpts.names):
-        return
-    excerpts = dataclasses.replace(excerpts, unused=unused)
-    if len(excerpts.columns) < 2:
-        return
+    importances = getattr(bare_model(model), "feature_importances_", np.empty(0))
+    if len(importances) != width:
+        if width > _MOST_PROBED or not hasattr(sample.X, "shape"):
+            return
+        importances = sensitivities(model, sample.X, plan.split.certifying)
     where = "" if sample.groups is None else " of another group"
     where += " in the columns that the model goes by"
-    # In a few columns, one class may well lie in patches, as a kind of tree does on a map.
-    _refuse_kin(lambda own: _about_clumps(own.examined[1], where, by_class=False), excerpts, keep)
+
+    def about(own: Excerpts) -> _Words:
+        # In a few columns, one class may well lie in patches, as a kind of tree does on a map.
+        return _about_clumps(own.examined[1], where, by_class=False)
+
+    order = np.argsort(-importances, kind="stable")
+    n_used = np.count_nonzero(importances >= _LEAST_IMPORTANCE * importances.max())
+    for count in {n_used, max(n_used, _ROOMY)}:
+        used = dataclasses.replace(excerpts, unused=order[count:].tolist())
+        if used.unused and len(used.columns) >= 2:
+            _refuse_kin(about, used, plan.options.keep or ())
 
 
 def _refuse_kin(

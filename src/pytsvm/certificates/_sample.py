@@ -67,6 +67,7 @@ class Whole:
     ordered: Sequence[str | int] = ()  # the columns that follow the order of the rows
     prior: Chunks | None = None  # all the prior rows, if a model is to be fitted
     prior_census: Census | None = None
+    leaks: Sequence[tuple[Any, ...]] = ()  # what whole categories show, as `find_leaks` gives it
 
 
 @dataclasses.dataclass(frozen=True)

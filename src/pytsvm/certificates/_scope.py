@@ -1,11 +1,13 @@
 """Limits the sentence to new rows of which the given ones can speak."""
 
 import re
+from typing import Any
 
 import numpy as np
 
 from pytsvm._columns import (
     ENOUGH_VALUES,
+    FEWEST_NAMES,
     are_whole,
     are_written_dates,
     as_pandas,
@@ -20,6 +22,7 @@ from pytsvm._columns import (
 )
 from pytsvm._support import Indices, affordable_rows, is_dask_array
 from pytsvm.certificates._dates import as_dates, unread_dates
+from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._excerpts import Excerpts
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._runs import has_running_column
@@ -27,7 +30,7 @@ from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.population import read_column
 
-_MOST_ROWS, _MOST_NAMED = 2000, 200
+_MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
 _FEWEST_CAPPED = 10
 
 
@@ -88,8 +91,8 @@ def _of_spike(distinct: np.ndarray, counts: Indices) -> list[str]:
 
 def _of_columns(sample: Sample) -> list[str]:
     """Rows of a later time or another site are from another source, if a model can tell them."""
-    provisos, table = [], as_pandas(sample.X)
-    for name, values in sample.columns().items():
+    provisos, table, columns = [], as_pandas(sample.X), sample.columns()
+    for name, values in columns.items():
         dates = None
         if values.dtype.kind != "f":
             dates = as_dates(table[name])
@@ -98,7 +101,7 @@ def _of_columns(sample: Sample) -> list[str]:
         if dates is not None:
             first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
             provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
-        elif n_values := _count_sites_or_periods(name, values):
+        elif n_values := _count_sites_or_periods(name, values) or _count_units(values, columns):
             provisos.append(
                 f"{quoted(name)} has one of its {n_values} given values in new rows too"
             )
@@ -129,6 +132,24 @@ def _count_sites_or_periods(name: str, values: np.ndarray) -> int:
     if not 2 < len(distinct) <= min(_MOST_NAMED, len(present) / 5):
         return 0
     return len(distinct) if is_site_name(name) or names_periods(name, distinct) else 0
+
+
+def _count_units(values: np.ndarray, columns: dict[Any, np.ndarray]) -> int:
+    """Count the values of a text if each has rows much alike, as those of one pump or host are."""
+    if values.dtype.kind != "O":
+        return 0
+    rows = np.flatnonzero(is_present(values))
+    rows = rows[:: len(rows) // _MOST_ROWS + 1]
+    distinct, codes = distinct_codes(values[rows])
+    if not FEWEST_NAMES <= len(distinct) <= min(_MOST_NAMED, len(rows) / 5):
+        return 0
+    numeric = [each[rows] for each in columns.values() if each.dtype.kind == "f"][:_MOST_MEASURED]
+    n_alike = 0
+    for places in map(ranks, numeric):
+        means = np.bincount(codes, places) / np.bincount(codes)
+        n_alike += np.var(means[codes]) > 0.4 * np.var(places)
+    is_alike = n_alike >= max(2, len(numeric) / 2)
+    return len(distinct_codes(values[is_present(values)])[0]) if is_alike else 0
 
 
 def _is_an_undated_series(sample: Sample, has_classes: bool) -> bool:

@@ -1,27 +1,18 @@
-"""What must be known of all the rows of a Dask collection: their digest, and signs of dependence.
+"""The digest of all the rows of a Dask collection, and how often they repeat.
 
-A random sample would hide both copies and repeated identifiers, since it seldom holds two rows of
-one kind. So these are sampled by a hash of their content, which keeps all of a kind or none.
+A random sample would hide copies, since it seldom holds two rows of one kind. So they are sampled
+by a hash of their content, which keeps all of a kind or none.
 """
 
 import hashlib
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import is_identifier_name, plain_columns
 from pytsvm._support import Chunk, Chunks, Indices, Rows, lazily
 from pytsvm.auto import Census
-from pytsvm.certificates._column_guards import (
-    ordered_columns,
-    refuse_repeating_identifier,
-)
 from pytsvm.certificates._copies import MOST_ROWS, Repeats
-from pytsvm.certificates._row_guards import refuse_dependent_rows
-from pytsvm.certificates._rows import column_names
-from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.population import row_digests, short_hashes
 
 # The digest is that of the digests of blocks of so many rows, whatever the chunks are.
@@ -30,49 +21,6 @@ _EXACT_BYTES = 16  # of a row's digest
 _RECORD = np.dtype([("row", np.uint8, _EXACT_BYTES), ("target", "<f8")])
 _TALLY = np.dtype([("part", "f8"), ("key", "u8"), ("position", "i8"), ("count", "i8")])
 _MERGED_AT_ONCE = 8
-_PREVIEW_ROWS = 20_000
-_MOST_OF_ONE_VALUE = 10  # from each chunk
-
-
-def screen_columns(
-    chunks: Chunks, keep: Collection[ColumnKey], allow_copies: bool
-) -> list[ColumnKey]:
-    """Refuse rows that depend on each other, and list the columns that follow their order."""
-    first = np.arange(min(chunks.n_rows, _PREVIEW_ROWS))
-    spaced = np.arange(0, chunks.n_rows, chunks.n_rows // _PREVIEW_ROWS + 1)
-    rows = chunks.fetch("Looking at the columns", np.union1d(first, spaced))
-    ordered: list[ColumnKey] = []
-    for positions in (first, spaced):
-        preview = rows.at(np.isin(rows.positions, positions))
-        sample = Sample(preview.X, preview.y)
-        refuse_repeating_identifier(sample, keep, chunks.has_classes)
-        if positions is first and not allow_copies:
-            refuse_dependent_rows(sample, keep, chunks.has_classes)
-        ordered += ordered_columns(sample, keep, chunks.has_classes)
-
-    names = [name for name in column_names(rows.X) if is_identifier_name(name) and name not in keep]
-    if names:
-        share = _PREVIEW_ROWS / chunks.n_rows
-        parts = chunks.gather("Looking at identifiers", _rows_of_some_values, names, share)
-        for of_name in zip(*parts, strict=True):
-            column = Chunk.joined(list(of_name))
-            if len(column):
-                refuse_repeating_identifier(Sample(column.X, column.y), keep, chunks.has_classes)
-    return list(dict.fromkeys(ordered))
-
-
-def _rows_of_some_values(names: list[str], share: float, chunk: Chunk) -> list[Chunk]:
-    """Return each of these columns, in the rows that have one of a fixed share of all values."""
-    import pandas as pd
-
-    found = []
-    for name in names:
-        column = Chunk(chunk.X[[name]], chunk.y, None, chunk.positions)
-        hashes = pd.util.hash_array(plain_columns(column.X)[name])
-        rows = np.flatnonzero(hashes / 2**64 < share)
-        ranks = pd.Series(rows).groupby(hashes[rows]).cumcount().to_numpy()
-        found.append(column.at(rows[ranks < _MOST_OF_ONE_VALUE]))
-    return found
 
 
 def survey(chunks: Chunks, census: Census) -> tuple[str, list[Repeats]]:

@@ -1,7 +1,6 @@
 """Fits and certifies the entries of `certify`, each as the library does for it alone."""
 
 import argparse
-import dataclasses
 import warnings
 from typing import Any, TypeAlias
 
@@ -15,7 +14,7 @@ from pytsvm.cli._arguments import DETECTOR
 from pytsvm.cli._console import shows_progress, warn
 from pytsvm.cli._entries import Entry, options_of
 from pytsvm.cli._provisos import annotator
-from pytsvm.cli._reading import has_numeric_target, subgroups_by
+from pytsvm.cli._reading import has_numeric_target, stamped, subgroups_by
 from pytsvm.io import Dataset
 
 Certified: TypeAlias = CertifiedClassifier | CertifiedRegressor | CertifiedDetector
@@ -42,7 +41,7 @@ class Certifier:
             self._parameters["random_state"] = options.seed
         if args.prior_fraction is not None:
             self._parameters["prior_fraction"] = args.prior_fraction
-        data = _stamped(data)
+        data = stamped(data)
         self._X, self._y = data.X, data.y
         self._beside = {"groups": data.groups, "by": subgroups_by(args, data)}
         if args.time is not None:
@@ -98,19 +97,6 @@ class Certifier:
             **self._goal,
             **self._parameters,
         )
-
-
-def _stamped(data: Dataset) -> Dataset:
-    """Show the guards the target's name, and as an index the left-out dates and counters."""
-    if hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
-        return data
-    import pandas as pd
-
-    X, y = data.indexed_by(list(data.notes.stamps)), data.y
-    if y is not None:
-        y = pd.Series(y, X.index, y.dtype, name=data.source["target"])
-    beside = {name: column.set_axis(X.index) for name, column in data.beside.items()}
-    return dataclasses.replace(data, X=X, y=y, beside=beside)
 
 
 def _judged_columns(data: Dataset) -> list[str | int] | None:

@@ -35,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
     data = read_new_rows(args.file, options, Schema.of(predictor))
     _reading.announce(data, args.file, say)
     data, remarks = _with_true_answers(data, model, args)
+    data = _reading.stamped(data)
     for remark in remarks:
         say(f"  {remark}")
     with progress_bar("Checking", None, shows_progress()):
@@ -116,8 +117,10 @@ def _is_labelled(y: np.ndarray) -> np.ndarray:
 
 
 def _only_rows(data: Dataset, is_kept: np.ndarray) -> Dataset:
+    stamps = {name: cells[is_kept] for name, cells in data.notes.stamps.items()}
     return dataclasses.replace(
         data,
+        notes=dataclasses.replace(data.notes, stamps=stamps),
         X=data.X[is_kept],
         y=data.y[is_kept],
         groups=None if data.groups is None else data.groups[is_kept],

@@ -88,3 +88,16 @@ def subgroups_by(args: argparse.Namespace, data: Dataset) -> list[Any] | None:
             raise ValueError(f"--by needs named columns, which a {data.format} file does not have.")
         divisions.append(data.beside[column] if edges is None else (data.beside[column], edges))
     return divisions or None
+
+
+def stamped(data: Dataset) -> Dataset:
+    """Show the guards the target's name, and as an index the left-out dates and counters."""
+    if hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
+        return data
+    import pandas as pd
+
+    X, y = data.indexed_by(list(data.notes.stamps)), data.y
+    if y is not None:
+        y = pd.Series(y, X.index, y.dtype, name=data.source.get("target"))
+    beside = {name: column.set_axis(X.index) for name, column in data.beside.items()}
+    return dataclasses.replace(data, X=X, y=y, beside=beside)

@@ -15,7 +15,7 @@ from pytsvm.io.tables._table import Column, Notation, NumericRows, Table
 from pytsvm.io.tables.apply._totals import Totals
 from pytsvm.io.tables.apply._values import apply_notations, as_frame, check_percentages
 from pytsvm.io.tables.formats._recognise import check_options, parsing
-from pytsvm.io.tables.settle._independence import Identifiers
+from pytsvm.io.tables.settle._independence import Identifiers, note_dates
 from pytsvm.io.tables.settle._labels import mark_gaps_among_labels, read_groups
 from pytsvm.io.tables.settle._matching import Matching, settle_matching
 from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations, stored_notations
@@ -98,8 +98,8 @@ def _read(
         for part in parts:
             check_options(part, reading)
             data = reader.read_table(part) if isinstance(part, Table) else reader.read_matrix(part)
-            data.notes = Notes(_unsaid(reading.notes.remarks, said), reading.notes.cautions)
-            reading.notes = Notes()
+            data.notes, reading.notes = reading.notes, Notes()
+            data.notes.remarks = _unsaid(data.notes.remarks, said)
             yield data
 
 
@@ -205,7 +205,9 @@ class NewRowsReader:
             exempt = {*used, *kept, target}
             names = set(reading.source.get("kept", ()))
             suspects = [c for c in columns if c not in exempt and c.name not in names]
-            Identifiers(suspects, used, np.ones(n_rows, dtype=bool)).check_within(data.groups)
+            every = np.ones(n_rows, dtype=bool)
+            Identifiers(suspects, used, every).check_within(data.groups)
+            note_dates(suspects, set(), every, None, reading)
         return data
 
     def _values(

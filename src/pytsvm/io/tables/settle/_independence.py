@@ -23,7 +23,15 @@ from pytsvm._columns import (
 from pytsvm._support import is_sparse, select_columns
 from pytsvm.io.tables._grammar import is_date
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Column, Mask, Notation, NumericRows, Table, TextColumn
+from pytsvm.io.tables._table import (
+    Column,
+    Mask,
+    Notation,
+    NumberColumn,
+    NumericRows,
+    Table,
+    TextColumn,
+)
 from pytsvm.io.tables.settle._labels import read_groups
 from pytsvm.io.tables.settle._roles import Roles
 
@@ -169,9 +177,17 @@ def note_dropped_dates(
     dropped = table.find_all(options.drop, "--drop")
     used = {roles.target, roles.group, roles.predictions, *roles.kept, *roles.features}
     used |= table.find_all(options.beside, "The name")
-    for column in table.columns:
-        is_dated = column.n_words and are_written_dates(column.name, column.text.texts[:3])
-        if column not in used and (column in dropped or is_dated):
+    note_dates([c for c in table.columns if c not in used], dropped, rows, labels, reading)
+
+
+def note_dates(
+    unused: list[Column], dropped: set[Column], rows: Mask, labels: Any, reading: Reading
+) -> None:
+    """Keep for the guards those dates, and those dropped counters, that the rows follow."""
+    for column in unused:
+        is_typed = isinstance(column, NumberColumn) and column.instants is not None
+        is_written = column.n_words and are_written_dates(column.name, column.text.texts[:3])
+        if column in dropped or is_typed or is_written:
             cells = _dates_or_numbers(column)[rows]
             if column.name not in reading.notes.stamps and follows_time(column.name, cells, labels):
                 reading.notes.stamps[column.name] = cells
