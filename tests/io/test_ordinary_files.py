@@ -358,9 +358,11 @@ def test_a_mark_for_a_gap_is_no_class(write, classes, gap):
     assert (len(y), {*map(str, y)}) == (38, set(classes))
 
 
-def test_a_sign_may_be_a_class(write):
-    _, y = read_data(write(lines("a,y", lambda i: f"{i % 7},{'+-'[i % 2]}")))
-    assert y.tolist() == ["+", "-"] * 20
+@pytest.mark.parametrize("signs", ["+ -", "-- - 0 + ++", "- 1+ 2+ 3+", "-- ++ no yes"])
+def test_a_sign_may_be_a_class(write, signs):
+    labels = (signs.split() * 20)[:40]
+    _, y = read_data(write(lines("a,y", lambda i: f"{i % 7},{labels[i]}")))
+    assert y.tolist() == labels
 
 
 def test_a_cell_that_is_merged_downwards_stands_in_each_row(tmp_path):
@@ -552,19 +554,22 @@ def test_semicolons_before_empty_last_fields_are_separators(write):
 
 
 def test_minutes_and_seconds_as_a_spreadsheet_shows_them(write):
-    X, _ = read_data(write(lines("lap,y", lambda i: f"{i * 7 % 31:02}:30.5,{i % 2}")))
+    X, _ = read_data(write(lines("lap,y", lambda i: f"{i * 7 % 71}:30.5,{i % 2}")))
     assert X["lap"][1] * 86_400 == pytest.approx(7 * 60 + 30.5)
 
 
 def test_a_summary_beside_the_table_gives_no_features(write):
     beside = ["well,20", "sick,20"] + [","] * 38
-    path = write(
-        lines("a,b,state,,Summary,Count", lambda i: f"{i % 7},{i % 3},{'pq'[i % 2]},,{beside[i]}")
+    content = lines(
+        "a,b,state,,Summary,Count", lambda i: f"{i % 7},{i % 3},{'pq'[i % 2]},,{beside[i]}"
     )
+    path = write(content)
     data = read_training_rows(path)
     assert (list(data.X), data.source["target"]) == (["a", "b"], "state")
     assert "'Count', which stands apart from the table" in " ".join(data.notes.remarks)
     assert list(read_data(path, keep="Count", target="state")[0]) == ["a", "b", "Count"]
+    with pytest.raises(ValueError, match="38 rows with no label"):
+        read_data(write(content.replace("Summary", "outcome")))
 
 
 @pytest.mark.parametrize("period", ["M", "Q"])

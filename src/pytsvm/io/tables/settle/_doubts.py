@@ -78,7 +78,7 @@ def check_labels_for_gaps(target: TextColumn) -> None:
     if is_odd.sum() != 1 or not 2 < len(labels) <= _FEW_CLASSES or target.reading.exact_text:
         return
     mark = target.texts[is_odd.argmax()]
-    if all(label == mark or label[0].isalnum() for label in labels):
+    if all(label == mark or (label[0].isalnum() and "+" not in label) for label in labels):
         way_out = f"If it does, say --missing={shlex.quote(mark)}, and if it is a class, --keep"
         target.refuse(is_odd, "may stand for a gap", f"{way_out} {quoted(target.name)}")
 

@@ -10,6 +10,7 @@ from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, has_fractions
 from pytsvm.io.tables.settle._dialect import Dialect
 from pytsvm.io.tables.settle._layout import Layout
+from pytsvm.io.tables.settle._target import names_target
 from pytsvm.io.tables.settle._task import has_few_classes
 
 
@@ -39,7 +40,7 @@ def side_table(places: list[int], columns: list[Column]) -> dict[int, str]:
     """Return the last of these columns, if they stand past an empty one and have a few rows."""
     n_apart, most = 0, len(columns[0].values) / 5
     for at in range(len(places) - 1, 1, -1):
-        if columns[places[at]].n_filled >= most:
+        if columns[places[at]].n_filled >= most or names_target(columns[places[at]].name):
             break
         if places[at] > places[at - 1] + 1:
             n_apart = len(places) - at

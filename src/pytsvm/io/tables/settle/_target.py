@@ -59,6 +59,10 @@ def guess_target(columns: Sequence[Column], reading: Reading) -> tuple[Column, S
     return _last_or_named(columns[:end], reading), columns[end:]
 
 
+def names_target(name: str) -> bool:
+    return name_key(name) in _RANKS
+
+
 def _either(one: Column, other: Column) -> ValueError:
     names = f"{quoted(one.name)} or {quoted(other.name)}"
     return ValueError(f"the target could be {names}. Say which with --target")
@@ -70,7 +74,7 @@ def _is_mostly_empty(column: Column) -> bool:
 
 def _is_annotation(column: Column) -> bool:
     key = name_key(column.name)
-    if key in _RANKS:
+    if names_target(column.name):
         return False
     if _COMMENT_NAME.fullmatch(key) or _SPLIT_NAME.fullmatch(key):
         return True
@@ -87,7 +91,7 @@ def _end_of_data(columns: Sequence[Column], reading: Reading) -> int:
     for column in columns[end:]:
         # "Remarks" may be pass and fail.
         is_comment = _COMMENT_NAME.fullmatch(name_key(column.name))
-        is_clear = name_key(columns[end - 1].name) in _RANKS or _is_mostly_empty(column)
+        is_clear = names_target(columns[end - 1].name) or _is_mostly_empty(column)
         if is_comment and not is_clear and has_few_classes(column):
             raise _either(columns[end - 1], column)
     return end
