@@ -1,12 +1,14 @@
-"""A mistake that is refused when a certified estimator fits is refused on every other route."""
+"""The guards see a mistake on every route, and in every shape of table."""
 
 import functools
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
 
 from pytsvm import (
     SVC,
@@ -15,6 +17,7 @@ from pytsvm import (
     CertifiedDetector,
     CertifiedRegressor,
     certify,
+    certify_predictions,
     check,
     save,
 )
@@ -137,3 +140,111 @@ def test_a_category_whose_rows_are_much_alike_limits_the_sentence(spread, is_lim
     X = pd.DataFrame(rng.normal(0, spread, (25, 8))[pump] + rng.normal(size=(2000, 8)))
     model = CertifiedDetector().fit(X.add_prefix("x").assign(pump=[f"A{at}" for at in pump]))
     assert ("'pump' has one of its 25 given values" in model.certificate_.sentence) == is_limited
+
+
+def with_indicators(X, count, seed=0):
+    flags = np.random.default_rng(seed).random((len(X), count)) < 0.05
+    return pd.concat([pd.DataFrame(1 * flags).add_prefix("has_"), X], axis=1)
+
+
+def test_indicators_hide_no_kin_behind_them():
+    X, y = source(150)
+    X = X.assign(x3=X["x0"].sample(frac=1, random_state=0).to_numpy(), x0=X["x0"] % 1)
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(1200) % 150
+    repeated = X.iloc[rows].reset_index(drop=True) + rng.normal(0, 0.01, (1200, 4))
+    with pytest.raises(Refusal, match="nearly equal a row"):
+        CertifiedClassifier(RidgeClassifier()).fit(with_indicators(repeated, 70), y.values[rows])
+
+
+def test_a_mean_target_is_found_in_the_middle_of_a_wide_table():
+    X, y = source(lead=0.5)
+    town = np.random.default_rng(2).integers(400, size=2000)
+    X = with_indicators(X.assign(rate=y.groupby(town).transform("mean")), 120)
+    X = X.join(pd.DataFrame(np.random.default_rng(1).normal(size=(2000, 60))).add_prefix("z"))
+    with pytest.raises(Refusal, match="'rate' follows the mean target"):
+        CertifiedClassifier(RidgeClassifier()).fit(X, y)
+
+
+def test_gaps_that_were_filled_by_class_and_several_categories():
+    X, y = source(gaps=0.4)
+    X["town"] = np.random.default_rng(2).choice([*"abcdefghij"], 2000)
+    by_class, by_town = (
+        X["x0"].groupby(keys).transform("median") for keys in ([y, X["town"]], X["town"])
+    )
+    assert CertifiedClassifier().fit(X.fillna({"x0": by_town}), y).certificate_.is_useful
+    with pytest.raises(Refusal, match="'x0' has gaps that were filled"):
+        CertifiedClassifier().fit(X.fillna({"x0": by_class}), y)
+
+
+def messages(n, seed=0):
+    rng = np.random.default_rng(seed)
+    shares = 1 / (np.arange(3000) + 20)
+    words = np.char.add("w", rng.choice(3000, (n, 25), p=shares / shares.sum()).astype(str))
+    return words, rng.integers(2, size=n)
+
+
+@pytest.mark.filterwarnings("ignore:The certified AutoSVC predicts one class")
+def test_copies_of_texts_are_refused_beside_a_category():
+    words, y = messages(300)
+    X = pd.DataFrame({"text": map(" ".join, words), "channel": np.resize([*"abc"], 300)})
+    assert CertifiedClassifier().fit(X, y).certificate_.n_samples == 300
+    rows = np.random.default_rng(0).permutation(1200) % 300
+    for columns in (["text"], ["text", "channel"]):
+        with pytest.raises(Refusal, match="repeat an earlier row"):
+            CertifiedClassifier().fit(X[columns].iloc[rows].reset_index(drop=True), y[rows])
+
+
+def test_texts_that_differ_in_a_word_are_kin_to_a_model_that_counts_words():
+    model = CertifiedClassifier(make_pipeline(TfidfVectorizer(), SVC(kernel="linear")))
+    words, y = messages(1200)
+    assert model.fit([*map(" ".join, words)], y).certificate_.risk_bound > 0.45
+    rows = np.random.default_rng(0).permutation(1200) % 300
+    variants = np.column_stack([words[rows, 1:], words[:, 0]])
+    with pytest.raises(Refusal, match="Rows of one person or thing are not independent"):
+        model.fit([*map(" ".join, variants)], y[rows])
+
+
+@pytest.mark.filterwarnings("ignore:Column 'opened' is a date")
+@pytest.mark.parametrize(
+    "written", [45_000 + np.arange(2000) // 6, DAYS.strftime("export_%Y-%m.csv")]
+)
+def test_a_spreadsheets_days_and_dated_names_of_files_show_drift(written):
+    X, y = worse_at_the_end(share=0.2)
+    with pytest.raises(Refusal, match="rows change with 'opened'"):
+        CertifiedClassifier(SVC()).fit(X.assign(opened=written), y)
+
+
+def test_months_that_come_round_limit_the_sentence():
+    X, y = source()
+    months = pd.date_range("2020", periods=2000, freq="10h").month_name()
+    for written, is_limited in [
+        (months, True),
+        (np.random.default_rng(0).permutation(months), False),
+    ]:
+        sentence = CertifiedClassifier().fit(X.assign(month=written), y).certificate_.sentence
+        assert ("stretch of time that 'month' runs through" in sentence) == is_limited
+
+
+def test_units_in_runs_limit_the_sentence_of_given_predictions():
+    X, y = source()
+    units = np.char.add("B", (np.arange(2000) // 80).astype(str))
+    for written, is_limited in [
+        (units, True),
+        (np.random.default_rng(0).permutation(units), False),
+    ]:
+        certificate = certify_predictions(y, 1 * (X["x0"] > 1.5), X=X.assign(operator=written))
+        assert ("'operator' has one of its 25 given values" in certificate.sentence) == is_limited
+
+
+def test_holes_that_a_filter_has_left_in_the_index_limit_the_sentence():
+    X, y = source(gaps=0.3)
+
+    def sentence(rows):
+        return CertifiedClassifier().fit(X.loc[rows], y[rows]).certificate_.sentence
+
+    complete = X.dropna().index
+    span = complete[-1] - complete[0] + 1
+    assert f"pass the filter that left {len(complete):,} of {span:,} in" in sentence(complete)
+    assert "pass the filter" in sentence(y.groupby(y).sample(300, random_state=0).index)
+    assert "filter" not in sentence(y.sample(1001, random_state=0).index) + sentence(y.index[500:])

@@ -19,6 +19,7 @@ from pytsvm._columns._names import (
     is_progress_name,
     is_row_name,
     is_year_name,
+    names_periods,
 )
 from pytsvm._columns._values import (
     ENOUGH_VALUES,
@@ -111,11 +112,13 @@ def goes_with_dates(
 def tells_time(name: str, values: NDArray[Any]) -> bool:
     """Return whether a column that follows the order of the rows is a time, and no mere number."""
     present = values[is_present(values)]
-    if values.dtype.kind == "f" and len(present) and are_dates(name, present):
+    if values.dtype.kind == "M" or is_date_name(name) or is_progress_name(name):
         return True
-    if values.dtype.kind == "O" and are_written_dates(name, present):
-        return True
-    return values.dtype.kind == "M" or is_date_name(name) or is_progress_name(name)
+    if not len(present):
+        return False
+    if values.dtype.kind == "O":
+        return are_written_dates(name, present) or names_periods(name, present)
+    return values.dtype.kind == "f" and (are_dates(name, present) or _are_days_of_a_sheet(present))
 
 
 def follows_time(name: str, values: NDArray[Any], labels: NDArray[Any] | None = None) -> bool:
@@ -246,6 +249,12 @@ def _are_time_stamps(numbers: NDArray[np.float64]) -> bool:
             months = numbers // unit % 100
             return bool(((months >= 1) & (months <= 12)).all())
     return False
+
+
+def _are_days_of_a_sheet(numbers: NDArray[np.float64]) -> bool:
+    """Return whether they may be a spreadsheet's days from 1990 to 2050, and number no rows."""
+    is_in_range = numbers.min() > 32_873 and numbers.max() < 55_000
+    return bool(is_in_range and np.any(abs(np.diff(numbers)) != 1))
 
 
 def _counts(numbers: NDArray[np.float64]) -> bool:

@@ -62,7 +62,9 @@ _ROW_NAME = re.compile(
     r"Unnamed: \d+(\.\d+)?|level_\d|index|ref(erence)?|barcode|accession|serial|n[or]\.?|#",
     re.IGNORECASE,
 )
-_SITES = word_set("site hospital clinic centre center lab laboratory school store branch plant")
+_SITES = word_set(
+    "site hospital clinic centre center lab laboratory school store branch plant plate scanner"
+)
 _PERIODS = _YEARS | word_set("season quarter month week period semester term wave cohort vintage")
 _PREDICTIONS = word_set("pred preds predicted prediction predictions yhat hat proba")
 _BIRTHS = word_set("birth born dob birthdate birthday")

@@ -17,6 +17,7 @@ from scipy import sparse
 from pytsvm._columns import ENOUGH_VALUES
 from pytsvm._support import Floats, Indices, Rows
 from pytsvm.certificates._empty_rows import refuse_empty_rows
+from pytsvm.certificates._prose import prose_columns
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import as_numbers, row_digests, short_hashes
 
@@ -223,7 +224,7 @@ def _narrow_table(X: Rows) -> Floats:
     if matrix is None:  # samples such as texts have no columns, so each is taken to be rare
         return np.column_stack([short_hashes(row_digests(X)).astype(np.float64)] * 4)
     if not sparse.issparse(matrix) and matrix.shape[1] <= _MOST_COLUMNS:
-        return matrix
+        return np.column_stack([matrix, matrix[:, 3 * prose_columns(X)]])  # as rare as those
     entries = sparse.coo_matrix(matrix)
     used, columns = np.unique(entries.col, return_inverse=True)
     weights = np.random.default_rng(0).uniform(1, 2, len(used))

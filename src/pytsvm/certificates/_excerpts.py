@@ -33,6 +33,7 @@ class Excerpts:
     table: Any  # a pandas frame, an array, or a sparse matrix's busiest columns
     names: list[str]  # of the table's columns, for a message
     is_text: NDArray[np.bool_]
+    order: Indices  # of the columns, with indicators last, since they tell few rows apart
     naming: list[int]  # the columns that differ in every row, and measure nothing
     unused: Sequence[int] = ()  # further columns to pass over
     centred_by: Indices | None = None  # if only what differs within each of these sets is to count
@@ -56,15 +57,19 @@ class Excerpts:
         if is_frame(table):
             is_text = np.array([dtype.kind not in "biufmM" for dtype in table.dtypes])
         names = column_names(table)
-        first = _numbers(table, slice(MOST_ROWS), np.arange(min(table.shape[1], _MOST_COLUMNS)))
-        naming = _columns_that_name_rows(first, is_text, names)
+        order = _indicators_last(table)
+        first = np.sort(order[:_MOST_COLUMNS])
+        numbers = _numbers(table, slice(MOST_ROWS), first)
+        is_naming = _name_rows(
+            numbers, is_text[first], [names[at] if names else "" for at in first]
+        )
         shown = [*map(quoted, names)] or [*map(str, places)]
-        return cls(sample, has_classes, table, shown, is_text, naming)
+        return cls(sample, has_classes, table, shown, is_text, order, first[is_naming].tolist())
 
     @property
     def columns(self) -> Indices:
-        first = np.arange(min(self.table.shape[1], _MOST_COLUMNS))
-        return np.setdiff1d(first, [*self.naming, *self.unused])
+        left = self.order[~np.isin(self.order, [*self.naming, *self.unused])]
+        return np.sort(left[:_MOST_COLUMNS])
 
     def without_naming(self) -> Floats | None:
         """Return the whole table but for the `naming` columns, if it has those and two more."""
@@ -115,8 +120,16 @@ def _less_medians(numbers: Floats, sets: Indices) -> Floats:
         return numbers - pd.DataFrame(numbers).groupby(sets).transform("median").to_numpy()
 
 
-def _columns_that_name_rows(table: Floats, is_text: np.ndarray, names: list[str]) -> list[int]:
-    """List the columns of texts or serial numbers in which hardly any value repeats."""
+def _indicators_last(table: Any) -> Indices:
+    every = np.arange(table.shape[1])
+    if len(every) <= _MOST_COLUMNS:
+        return every
+    some = np.sort(_numbers(table, slice(None, None, table.shape[0] // 200 + 1), every), axis=0)
+    return np.argsort(np.count_nonzero(some[1:] > some[:-1], axis=0) < 2, kind="stable")
+
+
+def _name_rows(table: Floats, is_text: np.ndarray, names: list[str]) -> NDArray[np.bool_]:
+    """Mark the columns of texts or serial numbers in which hardly any value repeats."""
     naming = []
     for at, column in enumerate(table.T):
         present = column[np.isfinite(column)]
@@ -124,10 +137,9 @@ def _columns_that_name_rows(table: Floats, is_text: np.ndarray, names: list[str]
             is_naming = len(np.unique(present)) >= max(_NEARLY_ALL * len(column), 3)
         else:
             is_naming = are_all_different(present) and (
-                is_identifier_name(names[at] if names else "")
+                is_identifier_name(names[at])
                 # Measurements are seldom spread so evenly.
                 or np.corrcoef(np.sort(present), np.arange(len(present)))[0, 1] > _NEARLY_ALL
             )
-        if is_naming:
-            naming.append(at)
-    return naming
+        naming.append(is_naming)
+    return np.array(naming, dtype=bool)

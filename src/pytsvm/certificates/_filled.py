@@ -12,7 +12,8 @@ from pytsvm.exceptions import Option, Refusal
 
 _MOST_COLUMNS, _MOST_ROWS = 50, 10_000
 _FEWEST_FILLED = 10
-_MOST_FILLERS = 4  # of one class, as when gaps are filled by class and sex
+_MOST_FILLERS = 24  # of one class, as when gaps are filled by class, sex and town
+_SHARES_OF_A_FILLER = (1 / 20, 1 / 80)  # on a coarse scale, honest values reach the second
 _IS_FILLED = (
     "has gaps that were filled with the mean or the median of each row's class, which is not "
     "known for a new row. Give it with its gaps."
@@ -59,9 +60,11 @@ def filled_by_class(
     commonest = np.argsort(-np.bincount(y.astype(np.intp)))[:2]
     classes = [y == label for label in commonest]
     for key, values in numbers.items():
-        if all(_is_filled_in(values[some], own[some]) for own in classes) or any(
-            _has_own_mean(values, own) for own in classes
-        ):
+        has_spikes = any(
+            all(_is_filled_in(values[some], own[some], share) for own in classes)
+            for share in _SHARES_OF_A_FILLER
+        )
+        if has_spikes or any(_has_own_mean(values, own) for own in classes):
             yield key, _IS_FILLED, *_IF_MEASURED
     if are_rows_single and np.count_nonzero(np.diff(y)) == y.max():
         for key, values in numbers.items():
@@ -152,10 +155,10 @@ def _is_filled(target: Floats) -> bool:
     return bool(filler != 0 and miss < 0.05 * others.std())
 
 
-def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
+def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     """Return whether one class has many rows at a few central values, and the others have few."""
     own = np.sort(values[is_own])
-    fewest = max(_FEWEST_FILLED, len(own) // 20)
+    fewest = max(_FEWEST_FILLED, int(share * len(own)))
     # So many equal values in a row, with measured ones on both sides.
     middle = own[len(own) // 10 : -len(own) // 10]
     spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
@@ -171,4 +174,6 @@ def _is_filled_in(values: Floats, is_own: np.ndarray) -> bool:
         misses = abs(values[is_there & is_own].mean() - np.array([own.mean(), np.median(own)]))
         is_central = misses.min() < 0.1 * own.std()
     n_own, n_others = np.sum(is_there & is_own), np.sum(is_there & ~is_own)
-    return bool(is_central and n_own * np.sum(~is_own) > 4 * n_others * len(own))
+    return bool(
+        is_central and n_own >= len(own) / 20 and n_own * np.sum(~is_own) > 4 * n_others * len(own)
+    )

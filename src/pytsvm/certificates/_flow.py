@@ -37,6 +37,7 @@ from pytsvm.certificates._risks import RECALL, Predictions
 from pytsvm.certificates._row_guards import (
     refuse_dependent_rows,
     refuse_kin_in_used_columns,
+    refuse_kin_in_words,
     refuse_shuffled_stretches,
 )
 from pytsvm.certificates._rows import column_names, take
@@ -138,6 +139,7 @@ def _refuse_for_what_is_read(plan: Plan, fit: CertifiedFit) -> None:
     if not has_classes and fit.unseen is not None:
         refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
     refuse_kin_in_used_columns(fit.model, plan)
+    refuse_kin_in_words(fit.model, plan)
 
 
 def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:

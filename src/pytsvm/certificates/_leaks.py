@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import ENOUGH_VALUES, name_words, word_set
+from pytsvm._columns import ENOUGH_VALUES, distinct_codes, name_words, word_set
 from pytsvm._support import Floats
 from pytsvm.certificates._column_guards import called, reads, spelling_aside
 from pytsvm.certificates._examined import ranks
@@ -22,7 +22,7 @@ from pytsvm.certificates._target_encoding import encoded_by_target
 from pytsvm.exceptions import Refusal
 
 _TARGET_WORDS = word_set("target label class outcome response")
-_END_COLUMNS = 50
+_END_COLUMNS, _SOME_ROWS = 50, 2000
 _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it out of X."
 _IS_MEAN = (
     "follows the mean target of each category more closely than any other rows could tell it, so "
@@ -60,14 +60,27 @@ def find_leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterato
     target = (ranks(sample.y) if has_classes else sample.y).astype(np.float64)
     if not 1e-50 < np.ptp(target) < 1e50:  # or else its fourth powers would not be floats
         return
-    # Columns that were made afterwards mostly stand last.
-    items = list(columns.items())
-    columns = dict(items[:_END_COLUMNS] + items[-_END_COLUMNS:])
+    columns = _likeliest(columns)
     are_rows_single = sample.groups is None and not allow_copies
     for key in encoded_by_target(columns, target, has_classes, are_rows_single):
         yield key, _IS_MEAN
     if has_classes and not allow_copies:
         yield from filled_by_class(columns, target, are_rows_single)
+
+
+def _likeliest(columns: dict[Any, np.ndarray]) -> dict[Any, np.ndarray]:
+    """A category, its mean and a filled column have values that repeat, and more than two."""
+    if len(columns) <= 3 * _END_COLUMNS:
+        return columns
+
+    def n_equal_pairs(key: Any) -> int:
+        counts = np.bincount(distinct_codes(columns[key][:_SOME_ROWS])[1])
+        return int(counts @ (counts - 1)) if len(counts) > 2 else 0
+
+    # Columns that were made afterwards mostly stand last.
+    keys = list(columns)
+    between = sorted(keys[_END_COLUMNS:-_END_COLUMNS], key=n_equal_pairs)[-_END_COLUMNS:]
+    return {key: columns[key] for key in keys[:_END_COLUMNS] + between + keys[-_END_COLUMNS:]}
 
 
 def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:

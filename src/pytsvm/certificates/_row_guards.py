@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from pytsvm._columns import is_personal_name, listed
-from pytsvm._support import is_sparse
+from pytsvm._support import apply_transformers, is_dask_array, is_sparse
 from pytsvm.certificates._column_guards import (
     hidden_identifier,
     other_orders,
@@ -18,10 +18,11 @@ from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
 from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
 from pytsvm.certificates._interpolated import count_appended, find_interpolated
-from pytsvm.certificates._models import bare_model
+from pytsvm.certificates._models import bare_model, unfrozen
 from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates._rows import take
+from pytsvm.certificates._prose import prose_columns
+from pytsvm.certificates._rows import as_rows, take
 from pytsvm.certificates._runs import (
     has_runs,
     is_sorted_by_a_column,
@@ -133,6 +134,19 @@ def refuse_kin_in_used_columns(model: BaseEstimator, plan: Plan) -> None:
         used = dataclasses.replace(excerpts, unused=order[count:].tolist())
         if used.unused and len(used.columns) >= 2:
             _refuse_kin(about, used, plan.options.keep or ())
+
+
+def refuse_kin_in_words(model: BaseEstimator, plan: Plan) -> None:
+    """Texts that differ in a word are strangers as they stand, and twins once it counts words."""
+    sample = plan.sample
+    if is_dask_array(sample.X) or not prose_columns(sample.X):
+        return
+    rows = np.arange(min(len(sample.y), MOST_ROWS))
+    features = apply_transformers(unfrozen(model), take(sample.X, rows))
+    if is_sparse(features):
+        counted = Sample(as_rows(features), sample.y[rows], plan.groups(rows))
+        if excerpts := Excerpts.of(counted, plan.goal.has_classes):
+            _refuse_kin(_about_kin, excerpts, ())
 
 
 def _refuse_kin(

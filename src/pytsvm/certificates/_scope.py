@@ -14,6 +14,7 @@ from pytsvm._columns import (
     distinct_codes,
     is_prediction_name,
     is_present,
+    is_progress_name,
     is_site_name,
     may_be_times,
     name_words,
@@ -31,11 +32,12 @@ from pytsvm.certificates._subgroups import value_text
 from pytsvm.population import read_column
 
 _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
-_FEWEST_CAPPED = 10
+_FEWEST_CAPPED, _FEWEST_INDEXED = 10, 50
 
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
+    provisos += _of_index(sample, has_classes)
     if not has_classes:
         provisos += _of_target(sample.y)
     if _is_an_undated_series(sample, has_classes):
@@ -101,12 +103,14 @@ def _of_columns(sample: Sample) -> list[str]:
         if dates is not None:
             first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
             provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
-        elif n_values := _count_sites_or_periods(name, values) or _count_units(values, columns):
-            provisos.append(
-                f"{quoted(name)} has one of its {n_values} given values in new rows too"
-            )
+        elif proviso := _of_units(name, columns):
+            provisos.append(proviso)
         elif values.dtype.kind == "O" and are_written_dates(name, values[is_present(values)]):
             provisos.append(f"{quoted(name)} lies in the period of the given rows in new rows too")
+        elif is_progress_name(name) and _comes_round(values) and sample.time is None:
+            provisos.append(
+                f"new rows are from the stretch of time that {quoted(name)} runs through"
+            )
         elif is_prediction_name(name):
             provisos.append(
                 f"{quoted(name)} comes from no model that has learnt from the given rows"
@@ -114,6 +118,42 @@ def _of_columns(sample: Sample) -> list[str]:
         elif _is_named_after(name, sample.target_name or ""):
             provisos.append(f"{quoted(name)} is known for a new row before its target is")
     return provisos
+
+
+def unit_provisos(sample: Sample) -> list[str]:
+    """Return those that bind a model whatever it reads, since its errors may vary by unit."""
+    columns = sample.columns() if column_names(sample.X) else {}
+    return [proviso for name in columns if (proviso := _of_units(name, columns))]
+
+
+def _of_units(name: str, columns: dict[Any, np.ndarray]) -> str | None:
+    values = columns[name]
+    count = _count_sites_or_periods(name, values) or _count_units(values, columns)
+    return f"{quoted(name)} has one of its {count} given values in new rows too" if count else None
+
+
+def _of_index(sample: Sample, has_classes: bool) -> list[str]:
+    """A filter such as `dropna` leaves holes in an index. So does a split, which also shuffles."""
+    index = sample.index
+    if sample.whole or index is None or index.name is not None or index.dtype.kind != "i":
+        return []
+    sizes = np.bincount(ranks(sample.y)) if has_classes else np.empty(0)
+    is_balanced = len(sizes) > 1 and not np.ptp(sizes)
+    if len(index) < _FEWEST_INDEXED or not (index.is_monotonic_increasing or is_balanced):
+        return []
+    span = int(index.max()) - int(index.min()) + 1
+    if not index.is_unique or not 1.02 * len(index) < span < 200 * len(index):
+        return []
+    return [f"new rows would pass the filter that left {len(index):,} of {span:,} in the index"]
+
+
+def _comes_round(values: np.ndarray) -> bool:
+    """Return whether each value has a run of rows again and again, as a month has in a log."""
+    distinct, codes = distinct_codes(values)
+    n_runs = 1 + np.count_nonzero(np.diff(codes))
+    return bool(
+        3 < len(distinct) < n_runs <= len(codes) / 10 and np.bincount(codes).max() < len(codes) / 2
+    )
 
 
 def _is_named_after(name: str, target: str) -> bool:
@@ -135,7 +175,7 @@ def _count_sites_or_periods(name: str, values: np.ndarray) -> int:
 
 
 def _count_units(values: np.ndarray, columns: dict[Any, np.ndarray]) -> int:
-    """Count the values of a text if each has rows much alike, as those of one pump or host are."""
+    """Count the values of a text if each has its rows in one run, or much alike, as a pump has."""
     if values.dtype.kind != "O":
         return 0
     rows = np.flatnonzero(is_present(values))
@@ -148,7 +188,8 @@ def _count_units(values: np.ndarray, columns: dict[Any, np.ndarray]) -> int:
     for places in map(ranks, numeric):
         means = np.bincount(codes, places) / np.bincount(codes)
         n_alike += np.var(means[codes]) > 0.4 * np.var(places)
-    is_alike = n_alike >= max(2, len(numeric) / 2)
+    is_in_runs = np.count_nonzero(np.diff(codes)) < len(distinct)
+    is_alike = is_in_runs or n_alike >= max(2, len(numeric) / 2)
     return len(distinct_codes(values[is_present(values)])[0]) if is_alike else 0
 
 
