@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Collection, Iterator
 from typing import Any
 
-import narwhals.stable.v2 as narwhals
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -18,22 +17,22 @@ from pytsvm._columns import (
     implied_identifier,
     is_date,
     is_date_name,
-    is_frame,
     is_repeating_identifier,
     plain_columns,
     quoted,
     spread_identifier,
     ties_rows,
 )
-from pytsvm._support import Floats, Indices, Rows, count_rows, warn_caller
+from pytsvm._support import Rows, warn_caller
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._parts import expects_columns
-from pytsvm.certificates._rows import column_names, take
+from pytsvm.certificates._probing import reads
+from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample, number_groups
 from pytsvm.exceptions import Caution, Option, Refusal
 from pytsvm.population import first_appearances, read_column
 
-_MOST_ROWS, _PROBED_ROWS, _MOST_ORDERS = 2000, 64, 3
+_MOST_ORDERS = 3
 _INDEX = "index"  # what `keep` calls an index that has no name
 
 
@@ -210,41 +209,6 @@ def refuse_if_used(model: BaseEstimator, X: Rows, keys: list[ColumnKey]) -> None
             raise _refusal(key)
 
 
-def reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
-    """Return whether a model's answers change when a column is turned upside down."""
-    rows = take(X, np.unique(np.linspace(0, count_rows(X) - 1, _MOST_ROWS).astype(np.intp)))
-    return not np.array_equal(_answers(model, rows), _answers(model, _turned(rows, key)))
-
-
-def sensitivities(model: BaseEstimator, X: Rows, among: Indices) -> Floats:
-    """Return how far a model's answers move when each column of some rows is turned upside down."""
-    rows = take(X, among[:: len(among) // _PROBED_ROWS + 1])
-    usual, moves = _answers(model, rows), []
-    for key in column_names(X) or range(X.shape[1]):
-        answers = _answers(model, _turned(rows, key))
-        moves.append(
-            np.mean((answers - usual) ** 2 if usual.dtype.kind == "f" else answers != usual)
-        )
-    return np.array(moves)
-
-
-def _answers(model: BaseEstimator, X: Rows) -> np.ndarray:
-    return np.asarray(getattr(model, "decision_function", model.predict)(X))
-
-
-def _turned(changed: Any, key: ColumnKey) -> Rows:
-    if isinstance(key, int):
-        changed = changed.copy()
-        cells = changed.iloc if is_frame(changed) else changed
-        cells[:, key] = np.asarray(cells[:, key])[::-1]
-    elif isinstance(changed, list):  # of dicts
-        pairs = zip(changed, reversed(changed), strict=True)
-        changed = [{**row, key: other[key]} if key in other else row for row, other in pairs]
-    else:
-        changed = _with_reversed_column(changed, key)
-    return changed
-
-
 def _is_time(sample: Sample, name: ColumnKey) -> bool:
     """Times without a name are called "time", and so may be a feature such as a duration."""
     if sample.time is None or name != sample.time.name:
@@ -253,12 +217,6 @@ def _is_time(sample: Sample, name: ColumnKey) -> bool:
         return True
     own = read_column(as_times(as_pandas(sample.X)[name]))
     return np.array_equal(own.numbers, sample.time.numbers)
-
-
-def _with_reversed_column(X: Any, name: str) -> Rows:
-    frame = narwhals.from_native(X, eager_only=True)
-    backwards = list(reversed(range(len(frame))))  # Arrow takes no slice with a step
-    return frame.with_columns(frame[name][backwards]).to_native()
 
 
 def called(key: ColumnKey) -> str:

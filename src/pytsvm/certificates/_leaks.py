@@ -9,13 +9,14 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._columns import ENOUGH_VALUES, distinct_codes, name_words, word_set
 from pytsvm._support import Floats
-from pytsvm.certificates._column_guards import called, reads, spelling_aside
+from pytsvm.certificates._column_guards import called, spelling_aside
 from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._filled import (
     filled_by_class,
     refuse_filled_target,
     refuse_predicted_target,
 )
+from pytsvm.certificates._probing import reads
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._target_encoding import encoded_by_target

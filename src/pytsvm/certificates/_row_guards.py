@@ -12,7 +12,6 @@ from pytsvm.certificates._column_guards import (
     hidden_identifier,
     other_orders,
     repeating_identifiers,
-    sensitivities,
 )
 from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
@@ -21,6 +20,7 @@ from pytsvm.certificates._interpolated import count_appended, find_interpolated
 from pytsvm.certificates._models import bare_model, unfrozen
 from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._probing import sensitivities
 from pytsvm.certificates._prose import prose_columns
 from pytsvm.certificates._rows import as_rows, take
 from pytsvm.certificates._runs import (
