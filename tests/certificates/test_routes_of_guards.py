@@ -5,10 +5,12 @@ import functools
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from pytsvm import (
     SVC,
@@ -195,13 +197,23 @@ def test_copies_of_texts_are_refused_beside_a_category():
             CertifiedClassifier().fit(X[columns].iloc[rows].reset_index(drop=True), y[rows])
 
 
-def test_texts_that_differ_in_a_word_are_kin_to_a_model_that_counts_words():
-    model = CertifiedClassifier(make_pipeline(TfidfVectorizer(), SVC(kernel="linear")))
+def test_form_letters_are_no_kin():
+    rng = np.random.default_rng(0)
+    forms = [f"{verb} order {{}} in town{{}} {when}" for verb in "abc" for when in ("now", "soon")]
+    kinds = rng.integers(6, size=1500)
+    texts = [forms[kind].format(rng.integers(9999), rng.integers(50)) for kind in kinds]
+    model = CertifiedClassifier(make_pipeline(TfidfVectorizer(), RidgeClassifier()))
+    assert model.fit(texts, (kinds % 2) ^ (rng.random(1500) < 0.1)).certificate_.risk_bound < 0.2
+
+
+@pytest.mark.parametrize("steps", [[], [TruncatedSVD(20)]], ids=str)
+def test_texts_that_differ_in_a_word_are_kin_to_a_model_that_counts_words(steps):
+    model = CertifiedClassifier(make_pipeline(TfidfVectorizer(), *steps, SVC()))
     words, y = messages(1200)
     assert model.fit([*map(" ".join, words)], y).certificate_.risk_bound > 0.45
     rows = np.random.default_rng(0).permutation(1200) % 300
     variants = np.column_stack([words[rows, 1:], words[:, 0]])
-    with pytest.raises(Refusal, match="Rows of one person or thing are not independent"):
+    with pytest.raises(Refusal, match="texts have most of their words in common"):
         model.fit([*map(" ".join, variants)], y[rows])
 
 
@@ -248,3 +260,59 @@ def test_holes_that_a_filter_has_left_in_the_index_limit_the_sentence():
     assert f"pass the filter that left {len(complete):,} of {span:,} in" in sentence(complete)
     assert "pass the filter" in sentence(y.groupby(y).sample(300, random_state=0).index)
     assert "filter" not in sentence(y.sample(1001, random_state=0).index) + sentence(y.index[500:])
+
+
+def test_the_top_of_a_sorted_table_limits_the_sentence():
+    X, y = source()
+    top = X.assign(confidence=abs(X["x0"] - 1.5)).nlargest(700, "confidence")
+    certificate = certify_predictions(
+        y[top.index], 1 * (top["x0"] > 1.5), X=top.assign(tags=[[]] * 700)
+    )
+    assert "pass the filter that left 700 of" in certificate.sentence
+
+
+def test_check_says_what_its_verdict_rests_on():
+    X, y = source(seed=1, gaps=0.3)
+    assert not check(signed(), X, y).provisos
+    complete = X.dropna()
+    assert "only if new rows would pass the filter" in str(
+        check(signed(), complete, y[complete.index])
+    )
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_gaps_that_a_regression_on_the_target_has_filled(has_classes):
+    X, y = source(gaps=0.3, lead=1)
+    X = X.round(2)
+    y = y if has_classes else y + X["x1"] + np.random.default_rng(1).normal(0, 0.2, 2000)
+    model, is_known = (
+        CertifiedClassifier() if has_classes else CertifiedRegressor(),
+        X["x0"].notna(),
+    )
+
+    def imputed(*others):
+        rows = np.column_stack([X["x1"], X["x2"], *others])
+        said = LinearRegression().fit(rows[is_known], X["x0"][is_known]).predict(rows)
+        return X.assign(x0=X["x0"].where(is_known, said))
+
+    assert model.fit(imputed(), y).certificate_.is_useful
+    with pytest.raises(Refusal, match=r"'x0' .* as if an imputer had been given the target"):
+        model.fit(imputed(y), y)
+
+
+def test_kin_among_pictures_and_behind_a_choice_of_columns():
+    X, y = visits(0)
+    flat = FunctionTransformer(lambda pictures: pictures.reshape(len(pictures), -1))
+    with pytest.raises(Refusal, match="nearly equal a row"):
+        CertifiedClassifier(make_pipeline(flat, SVC())).fit(X[:, :4].reshape(-1, 2, 2), y)
+    wide = np.c_[np.random.default_rng(1).normal(size=(3000, 100)), X[:, :4]]
+    last = FunctionTransformer(lambda rows: rows[:, -4:])
+    with pytest.raises(Refusal, match="in the columns that the model goes by"):
+        CertifiedClassifier(make_pipeline(last, SVC())).fit(wide, y)
+
+
+@pytest.mark.parametrize(("name", "is_limited"), [("rf_score", True), ("credit_score", False)])
+def test_a_score_that_is_named_after_a_model_limits_the_sentence(name, is_limited):
+    X, y = source(300)
+    sentence = CertifiedClassifier().fit(X.rename(columns={"x0": name}), y).certificate_.sentence
+    assert ("comes from no model that has learnt" in sentence) == is_limited

@@ -67,6 +67,8 @@ _SITES = word_set(
 )
 _PERIODS = _YEARS | word_set("season quarter month week period semester term wave cohort vintage")
 _PREDICTIONS = word_set("pred preds predicted prediction predictions yhat hat proba")
+_MODELS = word_set("model rf forest xgb xgboost lgb lgbm gbm catboost svm svc logit knn nn mlp")
+_OUTPUTS = word_set("score prob probability output")
 _BIRTHS = word_set("birth born dob birthdate birthday")
 _PERSONAL = _BIRTHS | word_set("age sex gender")
 # These are counted as time goes by. A row's number may have been given after sorting.
@@ -157,7 +159,8 @@ def is_site_name(name: str) -> bool:
 
 
 def is_prediction_name(name: str) -> bool:
-    return bool(_PREDICTIONS.intersection(_name_parts(name)))
+    words = set(_name_parts(name))
+    return bool(_PREDICTIONS & words or (_MODELS & words and _OUTPUTS & words))
 
 
 def names_periods(name: str, texts: Iterable[object]) -> bool:

@@ -403,7 +403,14 @@ def _check_table(X: Any) -> Any:
         return X
     if scipy.sparse.issparse(X):
         X = canonical_csr(X, "X")
-    return check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+    try:
+        return check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+    except ValueError as error:
+        if "could not convert string" not in str(error):
+            raise
+        raise ValueError(
+            f"An array must hold numbers ({error}). Give texts in a data frame."
+        ) from error
 
 
 def _select(X: Any, names: Sequence[str], width: int) -> Any:

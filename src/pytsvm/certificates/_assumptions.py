@@ -41,3 +41,5 @@ ONLY_SHARES_CHANGE = (
     "At the stated prevalence only the shares of the classes differ. The rows of each class come "
     "from the same source as its given rows."
 )
+# A proviso of the sentence, for a model that came fitted.
+NO_ROW_OF_GROUPS = "it has seen no other row of the given groups"

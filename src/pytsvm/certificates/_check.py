@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pytsvm._columns import listed, quoted
 from pytsvm._support import Rows, check_targets, count_rows, in_memory, public_in
+from pytsvm.certificates._assumptions import NO_ROW_OF_GROUPS
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
@@ -25,6 +26,10 @@ from pytsvm.certificates.methods import HoldOut
 from pytsvm.exceptions import Option, Refusal
 
 _CONFIRMED, _UNDECIDED, _CONTRADICTED = "confirmed", "undecided", "contradicted"
+_IF_NEW_GROUPS = (
+    "This holds only if the model was given no row of any of these groups. It keeps no names of "
+    "groups, so leave out those that it knows."
+)
 
 
 class Statement(NamedTuple):
@@ -83,11 +88,11 @@ class Check:
     @property
     def provisos(self) -> list[str]:
         """What the verdict rests on, and the rows cannot show."""
-        if self.certificate is None or self.certificate.evidence.n_groups is None:
+        if self.certificate is None:
             return []
         return [
-            "This holds only if the model was given no row of any of these groups. It keeps no "
-            "names of groups, so leave out those that it knows."
+            _IF_NEW_GROUPS if each == NO_ROW_OF_GROUPS else f"This holds only if {each}."
+            for each in self.certificate.record.provisos
         ]
 
     def to_dict(self) -> dict[str, Any]:

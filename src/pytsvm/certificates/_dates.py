@@ -80,7 +80,11 @@ def _of_groups(names: Any) -> tuple[str, Any]:
 
 def _as_progress(series: Any) -> Column | None:
     """Return a counter such as `invoice no`, or dates in an unknown form, if the rows follow it."""
+    from pandas.api.types import is_scalar
+
     name = str(series.name)
+    if not series.iloc[:1].map(is_scalar).all():  # such as lists
+        return None
     values = plain_columns(series.to_frame(name))[name]
     if values.dtype.kind == "M" or not follows_time(name, values):
         return None

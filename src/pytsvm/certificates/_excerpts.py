@@ -44,6 +44,8 @@ class Excerpts:
         if is_dask_array(sample.X):
             return None
         table: Any = sample.X if is_sparse(sample.X) else sample.table
+        if isinstance(table, np.ndarray) and table.ndim > 2:  # such as pictures
+            table = table.reshape(len(table), -1)
         table = table if is_frame(table) else as_numbers(table)
         if table is None:
             return None

@@ -275,7 +275,7 @@ def _provisos(plan: Plan, fit: CertifiedFit) -> list[str]:
         rows = "row of the given groups" if plan.sample.has_groups else "given row"
         return [f"the model's frozen parts were not fitted on any {rows}"]
     if fit.selection is None and plan.sample.has_groups:
-        return ["it has seen no other row of the given groups"]
+        return [_assumptions.NO_ROW_OF_GROUPS]
     return []
 
 

@@ -16,11 +16,12 @@ from pytsvm.certificates._filled import (
     refuse_filled_target,
     refuse_predicted_target,
 )
+from pytsvm.certificates._imputed import imputed_from_target
 from pytsvm.certificates._probing import reads
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._target_encoding import encoded_by_target
-from pytsvm.exceptions import Refusal
+from pytsvm.exceptions import Option, Refusal
 
 _TARGET_WORDS = word_set("target label class outcome response")
 _END_COLUMNS, _SOME_ROWS = 50, 2000
@@ -28,6 +29,10 @@ _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it
 _IS_MEAN = (
     "follows the mean target of each category more closely than any other rows could tell it, so "
     "it holds each row's own target. Give the category itself, or a TargetEncoder in the model."
+)
+_IS_IMPUTED = (
+    "has cells of many decimals that follow from the other columns and the target, as if an "
+    "imputer had been given the target too. Give it with its gaps. If they were measured, say "
 )
 
 
@@ -65,6 +70,9 @@ def find_leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterato
     are_rows_single = sample.groups is None and not allow_copies
     for key in encoded_by_target(columns, target, has_classes, are_rows_single):
         yield key, _IS_MEAN
+    if not allow_copies:
+        for key in imputed_from_target(columns, target):
+            yield key, _IS_IMPUTED, Option("allow_copies", True), "."
     if has_classes and not allow_copies:
         yield from filled_by_class(columns, target, are_rows_single)
 

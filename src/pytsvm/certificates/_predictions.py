@@ -20,7 +20,7 @@ from pytsvm.certificates._planning import plan_for_fitted
 from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import given_labels
 from pytsvm.certificates._sample import Sample, check_order
-from pytsvm.certificates._scope import unit_provisos
+from pytsvm.certificates._scope import provisos_beside
 from pytsvm.certificates._training_marks import refuse_training_rows
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import HoldOut
@@ -104,7 +104,7 @@ def certify_predictions(
     if not allow_copies:
         refuse_dependent_rows(rows, keep or (), goal.has_classes)
     refuse_leaks_beside(said, rows, goal.has_classes, allow_copies)
-    sample = dataclasses.replace(sample, provisos=unit_provisos(rows))
+    sample = dataclasses.replace(sample, provisos=provisos_beside(rows, goal.has_classes))
     plan = plan_for_fitted(
         Options(float(delta), allow_copies=allow_copies), _Column(said), sample, goal
     )

@@ -12,7 +12,8 @@ from pytsvm._support import Floats, Indices, Rows, count_rows
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import ColumnKey
 
-_MOST_ROWS, _ROWS_FOR_EACH_COLUMN = 2000, 40
+_MOST_ROWS = 2000
+_FEWEST_TURNED, _MOST_TURNED = 10, 40
 
 
 def reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
@@ -24,7 +25,8 @@ def reads(model: BaseEstimator, X: Rows, key: ColumnKey) -> bool:
 
 def sensitivities(model: BaseEstimator, X: Rows, among: Indices) -> Floats:
     """Return how far its answers for some of these rows move with each column."""
-    some = among[:: len(among) // _ROWS_FOR_EACH_COLUMN + 1]
+    count = np.clip(_MOST_ROWS // X.shape[1], _FEWEST_TURNED, _MOST_TURNED)
+    some = among[:: len(among) // count + 1]
     keys: list[Any] = column_names(X) or list(range(X.shape[1]))
     # One batch holds the rows once for each column, and at last as they are.
     blocks, orders = np.arange((len(keys) + 1) * len(some)).reshape(-1, len(some)), {}

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import is_personal_name, listed
-from pytsvm._support import apply_transformers, is_dask_array, is_sparse
+from pytsvm._columns import is_frame, is_personal_name, listed
+from pytsvm._support import is_dask_array, is_sparse
+from pytsvm.auto import AutoEstimator
 from pytsvm.certificates._column_guards import (
     hidden_identifier,
     other_orders,
@@ -17,12 +18,12 @@ from pytsvm.certificates._copies import copies_refusal, refuse_copies
 from pytsvm.certificates._examined import Examined, ranks
 from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
 from pytsvm.certificates._interpolated import count_appended, find_interpolated
-from pytsvm.certificates._models import bare_model, unfrozen
+from pytsvm.certificates._models import bare_model
 from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates._probing import sensitivities
-from pytsvm.certificates._prose import prose_columns
-from pytsvm.certificates._rows import as_rows, take
+from pytsvm.certificates._probing import reads, sensitivities
+from pytsvm.certificates._prose import prose_columns, share_of_twins
+from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._runs import (
     has_runs,
     is_sorted_by_a_column,
@@ -39,7 +40,7 @@ from pytsvm.population import row_digests, short_hashes
 _FEWEST_COPIES = 8
 _LEAST_IMPORTANCE = 0.1  # of a column that a model goes by, as a share of the greatest
 _ROOMY = 3  # in fewer columns, the clumps of many subjects run into each other
-_MOST_PROBED = 64  # columns, of a model that does not say which it goes by
+_MOST_PROBED = 320  # columns, of a model that does not say which it goes by
 _OF_ONE_SUBJECT = (
     " Rows of one person or thing are not independent, and no bound holds for them. Say whose each "
     "row is, as ",
@@ -116,11 +117,13 @@ def refuse_kin_in_used_columns(model: BaseEstimator, plan: Plan) -> None:
     excerpts = None if plan.pairwise or is_sparse(sample.X) else Excerpts.of(sample, has_classes)
     if excerpts is None or (width := len(excerpts.names)) <= 2:
         return
-    importances = getattr(bare_model(model), "feature_importances_", np.empty(0))
-    if len(importances) != width:
-        if width > _MOST_PROBED or not hasattr(sample.X, "shape"):
-            return
+    importances = getattr(final := bare_model(model), "feature_importances_", np.empty(0))
+    # A forest's own importances are large even for noise.
+    is_known = isinstance(final, AutoEstimator) and len(importances) == width
+    if not is_known and width <= _MOST_PROBED and len(getattr(sample.X, "shape", ())) == 2:
         importances = sensitivities(model, sample.X, plan.split.certifying)
+    if len(importances) != width:
+        return
     where = "" if sample.groups is None else " of another group"
     where += " in the columns that the model goes by"
 
@@ -137,16 +140,22 @@ def refuse_kin_in_used_columns(model: BaseEstimator, plan: Plan) -> None:
 
 
 def refuse_kin_in_words(model: BaseEstimator, plan: Plan) -> None:
-    """Texts that differ in a word are strangers as they stand, and twins once it counts words."""
-    sample = plan.sample
-    if is_dask_array(sample.X) or not prose_columns(sample.X):
-        return
-    rows = np.arange(min(len(sample.y), MOST_ROWS))
-    features = apply_transformers(unfrozen(model), take(sample.X, rows))
-    if is_sparse(features):
-        counted = Sample(as_rows(features), sample.y[rows], plan.groups(rows))
-        if excerpts := Excerpts.of(counted, plan.goal.has_classes):
-            _refuse_kin(_about_kin, excerpts, ())
+    """Texts that differ in a word are strangers as they stand, and twins once words are counted."""
+    X, rows = plan.X, np.arange(min(len(plan.y), MOST_ROWS))
+    for at in [] if is_dask_array(X) else prose_columns(X):
+        key = (column_names(X) or range(at + 1))[at]
+        if is_frame(X) and not reads(model, take(X, plan.split.certifying), key):
+            continue
+        owners = rows if plan.sample.groups is None else plan.sample.groups[rows]
+        no_table, no_columns = np.empty((len(rows), 0)), np.empty(0, dtype=bool)
+        examined = Examined(no_table, no_columns, plan.y[rows], plan.goal.has_classes, owners)
+        if share := share_of_twins(take(X, rows), at, examined):
+            other = "" if plan.sample.groups is None else " of another group"
+            raise _refusal(
+                f"About {share:.0%} of the texts have most of their words in common with a "
+                f"text{other}, and share its target as similar texts do not.",
+                *_OF_ONE_SUBJECT,
+            )
 
 
 def _refuse_kin(

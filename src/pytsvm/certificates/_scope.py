@@ -50,7 +50,7 @@ def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
             "new groups are followed no longer than the latest ones were, which is less long than "
             "the earlier ones"
         )
-    return [*provisos, *sample.provisos]
+    return list(dict.fromkeys([*provisos, *sample.provisos]))
 
 
 def _follows_later_groups_less(sample: Sample) -> bool:
@@ -120,10 +120,11 @@ def _of_columns(sample: Sample) -> list[str]:
     return provisos
 
 
-def unit_provisos(sample: Sample) -> list[str]:
-    """Return those that bind a model whatever it reads, since its errors may vary by unit."""
+def provisos_beside(sample: Sample, has_classes: bool) -> list[str]:
+    """Return those that bind a model whatever it reads: of units, and of a filter."""
     columns = sample.columns() if column_names(sample.X) else {}
-    return [proviso for name in columns if (proviso := _of_units(name, columns))]
+    of_units = [proviso for name in columns if (proviso := _of_units(name, columns))]
+    return of_units + _of_index(sample, has_classes)
 
 
 def _of_units(name: str, columns: dict[Any, np.ndarray]) -> str | None:
@@ -137,14 +138,23 @@ def _of_index(sample: Sample, has_classes: bool) -> list[str]:
     index = sample.index
     if sample.whole or index is None or index.name is not None or index.dtype.kind != "i":
         return []
+    span = int(index.max()) - int(index.min()) + 1
+    if len(index) < _FEWEST_INDEXED or not 1.02 * len(index) < span < 200 * len(index):
+        return []
     sizes = np.bincount(ranks(sample.y)) if has_classes else np.empty(0)
     is_balanced = len(sizes) > 1 and not np.ptp(sizes)
-    if len(index) < _FEWEST_INDEXED or not (index.is_monotonic_increasing or is_balanced):
-        return []
-    span = int(index.max()) - int(index.min()) + 1
-    if not index.is_unique or not 1.02 * len(index) < span < 200 * len(index):
+    # The top of a sorted table has lost the order of its index.
+    keys = [index.to_numpy(), sample.y, *sample.columns().values()]
+    if not index.is_unique or not (is_balanced or any(map(_is_sorted, keys))):
         return []
     return [f"new rows would pass the filter that left {len(index):,} of {span:,} in the index"]
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    if values.dtype.kind not in "if":
+        return False
+    n_rises, n_falls = np.sum(values[1:] > values[:-1]), np.sum(values[1:] < values[:-1])
+    return bool(min(n_rises, n_falls) == 0 and max(n_rises, n_falls) >= ENOUGH_VALUES)
 
 
 def _comes_round(values: np.ndarray) -> bool:

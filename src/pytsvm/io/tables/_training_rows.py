@@ -94,7 +94,7 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     if not rows.all():
         values = {column: cells[rows] for column, cells in values.items()}
     _note_periods(values, reading)
-    _doubts.check_births(values)
+    _doubts.check_centuries(values)
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
     _independence.note_dropped_dates(table, roles, rows, labels, reading)

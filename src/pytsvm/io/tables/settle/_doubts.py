@@ -120,15 +120,22 @@ def remark_on_single_rows(y: Any, lines: Any, reading: Reading) -> None:
             reading.remark(f"Class {quoted(y[row])} has a single row, on line {lines[row]}")
 
 
-def check_births(values: Mapping[Column, Any]) -> None:
-    """Refuse dates of birth in the future, which is where a two-digit year such as 55 lands."""
+def _is_torn(dates: Any) -> bool:
+    """Return whether they run across the two-digit years 68 and 69, which lie a century apart."""
+    years = np.unique(dates[~np.isnat(dates)].astype("M8[Y]")).astype(np.int64) + 1970
+    return bool(len(years) >= 10 and 1969 <= years[0] <= 1972 and 2065 <= years[-1] <= 2068)
+
+
+def check_centuries(values: Mapping[Column, Any]) -> None:
+    """Refuse past events in the future, which is where a two-digit year such as 55 lands."""
     for column, cells in values.items():
-        if cells.dtype.kind != "M" or not is_birth_name(column.name):
+        if cells.dtype.kind != "M" or not (is_birth_name(column.name) or _is_torn(cells)):
             continue
         unborn = cells[cells > np.datetime64("today") + np.timedelta64(366, "D")]
         if len(unborn):
+            kind = "dates of birth" if is_birth_name(column.name) else "dates"
             raise ValueError(
-                f"column {quoted(column.name)} has dates of birth in the future, such as "
+                f"column {quoted(column.name)} has {kind} in the future, such as "
                 f"{unborn[0].astype('M8[D]')}. Write its years with four digits, or say --drop "
                 f"{quoted(column.name)}"
             )
