@@ -358,7 +358,7 @@ def test_a_mark_for_a_gap_is_no_class(write, classes, gap):
     assert (len(y), {*map(str, y)}) == (38, set(classes))
 
 
-@pytest.mark.parametrize("signs", ["+ -", "-- - 0 + ++", "- 1+ 2+ 3+", "-- ++ no yes"])
+@pytest.mark.parametrize("signs", ["+ -", "-- - 0 + ++", "- 1+ 2+ 3+", "-- ++ no yes", "-- - 0 +"])
 def test_a_sign_may_be_a_class(write, signs):
     labels = (signs.split() * 20)[:40]
     _, y = read_data(write(lines("a,y", lambda i: f"{i % 7},{labels[i]}")))
@@ -555,7 +555,9 @@ def test_semicolons_before_empty_last_fields_are_separators(write):
 
 def test_minutes_and_seconds_as_a_spreadsheet_shows_them(write):
     X, _ = read_data(write(lines("lap,y", lambda i: f"{i * 7 % 71}:30.5,{i % 2}")))
-    assert X["lap"][1] * 86_400 == pytest.approx(7 * 60 + 30.5)
+    assert X["lap"][1] == 7 * 60 + 30.5
+    with pytest.raises(ValueError, match="'1:02' in column 'lap'"):
+        read_data(write(lines("lap,y", lambda i: f"1:{i:02}{'.5' * (i != 2)},{i % 2}")))
 
 
 def test_a_summary_beside_the_table_gives_no_features(write):

@@ -33,10 +33,11 @@ TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WHOLE_DAYS = re.compile(r"(-?\d{1,6}) days?,? \+?")  # as pandas and Python write a duration
 _CLOCK = re.compile(
     r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?"
-    r"|()([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)()|()(\d\d?)h([0-5]\d)()()"
-    r"|()()(\d{1,3}):([0-5]\d[.,]\d+)()",
+    r"|()([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)()|()(\d\d?)h([0-5]\d)()()",
     re.IGNORECASE,
 )
+# A unit of its own, since 1:02 among these would be read as hours and minutes.
+_LAP, _LAP_UNIT = re.compile(r"(\d{1,3}):([0-5]\d)[.,](\d{1,9})"), "m:ss.0"
 
 
 def parse_number(text: str) -> tuple[float, float, str]:
@@ -52,6 +53,9 @@ def parse_number(text: str) -> tuple[float, float, str]:
     if clock := _CLOCK.fullmatch(text, whole_days.end() if whole_days else 0):
         days = _days_on(clock) + (int(whole_days[1]) if whole_days else 0)
         return days, days, CLOCK
+    if lap := _LAP.fullmatch(text):
+        seconds = float(f"{60 * int(lap[1]) + int(lap[2])}.{lap[3]}")
+        return seconds, seconds, _LAP_UNIT
     text = _FORTRAN.sub(r"\1e", _AS_EXCEL_TEXT.sub(r"\1\2", text))
     if text.lstrip("+-").casefold() in ("inf", "infinity", "∞"):
         return math.inf, math.inf, ""
@@ -75,7 +79,7 @@ def _days_on(clock: re.Match[str]) -> float:
     groups = clock.groups()
     first = next(i for i, group in enumerate(groups) if group is not None)
     sign, hours, minutes, seconds, half = groups[first : first + 5]
-    hours = int(hours or 0)
+    hours = int(hours)
     if half and hours <= 12:
         hours = hours % 12 + (12 if half in "pP" else 0)
     total = 3600 * hours + 60 * int(minutes) + float((seconds or "0").replace(",", "."))
