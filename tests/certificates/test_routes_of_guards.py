@@ -215,6 +215,10 @@ def test_texts_that_differ_in_a_word_are_kin_to_a_model_that_counts_words(steps)
     variants = np.column_stack([words[rows, 1:], words[:, 0]])
     with pytest.raises(Refusal, match="texts have most of their words in common"):
         model.fit([*map(" ".join, variants)], y[rows])
+    cells = FunctionTransformer(lambda records: [record["text"] for record in records])
+    model.set_params(estimator=make_pipeline(cells, model.estimator))
+    with pytest.raises(Refusal, match="texts have most of their words in common"):
+        model.fit([{"text": " ".join(each)} for each in variants], y[rows])
 
 
 @pytest.mark.filterwarnings("ignore:Column 'opened' is a date")
@@ -316,3 +320,39 @@ def test_a_score_that_is_named_after_a_model_limits_the_sentence(name, is_limite
     X, y = source(300)
     sentence = CertifiedClassifier().fit(X.rename(columns={"x0": name}), y).certificate_.sentence
     assert ("comes from no model that has learnt" in sentence) == is_limited
+
+
+def test_an_imputer_may_have_had_the_classes_in_any_order():
+    X, _ = source()
+    grade = np.random.default_rng(1).integers(3, size=2000)
+    measured = (X["x0"] + grade).round(2)
+    X["x0"] = measured.where(X.index % 3 > 0, 0.3 * X["x1"] + grade)
+    with pytest.raises(Refusal, match="as if an imputer had been given the target"):
+        CertifiedClassifier().fit(X, np.array(["low", "medium", "high"])[grade])
+
+
+@pytest.mark.parametrize("goal", [{"min_recall": {1: 0.85}}, {"cost": {1: 10}}], ids=str)
+def test_a_rare_class_that_grows_harder_is_refused_under_its_goal(goal):
+    rng, days = np.random.default_rng(0), pd.date_range("2024", periods=5000, freq="h")
+    y = 1 * (rng.random(5000) < 0.1)
+    X = pd.DataFrame(rng.normal(size=(5000, 2)), days).add_prefix("x")
+    model = CertifiedClassifier(SVC(), **goal)
+    assert model.fit(X.assign(x0=X["x0"] + 3.5 * y), y).certificate_.is_useful
+    with pytest.raises(Refusal, match="rows change with their index"):
+        model.fit(X.assign(x0=X["x0"] + np.repeat([3.5, 1.8], [3750, 1250]) * y), y)
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_saved_index_shows_a_filter_too(form, tmp_path, capsys):
+    pytest.importorskip("pyarrow")
+    X, y = source(gaps=0.3)
+    for rows, is_limited in [(X.assign(y=y).dropna(), True), (X.assign(y=y), False)]:
+        getattr(rows, f"to_{form}")(tmp_path / f"rows.{form}")
+        assert main(["certify", str(tmp_path / f"rows.{form}")]) == 0
+        assert ("pass the filter" in " ".join(capsys.readouterr().out.split())) == is_limited
+
+
+def test_check_passes_over_columns_that_the_model_was_not_given():
+    X, y = source(seed=1, gaps=0.05)
+    assert check(signed(), X.assign(tags=[None, *[[1]] * 1999]), y).verdict == "confirmed"
+    assert not check(signed(), X.join(pd.Series(X.index % 7, name=0))).drifted

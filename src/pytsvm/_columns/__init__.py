@@ -9,6 +9,7 @@ from pytsvm._columns._counters import (
     are_dates,
     are_serial_numbers,
     are_written_dates,
+    filter_proviso,
     follows_row_order,
     follows_time,
     goes_with_dates,

@@ -117,6 +117,11 @@ class Bound:
         """Return whether both limits lie on the wrong side of the limit of `other`."""
         return self.high < other.low if self.is_success else self.low > other.high
 
+    def is_broken_by(self, other: "Bound") -> bool:
+        """Return whether the rate that `other` has observed lies beyond this limit."""
+        seen = other.observed
+        return seen is not None and (seen < self.low if self.is_success else seen > self.high)
+
     def _end(self, is_upper: bool) -> str:
         value = self.high if is_upper else self.low
         if not RISKS[self.name].is_rate:

@@ -80,12 +80,11 @@ def _of_groups(names: Any) -> tuple[str, Any]:
 
 def _as_progress(series: Any) -> Column | None:
     """Return a counter such as `invoice no`, or dates in an unknown form, if the rows follow it."""
-    from pandas.api.types import is_scalar
-
     name = str(series.name)
-    if not series.iloc[:1].map(is_scalar).all():  # such as lists
+    try:
+        values = plain_columns(series.to_frame(name))[name]
+    except ValueError:  # its cells are lists
         return None
-    values = plain_columns(series.to_frame(name))[name]
     if values.dtype.kind == "M" or not follows_time(name, values):
         return None
     if values.dtype.kind == "O":

@@ -1,6 +1,9 @@
 """Refuses a certificate that the dates of its own rows speak against."""
 
+import math
+
 import numpy as np
+from scipy.special import bdtrc
 
 from pytsvm._columns import quoted
 from pytsvm._support import Floats, Indices
@@ -10,9 +13,11 @@ from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._forward import try_forward
 from pytsvm.certificates._periods import moving_rates
 from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._risks import COST, RECALL
 from pytsvm.certificates._spells import find_spells
 from pytsvm.certificates._split import is_sorted_by
 from pytsvm.certificates._subgroups import SubgroupTally
+from pytsvm.certificates._tally import Tally
 from pytsvm.certificates.goals import Interval, Rate
 from pytsvm.certificates.methods import CertifiedFit, PickToLearn
 from pytsvm.exceptions import Option, Refusal
@@ -21,6 +26,7 @@ _QUARTER = 0.25
 # A late change fills too little of the latest quarter to show there.
 _LATEST_SHARES = {"quarter": _QUARTER, "tenth": 0.1}
 _LEAST_TREND = 0.4
+_MOST_RECALLS = 10
 # Rows from one source are refused with at most this chance, if their bounds are true.
 _FALSE_ALARMS = 1e-3
 # A rise of so many standard errors, in so many losses, has about that chance too.
@@ -102,8 +108,8 @@ def _refuse_spells(plan: Plan, fit: CertifiedFit, losses: np.ndarray, dates: Dat
 def _refuse_worse_end(plan: Plan, certificate: Certificate, dates: Dates) -> None:
     """A rate that moves may stay within its limit, but not end beyond it."""
     for latest in moving_rates(certificate.periods):
-        signed, seen = certificate.bound(latest.name, latest.label), latest.observed
-        if seen is not None and (seen < signed.low if signed.is_success else seen > signed.high):
+        signed = certificate.bound(latest.name, latest.label)
+        if signed.is_broken_by(latest):
             share = len(plan.split.certifying) / plan.sample.n_given * _QUARTER
             raise Refusal(
                 f"Even the latest rows change with {dates.name}. {signed.title}: over all of them "
@@ -167,16 +173,30 @@ def _contradiction(
         return None
     goal, rows = fit.goal, fit.unseen.at(is_latest)
     rates = [*goal.claimed_rates(), Rate(goal.main_risk)]
+    # A cost blurs what the recall of a rare class shows plainly.
+    recalls = [Rate(RECALL, at) for at in range(len(goal.classes))][:_MOST_RECALLS]
+    early = fit.unseen.at(~is_latest)
     for rate in rates:
         tally = SubgroupTally(("", ""), rate, goal.tally(rate, rows), _FALSE_ALARMS / len(rates))
         latest = tally.bound(goal, 1)
         signed = certificate.bound(latest.name, latest.label)
-        if latest.excludes(signed):
+        signs = [] if rate.risk is goal.main_risk else [rate]  # `_rise` judges that one
+        signs += recalls if rate.risk is COST else []
+        has_risen = any(_has_risen(goal.tally(r, early), goal.tally(r, rows)) for r in signs)
+        if latest.excludes(signed) or (has_risen and signed.is_broken_by(latest)):
             return (
                 f"{signed.title}: over all of them it would be certified as {signed.text}, but in "
-                f"the latest {part} it is {latest.range}"
+                f"the latest {part} it is {latest.text}"
             )
     return None
+
+
+def _has_risen(early: Tally, late: Tally) -> bool:
+    """Return whether the latest rows have more than their share of the loss, beyond chance."""
+    if not (early.n and late.n):
+        return False
+    n_late, n_all = int(late.loss), math.ceil(early.loss + late.loss)
+    return bool(bdtrc(n_late - 1, n_all, late.n / (early.n + late.n)) < _FALSE_ALARMS / 4)
 
 
 def _rise(certificate: Certificate, losses: Floats, is_latest: np.ndarray, part: str) -> str | None:

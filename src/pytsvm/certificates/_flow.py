@@ -127,6 +127,8 @@ def certify_whole_period(
             fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
         )
     _refuse_for_what_is_read(plan, fit)
+    if not (goal.has_classes or options.allow_copies) and fit.unseen is not None:
+        refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
     return Certified(plan, fit, certificate_of(plan, fit))
 
 
@@ -136,8 +138,6 @@ def _refuse_for_what_is_read(plan: Plan, fit: CertifiedFit) -> None:
     refuse_leaks(fit.model, plan.sample, has_classes, options.allow_copies)
     if options.allow_copies:
         return
-    if not has_classes and fit.unseen is not None:
-        refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
     refuse_kin_in_used_columns(fit.model, plan)
     refuse_kin_in_words(fit.model, plan)
 

@@ -71,7 +71,7 @@ def find_leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterato
     for key in encoded_by_target(columns, target, has_classes, are_rows_single):
         yield key, _IS_MEAN
     if not allow_copies:
-        for key in imputed_from_target(columns, target):
+        for key in imputed_from_target(columns, target, has_classes):
             yield key, _IS_IMPUTED, Option("allow_copies", True), "."
     if has_classes and not allow_copies:
         yield from filled_by_class(columns, target, are_rows_single)

@@ -18,18 +18,26 @@ def prose_columns(X: Rows) -> list[int]:
     """Return their places. Samples that are texts themselves count as one column."""
     if is_sparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind not in "OUT"):
         return []
-    first: Any = take(X, np.arange(min(len(X), _SOME_ROWS)))
-    if not is_frame(first):
-        return [0] if _is_prose(first) else []
-    columns = enumerate(column for _, column in as_pandas(first).items())
-    return [at for at, column in columns if column.dtype.kind in "OU" and _is_prose(column)]
+    columns = _columns_of(take(X, np.arange(min(len(X), _SOME_ROWS))))
+    return [at for at, column in enumerate(columns) if _is_prose(column)]
+
+
+def _columns_of(X: Any) -> list[Any]:
+    if is_frame(X):
+        return [cells if cells.dtype.kind in "OU" else () for _, cells in as_pandas(X).items()]
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        return list(X.T)
+    if isinstance(X, list) and all(isinstance(row, dict) for row in X):
+        keys = [key for key, cell in X[0].items() if isinstance(cell, str)]
+        return [[row.get(key) for row in X] for key in keys]
+    return [X]
 
 
 def share_of_twins(X: Rows, at: int, rows: Examined) -> float:
     """Return the share of a column's texts that have a near twin, if that does harm, and else 0."""
     from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import, seldom needed
 
-    cells: Any = as_pandas(X).iloc[:, at] if is_frame(X) else X
+    cells = _columns_of(X)[at]
     texts = np.array([str(cell).casefold() for cell in cells], dtype=object)
     distinct = first_of_each(distinct_codes(texts)[1])  # copies are judged by themselves
     weights = TfidfVectorizer(analyzer=str.split).fit_transform(texts[distinct])

@@ -133,7 +133,8 @@ def refuse_kin_in_used_columns(model: BaseEstimator, plan: Plan) -> None:
 
     order = np.argsort(-importances, kind="stable")
     n_used = np.count_nonzero(importances >= _LEAST_IMPORTANCE * importances.max())
-    for count in {n_used, max(n_used, _ROOMY)}:
+    # A deep forest goes by noise too, so its very first columns are tried alone.
+    for count in {n_used, max(n_used, _ROOMY) if is_known else _ROOMY}:
         used = dataclasses.replace(excerpts, unused=order[count:].tolist())
         if used.unused and len(used.columns) >= 2:
             _refuse_kin(about, used, plan.options.keep or ())

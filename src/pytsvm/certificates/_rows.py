@@ -102,6 +102,8 @@ def as_certified(model: Any, X: Any) -> Rows:
     A model may find its columns by name, but its record of its rows goes by their places.
     """
     names, present = list(getattr(model, "feature_names_in_", ())), set(column_names(X))
+    if hasattr(X, "iloc") and set(names) <= set(X.columns):  # beside labels that are no texts
+        present = set(X.columns)
     if not (names and present) or names == column_names(X):
         return X
     if missing := [name for name in names if name not in present]:

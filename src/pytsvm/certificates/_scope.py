@@ -12,6 +12,7 @@ from pytsvm._columns import (
     are_written_dates,
     as_pandas,
     distinct_codes,
+    filter_proviso,
     is_prediction_name,
     is_present,
     is_progress_name,
@@ -32,7 +33,7 @@ from pytsvm.certificates._subgroups import value_text
 from pytsvm.population import read_column
 
 _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
-_FEWEST_CAPPED, _FEWEST_INDEXED = 10, 50
+_FEWEST_CAPPED = 10
 
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
@@ -138,16 +139,13 @@ def _of_index(sample: Sample, has_classes: bool) -> list[str]:
     index = sample.index
     if sample.whole or index is None or index.name is not None or index.dtype.kind != "i":
         return []
-    span = int(index.max()) - int(index.min()) + 1
-    if len(index) < _FEWEST_INDEXED or not 1.02 * len(index) < span < 200 * len(index):
+    if (proviso := filter_proviso(index.to_numpy())) is None:
         return []
     sizes = np.bincount(ranks(sample.y)) if has_classes else np.empty(0)
     is_balanced = len(sizes) > 1 and not np.ptp(sizes)
     # The top of a sorted table has lost the order of its index.
     keys = [index.to_numpy(), sample.y, *sample.columns().values()]
-    if not index.is_unique or not (is_balanced or any(map(_is_sorted, keys))):
-        return []
-    return [f"new rows would pass the filter that left {len(index):,} of {span:,} in the index"]
+    return [proviso] if is_balanced or any(map(_is_sorted, keys)) else []
 
 
 def _is_sorted(values: np.ndarray) -> bool:

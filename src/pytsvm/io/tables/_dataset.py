@@ -31,9 +31,10 @@ class Notes:
 
     remarks: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
-    # These two bear on what a certificate means.
+    # These three bear on what a certificate means.
     n_unlabelled: int = 0  # rows left out for want of a label
     merged_labels: dict[str, list[str]] = field(default_factory=dict)  # a class's spellings
+    filtered: str | None = None  # the proviso for holes in a data frame's saved index
     # The first and the last day in each column of dates, be it a feature or not.
     periods: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The columns that were left out for following the order of the rows.
@@ -41,7 +42,7 @@ class Notes:
 
     def provisos(self) -> list[str]:
         """Return the conditions that these decisions add to a certificate's sentence."""
-        provisos = []
+        provisos = [self.filtered] if self.filtered else []
         if self.n_unlabelled:
             left_out = counted(self.n_unlabelled, "row")
             provisos.append(

@@ -10,6 +10,7 @@ from pytsvm._columns import (
     FEWEST_NAMES,
     Witnesses,
     are_written_dates,
+    filter_proviso,
     follows_row_order,
     follows_time,
     goes_with_dates,
@@ -18,6 +19,7 @@ from pytsvm._columns import (
     is_repeating_identifier,
     orders_of,
     parse_dates,
+    positional_name,
     quoted,
 )
 from pytsvm._support import is_sparse, select_columns
@@ -167,6 +169,15 @@ def leave_out_counters(
     for column in [*ordered, *goes_with_dates(dates, free)]:
         roles.leave_out(column, f"which {_ORDER} (--keep keeps it)", reading)
         reading.notes.stamps[column.name] = values[column]
+
+
+def note_filter(table: Table, roles: Roles, reading: Reading) -> None:
+    """pandas saves its index without a name, with the holes that `dropna` has left in it."""
+    for column in table.columns:
+        is_unnamed = table.has_header and column.name == positional_name(0)
+        is_index = is_unnamed or column.name in ("Unnamed: 0", "__index_level_0__")
+        if is_index and column not in roles.features and (np.diff(column.values) > 0).all():
+            reading.notes.filtered = filter_proviso(column.values)
 
 
 def note_dropped_dates(
