@@ -349,6 +349,7 @@ def test_a_description_below_the_table_is_left_out(write):
     [
         *(("01", gap) for gap in (".", "-", ".a")),
         *(("pq", gap) for gap in (".", "#NV", "--", "(blank)", "[NULL]")),
+        (("+", "neg"), "."),
     ],
 )
 def test_a_mark_for_a_gap_is_no_class(write, classes, gap):

@@ -180,7 +180,7 @@ def check_durations(column: Any) -> None:
         raise ValueError(
             f"Column {quoted(column.name)} must hold durations, as it did in training, and "
             f"has the {'text' if isinstance(first, str) else 'value'} {quoted(first)}. Convert it "
-            "with pandas.to_timedelta, or in a file write it as 27:15:00."
+            "with pandas.to_timedelta, giving a number its unit, or in a file write it as 27:15:00."
         )
 
 

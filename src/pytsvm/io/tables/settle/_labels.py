@@ -59,12 +59,13 @@ def mark_gaps_among_labels(target: TextColumn, classes: Sequence[Any] = ()) -> N
     """Beside two classes a mark such as a point is a gap, and so is a dash beside numbers."""
     is_label = (target.words | target.numbers) & ~target.mask(_GAP.fullmatch)
     known = [*map(str, classes)] or [*compress(target.texts, is_label)]
-    is_scale_of_signs = any(set(text) == {"+"} for text in (*known, *target.texts))
-    if len(known) < 2 or is_scale_of_signs or target.reading.exact_text:
+    if len(known) < 2 or target.reading.exact_text:
         return
     are_numbers = None not in map(_whole_number, known)
     is_error = ~is_label & target.mask(lambda text: text.startswith("#"))
     marks = ~is_label if are_numbers else is_error | target.mask(_GAP.fullmatch)
+    if any(set(text) == {"+"} for text in (*known, *target.texts)):  # a scale of signs
+        marks = target.mask(lambda text: set(text) != {"-"}, marks)
     gaps = target.mask(lambda text: text not in known, marks)
     target.missing = target.missing | gaps
 
