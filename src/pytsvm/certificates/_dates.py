@@ -44,7 +44,9 @@ def calendar_dates(sample: Sample) -> list[Dates]:
 def as_given_to(certified: Any, sample: Sample) -> Sample:
     """Narrow X to the columns that a certified model was given, and keep other dates beside it."""
     X = as_certified(certified, sample.X)
-    others = [as_pandas(sample.X)[n] for n in column_names(sample.X) if n not in column_names(X)]
+    given = set(column_names(X))
+    names = [name for name in column_names(sample.X) if name not in given]
+    others = [sample.table[name] for name in names]
     stamps = [series for series in others if as_dates(series) or _as_progress(series)]
     return dataclasses.replace(sample, X=X, stamps=[*sample.stamps, *stamps])
 

@@ -12,10 +12,10 @@ from pytsvm._columns import counted, is_birth_name, listed, on_lines, quoted
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, TextColumn
+from pytsvm.io.tables.settle._task import FEW_CLASSES
 
 _CODES_FOR_A_GAP = (-99, -999, -9999, -99999)
 _MARK_FOR_A_GAP = re.compile(r"[-–—*_]|-99+(\.0)?")
-_FEW_CLASSES = 10
 _FEW_UNLABELLED = 0.1  # of the rows
 
 
@@ -75,7 +75,7 @@ def check_labels_for_gaps(target: TextColumn) -> None:
     """Refuse a label that people write for a gap, if it is unlike all of a few classes."""
     labels = [*compress(target.texts, ~target.missing)]
     is_odd = target.mask(_MARK_FOR_A_GAP.fullmatch, ~target.missing)
-    if is_odd.sum() != 1 or not 2 < len(labels) <= _FEW_CLASSES or target.reading.exact_text:
+    if is_odd.sum() != 1 or not 2 < len(labels) <= FEW_CLASSES or target.reading.exact_text:
         return
     mark = target.texts[is_odd.argmax()]
     if all(label == mark or (label[0].isalnum() and "+" not in label) for label in labels):
