@@ -42,8 +42,8 @@ from pytsvm import (
     certify_predictions,
     check,
 )
-from pytsvm.certificates._examined import Examined
-from pytsvm.certificates._neighbours import find_clumps
+from pytsvm.certificates.guards._examined import Examined
+from pytsvm.certificates.guards._neighbours import find_clumps
 from pytsvm.cli import main
 from pytsvm.exceptions import Caution, Refusal
 from pytsvm.io import TableEncoder

@@ -16,8 +16,9 @@ import pytsvm
 from pytsvm import SVC, AutoSVC, AutoSVR, CertifiedClassifier, CertifiedRegressor
 from pytsvm import LeastSquaresTwinSVC as Twin
 from pytsvm._support import _memory
-from pytsvm.certificates import _screening, _survey
+from pytsvm.certificates import _survey
 from pytsvm.certificates._split import draw_certifying
+from pytsvm.certificates.guards import _screening
 from pytsvm.exceptions import Caution
 
 X, y = rings(5000, noise=0.05)

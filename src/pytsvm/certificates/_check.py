@@ -13,15 +13,13 @@ from pytsvm.certificates._assumptions import NO_ROW_OF_GROUPS
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
-from pytsvm.certificates._column_guards import refuse_repeating_identifier
-from pytsvm.certificates._dates import as_given_to, unread_dates
-from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._flow import certify_whole_period
 from pytsvm.certificates._plan import Options
-from pytsvm.certificates._rows import as_rows, given_labels, ordinary_labels, take
+from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
 from pytsvm.certificates._sample import Sample, check_order
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.goals import Goal, Interval
+from pytsvm.certificates.guards import refuse_drift
 from pytsvm.certificates.methods import HoldOut
 from pytsvm.exceptions import Option, Refusal
 
@@ -178,16 +176,13 @@ def check(
     X = as_rows(model._with_gaps(in_memory(X)))
     targets = ordinary_labels(X) if y is None else targets_for(model, y)
     sample = Sample.of(X, targets, y, groups=groups, by=by)
-    kept = [*(model.keep or ()), *(keep or ())]
-    if y is not None:  # among all columns, and not just those that the model was given
-        refuse_repeating_identifier(sample, kept, signed.goal.has_classes)
-    sample = as_given_to(model, sample)
     drifted, has_drifted_score = _drift(model, sample, y is None)
     if y is None:
         verdict = "drifted" if drifted or has_drifted_score else "no-drift-seen"
         return Check(verdict, None, (), drifted, has_drifted_score, count_rows(X))
 
     allow_copies = model.allow_copies if allow_copies is None else allow_copies
+    kept = [*(model.keep or ()), *(keep or ())]
     options = Options(signed.delta, allow_copies=allow_copies, keep=kept)
     certified = certify_whole_period(HoldOut(), options, model, sample, goal_of(model).frozen())
     fresh = certified.certificate
@@ -203,7 +198,7 @@ def check(
     verdicts = {statement.verdict for statement in statements}
     verdict = next(each for each in (_CONTRADICTED, _UNDECIDED, _CONFIRMED) if each in verdicts)
     if verdict != _CONTRADICTED:  # a model that has broken down must get its verdict
-        refuse_drift(*certified, unread_dates(sample))
+        refuse_drift(*certified)
     return Check(verdict, fresh, statements, drifted, has_drifted_score, len(targets))
 
 
@@ -241,8 +236,9 @@ def _drift(
     model: CertifiedEstimator, sample: Sample, is_needed: bool
 ) -> tuple[tuple[str, ...], bool]:
     population, delta = model.population_, model.certificate_.delta
+    X = as_certified(model, sample.X)
     # This also checks the rows' columns.
-    scores = model._score_of(model.estimator_, model._model_input(take(sample.X)))
+    scores = model._score_of(model.estimator_, model._model_input(take(X)))
     if population is None:
         if is_needed:
             raise ValueError(
@@ -251,6 +247,6 @@ def _drift(
             )
         return (), False
     # A model scores the rows that it learnt from unlike any others, so only their columns count.
-    is_new = not population.has_given_rows(sample.X)
-    counts = population.count(sample.X, sample.groups, scores if is_new else None)
+    is_new = not population.has_given_rows(X)
+    counts = population.count(X, sample.groups, scores if is_new else None)
     return population.drifted(counts, delta), population.has_drifted_score(counts, delta)

@@ -26,14 +26,12 @@ from pytsvm._support import (
 )
 from pytsvm.auto import AutoEstimator, Census, can_spread, draw_sample, is_small, load
 from pytsvm.certificates._candidates import configure, list_candidates
-from pytsvm.certificates._column_guards import names_to_leave_out
-from pytsvm.certificates._copies import refuse_repeats
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import as_certified, without_columns
 from pytsvm.certificates._sample import Sample, Whole
-from pytsvm.certificates._screening import screen_columns
 from pytsvm.certificates._split import Split, draw_certifying, settle_seed, sparing_fraction
 from pytsvm.certificates._survey import checksum, survey
+from pytsvm.certificates.guards import names_to_leave_out, refuse_repeats, screen_columns
 from pytsvm.certificates.methods import Automatic, HoldOut
 from pytsvm.estimators import can_fit_in_chunks
 from pytsvm.exceptions import Option

@@ -11,42 +11,19 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 
 from pytsvm._support import warn_caller
-from pytsvm.certificates import _assumptions
-from pytsvm.certificates._batches import refuse_batch_dependence
+from pytsvm.certificates import _assumptions, guards
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._column_guards import (
-    group_columns,
-    leave_out,
-    names_to_leave_out,
-    ordered_columns,
-    refuse_if_used,
-    refuse_repeating_identifier,
-)
-from pytsvm.certificates._dates import as_given_to, unread_dates
-from pytsvm.certificates._drift import refuse_drift
-from pytsvm.certificates._filled import refuse_predicted_target
 from pytsvm.certificates._intervals import constant_half_width
-from pytsvm.certificates._leaks import refuse_leaks
 from pytsvm.certificates._models import model_name
-from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._parts import has_frozen_part
 from pytsvm.certificates._plan import Options, Plan, Selection
 from pytsvm.certificates._planning import make_plan, plan_for_fitted
 from pytsvm.certificates._record import Record
 from pytsvm.certificates._risks import RECALL, Predictions
-from pytsvm.certificates._row_guards import (
-    refuse_dependent_rows,
-    refuse_kin_in_used_columns,
-    refuse_kin_in_words,
-    refuse_shuffled_stretches,
-)
-from pytsvm.certificates._rows import column_names, take
+from pytsvm.certificates._rows import take
 from pytsvm.certificates._sample import Sample, order_error
-from pytsvm.certificates._scope import scope_provisos
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
-from pytsvm.certificates._time_guards import refuse_false_time
-from pytsvm.certificates._training_marks import refuse_training_rows
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method, PickToLearn
 
@@ -60,27 +37,13 @@ class Certified(NamedTuple):
 def fit_and_certify(
     method: Method, options: Options, estimator: BaseEstimator, sample: Sample, goal: Goal
 ) -> Certified:
-    refuse_false_time(sample)
-    if sample.whole is None:
-        refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
-        ordered = ordered_columns(sample, options.keep or (), goal.has_classes)
-    else:  # the guards have seen more of a collection than this sample holds
-        ordered = list(sample.whole.ordered)
-    naming = group_columns(sample, options.keep or ())
-    names = names_to_leave_out([*ordered, *naming], estimator, options.param_grid)
-    if names and column_names(sample.X):
-        sample, ordered = leave_out(sample, names), []
+    sample, unwanted = guards.admit_columns(sample, options, estimator, goal.has_classes)
     plan = make_plan(method, options, estimator, sample, goal)
-    _refuse_copies(plan)
-    if not options.allow_copies:
-        refuse_shuffled_stretches(plan.sample, goal.has_classes)
+    guards.guard_rows(plan)
     fit = method.run(plan)
-    if not plan.pairwise:
-        refuse_batch_dependence(fit.model, plan.X, plan.split.certifying)
-    refuse_if_used(fit.model, plan.X, [] if plan.pairwise else ordered)
-    _refuse_for_what_is_read(plan, fit)
+    guards.guard_fit(plan, fit, unwanted)
     certificate = certificate_of(plan, fit)
-    refuse_drift(plan, fit, certificate, unread_dates(plan.sample))
+    guards.refuse_drift(plan, fit, certificate)
     return Certified(plan, fit, certificate)
 
 
@@ -89,7 +52,7 @@ def certify_fitted(
 ) -> Certified:
     """Certify a model that came fitted, on all rows."""
     certified = certify_whole_period(method, options, fitted, sample, goal)
-    refuse_drift(*certified, unread_dates(certified.plan.sample))
+    guards.refuse_drift(*certified)
     return certified
 
 
@@ -97,49 +60,18 @@ def certify_whole_period(
     method: Method, options: Options, fitted: BaseEstimator, sample: Sample, goal: Goal
 ) -> Certified:
     """Do the same with every guard but that against drift, which is left to the caller."""
-    refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
-    if is_certified := hasattr(fitted, "certificate_"):
-        sample = as_given_to(fitted, sample)
+    # Among all columns, and not just those that a certified model was given.
+    guards.refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
+    if hasattr(fitted, "certificate_"):
+        sample = guards.as_given_to(fitted, sample)
     plan = plan_for_fitted(options, fitted, sample, goal)
     fit = method.run_on_fitted(plan)
     if isinstance(fitted, FrozenEstimator):  # a certified estimator's own, with a split of no rows
         fit = dataclasses.replace(fit, selection=Selection.untuned({}))
-    if isinstance(method, HoldOut) and has_seen(fitted, plan.X, len(plan.y)):
-        remedy = "To use those, let a certified estimator do the fitting."
-        if is_certified:
-            remedy = "Leave those out, or to confirm its certificate from them, use verify."
-        raise ValueError(
-            "A hold-out needs rows that the model has not seen, and these are, or include, rows "
-            f"that it was given, or their near twins. {remedy}"
-        )
     if isinstance(method, HoldOut):
-        refuse_training_rows(sample)
-        if has_seen_groups(fitted, plan.X, sample.groups):
-            raise ValueError(
-                "The model has learnt from near twins of these rows, as from other rows of their "
-                "groups. Split the table by group, and fit it again, or let a certified estimator "
-                "do both."
-            )
-    _refuse_copies(plan)
-    if not is_certified:  # its own certifying has settled which columns it reads
-        refuse_batch_dependence(fitted, plan.X, plan.split.certifying)
-        refuse_if_used(
-            fitted, plan.X, ordered_columns(sample, options.keep or (), goal.has_classes)
-        )
-    _refuse_for_what_is_read(plan, fit)
-    if not (goal.has_classes or options.allow_copies) and fit.unseen is not None:
-        refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
+        guards.refuse_seen_rows(plan, fitted)
+    guards.guard_fitted(plan, fit, fitted)
     return Certified(plan, fit, certificate_of(plan, fit))
-
-
-def _refuse_for_what_is_read(plan: Plan, fit: CertifiedFit) -> None:
-    """Look for leaks and for kin, in the columns that the fitted model goes by."""
-    options, has_classes = plan.options, plan.goal.has_classes
-    refuse_leaks(fit.model, plan.sample, has_classes, options.allow_copies)
-    if options.allow_copies:
-        return
-    refuse_kin_in_used_columns(fit.model, plan)
-    refuse_kin_in_words(fit.model, plan)
 
 
 def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
@@ -154,7 +86,7 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         n_given_groups=None if given.groups is None else given.n_units,
         left_out=plan.sample.left_out,
         data_digest=plan.sample.digest(goal.has_classes),
-        provisos=[*_provisos(plan, fit), *scope_provisos(plan.sample, goal.has_classes)],
+        provisos=[*_provisos(plan, fit), *guards.scope_provisos(plan.sample, goal.has_classes)],
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
         **(_of_classes(plan.sample, given, fit.unseen, goal) if goal.has_classes else {}),
     )
@@ -188,11 +120,6 @@ def outer_selection(plan: Plan, selection: Selection) -> Selection:
 
     chosen = restated({"params": selection.params, "cv_error": selection.cv_error})
     return dataclasses.replace(selection, results=[*map(restated, selection.results)], **chosen)
-
-
-def _refuse_copies(plan: Plan) -> None:
-    if not plan.options.allow_copies:
-        refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
 
 
 def _on_given_rows(plan: Plan, fit: CertifiedFit) -> Predictions:

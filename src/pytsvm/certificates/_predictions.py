@@ -9,20 +9,19 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._support import NONE, Rows, check_labels, check_parameters, check_targets
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._column_guards import refuse_repeating_identifier
-from pytsvm.certificates._dates import unread_dates
-from pytsvm.certificates._drift import refuse_drift
 from pytsvm.certificates._flow import certificate_of
-from pytsvm.certificates._leaks import refuse_leaks_beside
 from pytsvm.certificates._limits import PROBABILITY
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted
-from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import given_labels
 from pytsvm.certificates._sample import Sample, check_order
-from pytsvm.certificates._scope import provisos_beside
-from pytsvm.certificates._training_marks import refuse_training_rows
 from pytsvm.certificates.goals import Goal, Interval
+from pytsvm.certificates.guards import (
+    guard_predictions,
+    provisos_beside,
+    refuse_drift,
+    unread_dates,
+)
 from pytsvm.certificates.methods import HoldOut
 from pytsvm.exceptions import Option, Refusal
 
@@ -99,15 +98,10 @@ def certify_predictions(
     indexed = y if hasattr(y, "iloc") else predicted
     sample = Sample.of(np.arange(len(said))[:, None], truth, indexed, groups=groups, by=by)
     rows = sample if X is None else Sample.of(X, truth, y, groups=groups, by=by)
-    refuse_repeating_identifier(rows, keep or (), goal.has_classes)
-    refuse_training_rows(rows)
-    if not allow_copies:
-        refuse_dependent_rows(rows, keep or (), goal.has_classes)
-    refuse_leaks_beside(said, rows, goal.has_classes, allow_copies)
+    options = Options(float(delta), allow_copies=allow_copies, keep=keep)
+    guard_predictions(said, rows, options, goal.has_classes)
     sample = dataclasses.replace(sample, provisos=provisos_beside(rows, goal.has_classes))
-    plan = plan_for_fitted(
-        Options(float(delta), allow_copies=allow_copies), _Column(said), sample, goal
-    )
+    plan = plan_for_fitted(options, _Column(said), sample, goal)
     fit = HoldOut().run_on_fitted(plan)
     certificate = certificate_of(plan, fit)
     refuse_drift(plan, fit, certificate, unread_dates(rows, has_model=False))

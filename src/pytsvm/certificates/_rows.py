@@ -113,3 +113,8 @@ def as_certified(model: Any, X: Any) -> Rows:
 
 def count_by_class(y: np.ndarray, classes: np.ndarray) -> list[int]:
     return np.bincount(np.searchsorted(classes, y), minlength=len(classes)).tolist()
+
+
+def first_of_each(values: np.ndarray) -> Indices:
+    """Return the places at which each distinct value first stands, in rising order."""
+    return np.sort(np.unique(values, return_index=True)[1])

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates._examined import first_of_each
+from pytsvm.certificates._rows import first_of_each
 from pytsvm.exceptions import Option, Refusal
 
 USUAL_PRIOR = 0.5

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pytsvm._support import Chunk, Chunks, Indices, Rows, lazily
 from pytsvm.auto import Census
-from pytsvm.certificates._copies import MOST_ROWS, Repeats
+from pytsvm.certificates.guards import MOST_ROWS, Repeats
 from pytsvm.population import row_digests, short_hashes
 
 # The digest is that of the digests of blocks of so many rows, whatever the chunks are.

@@ -9,18 +9,18 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._columns import ENOUGH_VALUES, distinct_codes, name_words, word_set
 from pytsvm._support import Floats
-from pytsvm.certificates._column_guards import called, spelling_aside
-from pytsvm.certificates._examined import ranks
-from pytsvm.certificates._filled import (
+from pytsvm.certificates._rows import column_names
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._filled import (
     filled_by_class,
     refuse_filled_target,
     refuse_predicted_target,
 )
-from pytsvm.certificates._imputed import imputed_from_target
-from pytsvm.certificates._probing import reads
-from pytsvm.certificates._rows import column_names
-from pytsvm.certificates._sample import Sample
-from pytsvm.certificates._target_encoding import encoded_by_target
+from pytsvm.certificates.guards._imputed import imputed_from_target
+from pytsvm.certificates.guards._probing import reads
+from pytsvm.certificates.guards._target_encoding import encoded_by_target
+from pytsvm.certificates.guards._telling_columns import called, spelling_aside
 from pytsvm.exceptions import Option, Refusal
 
 _TARGET_WORDS = word_set("target label class outcome response")

@@ -4,9 +4,9 @@ import numpy as np
 
 from pytsvm._columns import ENOUGH_VALUES, SECONDS_PER_DAY, follows_row_order, name_words, quoted
 from pytsvm._support import Floats
-from pytsvm.certificates._dates import calendar_dates
-from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.guards._dates import calendar_dates
+from pytsvm.certificates.guards._examined import ranks
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import Column
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats
-from pytsvm.certificates._examined import first_of_each
 from pytsvm.certificates._plan import Plan, Selection
 from pytsvm.certificates._risks import Predictions
+from pytsvm.certificates._rows import first_of_each
 from pytsvm.certificates._tuning import score_fold
 
 _FEWEST_TRIED, _MOST_TRIED, _MOST_LEARNT = 30, 1000, 2000

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates._examined import Examined, first_of_each
+from pytsvm.certificates._rows import first_of_each
+from pytsvm.certificates.guards._examined import Examined
 
 _FEWEST_ROWS = 30
 _MOST_CLASSES = 12

@@ -9,31 +9,31 @@ from sklearn.base import BaseEstimator
 from pytsvm._columns import is_frame, is_personal_name, listed
 from pytsvm._support import is_dask_array, is_sparse
 from pytsvm.auto import AutoEstimator
-from pytsvm.certificates._column_guards import (
-    hidden_identifier,
-    other_orders,
-    repeating_identifiers,
-)
-from pytsvm.certificates._copies import copies_refusal, refuse_copies
-from pytsvm.certificates._examined import Examined, ranks
-from pytsvm.certificates._excerpts import MOST_ROWS, Excerpts
-from pytsvm.certificates._interpolated import count_appended, find_interpolated
 from pytsvm.certificates._models import bare_model
-from pytsvm.certificates._neighbours import find_clumps
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates._probing import reads, sensitivities
-from pytsvm.certificates._prose import prose_columns, share_of_twins
 from pytsvm.certificates._rows import column_names, take
-from pytsvm.certificates._runs import (
+from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates.guards._copies import copies_refusal, refuse_copies
+from pytsvm.certificates.guards._examined import Examined, ranks
+from pytsvm.certificates.guards._excerpts import MOST_ROWS, Excerpts
+from pytsvm.certificates.guards._interpolated import count_appended, find_interpolated
+from pytsvm.certificates.guards._neighbours import find_clumps
+from pytsvm.certificates.guards._probing import reads, sensitivities
+from pytsvm.certificates.guards._prose import prose_columns, share_of_twins
+from pytsvm.certificates.guards._removed_repeats import refuse_removed_repeats
+from pytsvm.certificates.guards._runs import (
     has_runs,
     is_sorted_by_a_column,
     period_of,
     runs_across_groups,
     stretch_length,
 )
-from pytsvm.certificates._sample import ColumnKey, Sample
-from pytsvm.certificates._subjects import find_subjects
-from pytsvm.certificates._tallies import refuse_removed_repeats
+from pytsvm.certificates.guards._subjects import find_subjects
+from pytsvm.certificates.guards._telling_columns import (
+    hidden_identifier,
+    other_orders,
+    repeating_identifiers,
+)
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import row_digests, short_hashes
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pytsvm._columns import TRUTHS, name_words, word_set
-from pytsvm.certificates._column_guards import called, columns_beside
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.guards._telling_columns import called, columns_beside
 from pytsvm.exceptions import Refusal
 
 _TRAINING = word_set("train training derivation development")

@@ -12,8 +12,8 @@ from scipy.special import fdtr, log_ndtr
 
 from pytsvm._columns import are_whole, distinct_codes
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._sample import ColumnKey
+from pytsvm.certificates.guards._examined import ranks
 
 _SOME_ROWS, _MOST_CLASSES = 2000, 4
 _FEWEST_PAIRS, _MOST_PAIRS = 30, 200

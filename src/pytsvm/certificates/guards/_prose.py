@@ -6,8 +6,8 @@ import numpy as np
 
 from pytsvm._columns import as_pandas, distinct_codes, is_frame
 from pytsvm._support import Rows, is_sparse
-from pytsvm.certificates._examined import FEWEST_SETS, Examined, first_of_each
-from pytsvm.certificates._rows import take
+from pytsvm.certificates._rows import first_of_each, take
+from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined
 
 _SOME_ROWS, _FEWEST_TEXTS, _FEWEST_WORDS = 1000, 50, 4
 _MOST_TRIED, _MOST_TWINS, _LEAST_SHARE = 500, 30, 0.2

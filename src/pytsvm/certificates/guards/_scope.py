@@ -23,13 +23,13 @@ from pytsvm._columns import (
     quoted,
 )
 from pytsvm._support import Indices, affordable_rows, is_dask_array
-from pytsvm.certificates._dates import as_dates, unread_dates
-from pytsvm.certificates._examined import ranks
-from pytsvm.certificates._excerpts import Excerpts
 from pytsvm.certificates._rows import column_names, take
-from pytsvm.certificates._runs import has_running_column
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._subgroups import value_text
+from pytsvm.certificates.guards._dates import as_dates, unread_dates
+from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._excerpts import Excerpts
+from pytsvm.certificates.guards._runs import has_running_column
 from pytsvm.population import read_column
 
 _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12

@@ -16,8 +16,8 @@ from scipy import sparse
 
 from pytsvm._columns import ENOUGH_VALUES
 from pytsvm._support import Floats, Indices, Rows
-from pytsvm.certificates._empty_rows import refuse_empty_rows
-from pytsvm.certificates._prose import prose_columns
+from pytsvm.certificates.guards._empty_rows import refuse_empty_rows
+from pytsvm.certificates.guards._prose import prose_columns
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import as_numbers, row_digests, short_hashes
 

@@ -16,9 +16,9 @@ from pytsvm._support import (
     is_sparse,
     select_columns,
 )
-from pytsvm.certificates._examined import Examined, first_of_each
-from pytsvm.certificates._rows import column_names
+from pytsvm.certificates._rows import column_names, first_of_each
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.guards._examined import Examined
 from pytsvm.population import as_numbers, short_hashes
 
 MOST_ROWS = 10_000

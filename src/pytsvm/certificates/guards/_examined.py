@@ -84,10 +84,5 @@ class Examined:
         return np.clip(steps / max(self.targets.max(), 1) - _NEAR_RANKS, 0, 2 * _NEAR_RANKS)
 
 
-def first_of_each(values: np.ndarray) -> Indices:
-    """Return the places at which each distinct value first stands, in rising order."""
-    return np.sort(np.unique(values, return_index=True)[1])
-
-
 def ranks(values: np.ndarray) -> Indices:
     return np.unique(values, return_inverse=True)[1]

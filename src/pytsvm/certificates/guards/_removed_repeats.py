@@ -6,9 +6,9 @@ Each kind of row then counts once, however common it is, so the rows are no draw
 import numpy as np
 
 from pytsvm._columns import name_words, word_set
-from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._rows import column_names, without_columns
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.guards._examined import ranks
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import row_digests, short_hashes
 

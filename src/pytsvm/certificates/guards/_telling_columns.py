@@ -24,11 +24,11 @@ from pytsvm._columns import (
     ties_rows,
 )
 from pytsvm._support import Rows, warn_caller
-from pytsvm.certificates._examined import ranks
 from pytsvm.certificates._parts import expects_columns
-from pytsvm.certificates._probing import reads
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample, number_groups
+from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._probing import reads
 from pytsvm.exceptions import Caution, Option, Refusal
 from pytsvm.population import first_appearances, read_column
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from pytsvm._columns import are_whole, distinct_codes, is_identifier_name, is_present, plain_columns
 from pytsvm._support import Chunk, Chunks, affordable_rows
-from pytsvm.certificates._column_guards import ordered_columns, refuse_repeating_identifier
-from pytsvm.certificates._examined import ranks
-from pytsvm.certificates._leaks import find_leaks
-from pytsvm.certificates._row_guards import refuse_dependent_rows
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates.guards._dependent_rows import refuse_dependent_rows
+from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._leaks import find_leaks
+from pytsvm.certificates.guards._telling_columns import ordered_columns, refuse_repeating_identifier
 
 _PREVIEW_ROWS = 20_000
 _MOST_OF_ONE_VALUE = 100  # from each chunk

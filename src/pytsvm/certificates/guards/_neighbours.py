@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates._examined import FEWEST_SETS, Examined
+from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined
 
 Mask = NDArray[np.bool_]
 

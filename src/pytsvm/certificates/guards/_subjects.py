@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates._copies import are_copies
-from pytsvm.certificates._examined import FEWEST_SETS, Examined, first_of_each, ranks
+from pytsvm.certificates._rows import first_of_each
+from pytsvm.certificates.guards._copies import are_copies
+from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, ranks
 
 _MOST_PAIRS, _PAIRS_OF_A_SET = 1000, 10
 _MOST_STARTS = 3

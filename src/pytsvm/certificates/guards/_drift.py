@@ -8,17 +8,17 @@ from scipy.special import bdtrc
 from pytsvm._columns import quoted
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._dates import Dates
-from pytsvm.certificates._examined import ranks
-from pytsvm.certificates._forward import try_forward
 from pytsvm.certificates._periods import moving_rates
 from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._risks import COST, RECALL
-from pytsvm.certificates._spells import find_spells
 from pytsvm.certificates._split import is_sorted_by
 from pytsvm.certificates._subgroups import SubgroupTally
 from pytsvm.certificates._tally import Tally
 from pytsvm.certificates.goals import Interval, Rate
+from pytsvm.certificates.guards._dates import Dates, unread_dates
+from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._forward import try_forward
+from pytsvm.certificates.guards._spells import find_spells
 from pytsvm.certificates.methods import CertifiedFit, PickToLearn
 from pytsvm.exceptions import Option, Refusal
 
@@ -39,12 +39,14 @@ _IF_SAME_DAYS = (
 
 
 def refuse_drift(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: list[Dates]
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: list[Dates] | None = None
 ) -> None:
-    """`dates` are those of the given rows that the sentence does not limit."""
+    """`dates` are those that the sentence does not limit; by default, those that no model reads."""
     time = plan.sample.time
     if time is not None:
         dates = [Dates(quoted(time.name), time.numbers)]
+    elif dates is None:
+        dates = unread_dates(plan.sample)
     if not dates:
         return
     losses = _losses(plan, fit, certificate)

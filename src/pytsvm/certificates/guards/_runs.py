@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from pytsvm._columns import usual_distances
 from pytsvm._support import Indices
-from pytsvm.certificates._examined import FEWEST_SETS, Examined, ranks
-from pytsvm.certificates._neighbours import (
+from pytsvm.certificates._split import is_sorted_by
+from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, ranks
+from pytsvm.certificates.guards._neighbours import (
     FEWEST_ROWS,
     rows_to_try,
     squared_distances,
 )
-from pytsvm.certificates._split import is_sorted_by
 
 _MOST_TRIED = 320
 

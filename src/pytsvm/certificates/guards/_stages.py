@@ -1,0 +1,119 @@
+"""Which guards run at each stage. A guard that is called here is on every route past that stage.
+
+To fit:       admit_columns → guard_rows → the fit → guard_fit
+Fitted:       refuse_seen_rows → guard_fitted
+Predictions:  guard_predictions
+
+Drift shows only against the bounds, so each route ends with `refuse_drift`.
+"""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from pytsvm.certificates._overlap import has_seen, has_seen_groups
+from pytsvm.certificates._plan import Options, Plan
+from pytsvm.certificates._rows import column_names
+from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates.guards._batches import refuse_batch_dependence
+from pytsvm.certificates.guards._dependent_rows import (
+    refuse_dependent_rows,
+    refuse_kin_in_used_columns,
+    refuse_kin_in_words,
+    refuse_shuffled_stretches,
+)
+from pytsvm.certificates.guards._false_time import refuse_false_time
+from pytsvm.certificates.guards._filled import refuse_predicted_target
+from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
+from pytsvm.certificates.guards._telling_columns import (
+    group_columns,
+    leave_out,
+    names_to_leave_out,
+    ordered_columns,
+    refuse_if_used,
+    refuse_repeating_identifier,
+)
+from pytsvm.certificates.guards._training_marks import refuse_training_rows
+from pytsvm.certificates.methods import CertifiedFit
+
+
+def admit_columns(
+    sample: Sample, options: Options, estimator: BaseEstimator, has_classes: bool
+) -> tuple[Sample, list[ColumnKey]]:
+    """Leave out the columns that a model must not read. List those that cannot be left out."""
+    keep = options.keep or ()
+    refuse_false_time(sample)
+    if sample.whole is None:
+        refuse_repeating_identifier(sample, keep, has_classes)
+        ordered = ordered_columns(sample, keep, has_classes)
+    else:  # the guards have seen more of a collection than this sample holds
+        ordered = list(sample.whole.ordered)
+    unwanted = [*ordered, *group_columns(sample, keep)]
+    names = names_to_leave_out(unwanted, estimator, options.param_grid)
+    return (leave_out(sample, names), []) if names and column_names(sample.X) else (sample, ordered)
+
+
+def guard_rows(plan: Plan) -> None:
+    """Refuse rows that a split would not part into independent ones."""
+    if not plan.options.allow_copies:
+        refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
+        refuse_shuffled_stretches(plan.sample, plan.goal.has_classes)
+
+
+def guard_fit(plan: Plan, fit: CertifiedFit, unwanted: list[ColumnKey]) -> None:
+    """Refuse a model for how it answers, or for what it reads."""
+    if not plan.pairwise:
+        refuse_batch_dependence(fit.model, plan.X, plan.split.certifying)
+        refuse_if_used(fit.model, plan.X, unwanted)
+    _refuse_leaks_and_kin(plan, fit)
+
+
+def refuse_seen_rows(plan: Plan, fitted: BaseEstimator) -> None:
+    """Refuse a hold-out of rows that the model has evidently learnt from."""
+    if has_seen(fitted, plan.X, len(plan.y)):
+        remedy = "To use those, let a certified estimator do the fitting."
+        if hasattr(fitted, "certificate_"):
+            remedy = "Leave those out, or to confirm its certificate from them, use verify."
+        raise ValueError(
+            "A hold-out needs rows that the model has not seen, and these are, or include, rows "
+            f"that it was given, or their near twins. {remedy}"
+        )
+    refuse_training_rows(plan.sample)
+    if has_seen_groups(fitted, plan.X, plan.sample.groups):
+        raise ValueError(
+            "The model has learnt from near twins of these rows, as from other rows of their "
+            "groups. Split the table by group, and fit it again, or let a certified estimator "
+            "do both."
+        )
+
+
+def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
+    """Refuse the rows of a model that came fitted, or the model for what it reads."""
+    options, has_classes = plan.options, plan.goal.has_classes
+    keep = options.keep or ()
+    if not options.allow_copies:
+        refuse_dependent_rows(plan.sample, keep, has_classes)
+    if hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
+        _refuse_leaks_and_kin(plan, fit)
+    else:
+        guard_fit(plan, fit, ordered_columns(plan.sample, keep, has_classes))
+    if not (has_classes or options.allow_copies) and fit.unseen is not None:
+        refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
+
+
+def guard_predictions(
+    predicted: np.ndarray, sample: Sample, options: Options, has_classes: bool
+) -> None:
+    """There is no model to ask, so it may have read any column."""
+    keep = options.keep or ()
+    refuse_repeating_identifier(sample, keep, has_classes)
+    refuse_training_rows(sample)
+    if not options.allow_copies:
+        refuse_dependent_rows(sample, keep, has_classes)
+    refuse_leaks_beside(predicted, sample, has_classes, options.allow_copies)
+
+
+def _refuse_leaks_and_kin(plan: Plan, fit: CertifiedFit) -> None:
+    refuse_leaks(fit.model, plan.sample, plan.goal.has_classes, plan.options.allow_copies)
+    if not plan.options.allow_copies:
+        refuse_kin_in_used_columns(fit.model, plan)
+        refuse_kin_in_words(fit.model, plan)
