@@ -141,7 +141,8 @@ def test_free_text_gets_a_note(write):
 @pytest.mark.parametrize("form", ["%d/%m/%y", "%d-%b-%y"])
 def test_two_digit_years_have_a_fixed_pivot(write, form):
     dates = pd.to_datetime(["1969-01-25", "2068-02-26", "1999-03-27"])
-    X, _ = read_data(write("day,y\n" + "".join(f"{date:{form}},p\n" for date in dates)))
+    path = write("day,y\n" + "".join(f"{date:{form}},p\n" for date in dates))
+    X, _ = read_data(path, keep=["day"])
     assert X["day"].tolist() == dates.tolist()
 
 
@@ -585,8 +586,3 @@ def test_periods_as_pandas_writes_them_are_dates_to_a_model_that_learnt_them(
     X.to_csv(tmp_path / "new.csv", index=False)
     assert main(["predict", str(tmp_path / "model"), str(tmp_path / "new.csv")]) == 0
     assert capsys.readouterr().out.split()[1:] == [str(int(each > 5)) for each in at]
-
-
-def test_years_of_two_digits_that_run_across_the_pivot_are_refused(write):
-    with pytest.raises(ValueError, match=r"'hired' has dates in the future.* four digits"):
-        read_data(write(lines("hired,y", lambda i: f"17/03/{55 + i * 7 % 40},{i % 2}")))

@@ -21,6 +21,7 @@ from pytsvm._columns._dates import (
     HALF_CONVERTED,
     SECONDS_PER_DAY,
     are_half_converted,
+    has_short_year,
     have_swapped_days,
     is_date,
     may_have_year_first,

@@ -60,6 +60,10 @@ def is_date(text: str) -> bool:
     return bool(_DATE.fullmatch(text) or _DATE.fullmatch(plain_date(text)))
 
 
+def has_short_year(text: str) -> bool:
+    return bool(_SHORT_YEAR.match(plain_date(text)))
+
+
 def orders_of(text: str) -> set[str]:
     """Return which of "dmy" and "mdy" a date may be in; neither if the order does not matter."""
     if not (match := _YEAR_LAST.match(text := plain_date(text))):

@@ -309,7 +309,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., object]:
         "reading FILE", "COL is a column's name, or its number counted from 1."
     ).add_argument
     add("--drop", metavar="COL", action="append", help="leave out a column; may be repeated")
-    add("--missing", metavar="TEXT", action="append", help="a further text that marks a gap")
+    add("--missing", metavar="TEXT", action=_AppendText, help="a further text that marks a gap")
     add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark, . or ,")
     add("--dates", choices=["dmy", "mdy", "ymd"], help="the order in dates such as 01/02/2024")
@@ -416,6 +416,14 @@ SUBCOMMANDS = {
         "rerun the experiments of a paper", _add_reproduce, "pytsvm.papers._command"
     ),
 }
+
+
+class _AppendText(argparse.Action):
+    """Before Python 3.13, argparse hands on the value of `--missing=--` as an empty list."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, text: Any, flag: Any = None) -> None:
+        earlier = getattr(args, self.dest) or []
+        setattr(args, self.dest, [*earlier, "--" if text == [] else text])
 
 
 class _Parser(argparse.ArgumentParser):

@@ -163,6 +163,7 @@ class Table:
     declared_target: int | None = None
     declared_unused: dict[int, str] = field(default_factory=dict)  # with the reason
     unreadable: dict[int, str] = field(default_factory=dict)  # with the type
+    hidden: set[Column] = field(default_factory=set)  # in a sheet
     is_last_part: bool = True
 
     @cached_attribute

@@ -11,8 +11,8 @@ from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, NumericRows, Table
-from pytsvm.io.tables.apply._totals import Totals, leave_out_subtotals
-from pytsvm.io.tables.apply._values import apply_notations, as_frame
+from pytsvm.io.tables.apply._totals import Totals, leave_out_subtotals, leave_out_summary
+from pytsvm.io.tables.apply._values import apply_notations, as_frame, check_ditto_marks
 from pytsvm.io.tables.formats import _parquet
 from pytsvm.io.tables.formats._recognise import check_options, parsing
 from pytsvm.io.tables.settle import _doubts, _independence
@@ -72,13 +72,15 @@ def read_training_rows(path: str | os.PathLike[str], options: ReadOptions | None
         if isinstance(parsed, NumericRows):
             return _read_matrix(parsed, reading)
         table = Totals(reading).leave_out(leave_out_subtotals(parsed, reading))
-        return read_table(table, reading)
+        return read_table(leave_out_summary(table, reading), reading)
 
 
 def read_table(table: Table, reading: Reading) -> Dataset:
     roles = settle_roles(table, reading)
     beside = {wanted: table.find(wanted, "The name") for wanted in reading.options.beside}
     table.check_readable(beside.values())
+    for column in filter(None, (roles.target, roles.group, roles.predictions)):
+        check_ditto_marks(column, table, reading)
     kinds = settle_kinds(dict.fromkeys([*roles.features, *beside.values()]), table, reading)
     notations = settle_notations(kinds | _numeric_outputs(roles), table, reading)
     y, rows = _read_target(roles, notations, table, len(table.columns[0].values), reading)
@@ -94,7 +96,7 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     if not rows.all():
         values = {column: cells[rows] for column, cells in values.items()}
     _note_periods(values, reading)
-    _doubts.check_centuries(values)
+    _doubts.check_centuries({c: cells for c, cells in values.items() if c not in roles.kept})
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
     _independence.note_dropped_dates(table, roles, rows, labels, reading)

@@ -1,4 +1,4 @@
-"""Rows that only their values show to hold the sums of others."""
+"""Rows that only their values show to hold the sums or means of others."""
 
 import dataclasses
 import math
@@ -7,10 +7,12 @@ import re
 import numpy as np
 
 from pytsvm._columns import on_lines, quoted
+from pytsvm._support import Indices
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Table, TextColumn
 
 SUBTOTAL = re.compile(r"(sub-? ?|grand )total\b.*", re.IGNORECASE)
+_MOST_STATISTICS = 11  # the rows of pandas' describe()
 
 
 def leave_out_subtotals(table: Table, reading: Reading) -> Table:
@@ -47,6 +49,33 @@ def _sums_up(column: Column, rows: Mask) -> bool:
     with np.errstate(over="ignore", invalid="ignore"):
         is_made = np.isclose(own, sums, rtol=1e-3) | np.isclose(own * sizes, sums, rtol=1e-3)
     return bool(np.mean(is_made & (sizes > 1)) > 0.5 and len(set(own)) > 1)
+
+
+def leave_out_summary(table: Table, reading: Reading) -> Table:
+    """Return a table to learn from without its last rows, if one of them holds its means."""
+    n_rows = len(table.columns[0].values)
+    numeric = [column for column in table.columns if column.n_filled and not column.n_words]
+    if table.declared or len(numeric) < 2:
+        return table
+    for start in range(max(n_rows - _MOST_STATISTICS, 2 * _MOST_STATISTICS), n_rows):
+        rows: Indices = np.arange(start, n_rows)
+        for column in table.columns:
+            rows = _rows_of_means(column, start, rows) if len(rows) and column.n_filled else rows
+        if len(rows) and any(c.values[rows[0]] not in c.values[:start] for c in numeric):
+            lines = on_lines(table.columns[0].lines[start:].tolist())
+            reading.remark(f"Left out {lines}, a summary with the means of the columns")
+            return dataclasses.replace(table, columns=[c.take(slice(start)) for c in table.columns])
+    return table
+
+
+def _rows_of_means(column: Column, start: int, rows: Indices) -> Indices:
+    """Return those of these rows that hold the mean of all before `start`. Words have none."""
+    if column.n_words:
+        return rows[column.text.missing[column.text.codes[rows]]]
+    above = column.values[:start]
+    with np.errstate(all="ignore"):
+        mean = np.divide(_sum_of_present(above), np.count_nonzero(~np.isnan(above)))
+        return rows[np.isclose(column.values[rows], mean, rtol=1e-9, atol=0)]
 
 
 class Totals:

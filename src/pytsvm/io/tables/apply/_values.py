@@ -4,6 +4,7 @@ A row's values depend on that row and the notations alone. Other rows can only g
 """
 
 import itertools
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -20,12 +21,14 @@ from pytsvm._columns import (
     orders_of,
     parse_dates,
     quoted,
+    text_key,
 )
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, Table, TextColumn
 from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, ASK_FOR_YEAR, shown_forms
 
 _OTHER_MARK = {".": ",", ",": ".", None: ","}
+_DITTO = re.compile(r"""(-+ ?)?(["“”„〃]|,,)( ?-+)?|ditto|do\.|dto\.|idem|(same )?as above""")
 
 
 def apply_notations(
@@ -50,6 +53,7 @@ def apply_notations(
     values: dict[Column, Any] = {}
     for column, (kind, form, unit) in notations.items():
         if kind == "text":
+            check_ditto_marks(column, table, reading)
             values[column] = column.text.cells()
         elif isinstance(column, NumberColumn) and column.instants is not None:
             if kind == "number":
@@ -66,6 +70,16 @@ def apply_notations(
             else:
                 values[column] = _numbers(parsed.text, form, commas)
     return values
+
+
+def check_ditto_marks(column: Column, table: Table, reading: Reading) -> None:
+    """Refuse a cell that stands for the one above, and would become a category of its own."""
+    if not column.n_words or table.declared or reading.exact_text:
+        return
+    text, known = column.text, reading.schema.categories if reading.schema else ()
+    marks = text.mask(lambda t: _DITTO.fullmatch(t.casefold()) and text_key(t) not in known)
+    way_out = "Write each value out, or if it is a category, say --exact-text"
+    text.refuse(marks & ~text.missing, "may stand for the value above it", way_out)
 
 
 def _parsed_with(column: Column, mark: str | None, table: Table) -> Column:

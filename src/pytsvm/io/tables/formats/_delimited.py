@@ -12,6 +12,8 @@ from pytsvm.io.tables.settle._dialect import Dialect, unpadded, unwrapped
 
 
 class Delimited:
+    hidden = ()
+
     def __init__(self, text: Text, dialect: Dialect) -> None:
         self._text = text
         self.dialect = dialect

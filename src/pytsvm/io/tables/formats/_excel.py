@@ -22,6 +22,7 @@ _FORMULA = re.compile(
 )
 _ASKS_TO_BE_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _MERGED_DOWN = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d{1,7}):\1(\d{1,7})"')
+_COLUMN_FORMAT = re.compile(rb"<(?:\w+:)?col [^<>]*")
 _LONGEST_GAP = 200  # more empty rows or columns than this are no part of a table
 _TOP_ROWS = 200
 _DAY_ZERO, _MONTH_ONE = datetime.datetime(1899, 12, 31), datetime.datetime(1900, 2, 1)
@@ -57,7 +58,8 @@ class Sheet:
                 raise ValueError(f"it is a damaged Excel workbook ({error})") from error
         _check_formulas(source, zipfile.ZipFile(stream).read("xl/workbook.xml"))
         self.title: str = sheet.title
-        self._rows = _as_grid(_with_merged_cells(filled, source), reading)
+        self._rows, columns = _as_grid(_with_merged_cells(filled, source), reading)
+        self.hidden = {columns[j] for j in _hidden_columns(source) if j in columns}
 
     def head(self, header: int) -> list[Row]:
         return self._rows
@@ -124,12 +126,24 @@ def _with_merged_cells(rows: list[_Filled], sheet: bytes) -> list[_Filled]:
     return filled
 
 
-def _as_grid(rows: list[_Filled], reading: Reading) -> list[Row]:
-    """Return rows of one width, without long gaps, or the stray cells beyond those."""
+def _hidden_columns(sheet: bytes) -> Iterator[int]:
+    end = 0
+    for tag in _COLUMN_FORMAT.findall(sheet):
+        values = dict(re.findall(rb' (min|max|hidden)="(\d{1,5}|true)"', tag))
+        if values.get(b"hidden", b"0") != b"0":
+            start, end = max(end, int(values[b"min"]) - 1), max(end, int(values[b"max"]))
+            yield from range(start, end)
+
+
+def _as_grid(rows: list[_Filled], reading: Reading) -> tuple[list[Row], dict[int, int]]:
+    """Return rows of one width, without long gaps or the stray cells beyond those.
+
+    With them comes the place in those rows of each column of the sheet.
+    """
     from openpyxl.utils import get_column_letter
 
     counts = Counter(itertools.chain.from_iterable(row.places for row in rows))
-    columns: dict[int, int] = {}  # from a place in the sheet to one in the grid
+    columns: dict[int, int] = {}
     last, width = -1, 0
     for j in sorted(counts):
         if j - last <= _LONGEST_GAP:
@@ -161,7 +175,7 @@ def _as_grid(rows: list[_Filled], reading: Reading) -> list[Row]:
         grid.append(Row(line, cells))
     if strays:
         reading.remark(f"Left out what stands far from the table, in {listed(strays, 5)}")
-    return grid
+    return grid, columns
 
 
 def _choose_sheet(sheets: list[Any], reading: Reading) -> tuple[Any, Iterator[_Filled]]:

@@ -1,7 +1,7 @@
 """From the rows of a text or a sheet, which declare nothing, to a table."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Protocol
 
 from pytsvm.io.tables._fields import Row
@@ -11,12 +11,16 @@ from pytsvm.io.tables.apply._body import Body
 from pytsvm.io.tables.apply._cells import Batch, read_columns
 from pytsvm.io.tables.settle._dialect import Dialect
 from pytsvm.io.tables.settle._layout import settle_layout
-from pytsvm.io.tables.settle._names import settle_names, side_table
+from pytsvm.io.tables.settle._names import settle_names, side_tables
 
 
 class Grid(Protocol):
     @property
     def dialect(self) -> Dialect | None: ...
+
+    @property
+    def hidden(self) -> Collection[int]:
+        """The places of the columns that the file's author does not see."""
 
     def head(self, header: int) -> list[Row]: ...
 
@@ -55,7 +59,8 @@ def read_grid(grid: Grid, format: str, reading: Reading) -> Iterator[Table]:
             columns[j].name = name
         named = [columns[j] for j in names]
         table = Table(format, named, layout.header is not None, separator, is_last_part=is_last)
-        table.declared_unused = side_table(list(names), columns)
+        table.declared_unused = side_tables(list(names), columns)
+        table.hidden = {columns[j] for j in names if j in grid.hidden}
         yield table
 
 

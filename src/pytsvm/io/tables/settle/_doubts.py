@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import counted, is_birth_name, listed, on_lines, quoted
+from pytsvm._columns import counted, has_short_year, is_birth_name, listed, on_lines, quoted
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, TextColumn
@@ -17,6 +17,7 @@ from pytsvm.io.tables.settle._task import FEW_CLASSES
 _CODES_FOR_A_GAP = (-99, -999, -9999, -99999)
 _MARK_FOR_A_GAP = re.compile(r"[-–—*_]|-99+(\.0)?")
 _FEW_UNLABELLED = 0.1  # of the rows
+_YEARS_AHEAD = 15  # a card or a contract may end so much later
 
 
 def _code_for_a_gap(values: Any) -> float | None:
@@ -120,22 +121,18 @@ def remark_on_single_rows(y: Any, lines: Any, reading: Reading) -> None:
             reading.remark(f"Class {quoted(y[row])} has a single row, on line {lines[row]}")
 
 
-def _is_torn(dates: Any) -> bool:
-    """Return whether they run across the two-digit years 68 and 69, which lie a century apart."""
-    years = np.unique(dates[~np.isnat(dates)].astype("M8[Y]")).astype(np.int64) + 1970
-    return bool(len(years) >= 10 and 1969 <= years[0] <= 1972 and 2065 <= years[-1] <= 2068)
-
-
 def check_centuries(values: Mapping[Column, Any]) -> None:
-    """Refuse past events in the future, which is where a two-digit year such as 55 lands."""
+    """Refuse what are likely past events in the future, where a year such as 55 lands."""
     for column, cells in values.items():
-        if cells.dtype.kind != "M" or not (is_birth_name(column.name) or _is_torn(cells)):
+        if cells.dtype.kind != "M":
             continue
-        unborn = cells[cells > np.datetime64("today") + np.timedelta64(366, "D")]
-        if len(unborn):
-            kind = "dates of birth" if is_birth_name(column.name) else "dates"
+        is_birth, name = is_birth_name(column.name), quoted(column.name)
+        years = 1 if is_birth else _YEARS_AHEAD
+        late = cells[cells > np.datetime64("today") + np.timedelta64(366 * years, "D")]
+        texts = column.texts if len(late) and isinstance(column, TextColumn) else ()
+        if len(late) and (is_birth or any(map(has_short_year, texts))):
             raise ValueError(
-                f"column {quoted(column.name)} has {kind} in the future, such as "
-                f"{unborn[0].astype('M8[D]')}. Write its years with four digits, or say --drop "
-                f"{quoted(column.name)}"
+                f"column {name} has {'dates of birth' if is_birth else 'dates'} in the future, "
+                f"such as {late[0].astype('M8[D]')}. Write its years with four digits, or if they "
+                f"are right, say --keep {name}"
             )

@@ -1,6 +1,7 @@
 """Which name belongs to which column."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,7 @@ def settle_names(
     names = [""] * width
     if layout.header is not None:
         names = _header_names(layout.header, columns, dialect, reading)
+        _check_blocks(names, layout.header.line)
     # A separator at the end of each line, or a margin in a sheet, makes a column of nothing.
     used = [j for j, c in enumerate(columns) if names[j] or c.n_filled or any(c.text.texts)] or [0]
     if layout.header is None:
@@ -36,16 +38,29 @@ def settle_names(
     return dict(zip(used, distinct_names([names[j] for j in used], reading), strict=True))
 
 
-def side_table(places: list[int], columns: list[Column]) -> dict[int, str]:
-    """Return the last of these columns, if they stand past an empty one and have a few rows."""
-    n_apart, most = 0, len(columns[0].values) / 5
-    for at in range(len(places) - 1, 1, -1):
-        if columns[places[at]].n_filled >= most or names_target(columns[places[at]].name):
-            break
-        if places[at] > places[at - 1] + 1:
-            n_apart = len(places) - at
-    apart = range(len(places) - n_apart, len(places))
+def side_tables(places: list[int], columns: list[Column]) -> dict[int, str]:
+    """Return the columns at either end that stand past an empty one and have a few rows."""
+    apart: list[int] = []
+    every, most = range(len(places)), len(columns[0].values) / 5
+    for inwards in (every, every[::-1]):
+        for count, (at, inner) in enumerate(pairwise(inwards[:-1]), 1):
+            if columns[places[at]].n_filled >= most or names_target(columns[places[at]].name):
+                break
+            if abs(places[at] - places[inner]) > 1:
+                apart += inwards[:count]
     return dict.fromkeys(apart, "which stands apart from the table (see --keep and --target)")
+
+
+def _check_blocks(names: list[str], line: int) -> None:
+    """Refuse a table that goes on to the right, as it is laid out to fit a page."""
+    written = [name for name in names if name]
+    width = len(set(written))
+    if 1 < width < len(written) and written == written[:width] * (len(written) // width):
+        raise ValueError(
+            f"line {line} has the same names {len(written) // width} times over, as if the table "
+            "went on to the right. Put its blocks below each other, or if they are different "
+            "columns, give each its own name"
+        )
 
 
 def distinct_names(names: Sequence[str], reading: Reading) -> list[str]:

@@ -9,6 +9,7 @@ from pytsvm._columns import (
     is_date,
     is_identifier_name,
     is_prediction_name,
+    listed,
     name_words,
     positional_name,
     quoted,
@@ -66,6 +67,11 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         target, annotations = guess_target(
             [c for c in columns if c not in taken] or columns, reading
         )
+        if target in table.hidden:
+            raise ValueError(
+                f"the target could be {quoted(target.name)}, but that column is hidden in the "
+                "sheet. Name the target with --target"
+            )
         if predictions is not None and (
             is_prediction_name(target.name) or _PREDICTORS.intersection(name_words(target.name))
         ):
@@ -95,6 +101,8 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         if column in unused and column is not target:
             reading.remark(f"Left out column {quoted(column.name)}, {unused[column]}")
     features = [column for column in candidates if column not in unused]
+    if hidden := [quoted(column.name) for column in features if column in table.hidden]:
+        reading.remark(f"Read what the sheet hides as features too: {listed(hidden)} (see --drop)")
     return Roles(target, is_numeric, features, group, None, kept)
 
 

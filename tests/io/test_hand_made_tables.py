@@ -1,0 +1,127 @@
+"""Tables that are laid out for the eye: in blocks, beside a key, with ditto marks or summaries."""
+
+import datetime
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pytsvm import AutoSVR, read_data, save
+from pytsvm.cli import main
+from pytsvm.io import Schema, load_predictor
+
+
+@pytest.fixture
+def flats():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "town": rng.choice(["Ayr", "Bath", "Cork"], 60),
+            "area": rng.normal(50, 9, 60).round(1),
+            "price": rng.normal(300, 40, 60).round(2),
+        }
+    )
+
+
+def blank(n_rows):
+    return pd.DataFrame({"": [""] * n_rows})
+
+
+def assert_read_as(flats, path, **options):
+    X, y = read_data(path, **options)
+    assert X.to_dict("list") | {"price": y.tolist()} == flats.to_dict("list")
+
+
+@pytest.mark.parametrize("n_blocks", [2, 3])
+@pytest.mark.parametrize("is_spaced", [False, True])
+def test_a_table_that_goes_on_to_the_right_is_refused(write, flats, n_blocks, is_spaced):
+    blocks = [flats[at::n_blocks].reset_index(drop=True) for at in range(n_blocks)]
+    parts = [part for block in blocks for part in [block, blank(1)][: 1 + is_spaced]]
+    with pytest.raises(ValueError, match=f"same names {n_blocks} times over.* below each other"):
+        read_data(write(pd.concat(parts, axis=1).to_csv(index=False)), target="price")
+
+
+@pytest.mark.parametrize(("left", "right"), [(True, False), (False, True), (True, True)])
+def test_a_key_on_either_side_is_left_out(write, flats, left, right):
+    key = pd.DataFrame({"code": ["A", "B", "C"], "meaning": ["north", "west", "far"]})
+    parts = [key, blank(1)] * left + [flats] + [blank(1), key.add_suffix(" 2")] * right
+    assert_read_as(flats, write(pd.concat(parts, axis=1).to_csv(index=False)))
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        lambda table: table.describe(),
+        lambda table: table.describe(percentiles=[0.1, 0.9]),
+        lambda table: table[["area", "price"]].agg(["mean"]),
+        lambda table: table[["area", "price"]].agg(["min", "max", "mean", "std"]),
+    ],
+)
+def test_a_summary_without_its_labels_is_left_out(write, flats, summary):
+    assert_read_as(flats, write(pd.concat([flats, summary(flats)]).to_csv(index=False)))
+
+
+def test_the_centre_of_an_experiment_is_no_summary(write):
+    corners = [*itertools.product([10, 30], repeat=5), (20,) * 5]
+    table = pd.DataFrame(corners, columns=list("abcde")).assign(label=[*"pq" * 16, "p"])
+    X, _ = read_data(write(table.to_csv(index=False)), keep=list("abcde"))
+    assert len(X) == 33
+
+
+@pytest.mark.parametrize("mark", ['"', "〃", '-"-', "Ditto", "same as above"])
+@pytest.mark.parametrize("role", [{}, {"target": "town"}, {"group": "town"}])
+def test_a_ditto_mark_is_refused(write, flats, mark, role):
+    flats.loc[4::3, "town"] = mark
+    path = write(flats.to_csv(index=False))
+    with pytest.raises(ValueError, match=r"line 6: .* 'town' may stand for the value above it"):
+        read_data(path, **role)
+    assert_read_as(flats, path, exact_text=True)
+
+
+def test_a_ditto_mark_in_new_rows_is_refused_unless_it_was_learnt(write, flats, tmp_path, capsys):
+    marked = flats.assign(town=flats["town"].replace("Cork", '"'))
+    command = ["predict", str(tmp_path / "model"), str(write(marked.to_csv(index=False)))]
+    save(AutoSVR().fit(marked[["town", "area"]], flats["price"]), tmp_path / "model")
+    assert main(command) == 0
+    save(AutoSVR().fit(flats[["town", "area"]], flats["price"]), tmp_path / "model")
+    assert main(command) != 0
+    assert "may stand for the value above it" in capsys.readouterr().err
+
+
+def test_a_hidden_column_is_not_guessed_to_be_the_target(flats, tmp_path, capsys):
+    pytest.importorskip("openpyxl")
+    path = tmp_path / "flats.xlsx"
+    with pd.ExcelWriter(path) as book:
+        flats.assign(cost=flats["area"] * 1.17).to_excel(book, index=False, startcol=1)
+        book.sheets["Sheet1"].column_dimensions.group("E", "XFD", hidden=True)
+    with pytest.raises(ValueError, match="could be 'cost', but that column is hidden"):
+        read_data(path)
+    assert_read_as(flats, path, target="price", drop=["cost"])
+    read_data(path, target="price", verbose=True)
+    assert "hides as features too: 'cost'" in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("years", [(62, 63, 65), (60, 70, 80)])
+def test_years_of_two_digits_that_land_far_ahead_are_refused(write, years):
+    def table(century):
+        rows = (f"{13 + i % 9}/03/{century}{years[i % 3]},{i % 2}\n" for i in range(30))
+        return write("built,y\n" + "".join(rows))
+
+    with pytest.raises(ValueError, match=r"'built' has dates in the future.* four digits"):
+        read_data(table(""))
+    assert read_data(table(""), keep=["built"])[0]["built"][0].year == 2000 + years[0]
+    assert read_data(table(20))[0]["built"][0].year == 2000 + years[0]
+
+
+def test_a_year_of_two_digits_may_lie_a_little_ahead(write):
+    year = datetime.date.today().year + 5
+    rows = (f"{13 + i * 5 % 9}/03/{year % 100},{i % 2}\n" for i in range(30))
+    assert read_data(write("expires,y\n" + "".join(rows)))[0]["expires"][0].year == year
+
+
+def test_two_dashes_can_be_called_a_gap(write, flats, tmp_path):
+    path = write(flats.assign(area=[*flats["area"][1:], "--"]).to_csv(index=False))
+    command = ["train", str(path), "--save", str(tmp_path / "model")]
+    assert main([*command, "--missing=--", "--missing=?"]) == 0
+    assert Schema.of(load_predictor(tmp_path / "model")).source["missing"] == ["--", "?"]
