@@ -21,6 +21,7 @@ from pytsvm._columns._dates import (
     HALF_CONVERTED,
     SECONDS_PER_DAY,
     are_half_converted,
+    has_offset,
     has_short_year,
     have_swapped_days,
     is_date,
@@ -43,6 +44,7 @@ from pytsvm._columns._frames import (
     is_frame,
     plain_columns,
     records_as_frame,
+    time_zone,
 )
 from pytsvm._columns._identifiers import (
     FEWEST_NAMES,

@@ -22,6 +22,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _SHORT_YEAR = re.compile(r"^(\d\d?(?:/\d\d?/|\.\d\d\.|[ -][A-Za-z.]+[ -]))(\d\d)(?!\d)")
+_OFFSET = re.compile(r":\d\d(\.\d+)?( ?[ap]m)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"\d{4}-(\d\d)-(\d\d)")
 _FEWEST_SIGNS = 5
 HALF_CONVERTED = "seem to have their day and month swapped where the day is 12 or less"
@@ -58,6 +59,10 @@ def plain_date(text: str) -> str:
 
 def is_date(text: str) -> bool:
     return bool(_DATE.fullmatch(text) or _DATE.fullmatch(plain_date(text)))
+
+
+def has_offset(text: str) -> bool:
+    return bool(_OFFSET.search(plain_date(text)))
 
 
 def has_short_year(text: str) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns._categories import category_key
+from pytsvm._columns._dates import has_offset
 from pytsvm._columns._text import TRUTHS, is_missing, listed, quoted
 
 Kind: TypeAlias = Literal["number", "date", "text"]
@@ -50,6 +51,8 @@ def as_pandas(X: Any) -> Any:
             values = column.cast(narwhals.Float64).to_numpy()
         elif column.dtype in (narwhals.Date, narwhals.Datetime):
             values = column.dt.timestamp("us").fill_null(_NOT_A_TIME).to_numpy().astype("M8[us]")
+            if zone := getattr(column.dtype, "time_zone", None):
+                values = pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(zone)
         else:
             values = pd.Series(column.to_list(), dtype=object)
         if column.dtype in (narwhals.Categorical, narwhals.Enum):
@@ -131,6 +134,13 @@ def holds_durations(column: Any) -> bool:
     return bool(types) and all(issubclass(each, _DURATIONS) for each in types)
 
 
+def time_zone(column: Any) -> Any:
+    """Return the zone of a pandas column of dates: its type's, UTC for offsets, or else None."""
+    if column.dtype.kind == "M":
+        return getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None)
+    return "UTC" if any(has_offset(str(cell)) for cell in column.dropna()[:1]) else None
+
+
 def days_as_durations(days: Any) -> Any:
     """Return the durations from which `column_numbers` gives this pandas column."""
     import pandas as pd
@@ -191,6 +201,8 @@ def _instants(column: Any) -> NDArray[np.datetime64]:
         column = column.dt.to_timestamp()
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
         return column.to_numpy(dtype="M8[us]")
+    if getattr(column.dtype, "tz", None) is not None:
+        return column.dt.tz_convert(None).to_numpy(dtype="M8[us]")
     if column.dtype.kind in "biufm" and column.notna().any():
         raise TypeError(f"it holds {column.dtype}")
     if any(issubclass(each, numbers.Real) for each in set(map(type, column.dropna()))):

@@ -29,6 +29,7 @@ ENOUGH_TEXTS = 20
 _GAP_KEYS = frozenset(map(category_key, MISSING | {"none"}))
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_BYTES = re.compile(r"""b(?:'(.*)'|"(.*)")""")  # as `str` writes them
 _MIDNIGHT = "00:00:00"
 _CONVERSIONS = {
     "%": ("percentages, with 12% as 0.12", "Divide it by 100"),
@@ -54,6 +55,8 @@ def alias_places(categories: Sequence[str], marks: Iterable[str] = ()) -> dict[s
     for key, place in own.items():
         if _DAY.fullmatch(day := key.removesuffix(_MIDNIGHT)):
             aliases |= {day: place, day + _MIDNIGHT: place}
+        elif match := _BYTES.fullmatch(key):
+            aliases[category_key(match[1] or match[2] or "")] = place
 
     truths = {word: f"{number:.0f}" for word, number in TRUTHS.items()}
     of_truth = {key for key in own if _type_of(key) in ("boolean", "number")}
@@ -106,6 +109,8 @@ def _type_of(key: str) -> str:
         return "boolean"
     if _NUMBER.fullmatch(key):
         return "number"
+    if _BYTES.fullmatch(key):
+        return "byte string"
     return "date" if _DAY.match(key) else "word"
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from pytsvm._columns import listed, quoted
-from pytsvm._support import Rows, check_targets, count_rows, in_memory, public_in
+from pytsvm._support import Indices, Rows, check_targets, count_rows, in_memory, public_in
 from pytsvm.certificates._assumptions import NO_ROW_OF_GROUPS
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
@@ -28,6 +28,10 @@ _IF_NEW_GROUPS = (
     "This holds only if the model was given no row of any of these groups. It keeps no names of "
     "groups, so leave out those that it knows."
 )
+_OTHER_RATE = (
+    "The signed rates count each row once, and the new ones each group, whatever its size. So "
+    "groups of unequal sizes can confirm nothing. Certify by group, for a source like this."
+)
 
 
 class Statement(NamedTuple):
@@ -35,13 +39,15 @@ class Statement(NamedTuple):
 
     signed: Bound
     fresh: Bound
+    is_same_rate: bool = True  # and not a mean over groups beside one over rows
 
     @property
     def verdict(self) -> str:
         """One of "confirmed", "undecided" and "contradicted"."""
         if self.fresh.excludes(self.signed):
             return _CONTRADICTED
-        return _CONFIRMED if self.fresh.is_as_good_as(self.signed) else _UNDECIDED
+        is_proved = self.is_same_rate and self.fresh.is_as_good_as(self.signed)
+        return _CONFIRMED if is_proved else _UNDECIDED
 
 
 @public_in("pytsvm")
@@ -88,10 +94,12 @@ class Check:
         """What the verdict rests on, and the rows cannot show."""
         if self.certificate is None:
             return []
-        return [
+        provisos = [
             _IF_NEW_GROUPS if each == NO_ROW_OF_GROUPS else f"This holds only if {each}."
             for each in self.certificate.record.provisos
         ]
+        is_comparable = all(each.is_same_rate for each in self.statements)
+        return provisos if is_comparable else [_OTHER_RATE, *provisos]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain values that `json.dumps` accepts."""
@@ -192,14 +200,20 @@ def check(
     fresh = fresh.annotated(target=signed.record.target, group=signed.record.group)
     if signed.prevalence is not None:
         fresh = fresh._at(signed.prevalence)
+    is_same_rate = signed.evidence.n_groups is not None or not _are_unequal(sample.groups)
     statements = tuple(
-        Statement(bound, fresh.bound(bound.name, bound.label)) for bound in signed.claimed
+        Statement(bound, fresh.bound(bound.name, bound.label), is_same_rate)
+        for bound in signed.claimed
     )
     verdicts = {statement.verdict for statement in statements}
     verdict = next(each for each in (_CONTRADICTED, _UNDECIDED, _CONFIRMED) if each in verdicts)
     if verdict != _CONTRADICTED:  # a model that has broken down must get its verdict
         refuse_drift(*certified)
     return Check(verdict, fresh, statements, drifted, has_drifted_score, len(targets))
+
+
+def _are_unequal(groups: Indices | None) -> bool:
+    return groups is not None and bool(np.ptp(np.bincount(groups)))
 
 
 def signed_certificate(model: object, caller: str) -> Certificate:

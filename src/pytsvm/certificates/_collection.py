@@ -27,7 +27,7 @@ from pytsvm._support import (
 from pytsvm.auto import AutoEstimator, Census, can_spread, draw_sample, is_small, load
 from pytsvm.certificates._candidates import configure, list_candidates
 from pytsvm.certificates._plan import Options
-from pytsvm.certificates._rows import as_certified, without_columns
+from pytsvm.certificates._rows import with_given_columns, without_columns
 from pytsvm.certificates._sample import Sample, Whole
 from pytsvm.certificates._split import Split, draw_certifying, settle_seed, sparing_fraction
 from pytsvm.certificates._survey import checksum, survey
@@ -127,8 +127,7 @@ def certifying_sample(model: BaseEstimator, X: Any, y: Any) -> Sample:
             f"The model was certified on {model.certificate_.n_samples:,} rows, and these are "
             f"{chunks.n_rows:,}."
         )
-    names = _Columns(getattr(model, "feature_names_in_", ()))
-    chunks = chunks.map(_as_certified, names)
+    chunks = chunks.map(_with_given_columns, list(getattr(model, "feature_names_in_", ())))
     census, seed = Census.of(chunks), model.certificate_.record.seed
     rows = chunks.fetch("Fetching the certifying rows", model.certifying_indices_)
     split, digest = Split(np.arange(0), np.arange(len(rows))), survey(chunks, census)[0]
@@ -136,15 +135,8 @@ def certifying_sample(model: BaseEstimator, X: Any, y: Any) -> Sample:
     return dataclasses.replace(Sample.of(rows.X, rows.y), whole=whole)
 
 
-@dataclasses.dataclass(frozen=True)
-class _Columns:
-    """Stands for a model where only its columns count, so that it need not go to the workers."""
-
-    feature_names_in_: Any
-
-
-def _as_certified(columns: _Columns, chunk: Chunk) -> Chunk:
-    return dataclasses.replace(chunk, X=as_certified(columns, chunk.X))
+def _with_given_columns(names: list[str], chunk: Chunk) -> Chunk:
+    return dataclasses.replace(chunk, X=with_given_columns(names, chunk.X))
 
 
 def _without_columns(names: list[str], chunk: Chunk) -> Chunk:

@@ -92,7 +92,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
     def fit(
         self,
         X: Rows,
-        y: None = None,
+        y: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
         by: Any = None,
@@ -104,8 +104,8 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
         ----------
         X : array-like, sparse matrix or data frame
             Ordinary rows.
-        y : None
-            Not used.
+        y : array-like, default=None
+            Not learnt from. If it marks some rows as outliers, with −1 among 1, they are refused.
         groups, by, time
             As for `CertifiedClassifier.fit`.
 
@@ -115,6 +115,11 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
             The fitted detector.
         """
         self._check_parameters()
+        if y is not None and set(np.ravel(y).tolist()) == {-1, 1}:
+            raise ValueError(
+                "y marks some rows as outliers, and false alarms can be counted only among "
+                "ordinary rows. Give those alone, as X[y == 1]."
+            )
         X = self._with_gaps(X)
         sample = Sample.of(X, ordinary_labels(X), groups=groups, by=by, time=time)
         if len(sample.y) < 2:

@@ -38,6 +38,8 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
     members = [getattr(model, name, None) for name in ("best_estimator_", "regressor_")]
     members += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])[:1]]
     members += getattr(model, "named_estimators_", {}).values()
+    if type(model).__name__ in ("TunedThresholdClassifierCV", "FixedThresholdClassifier"):
+        members.append(getattr(model, "estimator_", model.estimator))
     if type(model).__name__ in ("OneVsRestClassifier", "OneVsOneClassifier"):
         members += model.estimators_[:1]
     for member in members:

@@ -101,7 +101,11 @@ def as_certified(model: Any, X: Any) -> Rows:
 
     A model may find its columns by name, but its record of its rows goes by their places.
     """
-    names, present = list(getattr(model, "feature_names_in_", ())), set(column_names(X))
+    return with_given_columns(list(getattr(model, "feature_names_in_", ())), X)
+
+
+def with_given_columns(names: list[str], X: Any) -> Rows:
+    present = set(column_names(X))
     if hasattr(X, "iloc") and set(names) <= set(X.columns):  # beside labels that are no texts
         present = set(X.columns)
     if not (names and present) or names == column_names(X):

@@ -1,6 +1,7 @@
 """Subgroups: sets of rows that are fixed before the losses of the certifying rows are seen."""
 
 import dataclasses
+import datetime
 import itertools
 import math
 import statistics
@@ -39,8 +40,16 @@ class Subgroup(NamedTuple):
             return np.isnan(column.numbers)
         if self.high is None:
             return column.numbers == self.low
-        is_below = (column.numbers < self.high) | (self.high == math.inf)
-        return (column.numbers >= self.low) & is_below
+        is_below = ~_reach(column, self.high) | (self.high == math.inf)
+        return _reach(column, self.low) & is_below
+
+
+def _reach(column: Column, edge: float) -> np.ndarray:
+    """Mark the values from an edge on. A 5.7 that was ever in single precision is 5.6999998."""
+    with np.errstate(over="ignore"):
+        stored = np.float16(edge) if column.is_half else np.float32(edge)
+    is_edge = column.kind == "number" and float(str(stored)) == edge
+    return (column.numbers >= edge) | (column.numbers == (float(stored) if is_edge else edge))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -149,6 +158,10 @@ def value_text(column: Column, value: float) -> str:
     if column.kind != "date" or math.isinf(value):
         return f"{value:.15g}"
     moment = np.datetime64(round(value * SECONDS_PER_DAY), "s")
+    if column.zone is not None:
+        import pandas as pd
+
+        return str(pd.Timestamp(moment, tz="UTC").tz_convert(column.zone))
     return str(moment).removesuffix("T00:00:00").replace("T", " ")
 
 
@@ -158,7 +171,7 @@ def _given_edges(division: Division) -> Floats:
         if column.kind == "text":
             raise ValueError("it holds text")
         if column.kind == "date":
-            numbers = np.array(edges, dtype="M8[s]", ndmin=1).astype(float) / SECONDS_PER_DAY
+            numbers = np.array([_day(edge, column) for edge in np.array(edges, object, ndmin=1)])
         else:
             numbers = np.array(edges, dtype=float, ndmin=1)
         if not np.isfinite(numbers).all():
@@ -167,3 +180,17 @@ def _given_edges(division: Division) -> Floats:
         message = f" cannot divide {quoted(column.name)} at {edges!r}: {error}."
         raise Refusal(Option("by"), message) from error
     return np.unique(numbers)
+
+
+def _day(edge: Any, column: Column) -> float:
+    """As in pandas, an edge without a time zone is in that of the column."""
+    import pandas as pd
+
+    if not isinstance(edge, str | datetime.date | np.datetime64):
+        raise TypeError("write each edge like '2024-03-17'")
+    moment = pd.to_datetime(edge, format="ISO8601")
+    if moment.tz is None:
+        moment = moment.tz_localize(column.zone, ambiguous=True, nonexistent="shift_forward")
+    elif column.zone is None:
+        raise ValueError("its dates have no time zone")
+    return moment.timestamp() / SECONDS_PER_DAY

@@ -91,7 +91,7 @@ def subgroups_by(args: argparse.Namespace, data: Dataset) -> list[Any] | None:
 
 
 def stamped(data: Dataset) -> Dataset:
-    """Show the guards the target's name, and as an index the left-out dates and counters."""
+    """Show the guards the target's name, time zones, and as an index the left-out dates."""
     if hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
         return data
     import pandas as pd
@@ -99,5 +99,13 @@ def stamped(data: Dataset) -> Dataset:
     X, y = data.indexed_by(list(data.notes.stamps)), data.y
     if y is not None:
         y = pd.Series(y, X.index, y.dtype, name=data.source.get("target"))
-    beside = {name: column.set_axis(X.index) for name, column in data.beside.items()}
+
+    def zoned(column: Any) -> Any:
+        return column.dt.tz_localize("UTC") if column.name in data.notes.in_utc else column
+
+    if names := data.notes.in_utc.intersection(X.columns):
+        X = X.copy(deep=False)
+        for name in names:
+            X[name] = zoned(X[name])
+    beside = {name: zoned(column).set_axis(X.index) for name, column in data.beside.items()}
     return dataclasses.replace(data, X=X, y=y, beside=beside)

@@ -17,6 +17,7 @@ from pytsvm._columns import (
     column_texts,
     is_frame,
     text_key,
+    time_zone,
 )
 from pytsvm._support import Floats, Indices, Rows, is_sparse, to_dense
 
@@ -39,6 +40,8 @@ class Column:
     # NaN is a gap. A date is in days since 1970, and a text is its place in `texts`.
     numbers: Floats
     texts: Sequence[str] = ()
+    zone: Any = None  # of dates that have one. Their numbers are in UTC.
+    is_half: bool = False  # whether the numbers were stored in half precision
 
     def at(self, rows: Indices) -> "Column":
         return dataclasses.replace(self, numbers=self.numbers[rows])
@@ -47,8 +50,11 @@ class Column:
 def read_column(series: Any, position: int = 0) -> Column:
     """Read a pandas Series."""
     name, kind = str(series.name), column_kind(series)
-    if kind != "text":
-        return Column(name, position, kind, column_numbers(series, kind))
+    if kind == "date":
+        return Column(name, position, kind, column_numbers(series, kind), zone=time_zone(series))
+    if kind == "number":
+        is_half = series.dtype == np.float16
+        return Column(name, position, kind, column_numbers(series, kind), is_half=is_half)
     codes, texts, _ = column_texts(series)
     return Column(name, position, kind, np.where(codes < 0, np.nan, codes), texts[:-1])
 
@@ -68,7 +74,11 @@ def dense_columns(X: Rows, positions: Sequence[int] | None = None) -> list[Colum
     if positions is None:
         positions = _busiest(table)
     values = _sparse_at(table, positions) if is_sparse(table) else to_dense(table[:, positions])
-    return [Column(f"x{j}", j, "number", values[:, at]) for at, j in enumerate(positions)]
+    is_half = table.dtype == np.float16
+    return [
+        Column(f"x{j}", j, "number", values[:, at], is_half=is_half)
+        for at, j in enumerate(positions)
+    ]
 
 
 def _frame_columns(table: Any, positions: Sequence[int] | None) -> list[Column]:

@@ -108,4 +108,4 @@ def as_dates(series: Any) -> Column | None:
         return None
     numbers = np.full(len(series), np.nan)
     numbers[present] = column.numbers
-    return Column(column.name, 0, column.kind, numbers)
+    return dataclasses.replace(column, numbers=numbers)

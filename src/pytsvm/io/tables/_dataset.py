@@ -37,6 +37,7 @@ class Notes:
     filtered: str | None = None  # the proviso for holes in a data frame's saved index
     # The first and the last day in each column of dates, be it a feature or not.
     periods: dict[str, tuple[str, str]] = field(default_factory=dict)
+    in_utc: set[str] = field(default_factory=set)  # the dates that had an offset or a time zone
     # The columns that were left out for following the order of the rows.
     stamps: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import Kind, clean, is_missing, listed, name_key, quoted, text_key
+from pytsvm._columns import Kind, clean, has_offset, is_missing, listed, name_key, quoted, text_key
 from pytsvm._support import cached_attribute
 from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._reading import Reading
@@ -67,6 +67,11 @@ class TextColumn:
     def text(self) -> "TextColumn":
         return self
 
+    @property
+    def has_zone(self) -> bool:
+        """Whether its dates state their offset from UTC."""
+        return any(map(has_offset, self.texts))
+
     def take(self, rows: slice | Mask) -> "TextColumn":
         codes, cells = self.written
         used, codes = np.unique(codes[rows], return_inverse=True)
@@ -118,6 +123,7 @@ class NumberColumn:
     mark: str | None = None  # what it was parsed with; None where no cell has a decimal mark
     shows_mark: bool = False  # whether some cell is a number under that mark alone
     instants: NDArray[np.datetime64] | None = None  # if the file stores it as dates
+    has_zone: bool = False  # whether those have one. They are then in UTC.
     name: str = ""
     n_words = 0
 

@@ -69,6 +69,9 @@ def apply_notations(
                 values[column] = parsed.values
             else:
                 values[column] = _numbers(parsed.text, form, commas)
+    reading.notes.in_utc.update(
+        c.name for c in values if values[c].dtype.kind == "M" and c.has_zone
+    )
     return values
 
 

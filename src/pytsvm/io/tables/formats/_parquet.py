@@ -284,7 +284,8 @@ def _column(array: Any, lines: Any, reading: Reading) -> tuple[Column, Notation 
         marks_for_gaps = [parse_number(text)[0] for text in reading.missing]
         if np.isin(values, [np.inf, -np.inf, *marks_for_gaps]).any():
             return as_text(), notation
-    return NumberColumn(values, lines, as_text, instants=instants), notation
+    has_zone = types.is_timestamp(kind) and kind.tz is not None
+    return NumberColumn(values, lines, as_text, instants=instants, has_zone=has_zone), notation
 
 
 def _floats(array: Any) -> Any:

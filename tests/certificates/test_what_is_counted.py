@@ -1,0 +1,139 @@
+"""A statement counts the rows that its words name, whatever type holds them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from pytsvm import (
+    SVC,
+    CertifiedClassifier,
+    CertifiedDetector,
+    certify,
+    certify_predictions,
+    check,
+    save,
+)
+from pytsvm.cli import main
+from pytsvm.io import load_predictor
+
+
+def rows(n_rows, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n_rows)
+    return pd.DataFrame({"a": rng.normal(3.3 * y), "b": rng.normal(size=n_rows)}), y
+
+
+def sizes_of_bands(by):
+    _, y = rows(600)
+    bounds = certify_predictions(y, y, by=by).bounds
+    return {each.subgroup[1]: each.n for each in bounds if each.subgroup and each.name == "error"}
+
+
+@pytest.mark.parametrize("types", [["f8"], ["f4"], ["f4", "f8"], ["f2"]], ids=str)
+def test_a_value_on_an_edge_is_in_the_band_above_at_any_precision(types):
+    tenths = np.random.default_rng(1).integers(50, 66, 600)
+    level = pd.Series(tenths / 10, name="level")
+    for each in types:
+        level = level.astype(each)
+    assert sizes_of_bands((level, [5.7, 6.1, 6.2])) == {
+        "under 5.7": sum(tenths < 57),
+        "5.7 to under 6.1": sum((tenths >= 57) & (tenths < 61)),
+        "6.1 to under 6.2": sum(tenths == 61),
+        "6.2 or more": sum(tenths >= 62),
+    }
+
+
+def test_an_edge_that_single_precision_cannot_hold_is_exact():
+    values = pd.Series(2.0**24 + np.random.default_rng(1).integers(2, size=600), name="count")
+    assert sizes_of_bands((values, [2**24 + 1]))["under 16777217"] == sum(values == 2**24)
+
+
+def first_days(zone):
+    months = np.random.default_rng(1).choice(pd.date_range("2024-01", periods=6, freq="MS"), 600)
+    return pd.Series(months, name="since").dt.tz_localize(zone)
+
+
+@pytest.mark.parametrize(
+    ("zone", "edge", "label"),
+    [
+        (None, "2024-03-01", "2024-03-01"),
+        ("Europe/Berlin", "2024-03-01", "2024-03-01 00:00:00+01:00"),
+        ("Europe/Berlin", "2024-03-01T00:00Z", "2024-03-01 01:00:00+01:00"),
+        ("America/Lima", pd.Timestamp("2024-03-01 00:01"), "2024-03-01 00:01:00-05:00"),
+    ],
+)
+def test_an_edge_is_in_the_time_zone_of_its_column(zone, edge, label):
+    since = first_days(zone)
+    assert sizes_of_bands((since, [edge]))[f"before {label}"] == sum(since < label)
+
+
+@pytest.mark.parametrize("edge", ["2024-03-01T00:00+01:00", "01/03/2024", 2024, None])
+def test_an_edge_in_doubt_is_refused(edge):
+    with pytest.raises(ValueError, match="cannot divide 'since'"):
+        sizes_of_bands((first_days(None), [edge]))
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_the_command_says_that_its_edge_is_in_utc(tmp_path, capsys, format):
+    pytest.importorskip("pyarrow")
+    since, path = first_days("Europe/Berlin"), tmp_path / "rows"
+    table = pd.DataFrame({"since": since, "a": 1 * (rows(600)[0]["a"] > 1.6), "y": rows(600)[1]})
+    getattr(table, f"to_{format}")(path, index=False)
+    for options in (["--predictions", "a"], ["--keep", "since"]):
+        assert main(["certify", str(path), "--by", "since=2024-03-01", *options]) == 0
+        assert "before 2024-03-01 00:00:00+00:00" in capsys.readouterr().out
+
+
+def test_groups_of_unequal_sizes_do_not_confirm_a_rate_over_rows():
+    model = CertifiedClassifier(SVC(), method="holdout").fit(*rows(300))
+    X, y = rows(4000, seed=1)
+    assert check(model, X, y, groups=np.arange(4000) // 2).verdict == "confirmed"
+
+    is_hard = np.arange(4000) < 1500
+    groups = np.where(is_hard, np.arange(4000) // 50, np.arange(4000))
+    y = np.where(is_hard & (np.random.default_rng(2).random(4000) < 0.4), 1 - y, y)
+    result = check(model, X, y, groups=groups)
+    assert result.certificate.risk_bound < model.certificate_.risk_bound < 1 - model.score(X, y)
+    assert result.verdict == "undecided"
+    assert "groups of unequal sizes can confirm nothing" in str(result)
+
+
+def test_byte_strings_match_their_texts_or_are_refused(tmp_path):
+    X, y = rows(400)
+    texts = X[["b"]].assign(home=np.where(y, "own", "rent"))
+    as_bytes = texts.assign(home=texts["home"].map(str.encode).astype(object))
+    for learnt in (texts, as_bytes):
+        model = CertifiedClassifier(allow_copies=True).fit(learnt, y)
+        save(model, tmp_path / "model")
+        for each in (model, load_predictor(tmp_path / "model")):
+            assert each.predict(texts).tolist() == each.predict(learnt).tolist() == y.tolist()
+            if learnt is texts:
+                with pytest.raises(ValueError, match="'home' holds byte strings such as"):
+                    each.predict(as_bytes[:1])
+
+
+def test_a_detector_is_not_certified_on_rows_that_are_marked_as_outliers():
+    X, y = rows(400)
+    with pytest.raises(ValueError, match=r"marks some rows as outliers.*X\[y == 1\]"):
+        CertifiedDetector().fit(X, 2 * y - 1)
+    assert CertifiedDetector().fit(X[y == 1], y[y == 1]).certificate_.n_samples == y.sum()
+
+
+def test_unlabelled_rows_of_another_source_are_refused():
+    model = CertifiedClassifier(method="disagreement")
+    (X, y), (pool, _) = rows(600), rows(2000, seed=1)
+    assert model.fit(X, y, X_unlabeled=pool[["b", "a"]]).certificate_.risk_bound < 0.15
+    for other in (pool[abs(pool["a"] - 1.65) > 1.5], pool.assign(a=100 * pool["a"])):
+        with pytest.raises(ValueError, match="differ from the labelled ones in 'a'"):
+            model.fit(X, y, X_unlabeled=other)
+
+
+def test_training_rows_are_recognised_behind_a_tuned_threshold():
+    X, y = rows(400)
+    model = TunedThresholdClassifierCV(make_pipeline(MinMaxScaler(), SVC())).fit(X, y)
+    with pytest.raises(ValueError, match="rows that the model has not seen"):
+        certify(model, X, y, method="holdout")
+    assert certify(model, *rows(400, seed=1), method="holdout").risk_bound < 0.15
