@@ -59,9 +59,13 @@ def check_recomputes(certificate):
     if "prevalence" not in details:
         expected |= reference.table_bounds(details, "subgroups")
     _check_limits(certificate.bounds, expected)
-    _check_limits(certificate.periods, reference.table_bounds(details, "by_period"))
+
+    def applying(table):
+        return {k: v for k, v in table.items() if "prevalence" not in details or k[0] == "recall"}
+
+    _check_limits(certificate.periods, applying(reference.table_bounds(details, "by_period")))
     if method == "holdout":
-        _check_limits(certificate.weak_spots, reference.weak_spots(details))
+        _check_limits(certificate.weak_spots, applying(reference.weak_spots(details)))
         _check_shares_of_delta(details)
     assert certificate.risk_bound == certificate.bounds[0].high
     assert certificate.bounds[0].name in ("error", "outside", "false-alarm")

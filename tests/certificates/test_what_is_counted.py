@@ -1,5 +1,7 @@
 """A statement counts the rows that its words name, whatever type holds them."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,13 +19,19 @@ from pytsvm import (
     save,
 )
 from pytsvm.cli import main
-from pytsvm.io import load_predictor
+from pytsvm.io import ReadOptions, load_predictor, read_lazily
+from pytsvm.report import summary
 
 
 def rows(n_rows, seed=0):
     rng = np.random.default_rng(seed)
     y = rng.integers(2, size=n_rows)
     return pd.DataFrame({"a": rng.normal(3.3 * y), "b": rng.normal(size=n_rows)}), y
+
+
+def printed(capsys, *arguments):
+    assert main(list(map(str, arguments))) == 0
+    return " ".join(capsys.readouterr().out.split())
 
 
 def sizes_of_bands(by):
@@ -49,6 +57,86 @@ def test_a_value_on_an_edge_is_in_the_band_above_at_any_precision(types):
 def test_an_edge_that_single_precision_cannot_hold_is_exact():
     values = pd.Series(2.0**24 + np.random.default_rng(1).integers(2, size=600), name="count")
     assert sizes_of_bands((values, [2**24 + 1]))["under 16777217"] == sum(values == 2**24)
+
+
+def test_the_last_bits_of_a_value_or_an_edge_move_no_row():
+    tenths = np.random.default_rng(1).integers(1, 70, 600)
+    sizes = sizes_of_bands((pd.Series(tenths / 10 / 100), [0.056]))
+    assert sizes["under 0.056"] == sum(tenths < 56)
+    sizes = sizes_of_bands((pd.Series(tenths / 10), list(np.arange(0.1, 0.8, 0.2))))
+    assert sizes["0.3 to under 0.5"] == sum((tenths == 3) | (tenths == 4))
+
+
+@pytest.mark.parametrize("kind", [np.timedelta64, pd.Timedelta])
+def test_durations_are_divided_at_durations(kind):
+    minutes = np.random.default_rng(1).integers(90, size=600)
+    wait = pd.Series(pd.to_timedelta(minutes, "m"), name="wait")
+    assert sizes_of_bands((wait, [kind(20, "m")]))["under 0:20:00"] == sum(minutes < 20)
+    with pytest.raises(ValueError, match="it holds durations, so give a timedelta"):
+        sizes_of_bands((wait, [20]))
+    with pytest.raises(ValueError, match="it holds plain numbers"):
+        sizes_of_bands((pd.Series(minutes), [kind(20, "m")]))
+
+
+def test_edges_in_another_unit_are_refused():
+    shares = pd.Series(np.random.default_rng(1).uniform(0.05, 0.9, 600))
+    for values, edges in [(shares, [20, 60]), (100 * shares, [0.2, 0.6])]:
+        with pytest.raises(ValueError, match="seem to be in another unit"):
+            sizes_of_bands((values, edges))
+    assert sizes_of_bands((100 * shares, [95])) == {"under 95": 600, "95 or more": 0}
+
+
+def test_the_command_takes_edges_as_the_file_writes_its_cells(tmp_path, capsys):
+    rate, hour = np.random.default_rng(1).integers([[99], [24]], size=(2, 600))
+    table = rows(600)[0].assign(
+        rate=[f"{each}%" for each in rate], arrive=[f"{each}:00" for each in hour]
+    )
+    table.assign(label=table["b"] > 0, said=table["b"] > 0.1).to_csv(tmp_path / "t", index=False)
+    command = ["certify", str(tmp_path / "t"), "--predictions", "said", "--json"]
+    document = json.loads(printed(capsys, *command, "--by", "rate=29%", "--by", "arrive=8:00"))
+    bounds = document["results"][0]["bounds"]
+    sizes = {b["subgroup"][1]: b["n"] for b in bounds if b["subgroup"] and b["name"] == "error"}
+    assert (sizes["under 0.29"], sizes["under 8:00:00"]) == (sum(rate < 29), sum(hour < 8))
+    assert main([*command, "--by", "rate=29"]) != 0 != main([*command, "--by", "arrive=8"])
+
+
+def test_the_sentence_names_the_unit_of_a_target_that_was_converted(tmp_path, capsys):
+    X, _ = rows(200)
+    X.assign(yields=(50 + 5 * X["a"] + X["b"] ** 2).map("{:.1f}%".format)).to_csv(tmp_path / "t")
+    text = printed(capsys, "certify", tmp_path / "t", "--target", "yields")
+    assert "that the target is counted as a fraction, with 12% as 0.12 (" in text
+
+
+def test_rows_that_are_read_lazily_get_the_spellings_of_the_sample(tmp_path):
+    pytest.importorskip("dask.dataframe")
+    X, y = rows(300)
+    X.assign(sex=["F", "f", "F", "M", None] * 60, y=y).to_parquet(tmp_path / "t")
+    data = read_lazily(tmp_path / "t", ReadOptions(beside=["sex"]))
+    for column in (data.X["sex"], data.beside["sex"]):
+        assert column.compute().value_counts().to_dict() == {"F": 180, "M": 60}
+
+
+def test_with_a_time_a_precision_names_the_prevalence_of_the_latest_rows():
+    rng = np.random.default_rng(0)
+    y = 1 * (rng.random(2000) < np.repeat([0.05, 0.4], 1000))
+    model = CertifiedClassifier(SVC(), min_precision={1: 0.6})
+    certificate = model.fit(rng.normal(3 * y)[:, None], y, time=np.arange(2000)).certificate_
+    assert certificate.bound("precision", 1).prevalence == y[1000:].mean()
+    assert certificate.record.majority_error == pytest.approx(y[1000:].mean())
+
+
+@pytest.mark.parametrize(
+    ("goal", "kept"),
+    [({}, set()), ({"max_error": 0.2}, set()), ({"min_recall": {1: 0.7}}, {"recall"})],
+)
+def test_at_another_prevalence_weak_spots_and_periods_keep_only_recalls(goal, kept):
+    X, y = rows(3000)
+    X["a"] -= np.where(X["b"] < -0.8, 3 * y, 0)
+    own = CertifiedClassifier(SVC(), **goal).fit(X, y, time=np.arange(3000)).certificate_
+    other = own.at_prevalence({1: 0.01})
+    assert own.weak_spots
+    assert {bound.name for bound in (*other.weak_spots, *other.periods)} == kept
+    assert ("Each period" in summary(other)) == bool(kept)
 
 
 def first_days(zone):
@@ -83,8 +171,8 @@ def test_the_command_says_that_its_edge_is_in_utc(tmp_path, capsys, format):
     table = pd.DataFrame({"since": since, "a": 1 * (rows(600)[0]["a"] > 1.6), "y": rows(600)[1]})
     getattr(table, f"to_{format}")(path, index=False)
     for options in (["--predictions", "a"], ["--keep", "since"]):
-        assert main(["certify", str(path), "--by", "since=2024-03-01", *options]) == 0
-        assert "before 2024-03-01 00:00:00+00:00" in capsys.readouterr().out
+        text = printed(capsys, "certify", path, "--by", "since=2024-03-01", *options)
+        assert "before 2024-03-01 00:00:00+00:00" in text
 
 
 def test_groups_of_unequal_sizes_do_not_confirm_a_rate_over_rows():

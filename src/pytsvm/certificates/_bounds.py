@@ -40,7 +40,8 @@ class Bound:
         With groups the rate is the mean of the groups' own rates. This is the observed rate with
         each row counted once, for which nothing is proved.
     prevalence : float or None
-        For a precision, the share of its class among the rows that it is for.
+        For a precision, the share of its class among the rows that it is for: as stated, or else
+        as observed.
 
     Examples
     --------

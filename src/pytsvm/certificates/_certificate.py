@@ -164,12 +164,12 @@ class Certificate:
 
         A hold-out tests the three that look worst in its prior part. Others may exist.
         """
-        return tuple(self.evidence.weak_spots(self.goal))
+        return self._applying(self.evidence.weak_spots(self.goal))
 
     @property
     def periods(self) -> tuple[Bound, ...]:
         """With ``time``, the rates of the sentence in a few periods of the certifying rows."""
-        return tuple(self.evidence.periods(self.goal))
+        return self._applying(self.evidence.periods(self.goal))
 
     @property
     def details(self) -> dict[str, Any]:
@@ -230,7 +230,8 @@ class Certificate:
         """Return the certificate for rows in which the classes have other shares.
 
         If only the shares change, no recall does. The precisions and the error rate follow from
-        the recalls, and hold together with them at every prevalence at once.
+        the recalls, and hold together with them at every prevalence at once. Subgroups, weak spots
+        and periods keep only their recalls.
 
         Parameters
         ----------
@@ -400,6 +401,10 @@ class Certificate:
         )
         return Certificate.of(**{name: getattr(self, name) for name in names} | changes)
 
+    def _applying(self, bounds: Sequence[Bound]) -> tuple[Bound, ...]:
+        """At another prevalence, the recalls alone are as they were counted."""
+        return tuple(b for b in bounds if self.prevalence is None or b.name == RECALL.name)
+
     def _bounds_in(self, subgroup: tuple[str, Any] | None) -> list[Bound]:
         if subgroup is None:
             return [bound for bound in self.bounds if bound.subgroup is None]
@@ -474,8 +479,7 @@ def _bounds(
     bounds = evidence.bounds(goal)
     if prevalence is not None:
         return prevalence.restated(bounds, goal, evidence.delta)
-    n_rows = max(sum(record.class_sizes), 1)
-    shares = {repr(goal.label_at(at)): size / n_rows for at, size in enumerate(record.class_sizes)}
+    shares = {repr(goal.label_at(at)): share for at, share in enumerate(record.class_shares)}
     return [
         dataclasses.replace(bound, prevalence=shares[repr(bound.label)])
         if bound.name == PRECISION.name and bound.subgroup is None

@@ -184,9 +184,12 @@ def _of_classes(
         ]
     if sample.whole is not None:
         sizes = sample.whole.census.sizes
+    latest = None if sample.time is None or unseen is None else counts(unseen)[1]
+    majority = sizes.max() / sample.n_given if latest is None else latest.max() / latest.sum()
     return {
         "class_sizes": sizes.tolist(),
-        "majority_error": 1 - sizes.max() / sample.n_given,
+        "latest_class_sizes": () if latest is None else latest.tolist(),
+        "majority_error": 1 - majority,
         "predicts_one_class": len(np.unique(given.predicted)) == 1 and np.count_nonzero(sizes) > 1,
         "mostly_missed": list(goal.classes[np.array(is_missed, dtype=bool)]),
     }

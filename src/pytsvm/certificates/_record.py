@@ -32,6 +32,7 @@ class Record:
     # The given rows
     n_given_groups: int | None = None
     class_sizes: Sequence[int] = ()
+    latest_class_sizes: Sequence[int] = ()  # with a time, among the certifying rows
     majority_error: float | None = None
     predicts_one_class: bool | None = None
     mostly_missed: Sequence[Any] | None = None
@@ -47,3 +48,14 @@ class Record:
     warnings: Sequence[str] = ()
 
     compared_index: int | None = None  # its place among the certificates that it is the best of
+
+    @property
+    def class_shares(self) -> list[float]:
+        """As observed in `source_rows`."""
+        sizes = self.latest_class_sizes or self.class_sizes
+        return [size / max(sum(sizes), 1) for size in sizes]
+
+    @property
+    def source_rows(self) -> str:
+        """The rows that are taken to be from the source of the new ones."""
+        return "the latest rows" if self.latest_class_sizes else "the given rows"

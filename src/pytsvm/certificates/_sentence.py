@@ -99,7 +99,7 @@ def cautions_of(certificate: "Certificate") -> tuple[Caution, ...]:
     shares = [bound for bound in certificate.bounds if bound.name == ACCEPTED_IN_CLASS.name]
     if refused := [each.label for each in shares if each.n and (each.observed or 0) < 0.5]:
         cautions.append(Caution(f"{_classes_are(refused)} mostly not accepted."))
-    if moving := moving_rates(certificate.periods):
+    if moving := moving_rates(certificate.evidence.periods(certificate.goal)):
         cautions.append(
             Caution(
                 f"The certifying rows show drift in {_in_sentence(moving[0])} along "

@@ -13,6 +13,7 @@ import numpy as np
 from pytsvm._columns import SECONDS_PER_DAY, quoted
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._bounds import Bound
+from pytsvm.certificates._edges import given_edges
 from pytsvm.certificates._risks import RISKS
 from pytsvm.certificates._sample import Division
 from pytsvm.certificates._tally import Tally
@@ -26,6 +27,7 @@ QUARTILES = (0.25, 0.5, 0.75)
 # A column of numbers with no more values than this is one of categories.
 _FEW_VALUES = 10
 _MOST_CATEGORIES = 200
+_LAST_BITS = 2.0**-50
 
 
 class Subgroup(NamedTuple):
@@ -45,11 +47,15 @@ class Subgroup(NamedTuple):
 
 
 def _reach(column: Column, edge: float) -> np.ndarray:
-    """Mark the values from an edge on. A 5.7 that was ever in single precision is 5.6999998."""
+    """Mark the values from an edge on, and those that are the edge but for how they are stored.
+
+    5.6 / 100 falls short of 0.056, and 5.7 is 5.6999998 once it has been in single precision.
+    """
     with np.errstate(over="ignore"):
         stored = np.float16(edge) if column.is_half else np.float32(edge)
     is_edge = column.kind == "number" and float(str(stored)) == edge
-    return (column.numbers >= edge) | (column.numbers == (float(stored) if is_edge else edge))
+    least = edge - min(_LAST_BITS * abs(edge), 0.1)
+    return (column.numbers >= least) | (column.numbers == (float(stored) if is_edge else edge))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,7 +93,7 @@ def subgroups_of(division: Division, free_rows: Indices) -> list[Subgroup]:
     """Divide a column into its categories, or into bands that the user or `free_rows` set."""
     column = division.column
     if division.edges is not None:
-        subgroups = bands(column, _given_edges(division))
+        subgroups = bands(column, given_edges(column, division.edges))
     elif has_categories(column.at(free_rows)):
         subgroups = categories(column)
     else:
@@ -111,7 +117,7 @@ def categories(column: Column) -> list[Subgroup]:
 def category(column: Column, value: float) -> Subgroup:
     if column.kind == "text":
         return Subgroup(column.texts[int(value)], value)
-    if column.kind == "date":
+    if column.kind == "date" or column.is_duration:
         return Subgroup(value_text(column, value), value)
     return Subgroup(int(value) if value.is_integer() else value, value)
 
@@ -149,12 +155,17 @@ def round_edges(column: Column, levels: Sequence[float]) -> Floats:
         per_day = 1 if step >= 2 else SECONDS_PER_DAY
         edges = [math.floor(edge * per_day + 1e-3) / per_day for edge in edges]
     else:
-        decimals = 1 - math.floor(math.log10(min(max(step, 1e-290), 1e290)))
-        edges = [round(edge, decimals) + 0.0 for edge in edges]  # never −0
+        unit = SECONDS_PER_DAY if column.is_duration else 1
+        decimals = 1 - math.floor(math.log10(min(max(step * unit, 1e-290), 1e290)))
+        edges = [round(edge * unit, decimals) / unit + 0.0 for edge in edges]  # never −0
     return np.array(sorted({edge for edge in edges if edge > least}))
 
 
 def value_text(column: Column, value: float) -> str:
+    if column.is_duration and math.isfinite(value):
+        seconds = float(f"{value * SECONDS_PER_DAY:.15g}")
+        is_clock = seconds >= 60 and seconds.is_integer()
+        return str(datetime.timedelta(seconds=seconds)) if is_clock else f"{seconds:.15g} s"
     if column.kind != "date" or math.isinf(value):
         return f"{value:.15g}"
     moment = np.datetime64(round(value * SECONDS_PER_DAY), "s")
@@ -163,34 +174,3 @@ def value_text(column: Column, value: float) -> str:
 
         return str(pd.Timestamp(moment, tz="UTC").tz_convert(column.zone))
     return str(moment).removesuffix("T00:00:00").replace("T", " ")
-
-
-def _given_edges(division: Division) -> Floats:
-    column, edges = division
-    try:
-        if column.kind == "text":
-            raise ValueError("it holds text")
-        if column.kind == "date":
-            numbers = np.array([_day(edge, column) for edge in np.array(edges, object, ndmin=1)])
-        else:
-            numbers = np.array(edges, dtype=float, ndmin=1)
-        if not np.isfinite(numbers).all():
-            raise ValueError("an edge is not finite")
-    except (TypeError, ValueError) as error:
-        message = f" cannot divide {quoted(column.name)} at {edges!r}: {error}."
-        raise Refusal(Option("by"), message) from error
-    return np.unique(numbers)
-
-
-def _day(edge: Any, column: Column) -> float:
-    """As in pandas, an edge without a time zone is in that of the column."""
-    import pandas as pd
-
-    if not isinstance(edge, str | datetime.date | np.datetime64):
-        raise TypeError("write each edge like '2024-03-17'")
-    moment = pd.to_datetime(edge, format="ISO8601")
-    if moment.tz is None:
-        moment = moment.tz_localize(column.zone, ambiguous=True, nonexistent="shift_forward")
-    elif column.zone is None:
-        raise ValueError("its dates have no time zone")
-    return moment.timestamp() / SECONDS_PER_DAY

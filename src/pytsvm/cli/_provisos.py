@@ -26,6 +26,9 @@ def annotator(
     assumptions = [] if args.file is None else [_PARSING.format(judged)]
     if data.notes.n_unlabelled:
         assumptions.append(_LABELLED_ONLY)
+    provisos = data.notes.provisos()
+    if conversion := data.notes.conversion(data.source["target"]):
+        provisos.append(f"the target is counted {conversion}")
 
     def annotate(certificate: Certificate) -> Certificate:
         if prevalence is not None:
@@ -36,7 +39,7 @@ def annotator(
         return certificate.annotated(
             target=data.source["target"],
             group=data.source.get("group"),
-            provisos=data.notes.provisos(),
+            provisos=provisos,
             assumptions=assumptions,
         )
 

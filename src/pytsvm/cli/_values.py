@@ -5,6 +5,7 @@ import ast
 import contextlib
 import datetime
 import math
+import re
 from collections.abc import Callable
 
 BALANCED = "balanced"
@@ -59,18 +60,25 @@ def cost(text: str) -> str | tuple[str, float]:
     return _labelled(text, _positive, f"{BALANCED}, or a class and a cost, such as fraud=20")
 
 
-def division(text: str) -> tuple[str, list[float | str] | None]:
+def division(text: str) -> tuple[str, list[object] | None]:
     """Read COL or COL=EDGE,... A column's name may hold an equals sign, as "age>=60" does."""
     column, _, rest = text.rpartition("=")
     if not column or column[-1] in "<>=":
         return text, None
-    edges = [edge.strip() for edge in rest.split(",")]
-    if all(math.isfinite(_number(edge)) for edge in edges):
-        return column, [float(edge) for edge in edges]
     try:
-        return column, [datetime.datetime.fromisoformat(edge).isoformat() for edge in edges]
+        return column, [_edge(edge.strip()) for edge in rest.split(",")]
     except ValueError:
         return text, None
+
+
+def _edge(text: str) -> object:
+    """Read a number, a percentage, a time such as 8:00, or a date."""
+    if math.isfinite(number := _number(text.removesuffix("%"))):
+        return number / 100 if text.endswith("%") else number
+    if clock := re.fullmatch(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?", text):
+        hours, minutes, seconds = map(int, clock.groups("0"))
+        return datetime.timedelta(hours=hours, minutes=minutes, seconds=seconds)
+    return datetime.datetime.fromisoformat(text).isoformat()
 
 
 def setting(text: str) -> tuple[str, object]:

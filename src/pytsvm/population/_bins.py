@@ -15,6 +15,7 @@ from pytsvm._columns import (
     column_kind,
     column_numbers,
     column_texts,
+    holds_durations,
     is_frame,
     text_key,
     time_zone,
@@ -41,6 +42,7 @@ class Column:
     numbers: Floats
     texts: Sequence[str] = ()
     zone: Any = None  # of dates that have one. Their numbers are in UTC.
+    is_duration: bool = False  # whether the numbers are days that stand for durations
     is_half: bool = False  # whether the numbers were stored in half precision
 
     def at(self, rows: Indices) -> "Column":
@@ -53,8 +55,8 @@ def read_column(series: Any, position: int = 0) -> Column:
     if kind == "date":
         return Column(name, position, kind, column_numbers(series, kind), zone=time_zone(series))
     if kind == "number":
-        is_half = series.dtype == np.float16
-        return Column(name, position, kind, column_numbers(series, kind), is_half=is_half)
+        storage = {"is_duration": holds_durations(series), "is_half": series.dtype == np.float16}
+        return Column(name, position, kind, column_numbers(series, kind), (), **storage)
     codes, texts, _ = column_texts(series)
     return Column(name, position, kind, np.where(codes < 0, np.nan, codes), texts[:-1])
 

@@ -187,7 +187,7 @@ class Goal:
             return None
         return (
             "always predicting the commonest class, which is wrong on "
-            f"{record.majority_error:.1%} of the given rows"
+            f"{record.majority_error:.1%} of {record.source_rows}"
         )
 
     @property

@@ -110,11 +110,13 @@ class MeanCost(_Weighted):
         return dataclasses.replace(bound, **scaled)
 
     def baseline(self, record: Record, claimed: Sequence[Bound]) -> str | None:
-        totals = np.array(self.costs) * record.class_sizes / sum(record.class_sizes)
+        totals = np.array(self.costs) * record.class_shares
         least, label = totals.sum() - totals.max(), self.label_at(totals.argmax())
         if claimed[0].high < least:
             return None
-        return f"always predicting {label!r}, whose mean cost on the given rows is {least:.3g}"
+        return (
+            f"always predicting {label!r}, whose mean cost on {record.source_rows} is {least:.3g}"
+        )
 
     @property
     def remedy(self) -> tuple[str | Option, ...]:

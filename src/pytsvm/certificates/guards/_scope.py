@@ -165,8 +165,8 @@ def _comes_round(values: np.ndarray) -> bool:
 
 
 def _is_named_after(name: str, target: str) -> bool:
-    """`price_per_m2` may have been computed from `price`. The target `y` tells too little."""
-    words = set(name_words(target)) - {"class"}
+    """`price_per_m2` may have been computed from `price`. `y` or `column 5` tells too little."""
+    words = set(name_words(target)) - {"class", "column"}
     return len("".join(words)) > 2 and words <= set(name_words(name))
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from pytsvm._columns import (
+    CLOCK,
     Kind,
     clean,
     column_kind,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pytsvm._predictor import Predictor
 
 MOST_COLUMNS = 100_000  # of a table; a wider model takes a sparse matrix
+CONVERSIONS = {"%": "as a fraction, with 12% as 0.12", CLOCK: "in days", "UTC": "in UTC"}
 
 
 @dataclass
@@ -37,9 +39,14 @@ class Notes:
     filtered: str | None = None  # the proviso for holes in a data frame's saved index
     # The first and the last day in each column of dates, be it a feature or not.
     periods: dict[str, tuple[str, str]] = field(default_factory=dict)
-    in_utc: set[str] = field(default_factory=set)  # the dates that had an offset or a time zone
+    # The columns whose values are not as they were written, each with one of `CONVERSIONS`.
+    converted: dict[str, str] = field(default_factory=dict)
     # The columns that were left out for following the order of the rows.
     stamps: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    def conversion(self, name: str | None) -> str | None:
+        """Say how a column's values differ from what the file has, if they do."""
+        return CONVERSIONS[self.converted[name]] if name in self.converted else None
 
     def provisos(self) -> list[str]:
         """Return the conditions that these decisions add to a certificate's sentence."""
@@ -133,7 +140,13 @@ class Dataset:
         return np.unique(self.y).tolist()
 
     def _describe_columns(self) -> list[str]:
-        return _describe_features(self.X) + self.notes.remarks
+        lines = _describe_features(self.X)
+        for unit, words in CONVERSIONS.items():
+            if names := [quoted(name) for name, own in self.notes.converted.items() if own == unit]:
+                lines.append(f"Read {listed(names)} {words}")
+        if self.source.get("first_index") == 1:
+            lines.append("Columns are named from 0: x0 is index 1 of the file")
+        return lines + self.notes.remarks
 
     def _describe_target(self, counts: dict[Any, int]) -> list[str]:
         if self.source.get("target") is None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pytsvm._columns import counted, quoted, tells_time
+from pytsvm._columns import counted, quoted, tells_time, text_key
 from pytsvm._support import MOST_CLASSES, compute, lazily, share
 from pytsvm.io.tables._dataset import Dataset, Schema
 from pytsvm.io.tables._new_rows import NewRowsReader
@@ -53,9 +53,8 @@ class _Recipe(NamedTuple):
     path: str
     options: ReadOptions
     schema: Schema
-    dates: list[
-        str
-    ]  # a column that was left out, and is the index, where the guards look for drift
+    dates: list[str]  # a column that was left out, and is the index, for the guard against drift
+    spellings: Mapping[str, Mapping[str, str]]  # of each column's categories, by their keys
     labels: Mapping[str, Any] | None = None  # the class of each text, once all are known
 
 
@@ -101,7 +100,7 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
     applied = ReadOptions(
         beside=[*options.beside, *dates], skip_lines=options.skip_lines, keep=list(sample.X)
     )
-    recipe = _Recipe(os.fspath(path), applied, Schema.like(sample), dates)
+    recipe = _Recipe(os.fspath(path), applied, Schema.like(sample), dates, _spellings(sample))
     shared, lazy_pieces = share(recipe), [share(piece) for piece in pieces.all]
     counts = compute([lazily(_count_targets, shared, piece) for piece in lazy_pieces])
 
@@ -121,11 +120,29 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
         for wanted, column in sample.beside.items()
     }
     notes = reading.notes
+    notes.converted = sample.notes.converted
     notes.cautions[:0] = sample.notes.cautions
     source = sample.source | {"n_unlabelled": notes.n_unlabelled}
     return LazyDataset(
         sample.format, X, y, notes, source, beside=beside, sample=sample, n_rows=n_rows, sizes=sizes
     )
+
+
+def _spellings(sample: Dataset) -> dict[str, dict[str, str]]:
+    columns = [*(column for _, column in sample.X.items()), *sample.beside.values()]
+    return {
+        column.name: {text_key(text): text for text in column.dropna().unique()}
+        for column in columns
+        if column.dtype == object and not sample.source["exact_text"]
+    }
+
+
+def _respelt(column: Any, recipe: _Recipe) -> Any:
+    """Return categories as the sample spells them, so that a subgroup holds all of its rows."""
+    if (usual := recipe.spellings.get(column.name)) is None:
+        return column
+    own = {text: usual.get(text_key(text), text) for text in column.dropna().unique()}
+    return column if list(own) == list(own.values()) else column.map(own).astype(object)
 
 
 def _settle_targets(
@@ -199,7 +216,9 @@ def _read_labelled(recipe: _Recipe, piece: Piece) -> Dataset:
         y = np.array(classes, dtype=_type_of(recipe.labels.values()))[codes]
     data.X, data.y = data.X.take(rows).reset_index(drop=True), _as_series(y)
     for wanted, column in data.beside.items():
-        data.beside[wanted] = column.take(rows).reset_index(drop=True)
+        data.beside[wanted] = _respelt(column.take(rows).reset_index(drop=True), recipe)
+    for name in recipe.spellings.keys() & set(data.X):
+        data.X[name] = _respelt(data.X[name], recipe)
     for name in recipe.dates:
         data.X = data.X.set_index(data.beside[name])
     return data

@@ -186,6 +186,7 @@ class NewRowsReader:
         for j, name, place in matching.features:
             if j in schema.durations and _holds_days(columns[place], table):
                 X[name] = days_as_durations(X[name])
+                reading.notes.converted[name] = CLOCK
         are_numbers = schema.count("number") == schema.n_features and not schema.durations
         if not schema.names and are_numbers:
             X = np.ascontiguousarray(X)

@@ -69,9 +69,8 @@ def apply_notations(
                 values[column] = parsed.values
             else:
                 values[column] = _numbers(parsed.text, form, commas)
-    reading.notes.in_utc.update(
-        c.name for c in values if values[c].dtype.kind == "M" and c.has_zone
-    )
+        if unit in ("%", CLOCK) or (values[column].dtype.kind == "M" and column.has_zone):
+            reading.notes.converted[column.name] = unit or "UTC"
     return values
 
 
