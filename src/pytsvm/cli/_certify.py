@@ -105,7 +105,7 @@ def _certify_column(args: argparse.Namespace, data: Dataset) -> None:
         data.y,
         data.predictions,
         groups=data.groups,
-        by=_reading.subgroups_by(args, _reading.with_zones(data)),
+        by=_reading.subgroups_by(args, data.with_units()),
         delta=args.delta,
         X=data.others,
         allow_copies=args.allow_copies,

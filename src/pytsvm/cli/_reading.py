@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pytsvm._columns import CLOCK, days_as_durations, quoted
+from pytsvm._columns import quoted
 from pytsvm.cli._console import warn
 from pytsvm.io import Dataset, ReadOptions, read_lazily, read_training_rows
 
@@ -86,30 +86,13 @@ def subgroups_by(args: argparse.Namespace, data: Dataset) -> list[Any] | None:
     for column, edges in args.by:
         if column not in data.beside:
             raise ValueError(f"--by needs named columns, which a {data.format} file does not have.")
-        cells = data.beside[column]
-        if data.notes.converted.get(cells.name) == CLOCK:
-            cells = days_as_durations(cells).rename(cells.name)
-        divisions.append(cells if edges is None else (cells, edges))
+        divisions.append(data.beside[column] if edges is None else (data.beside[column], edges))
     return divisions or None
-
-
-def with_zones(data: Dataset) -> Dataset:
-    """Mark the dates that were converted to UTC, so that a statement about them says so."""
-    in_utc = {name for name, unit in data.notes.converted.items() if unit == "UTC"}
-
-    def zoned(column: Any) -> Any:
-        return column.dt.tz_localize("UTC") if column.name in in_utc else column
-
-    X = data.X
-    for name in in_utc.intersection(getattr(X, "columns", ())):
-        X = X.assign(**{name: zoned(X[name])})
-    beside = {name: zoned(column) for name, column in data.beside.items()}
-    return dataclasses.replace(data, X=X, beside=beside)
 
 
 def stamped(data: Dataset) -> Dataset:
     """Show the guards the target's name, time zones, and as an index the left-out dates."""
-    data = with_zones(data)
+    data = data.with_units()
     if hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
         return data
     import pandas as pd

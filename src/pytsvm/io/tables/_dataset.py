@@ -1,7 +1,7 @@
 """What the readers return, and what they need to know of a model."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -120,6 +120,24 @@ class Dataset:
             return self.X
         cells = [np.asarray(self.notes.stamps[name]) for name in stamps]
         return self.X.set_index(cells).rename_axis(stamps)
+
+    def with_units(self) -> "Dataset":
+        """Type dates in UTC as such, and durations beside `X`, so that a statement can say so.
+
+        :meta private:
+        """
+
+        def typed(column: Any) -> Any:
+            unit = self.notes.converted.get(column.name)
+            if unit == CLOCK:
+                return days_as_durations(column).rename(column.name)
+            return column.dt.tz_localize("UTC") if unit == "UTC" else column
+
+        X = self.X
+        for name in getattr(X, "columns", ()):
+            if self.notes.converted.get(name) == "UTC":
+                X = X.assign(**{name: typed(X[name])})
+        return replace(self, X=X, beside={key: typed(own) for key, own in self.beside.items()})
 
     def describe(self, name: str) -> list[str]:
         """Return lines on the rows, features and target of the file `name`, and the remarks."""
