@@ -13,9 +13,11 @@ from pytsvm import (
     SVC,
     CertifiedClassifier,
     CertifiedDetector,
+    CertifiedRegressor,
     certify,
     certify_predictions,
     check,
+    load,
     save,
 )
 from pytsvm.cli import main
@@ -186,7 +188,87 @@ def test_groups_of_unequal_sizes_do_not_confirm_a_rate_over_rows():
     result = check(model, X, y, groups=groups)
     assert result.certificate.risk_bound < model.certificate_.risk_bound < 1 - model.score(X, y)
     assert result.verdict == "undecided"
-    assert "groups of unequal sizes can confirm nothing" in str(result)
+    assert "That confirms nothing" in str(result)
+
+
+def test_groups_of_one_size_do_not_confirm_a_recall_by_row():
+    model = CertifiedClassifier(SVC(), min_recall={1: 0.7}).fit(*rows(300))
+    X, y = rows(4000, seed=1)
+    assert check(model, X, y).statements[0].verdict == "confirmed"
+    assert check(model, X, y, groups=np.arange(4000) // 2).statements[0].verdict == "undecided"
+
+
+def test_a_precision_is_not_confirmed_where_its_class_is_commoner():
+    def rare(n_rows, seed):
+        X, y = rows(n_rows, seed)
+        is_kept = (y == 0) | (np.random.default_rng(9).random(n_rows) < 0.15)
+        return X[is_kept], y[is_kept]
+
+    model = CertifiedClassifier(SVC(), min_precision={1: 0.6}).fit(*rare(2000, 0))
+    assert check(model, *rare(9000, 1)).statements[0].verdict == "confirmed"
+    result = check(model, *rows(4000, seed=1))
+    assert result.statements[0].verdict == "undecided"
+    assert f"at a prevalence of {100 * rows(4000, seed=1)[1].mean():.3g}%" in summary(result)
+
+
+def test_at_a_signed_prevalence_unknown_labels_are_refused():
+    model = CertifiedClassifier(SVC(), method="holdout").fit(*rows(300))
+    model.certificate_ = model.certificate_.at_prevalence({1: 0.05})
+    X, y = rows(1000, seed=1)
+    with pytest.raises(ValueError, match="y has the label 2"):
+        check(model, X, y * (1 + (X["b"] > 0)))
+
+
+def test_predict_does_not_judge_a_file_by_the_error_at_another_prevalence(tmp_path, capsys):
+    X, y = rows(4000)
+    X["a"] -= 2 * y * (X["b"] > 0)
+    model = CertifiedClassifier(SVC(class_weight={0: 20}), method="holdout").fit(X, y)
+    model.certificate_ = model.certificate_.at_prevalence({1: 0.01})
+    save(model, tmp_path / "model")
+    X.assign(y=y).to_csv(tmp_path / "t", index=False)
+    assert main(["predict", str(tmp_path / "model"), str(tmp_path / "t"), "--target", "y"]) == 0
+    assert 1 - model.score(X, y) > 2 * model.certificate_.risk_bound
+    assert "does worse" not in capsys.readouterr().err
+
+
+def test_a_certificate_by_site_is_not_checked_by_patient(tmp_path, capsys):
+    for name, seed in [("old", 0), ("new", 1)]:
+        X, y = rows(600, seed)
+        table = X.assign(site=np.arange(600) // 6, patient=np.arange(600) // 2, y=y)
+        table.to_csv(tmp_path / name, index=False)
+    printed(capsys, "certify", tmp_path / "old", "--group", "site", "--save", tmp_path / "model")
+    command = ["check", str(tmp_path / "model"), str(tmp_path / "new"), "--group"]
+    assert main([*command, "site"]) == 0 != main([*command, "patient"])
+    assert "certified by 'site'" in capsys.readouterr().err
+    with pytest.raises(ValueError, match="The certificate is by 'site'"):
+        check(load(tmp_path / "model"), table, y, groups="patient")
+
+
+def test_with_a_time_the_typical_and_the_constant_width_are_those_of_the_latest_rows():
+    rng = np.random.default_rng(0)
+    is_wild = rng.random(2000) < np.repeat([0.2, 0.8], 1000)
+    X = np.column_stack([is_wild, rng.normal(size=2000)])
+    y = X[:, 1] + rng.normal(size=2000) * np.where(is_wild, 10, 1)
+    model = CertifiedRegressor().fit(X, y, time=np.arange(2000))
+    widths = np.diff(model.predict_interval(X[1000:])) / 2
+    assert model.half_width_ == pytest.approx(np.median(widths))
+    constant = model.certificate_.goal.constant_half_width
+    assert constant == pytest.approx(np.quantile(abs(y[1000:]), 0.9), rel=0.05)
+
+
+def test_a_comparison_says_that_an_interval_varies(tmp_path, capsys):
+    X, _ = rows(200)
+    X.assign(price=X["a"] + X["b"] ** 2).to_csv(tmp_path / "t", index=False)
+    text = printed(capsys, "certify", tmp_path / "t", "--compare")
+    assert "svr (kept) holdout varies; typically ±" in text
+
+
+def test_beside_predictions_groups_and_subgroups_may_be_named():
+    X, y = rows(600)
+    X = X.assign(person=np.arange(600) // 2, code=2**60 + (X["b"] > 0))
+    certificate = certify_predictions(y, y, X=X, groups="person", by="code")
+    assert certificate.evidence.n_groups == 300
+    assert {b.subgroup[1] for b in certificate.subgroups} == {str(2**60), str(2**60 + 1)}
 
 
 def test_byte_strings_match_their_texts_or_are_refused(tmp_path):

@@ -72,6 +72,7 @@ from pytsvm._columns._routes import (
     check_column_order,
     check_converted,
     check_durations,
+    check_label_order,
     check_types,
     column_labels,
     converted_columns,

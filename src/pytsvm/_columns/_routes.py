@@ -30,6 +30,8 @@ _GAP_KEYS = frozenset(map(category_key, MISSING | {"none"}))
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _BYTES = re.compile(r"""b(?:'(.*)'|"(.*)")""")  # as `str` writes them
+_TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2})?")
+_AMOUNT = re.compile(r"[$€£¥₹]?[+-]?[0-9][0-9.,]*[%$€£¥₹]?")
 _MIDNIGHT = "00:00:00"
 _CONVERSIONS = {
     "%": ("percentages, with 12% as 0.12", "Divide it by 100"),
@@ -55,6 +57,10 @@ def alias_places(categories: Sequence[str], marks: Iterable[str] = ()) -> dict[s
     for key, place in own.items():
         if _DAY.fullmatch(day := key.removesuffix(_MIDNIGHT)):
             aliases |= {day: place, day + _MIDNIGHT: place}
+        elif match := _TIME.fullmatch(key):
+            ends = ["", ":00"] if match[3] in (None, ":00") else [match[3]]
+            for hours in (f"{int(match[1])}", f"{int(match[1]):02}"):
+                aliases |= {f"{hours}:{match[2]}{end}": place for end in ends}
         elif match := _BYTES.fullmatch(key):
             aliases[category_key(match[1] or match[2] or "")] = place
 
@@ -109,9 +115,10 @@ def _type_of(key: str) -> str:
         return "boolean"
     if _NUMBER.fullmatch(key):
         return "number"
-    if _BYTES.fullmatch(key):
-        return "byte string"
-    return "date" if _DAY.match(key) else "word"
+    if _DAY.match(key):
+        return "date"
+    patterns = {"byte string": _BYTES, "time": _TIME, "amount": _AMOUNT}
+    return next((name for name, pattern in patterns.items() if pattern.fullmatch(key)), "word")
 
 
 def learnt_types(texts: Iterable[str], categories: Sequence[str]) -> list[str]:
@@ -127,7 +134,7 @@ def learnt_types(texts: Iterable[str], categories: Sequence[str]) -> list[str]:
 def check_types(
     name: object, column: Texts, types: Collection[str], known: Collection[str]
 ) -> None:
-    """Refuse a column most of whose cells are unknown, and of a type that training did not have.
+    """Refuse a column many of whose cells are unknown, and of a type that training did not have.
 
     `known` holds the categories and the keys that match one.
     """
@@ -148,7 +155,10 @@ def check_types(
         return
     is_foreign = np.array([text in foreign for text in texts])[codes]
     is_filled = np.array([bool(text) for text in texts])[codes]
-    if 2 * is_foreign.sum() > is_filled.sum() >= (ENOUGH_TEXTS if has_strings else 1):
+    # 5% for 0.05, or the reverse, may stand among many words that are known.
+    is_respelt = {"number", "amount"} <= {*types, *(found[text] for text in foreign)}
+    most = is_filled.sum() / (10 if is_respelt and is_filled.sum() >= ENOUGH_TEXTS else 2)
+    if is_foreign.sum() > most and is_filled.sum() >= (ENOUGH_TEXTS if has_strings else 1):
         example = texts[codes[is_foreign.argmax()]]
         learnt = listed([f"{each}s" for each in types if each != "code"])
         raise ValueError(
@@ -198,7 +208,8 @@ def converted_columns(source: Mapping[str, Any] | None, names: Sequence[str]) ->
 
 def check_converted(name: str, unit: str, values: Any, mean: float, deviation: float) -> None:
     """Refuse 36.7 for a column that was learnt from 36.7%, or seconds for one learnt as days."""
-    is_far = (abs(values) > 1) & (abs(values - mean) > 10 * deviation)
+    is_unconverted = (abs(values) > 1) | (abs(values / 100 - mean) < 4 * deviation)
+    is_far = is_unconverted & (abs(values - mean) > 10 * deviation)
     if 2 * np.count_nonzero(is_far) > np.count_nonzero(~np.isnan(values)):
         learnt, remedy = _CONVERSIONS[unit]
         raise ValueError(
@@ -219,10 +230,17 @@ def check_column_order(X: Any, labels: Sequence[str] | None) -> None:
 
     pandas numbers the columns of any array from 0, so such labels may or may not be meant as names.
     """
-    given = list(map(str, getattr(X, "columns", ()))) if labels else []
-    if labels and given != list(labels) and sorted(given) == sorted(labels):
+    if labels:
+        check_label_order(list(map(str, getattr(X, "columns", ()))), labels)
+
+
+def check_label_order(given: list[str], labels: Sequence[str] | None) -> None:
+    if not labels or given == list(labels):
+        return
+    own, learnt = (list(map(category_key, each)) for each in (given, labels))
+    if own != learnt and sorted(own) == sorted(learnt):
         raise ValueError(
-            f"X has its columns in the order {listed(given)}, and the model was fitted on "
+            f"The columns are in the order {listed(given)}, and the model was fitted on "
             f"{listed(labels)}. Labels that are not texts do not count as names. Put the columns "
             "in that order, or if they are in their places already, give them those labels."
         )

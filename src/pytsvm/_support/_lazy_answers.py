@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import is_outlier_detector
 from sklearn.utils.validation import check_is_fitted
 
 from pytsvm._support._arrays import Rows, is_dask
@@ -39,7 +40,7 @@ def _no_answers(model: Any, name: str) -> NDArray[Any]:
     classes = getattr(model, "classes_", np.empty(0))
     width = len(classes)
     if name == "predict":
-        return classes[:0]
+        return np.empty(0, dtype=int) if is_outlier_detector(model) else classes[:0]
     if name == "accepts":
         return np.empty(0, dtype=bool)
     if name == "predict_interval":

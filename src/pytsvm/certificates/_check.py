@@ -1,53 +1,39 @@
 """Checks a signed model on later or external rows."""
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from pytsvm._columns import listed, quoted
-from pytsvm._support import Indices, Rows, check_targets, count_rows, in_memory, public_in
+from pytsvm._support import Rows, check_targets, count_rows, in_memory, public_in
 from pytsvm.certificates._assumptions import NO_ROW_OF_GROUPS
-from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._flow import certify_whole_period
 from pytsvm.certificates._plan import Options
-from pytsvm.certificates._rows import as_certified, as_rows, given_labels, ordinary_labels, take
+from pytsvm.certificates._rows import (
+    as_certified,
+    as_rows,
+    column_names,
+    given_labels,
+    ordinary_labels,
+    take,
+)
 from pytsvm.certificates._sample import Sample, check_order
+from pytsvm.certificates._statements import CONTRADICTED, Statement, statements_of, verdict_of
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.guards import refuse_drift
 from pytsvm.certificates.methods import HoldOut
 from pytsvm.exceptions import Option, Refusal
 
-_CONFIRMED, _UNDECIDED, _CONTRADICTED = "confirmed", "undecided", "contradicted"
 _IF_NEW_GROUPS = (
     "This holds only if the model was given no row of any of these groups. It keeps no names of "
     "groups, so leave out those that it knows."
 )
-_OTHER_RATE = (
-    "The signed rates count each row once, and the new ones each group, whatever its size. So "
-    "groups of unequal sizes can confirm nothing. Certify by group, for a source like this."
-)
-
-
-class Statement(NamedTuple):
-    """One statement of the signed sentence, with the new rows' limits on the same rate."""
-
-    signed: Bound
-    fresh: Bound
-    is_same_rate: bool = True  # and not a mean over groups beside one over rows
-
-    @property
-    def verdict(self) -> str:
-        """One of "confirmed", "undecided" and "contradicted"."""
-        if self.fresh.excludes(self.signed):
-            return _CONTRADICTED
-        is_proved = self.is_same_rate and self.fresh.is_as_good_as(self.signed)
-        return _CONFIRMED if is_proved else _UNDECIDED
 
 
 @public_in("pytsvm")
@@ -98,8 +84,10 @@ class Check:
             _IF_NEW_GROUPS if each == NO_ROW_OF_GROUPS else f"This holds only if {each}."
             for each in self.certificate.record.provisos
         ]
-        is_comparable = all(each.is_same_rate for each in self.statements)
-        return provisos if is_comparable else [_OTHER_RATE, *provisos]
+        return [
+            *dict.fromkeys(filter(None, (each.obstacle for each in self.statements))),
+            *provisos,
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as plain values that `json.dumps` accepts."""
@@ -115,7 +103,7 @@ class Check:
         for each in self.statements:
             signed = f"at {'least' if each.signed.is_success else 'most'} {each.signed.limit}"
             lines.append(
-                f"{each.signed.title}: {each.verdict}. Signed {signed}; now {each.fresh.text}."
+                f"{each.fresh.title}: {each.verdict}. Signed {signed}; now {each.fresh.text}."
             )
         if self.drifted:
             lines.append(f"Drifted: {listed([*map(quoted, self.drifted)], 20)}.")
@@ -178,6 +166,7 @@ def check(
             Option("groups"),
             ".",
         )
+    _check_unit(signed.record.group, groups, X)
     if y is None and by is not None:
         raise Refusal(Option("by"), " needs the rows' labels.")
     check_order(y, X, "y")
@@ -200,20 +189,22 @@ def check(
     fresh = fresh.annotated(target=signed.record.target, group=signed.record.group)
     if signed.prevalence is not None:
         fresh = fresh._at(signed.prevalence)
-    is_same_rate = signed.evidence.n_groups is not None or not _are_unequal(sample.groups)
-    statements = tuple(
-        Statement(bound, fresh.bound(bound.name, bound.label), is_same_rate)
-        for bound in signed.claimed
-    )
-    verdicts = {statement.verdict for statement in statements}
-    verdict = next(each for each in (_CONTRADICTED, _UNDECIDED, _CONFIRMED) if each in verdicts)
-    if verdict != _CONTRADICTED:  # a model that has broken down must get its verdict
+    statements = statements_of(signed, fresh, sample.groups)
+    verdict = verdict_of(statements)
+    if verdict != CONTRADICTED:  # a model that has broken down must get its verdict
         refuse_drift(*certified)
     return Check(verdict, fresh, statements, drifted, has_drifted_score, len(targets))
 
 
-def _are_unequal(groups: Indices | None) -> bool:
-    return groups is not None and bool(np.ptp(np.bincount(groups)))
+def _check_unit(signed: str | None, groups: Any, X: Rows) -> None:
+    """A mean over patients says nothing of one over sites."""
+    name = groups if isinstance(groups, str) else getattr(groups, "name", None)
+    if signed in column_names(X) and name not in (None, signed):
+        raise Refusal(
+            f"The certificate is by {quoted(signed)}, so give that column as ",
+            Option("groups"),
+            f", and not {quoted(name)}.",
+        )
 
 
 def signed_certificate(model: object, caller: str) -> Certificate:
@@ -238,7 +229,7 @@ def targets_for(model: CertifiedEstimator, y: ArrayLike | None) -> np.ndarray:
     labels = given_labels(y)
     known, given = goal.classes.tolist() or [1], np.unique(labels).tolist()
     unknown = [label for label in given if label not in known]
-    if unknown and (unknown == given or goal.name):
+    if unknown and (unknown == given or goal.name or model.certificate_.prevalence):
         raise ValueError(
             f"y has the label {unknown[0]!r}, and the certificate speaks only of {known[:10]}. "
             "Write the labels as the model has them, or leave those rows out."

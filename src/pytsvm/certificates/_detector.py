@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from pytsvm._encoding import TableEncoder
 from pytsvm._predictor import Predictor
-from pytsvm._support import Floats, Rows, StateReader, public_in
+from pytsvm._support import Floats, Rows, StateReader, lazy_on_dask, public_in
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._flow import fit_and_certify
 from pytsvm.certificates._lowered import inner_function
@@ -128,11 +128,13 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
         self._keep(fit_and_certify(HoldOut(), options, estimator, sample, FalseAlarms()), {})
         return self
 
+    @lazy_on_dask
     def predict(self, X: Rows) -> NDArray[np.int_]:
         """Return −1 for each row that is flagged, and 1 for each other."""
         X = self._model_input(X)
         return self._ask_model("predict", X)
 
+    @lazy_on_dask
     def decision_function(self, X: Rows) -> Floats:
         """Return the model's scores, which are below 0 for rows that are flagged."""
         X = self._model_input(X)

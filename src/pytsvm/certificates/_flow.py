@@ -79,7 +79,8 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
     goal, given = fit.goal, _on_given_rows(plan, fit)
     if isinstance(goal, Interval):
         share = goal.coverage or 1 - fit.evidence.bounds(goal)[0].high
-        goal = dataclasses.replace(goal, constant_half_width=constant_half_width(given, share))
+        source = given if plan.sample.time is None or fit.unseen is None else fit.unseen
+        goal = dataclasses.replace(goal, constant_half_width=constant_half_width(source, share))
     record = Record(
         model=model_name(fit.model),
         formula=f"{fit.evidence.formula(goal)}; m = n_certifying; d = delta/(n_choices*n_compared)",

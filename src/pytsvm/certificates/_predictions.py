@@ -96,11 +96,12 @@ def certify_predictions(
     if len(said) != len(truth):
         raise ValueError(f"y has {len(truth):,} rows, but predicted has {len(said):,}.")
     indexed = y if hasattr(y, "iloc") else predicted
-    sample = Sample.of(np.arange(len(said))[:, None], truth, indexed, groups=groups, by=by)
-    rows = sample if X is None else Sample.of(X, truth, y, groups=groups, by=by)
+    places = np.arange(len(said))[:, None]
+    rows = Sample.of(places if X is None else X, truth, indexed, groups=groups, by=by)
     options = Options(float(delta), allow_copies=allow_copies, keep=keep)
     guard_predictions(said, rows, options, goal.has_classes)
-    sample = dataclasses.replace(sample, provisos=provisos_beside(rows, goal.has_classes))
+    provisos = provisos_beside(rows, goal.has_classes)
+    sample = dataclasses.replace(rows, X=places, is_y_shuffled=False, provisos=provisos)
     plan = plan_for_fitted(options, _Column(said), sample, goal)
     fit = HoldOut().run_on_fitted(plan)
     certificate = certificate_of(plan, fit)

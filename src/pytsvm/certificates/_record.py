@@ -58,4 +58,4 @@ class Record:
     @property
     def source_rows(self) -> str:
         """The rows that are taken to be from the source of the new ones."""
-        return "the latest rows" if self.latest_class_sizes else "the given rows"
+        return "the given rows" if self.time is None else "the latest rows"

@@ -93,7 +93,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         Its `risk_bound` limits the share of new rows outside `predict_interval`.
     half_width_ : float
         Half the width of the interval, in the units of y. Of an adaptive one, its median on the
-        prior rows.
+        prior rows, or with `time` on the latest.
     estimator_ : regressor
         The fitted model.
     population_ : pytsvm.population.Population

@@ -361,7 +361,11 @@ class _Beside:
         return as_pandas(self.X)[name]
 
     def _column(self, given: Any, parameter: str) -> Column:
-        return read_column(self._series(given, parameter))
+        series = self._series(given, parameter)
+        are_long_codes = (
+            series.dtype.kind in "iu" and series.astype(float).nunique() < series.nunique()
+        )
+        return read_column(series.astype("category") if are_long_codes else series)
 
     def _series(self, given: Any, parameter: str) -> Any:
         import pandas as pd

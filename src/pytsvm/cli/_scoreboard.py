@@ -138,7 +138,10 @@ class Scoreboard:
         certificate = self._predictor.certificate
         if certificate is None or self._placeholder():
             return None
-        if any(map(self._is_plainly_past, certificate["bounds"])):
+        bounds = certificate["bounds"]
+        if "prevalence" in certificate["details"]:  # which need not be that of these rows
+            bounds = [bound for bound in bounds if bound["name"] == "recall"]
+        if any(map(self._is_plainly_past, bounds)):
             return "On these rows the model does worse than its limits allow."
         return None
 

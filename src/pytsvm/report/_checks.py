@@ -39,13 +39,13 @@ def statements_table(check: Check) -> Table:
     for statement in check.statements:
         signed, fresh = statement.signed, statement.fresh
         limits = fresh.range if fresh.n else "no such row"
-        cells = [signed.title, limit_text(signed), seen_text(fresh), limits, statement.verdict]
+        cells = [fresh.title, limit_text(signed), seen_text(fresh), limits, statement.verdict]
         rows.append(Row(cells, "!" if statement.verdict == "contradicted" else ""))
     notes = [
         "A statement is confirmed if the new limit is at least as good as the signed one, and "
         "contradicted if both new limits are worse."
     ]
-    if any(each.verdict == "undecided" and each.is_same_rate for each in check.statements):
+    if any(each.verdict == "undecided" and not each.obstacle for each in check.statements):
         notes.append("More rows would narrow them.")
     header = ["Rate", "Signed", "Seen now", "Limits now", "Verdict"]
     return Table("Each signed statement", header, rows, notes)

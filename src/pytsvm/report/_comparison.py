@@ -9,11 +9,10 @@ from pytsvm.certificates import (
     Certificate,
     best_of,
     confidence,
-    number_up,
     percent_up,
 )
 from pytsvm.report._certificate_tables import BY_GROUP, has_groups, limit_text, main_claims
-from pytsvm.report._regression import half_width_of
+from pytsvm.report._regression import interval_text
 from pytsvm.report._subject import is_regression
 from pytsvm.report._table import Row, Table, aligned, as_text
 
@@ -109,7 +108,7 @@ def comparison_table(comparison: Comparison) -> Table:
 def _claims(certificate: Certificate) -> dict[str, str]:
     claims = {bound.title: limit_text(bound) for bound in main_claims(certificate.claimed)}
     if is_regression(certificate):
-        return {"Interval": f"±{number_up(half_width_of(certificate))}", **claims}
+        return {"Interval": interval_text(certificate), **claims}
     return claims
 
 

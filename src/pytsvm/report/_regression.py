@@ -27,6 +27,11 @@ def half_width_of(certificate: Certificate) -> float:
     return half_width
 
 
+def interval_text(certificate: Certificate, half_width: float | None = None) -> str:
+    width = number_up(half_width_of(certificate) if half_width is None else half_width)
+    return f"varies; typically ±{width}" if _interval_of(certificate).is_adaptive else f"±{width}"
+
+
 def interval_table(certificate: Certificate) -> Table:
     goal, width = _interval_of(certificate), number_up(half_width_of(certificate))
     interval = (
@@ -67,12 +72,12 @@ def narrowing_table(unseen: Unseen) -> Table | None:
     room = np.where(y > predicted, upper - predicted, predicted - lower)
     shares = np.abs(y - predicted) / np.maximum(room, np.finfo(float).tiny ** 0.5)
     from_largest = np.sort(shares)[::-1]
-    rows = [Row([f"{n:,} (now)", f"{len(y):,}", f"±{number_up(width)}"])]
+    rows = [Row([f"{n:,} (now)", f"{len(y):,}", interval_text(certificate)])]
     for growth in _GROWTHS:
         m = growth * len(y)
         n_outside = int(binom.ppf(certificate.delta, m, 1 - model.coverage)) - 1
         narrower = width * min(from_largest[max(n_outside, 0) // growth], 1.0)
-        rows.append(Row([f"{growth * n:,}", f"{m:,}", f"±{number_up(narrower)}"]))
+        rows.append(Row([f"{growth * n:,}", f"{m:,}", interval_text(certificate, narrower)]))
     notes = [
         "Estimates, if the errors on the certifying rows stay as they are.",
         "More rows often give a better model as well.",
@@ -103,12 +108,15 @@ def draw_errors(axes: Any, unseen: Unseen) -> str:
     names = [f"to\n{figure(predicted[band[-1]])}" for band in bands]
     bars = right.bar(range(len(bands)), shares, width=0.7, tick_label=names)
     right.bar_label(bars, [f"{share:.0%}" for share in shares], label_type="center", color="w")
-    right.axhline(1 - model.certificate_.risk_bound, label="Certified, over all rows", **GUESSING)
+    if not has_groups(model.certificate_):  # or else it is a mean over those
+        certified = 1 - model.certificate_.risk_bound
+        right.axhline(certified, label="Certified, over all rows", **GUESSING)
+        legend_above(right)
     right.set(xlabel="Prediction", ylabel="Rows in the interval", ylim=(0, 1))
     right.tick_params("x", labelsize="small")
     show_as_percent(right.yaxis)
-    legend_above(right)
+    unit = " Each row counts once here, and each group in the bound."
     return (
         f"Drawn from {len(y):,} rows that the model did not learn from, and that set the width. On "
         "the right they are in equal parts by their prediction. Nothing is proved of any one part."
-    )
+    ) + unit * has_groups(model.certificate_)

@@ -36,7 +36,7 @@ class Interval(Goal):
 
     coverage: float | None = None  # None if the certifying rows had no say in the width
     is_adaptive: bool | None = None
-    half_width: float | None = None  # of an adaptive interval, its median on the prior rows
+    half_width: float | None = None  # of an adaptive one, its median on the prior or latest rows
     allowed_outside: float | None = None  # the total loss that the rule allows, if it has one
     constant_half_width: float | None = None  # what always predicting one number would need
     mean_absolute_error: float | None = None
@@ -121,7 +121,7 @@ class Interval(Goal):
         if self.constant_half_width is None or self.half_width < self.constant_half_width:
             return None
         return (
-            "always predicting one number, which has that share of the given rows within "
+            f"always predicting one number, which has that share of {record.source_rows} within "
             f"±{number_up(self.constant_half_width)}"
         )
 

@@ -56,6 +56,8 @@ def settle_interval(
     half_width = width.factor
     if guides is not None and goal.is_adaptive:
         ends = width.ends(guides.predictions.predicted, prior_scales)
+        if plan.sample.time is not None:  # the earlier rows may be anything at all
+            ends = width.ends(unseen.predicted, scales)
         half_width = float(np.median(ends[:, 1] / 2 - ends[:, 0] / 2))
     allowed = goal.most_outside(len(unseen.y), plan.delta) if unseen.groups is None else None
     goal = dataclasses.replace(

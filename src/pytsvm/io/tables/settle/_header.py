@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pytsvm._columns import clean, is_missing, name_key, quoted, text_key
+from pytsvm._columns import category_key, clean, is_missing, name_key, quoted, text_key
 from pytsvm.io.tables._dataset import Schema
 from pytsvm.io.tables._fields import Row
 from pytsvm.io.tables._grammar import is_number, is_value
@@ -121,12 +121,20 @@ class Expected:
         found = {j for j, name in names if self._named.get(name, "text") != "text"}
         return found if self._named else profile.of_values
 
+    def _has_labels(self, row: Row, profile: Profile) -> bool:
+        """Return whether the row has the labels of the model's frame, such as years."""
+        labels = set(map(category_key, self._schema.labels or ()))
+        could_be_data = labels <= set(map(str, range(len(labels) + 1))) and not profile.fractional
+        return bool(labels) and labels <= set(map(category_key, row.cells)) and not could_be_data
+
     def find_header(self, rows: Sequence[Row], profile: Profile) -> Row | None:
         for i, named in enumerate(rows[:_TOP_ROWS] if self._named else ()):
             if self.has_names(named) and (i == 0 or not self.knows(named)):
                 return named
         row = next((row for row in rows[:-1] if len(row.cells) == profile.width), None)
         if row is None or not (self.fits(row) or any(is_value(clean(c)) for c in row.cells)):
+            return row
+        if self._has_labels(row, profile):
             return row
         if "columns" not in self._reading.source:  # the model has not seen a table
             return row if _has_numbers_as_names(row, profile, True) else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytsvm._columns import counted, listed, positional_name, quoted, text_key
+from pytsvm._columns import check_label_order, counted, listed, positional_name, quoted, text_key
 from pytsvm.io.tables._dataset import Schema
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Names, Table
@@ -38,6 +38,12 @@ def settle_matching(table: Table, schema: Schema, reading: Reading) -> Matching:
     if options.group is not None:
         group = group or "the groups"
         stated[group] = table.find(options.group, "--group")
+        own = Names(columns).match(group)
+        if options.independent and own not in (None, stated[group]):
+            raise ValueError(
+                f"the model was certified by {quoted(group)}, and other groups give another rate. "
+                "Leave out --group"
+            )
     taken = table.find_all(options.drop, "--drop") | set(stated.values())
 
     if table.has_header and reading.model_names:
@@ -54,6 +60,7 @@ def settle_matching(table: Table, schema: Schema, reading: Reading) -> Matching:
     else:
         available = [column for column in columns if column not in taken]
         found = _match_by_position(names, label, set(stated), available, schema) | stated
+        check_label_order([found[name].name for name in names], schema.labels)
         reading.remark("Matched the columns by position, for want of names")
 
     features = [found[name] for name in names if name in found]

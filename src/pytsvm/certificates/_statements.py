@@ -1,0 +1,69 @@
+"""Judges each statement of a signed certificate by the limits that new rows prove."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pytsvm._support import Indices
+from pytsvm.certificates._bounds import Bound
+from pytsvm.certificates._certificate import Certificate
+from pytsvm.certificates._risks import BALANCED_ERROR, RISKS
+
+CONFIRMED, UNDECIDED, CONTRADICTED = "confirmed", "undecided", "contradicted"
+_CLEAR = 3  # standard errors
+_OTHER_UNIT = (
+    "The signed rates count each row once, and the new ones each group, however many of its rows "
+    "bear on them. That confirms nothing. For a source like this, certify by group."
+)
+
+
+class Statement(NamedTuple):
+    """One statement of the signed sentence, with the new rows' limits on its rate."""
+
+    signed: Bound
+    fresh: Bound
+    obstacle: str | None = None  # why those limits cannot confirm it, if they cannot
+
+    @property
+    def verdict(self) -> str:
+        """One of "confirmed", "undecided" and "contradicted"."""
+        if self.fresh.excludes(self.signed):
+            return CONTRADICTED
+        is_proved = self.obstacle is None and self.fresh.is_as_good_as(self.signed)
+        return CONFIRMED if is_proved else UNDECIDED
+
+
+def statements_of(
+    signed: Certificate, fresh: Certificate, groups: Indices | None
+) -> tuple[Statement, ...]:
+    statements = []
+    for bound in signed.claimed:
+        own = fresh.bound(bound.name, bound.label)
+        obstacle = _other_prevalence(bound, own, min(signed.n_certifying, fresh.n_certifying))
+        if signed.evidence.n_groups is None and not _is_rate_of_rows(bound, groups):
+            obstacle = _OTHER_UNIT
+        statements.append(Statement(bound, own, obstacle))
+    return tuple(statements)
+
+
+def verdict_of(statements: Sequence[Statement]) -> str:
+    verdicts = {statement.verdict for statement in statements}
+    return next(each for each in (CONTRADICTED, UNDECIDED, CONFIRMED) if each in verdicts)
+
+
+def _is_rate_of_rows(bound: Bound, groups: Indices | None) -> bool:
+    """A mean over groups is one over rows if all their rows count, and each has equally many."""
+    counts_all = RISKS[bound.name].condition is None and bound.name != BALANCED_ERROR.name
+    return groups is None or (counts_all and not np.ptp(np.bincount(groups)))
+
+
+def _other_prevalence(signed: Bound, fresh: Bound, n_rows: int) -> str | None:
+    old, new = signed.prevalence, fresh.prevalence
+    if old is None or new is None or new - old <= _CLEAR * math.sqrt(2 * new * (1 - new) / n_rows):
+        return None
+    return (
+        f"Class {signed.label!r} is {new:.1%} of these rows and was {old:.1%} of the signed ones. "
+        "Its precision rises with that share, so it cannot be confirmed here."
+    )

@@ -1,0 +1,76 @@
+"""New rows that another program has written or read give the same answers, or a refusal."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pytsvm import AutoSVC, CertifiedDetector, load, save
+from pytsvm.cli import main
+from pytsvm.io import TableEncoder, load_predictor
+
+
+def table(labels):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 4)).round(2), columns=labels)
+    return X, 1 * (X.iloc[:, 0] > 0)
+
+
+@pytest.mark.parametrize("labels", [[2021, 2022, 2023, 2024], [3, 2, 1, 0], [0.5, 1.0, 1.5, 2.0]])
+@pytest.mark.parametrize("format", ["csv", "excel", "parquet"])
+@pytest.mark.filterwarnings("ignore:The DataFrame has column names")
+def test_a_header_of_numbers_is_known_by_the_labels_of_the_frame(tmp_path, capsys, labels, format):
+    pytest.importorskip({"csv": "pandas", "excel": "openpyxl", "parquet": "pyarrow"}[format])
+    X, y = table(labels)
+    model, path = AutoSVC().fit(X, y), tmp_path / "new.xlsx"
+    save(model, tmp_path / "model")
+    getattr(X, f"to_{format}")(path, index=False)
+    assert main(["predict", str(tmp_path / "model"), str(path)]) == 0
+    assert capsys.readouterr().out.split()[1:] == list(map(str, model.predict(X)))
+    getattr(X.iloc[:, ::-1], f"to_{format}")(path, index=False)
+    assert main(["predict", str(tmp_path / "model"), str(path)]) != 0
+    assert "Put the columns in that order" in capsys.readouterr().err
+
+
+def test_times_of_day_as_categories_match_however_they_are_written():
+    spellings = [
+        ["08:00", "09:30", "walk-in"],
+        ["8:00", "9:30", "walk-in"],
+        [datetime.time(8), datetime.time(9, 30), "walk-in"],
+    ]
+    frames = [pd.DataFrame({"slot": each * 10}) for each in spellings]
+    for learnt in frames:
+        encoder = TableEncoder().fit(learnt)
+        assert all(np.array_equal(encoder.transform(X)[:3], np.eye(3)) for X in frames)
+
+
+@pytest.mark.parametrize("written", [["5%", "10%"], ["$5", "$10"], ["0,05", "0,1"]])
+def test_amounts_for_numbers_are_refused_among_known_words(written):
+    numbers, amounts = (
+        pd.DataFrame({"rate": [*each, *["exempt"] * 6] * 5}) for each in ([0.05, 0.1], written)
+    )
+    with pytest.raises(ValueError, match="'rate' holds amounts such as"):
+        TableEncoder().fit(numbers).transform(amounts)
+    with pytest.raises(ValueError, match="'rate' holds numbers such as"):
+        TableEncoder().fit(amounts).transform(numbers)
+
+
+def test_small_percentages_without_their_sign_are_refused(tmp_path):
+    X, y = table(list("abcd"))
+    X["a"] = (0.4 + X["a"] / 8).round(2)
+    X.assign(a=X["a"].map("{}%".format), y=y).to_csv(tmp_path / "t", index=False)
+    assert main(["train", str(tmp_path / "t"), "--save", str(tmp_path / "model")]) == 0
+    for model in (load(tmp_path / "model"), load_predictor(tmp_path / "model")):
+        assert np.mean(model.predict(X.assign(a=X["a"] / 100)) == y) > 0.9
+        with pytest.raises(ValueError, match="Divide it by 100"):
+            model.predict(X)
+
+
+def test_a_certified_detector_answers_for_a_dask_frame():
+    dd = pytest.importorskip("dask.dataframe")
+    X, _ = table(list("abcd"))
+    model = CertifiedDetector().fit(X)
+    for method in (model.predict, model.decision_function):
+        lazy, expected = method(dd.from_pandas(X, npartitions=3)), method(X)
+        assert lazy.dtype == expected.dtype
+        np.testing.assert_allclose(lazy.compute(), expected)
