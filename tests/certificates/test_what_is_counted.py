@@ -292,15 +292,6 @@ def test_a_detector_is_not_certified_on_rows_that_are_marked_as_outliers():
     assert CertifiedDetector().fit(X[y == 1], y[y == 1]).certificate_.n_samples == y.sum()
 
 
-def test_unlabelled_rows_of_another_source_are_refused():
-    model = CertifiedClassifier(method="disagreement")
-    (X, y), (pool, _) = rows(600), rows(2000, seed=1)
-    assert model.fit(X, y, X_unlabeled=pool[["b", "a"]]).certificate_.risk_bound < 0.15
-    for other in (pool[abs(pool["a"] - 1.65) > 1.5], pool.assign(a=100 * pool["a"])):
-        with pytest.raises(ValueError, match="differ from the labelled ones in 'a'"):
-            model.fit(X, y, X_unlabeled=other)
-
-
 def test_training_rows_are_recognised_behind_a_tuned_threshold():
     X, y = rows(400)
     model = TunedThresholdClassifierCV(make_pipeline(MinMaxScaler(), SVC())).fit(X, y)

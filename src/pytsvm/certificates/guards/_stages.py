@@ -33,8 +33,7 @@ from pytsvm.certificates.guards._telling_columns import (
     refuse_repeating_identifier,
 )
 from pytsvm.certificates.guards._training_marks import refuse_training_rows
-from pytsvm.certificates.guards._unlabeled import refuse_foreign_unlabeled
-from pytsvm.certificates.methods import CertifiedFit, Disagreement
+from pytsvm.certificates.methods import CertifiedFit
 
 
 def admit_columns(
@@ -61,12 +60,10 @@ def guard_rows(plan: Plan) -> None:
 
 
 def guard_fit(plan: Plan, fit: CertifiedFit, unwanted: list[ColumnKey]) -> None:
-    """Refuse a model for how it answers, or for what it has read."""
+    """Refuse a model for how it answers, or for what it reads."""
     if not plan.pairwise:
         refuse_batch_dependence(fit.model, plan.X, plan.split.certifying)
         refuse_if_used(fit.model, plan.X, unwanted)
-        if fit.evidence.method == Disagreement.name:
-            refuse_foreign_unlabeled(plan)
     _refuse_leaks_and_kin(plan, fit)
 
 
