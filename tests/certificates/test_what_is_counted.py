@@ -1,10 +1,12 @@
 """A statement counts the rows that its words name, whatever type holds them."""
 
+import dataclasses
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -18,11 +20,13 @@ from pytsvm import (
     certify_predictions,
     check,
     load,
+    plot,
     save,
+    verify,
 )
 from pytsvm.cli import main
 from pytsvm.io import ReadOptions, load_predictor, read_lazily
-from pytsvm.report import summary
+from pytsvm.report import summary, write_report
 
 
 def rows(n_rows, seed=0):
@@ -269,6 +273,93 @@ def test_beside_predictions_groups_and_subgroups_may_be_named():
     certificate = certify_predictions(y, y, X=X, groups="person", by="code")
     assert certificate.evidence.n_groups == 300
     assert {b.subgroup[1] for b in certificate.subgroups} == {str(2**60), str(2**60 + 1)}
+
+
+def test_a_class_that_the_rows_lack_still_counts_for_a_fitted_model():
+    (X, y), (new, labels) = rows(300), rows(400, seed=1)
+    y[:3] = 2
+    certificate = certify(SVC().fit(X, y), new, labels, method="holdout")
+    assert certificate.bound("recall", 2).low == 0
+    assert certificate.bound("balanced-error").high > 1 / 3
+    with pytest.raises(ValueError, match="one share for each of the 3 classes"):
+        certificate.at_prevalence({0: 0.1})
+
+
+def test_a_prevalence_names_the_class_that_has_the_rest():
+    _, y = rows(200)
+    sentence = certify_predictions(y, y).at_prevalence({1: 0.1}).sentence
+    assert "class 1 is 10% of new rows and class 0 is the rest" in sentence
+
+
+def test_rows_of_no_known_class_count_in_a_prevalence():
+    model = CertifiedClassifier(SVC(), method="holdout").fit(*rows(300))
+    X, y = rows(1000, seed=1)
+    y[X["b"] > 1] = 2
+    assert check(model, X, y).certificate.bound("precision", 1).prevalence == np.mean(y == 1)
+
+
+def test_a_column_of_groups_is_remembered_from_python(tmp_path, capsys):
+    (X, y), (new, labels) = rows(600), rows(600, seed=1)
+    sites = np.char.add("s", (np.arange(600) // 6).astype(str))
+    model = CertifiedClassifier().fit(X.assign(site=sites), y, groups="site")
+    new = new.assign(site=sites, patient=np.arange(600) // 2)
+    with pytest.raises(ValueError, match="The certificate is by 'site'"):
+        check(model, new, labels, groups="patient")
+    save(model, tmp_path / "model")
+    new.assign(y=labels).to_csv(tmp_path / "t", index=False)
+    command = ["check", str(tmp_path / "model"), str(tmp_path / "t"), "--target", "y"]
+    assert main(command) == 0 != main([*command, "--group", "patient"])
+
+
+def test_a_mean_over_groups_does_not_contradict_a_rate_that_holds_by_row():
+    model = CertifiedClassifier(SVC(), method="holdout").fit(*rows(300))
+    X, y = rows(4000, seed=1)
+    is_alone = (model.predict(X) != y) | (np.arange(4000) % 20 == 0)
+    groups = np.where(is_alone, np.arange(4000) + 100, np.arange(4000) // 100)
+    (statement,) = check(model, X, y, groups=groups, allow_copies=True).statements
+    assert statement.fresh.excludes(statement.signed)
+    assert statement.verdict == "undecided"
+
+
+def test_a_report_is_only_of_the_certified_model_and_its_rows_in_order(tmp_path):
+    pytest.importorskip("matplotlib")
+    X, y = rows(400)
+    forest = CertifiedClassifier(RandomForestClassifier(10)).fit(X, y)
+    write_report(tmp_path / "page.html", forest, X, y)
+    assert "at its prevalence of" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    with pytest.raises(ValueError, match="in the same order"):
+        write_report(tmp_path / "page.html", forest, X[::-1], y[::-1])
+    model = CertifiedClassifier(SVC()).fit(X, y)
+    forest.certificate_ = model.certificate_
+    with pytest.raises(ValueError, match="is that of another model"):
+        summary(forest)
+    model.estimator_.fit(X, 1 - y)
+    with pytest.raises(ValueError, match="refitted or changed"):
+        write_report(tmp_path / "page.html", model)
+
+
+def test_no_bound_by_row_is_drawn_for_a_model_that_was_certified_by_group():
+    pytest.importorskip("matplotlib")
+    X, y = rows(400)
+    model = CertifiedClassifier(SVC()).fit(X, y, groups=np.arange(400) // 4)
+    for display in (plot.BoundCurveDisplay, plot.TrainingSizeDisplay):
+        with pytest.raises(ValueError, match="certified by group"):
+            display.from_estimator(model, X, y)
+
+
+def test_where_all_rows_certify_the_outlook_asks_for_no_others():
+    _, y = rows(3000)
+    forecasts = certify_predictions(y, y).outlook()
+    assert [each.n_samples for each in forecasts] == [3000, 6000, 12000, 30000]
+
+
+def test_verify_compares_the_width_that_the_sentence_states():
+    X, _ = rows(200)
+    model = CertifiedRegressor(interval="constant").fit(X, y := X["a"] + X["b"] ** 2)
+    goal = dataclasses.replace(model.certificate_.goal, half_width=model.half_width_ / 2)
+    model.certificate_ = dataclasses.replace(model.certificate_, goal=goal)
+    with pytest.raises(ValueError, match="does not have the certificate's half_width"):
+        verify(model, X, y)
 
 
 def test_byte_strings_match_their_texts_or_are_refused(tmp_path):

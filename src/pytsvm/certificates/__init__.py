@@ -3,6 +3,7 @@
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._candidates import AutoGrid, auto_candidates
 from pytsvm.certificates._certificate import Certificate, Forecast, best_of
+from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._certify import certify
 from pytsvm.certificates._check import Check, Statement, check
 from pytsvm.certificates._classifier import CertifiedClassifier

@@ -36,6 +36,7 @@ OWN_WEIGHTS = "A row's weight depends on that row alone."
 NO_COPIES = "Rows that repeat are separate observations that happen to agree, and are no copies."
 ROW_BY_ROW = "The prediction for a row depends on that row alone, not on others in its batch."
 FROZEN = "The frozen parts of the model were not fitted on any of the given rows."
+SEEN_CLASSES = "A balanced error is a mean over the classes that are listed, and over no other."
 TWO_CLASSES = "The source has no class other than the two that were seen."
 ONLY_SHARES_CHANGE = (
     "At the stated prevalence only the shares of the classes differ. The rows of each class come "

@@ -308,7 +308,8 @@ class Certificate:
                 break
             larger = self._with(evidence=evidence, goal=self.goal.grown(factor))
             n_samples, m = self.n_samples * factor, evidence.n_certifying
-            if factor > 1 and not self.goal.name and evidence.n_groups is None:
+            is_split = self.n_certifying < self.n_samples
+            if factor > 1 and is_split and not self.goal.name and evidence.n_groups is None:
                 n_samples = max(n_samples, rows_for_certifying(m))
             forecasts.append(Forecast(n_samples, m, larger.claimed, larger.is_useful))
         return forecasts
@@ -479,7 +480,8 @@ def _bounds(
     bounds = evidence.bounds(goal)
     if prevalence is not None:
         return prevalence.restated(bounds, goal, evidence.delta)
-    shares = {repr(goal.label_at(at)): share for at, share in enumerate(record.class_shares)}
+    n_rows = max(sum(record.source_sizes), evidence.n_certifying)  # some may be of no known class
+    shares = {repr(goal.label_at(at)): size / n_rows for at, size in enumerate(record.source_sizes)}
     return [
         dataclasses.replace(bound, prevalence=shares[repr(bound.label)])
         if bound.name == PRECISION.name and bound.subgroup is None

@@ -130,6 +130,8 @@ def certify(
     chosen = choose_method(method, methods, goal, sample, fitted)
     _check_model(fitted, chosen, goal)
     _check_labels(fitted, goal, chosen, is_detector)
+    if isinstance(chosen, HoldOut) and goal.has_classes:
+        goal = Goal(_with_known_classes(goal.classes, fitted))
     if not isinstance(chosen, HoldOut):
         sample = dataclasses.replace(sample, X=in_memory(sample.X))
     certified = certify_fitted(chosen, options, fitted, sample, goal)
@@ -140,6 +142,13 @@ def certify(
     ):
         raise ValueError(f"This {model_name(fitted)} must predict -1 for an outlier, and else 1.")
     return certified.certificate
+
+
+def _with_known_classes(seen: np.ndarray, fitted: BaseEstimator) -> np.ndarray:
+    """A class that these rows happen to lack still counts in the balanced error."""
+    known = np.asarray(getattr(fitted, "classes_", ())).tolist()
+    absent = [label for label in known if label not in seen.tolist()]
+    return np.unique(np.concatenate([seen, absent])) if absent else seen
 
 
 def _check_model(fitted: BaseEstimator, method: Method, goal: Goal) -> None:

@@ -45,6 +45,8 @@ def bound_against_u(
         evidence, n_certified = fitted.certificate_.evidence, fitted.certificate_.n_samples
         if len(y) != n_certified:
             raise ValueError(f"The model was certified on {n_certified} rows, not {len(y)}.")
+        if evidence.n_groups is not None:
+            raise ValueError("The PAC-Bayes bounds do not apply to a model certified by group.")
         model = fitted.estimator_
         if isinstance(final_step(model), ThresholdClassifier):
             raise ValueError("The PAC-Bayes bounds do not apply to a model with a moved threshold.")

@@ -25,7 +25,7 @@ from pytsvm.certificates._sample import Sample, order_error
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.certificates.goals import Goal, Interval
-from pytsvm.certificates.methods import CertifiedFit, HoldOut, Method, PickToLearn
+from pytsvm.certificates.methods import METHODS, CertifiedFit, HoldOut, Method, PickToLearn
 
 
 class Certified(NamedTuple):
@@ -85,6 +85,7 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         model=model_name(fit.model),
         formula=f"{fit.evidence.formula(goal)}; m = n_certifying; d = delta/(n_choices*n_compared)",
         n_given_groups=None if given.groups is None else given.n_units,
+        group=plan.sample.group_column,
         left_out=plan.sample.left_out,
         data_digest=plan.sample.digest(goal.has_classes),
         provisos=[*_provisos(plan, fit), *guards.scope_provisos(plan.sample, goal.has_classes)],
@@ -224,6 +225,8 @@ def _assumptions_of(plan: Plan, fit: CertifiedFit, record: Record) -> list[str]:
         _assumptions.NO_COPIES: plan.options.allow_copies,
         _assumptions.CHOSEN_BEFORE: True,
         _assumptions.GOAL_BEFORE: bool(goal.name) and goal.has_classes,
+        _assumptions.SEEN_CLASSES: goal.has_classes
+        and RECALL.name in METHODS[fit.evidence.method].risks,
         _assumptions.COVERAGE_BEFORE: has_coverage,
         _assumptions.NOT_PREPARED: True,
         over: True,

@@ -45,6 +45,13 @@ class CertifiedFunction(StatefulEstimator):
         """Refuse a model that is not the one that its certificate is about, where that shows."""
         if self._certified_digest is not None:
             self._lower()
+        self._check_certificate()
+
+    def _check_certificate(self: Any) -> None:
+        if self.certificate_.record.model_digest != self._stated_digest:
+            raise Refusal(
+                f"The certificate of this {type(self).__name__} is that of another model."
+            )
 
     def _lower(self: Any) -> Predictor:
         function, name = self._function(), type(self).__name__
@@ -54,8 +61,7 @@ class CertifiedFunction(StatefulEstimator):
                 f"A part of this {name} was refitted or changed after it was certified, so the "
                 "certificate is not about what it predicts now. Call its own fit again."
             )
-        if certificate.record.model_digest != self._stated_digest:
-            raise Refusal(f"The certificate of this {name} is that of another model.")
+        self._check_certificate()
         notes = replace(
             function.notes,
             certificate=certificate.to_dict(),

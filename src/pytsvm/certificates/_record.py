@@ -50,10 +50,9 @@ class Record:
     compared_index: int | None = None  # its place among the certificates that it is the best of
 
     @property
-    def class_shares(self) -> list[float]:
-        """As observed in `source_rows`."""
-        sizes = self.latest_class_sizes or self.class_sizes
-        return [size / max(sum(sizes), 1) for size in sizes]
+    def source_sizes(self) -> Sequence[int]:
+        """The sizes of the classes among `source_rows`."""
+        return self.latest_class_sizes or self.class_sizes
 
     @property
     def source_rows(self) -> str:

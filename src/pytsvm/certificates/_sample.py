@@ -132,6 +132,13 @@ class Sample:
         return self.group_names is not None
 
     @property
+    def group_column(self) -> str | None:
+        """The column of X that the groups are, if any has several rows."""
+        name = getattr(self.group_names, "name", None)
+        is_column = name in (*column_names(self.X), *self.left_out)
+        return name if is_column and self.groups is not None else None
+
+    @property
     def n_given(self) -> int:
         return len(self.y) if self.whole is None else self.whole.n_rows
 

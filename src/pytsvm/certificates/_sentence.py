@@ -79,6 +79,8 @@ def _provisos(certificate: "Certificate") -> list[str]:
             f"within each class new rows and {given} are independent draws from one source",
             f"{' and '.join(shares)} of new rows",
         ]
+        for at in set(range(len(goal.classes))).difference(prevalence.named):
+            provisos[-1] += f" and class {goal.label_at(at)!r} is the rest"
     if record.seed is None:
         provisos.append(evidence.fitted_proviso)
     if record.sorted and record.seed_origin == "given":

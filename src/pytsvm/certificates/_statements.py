@@ -1,5 +1,6 @@
 """Judges each statement of a signed certificate by the limits that new rows prove."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,7 +30,9 @@ class Statement(NamedTuple):
     @property
     def verdict(self) -> str:
         """One of "confirmed", "undecided" and "contradicted"."""
-        if self.fresh.excludes(self.signed):
+        by_row = dataclasses.replace(self.fresh, observed=self.fresh.pooled)
+        is_fine_by_row = by_row.observed is not None and not self.signed.is_broken_by(by_row)
+        if self.fresh.excludes(self.signed) and not (self.obstacle and is_fine_by_row):
             return CONTRADICTED
         is_proved = self.obstacle is None and self.fresh.is_as_good_as(self.signed)
         return CONFIRMED if is_proved else UNDECIDED

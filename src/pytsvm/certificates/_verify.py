@@ -25,7 +25,7 @@ from pytsvm.certificates._rows import (
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._split import Split, settle_seed
 from pytsvm.certificates._terms import plain
-from pytsvm.certificates.goals import FalseAlarms
+from pytsvm.certificates.goals import FalseAlarms, Interval
 from pytsvm.certificates.methods import METHODS, REGRESSION_METHODS
 
 _NEVER_SHOWN = (
@@ -127,6 +127,8 @@ def verify(
     if recount.trusted:
         not_shown.append(recount.trusted)
 
+    if isinstance(goal, Interval) and not _agrees(goal.half_width, vars(model)["half_width_"]):
+        raise ValueError("The model's interval does not have the certificate's half_width.")
     _check_bounds(certificate)
     confirmed.append("the counts give the bounds")
     return Verification(tuple(confirmed), (*not_shown, *_NEVER_SHOWN))

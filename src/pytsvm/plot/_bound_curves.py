@@ -140,6 +140,12 @@ def certify_sizes(
 ) -> tuple[list[Certificate], list[float]]:
     """A certificate and a test error for each of some nested random subsets."""
     check_certified(estimator)
+    signed = getattr(estimator, "certificate_", None)
+    if signed is not None and (signed.evidence.n_groups or signed.record.time):
+        raise ValueError(
+            "This model was certified by group or by time, and random subsets of its rows would "
+            "give other bounds. Its certificate's outlook() estimates what more rows would prove."
+        )
     X, y = check_labelled(X, y)
     order = np.random.RandomState(0).permutation(len(y))
 

@@ -22,7 +22,10 @@ CHOSEN_POINT: dict[str, Any] = {
 def draw_curves(axes: Any, unseen: Unseen) -> str:
     """Draw the ROC curve on the left, and the precision-recall curve on the right."""
     model, X, y = unseen
-    scores, predicted = model.decision_function(X), model.predict(X)
+    scorer = getattr(model, "decision_function", None) or getattr(model, "predict_proba", None)
+    if scorer is None:
+        raise ValueError("The model gives no scores.")
+    scores, predicted = scorer(X), model.predict(X)
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
     if scores.shape[1] != len(model.classes_) or _scores_pairs(model):

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from pytsvm._support import Rows, count_rows
-from pytsvm.certificates import Certificate, HoldOut, take
+from pytsvm.certificates import Certificate, CertifiedEstimator, HoldOut, take
 
 
 class Unseen(NamedTuple):
@@ -47,6 +47,8 @@ class Subject(NamedTuple):
                 "A fitted certified model, a Certificate or a Check is needed, not a "
                 f"{type(given).__name__}."
             )
+        if isinstance(model, CertifiedEstimator):
+            model._check_unchanged()
         targets = None if y is None else np.ravel(y)
         for rows in (X, targets):
             if rows is not None and count_rows(rows) != certificate.n_samples:
@@ -63,7 +65,26 @@ class Subject(NamedTuple):
         if self.certificate.method != HoldOut.name:
             return None
         rows = self.model.certifying_indices_
-        return Unseen(self.model, take(self.X, rows), self.y[rows])
+        unseen = Unseen(self.model, take(self.X, rows), self.y[rows])
+        if self.certificate.goal.name != "novelty":
+            _check_order(unseen)
+        return unseen
+
+
+def _check_order(unseen: Unseen) -> None:
+    """In another order, rows that the model has learnt from would be shown as unseen."""
+    model, X, y = unseen
+    certificate, predicted = model.certificate_, np.ravel(model.predict(X))
+    if is_regression(certificate):
+        found, stated = np.mean(abs(y - predicted)), certificate.goal.mean_absolute_error
+    else:
+        found, stated = np.sum(y != predicted), certificate.evidence.n_errors
+    slack = 0 if is_regression(certificate) else 1  # for a score right on the threshold
+    if stated is not None and abs(found - stated) > slack + 1e-3 * stated:
+        raise ValueError(
+            "X and y must be the rows that were certified, in the same order, and these do not "
+            "give the certificate's errors."
+        )
 
 
 def is_regression(certificate: Certificate) -> bool:

@@ -110,7 +110,7 @@ class MeanCost(_Weighted):
         return dataclasses.replace(bound, **scaled)
 
     def baseline(self, record: Record, claimed: Sequence[Bound]) -> str | None:
-        totals = np.array(self.costs) * record.class_shares
+        totals = np.array(self.costs) * record.source_sizes / sum(record.source_sizes)
         least, label = totals.sum() - totals.max(), self.label_at(totals.argmax())
         if claimed[0].high < least:
             return None

@@ -306,7 +306,7 @@ class MinPrecision(OfOneClass):
         return self._from_best_start(prior, self._sign * steps, n_certifying, delta)
 
     def baseline(self, record: Record, claimed: Sequence[Bound]) -> str | None:
-        share, rows = record.class_shares[self.at], record.source_rows
+        share, rows = record.source_sizes[self.at] / sum(record.source_sizes), record.source_rows
         if claimed[0].low > share:
             return None
         return f"always predicting {self.label!r}, which is right on {share:.1%} of {rows}"

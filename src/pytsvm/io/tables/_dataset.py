@@ -262,6 +262,8 @@ class Schema:
         """Return the schema of a saved model, as :func:`pytsvm.load_predictor` gives it."""
         classes = predictor.classes
         source = dict(predictor.source or {}) | {"numeric_target": classes is None}
+        if group := (predictor.certificate or {}).get("details", {}).get("group"):
+            source["group"] = source.get("group") or group
         further: Literal["refuse", "ignore", "keep"] = "refuse"
         if predictor.takes_wider_rows:
             # A model of LIBSVM's own counts further columns, and one of ours ignores them.
