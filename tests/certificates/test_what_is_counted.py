@@ -86,7 +86,7 @@ def test_durations_are_divided_at_durations(kind):
 
 def test_edges_in_another_unit_are_refused():
     shares = pd.Series(np.random.default_rng(1).uniform(0.05, 0.9, 600))
-    for values, edges in [(shares, [20, 60]), (100 * shares, [0.2, 0.6])]:
+    for values, edges in [(shares, [20, 60]), (shares, [0, 2, 20]), (100 * shares, [0.2, 0.6])]:
         with pytest.raises(ValueError, match="seem to be in another unit"):
             sizes_of_bands((values, edges))
     assert sizes_of_bands((100 * shares, [95])) == {"under 95": 600, "95 or more": 0}
@@ -104,6 +104,28 @@ def test_the_command_takes_edges_as_the_file_writes_its_cells(tmp_path, capsys):
     sizes = {b["subgroup"][1]: b["n"] for b in bounds if b["subgroup"] and b["name"] == "error"}
     assert (sizes["under 0.29"], sizes["under 8:00:00"]) == (sum(rate < 29), sum(hour < 8))
     assert main([*command, "--by", "rate=29"]) != 0 != main([*command, "--by", "arrive=8"])
+
+
+def test_check_knows_the_unit_of_a_column_that_the_model_does_not_read(tmp_path, capsys):
+    save(CertifiedClassifier(SVC()).fit(*rows(300)), tmp_path / "model")
+    X, y = rows(600, seed=1)
+    minutes = np.random.default_rng(2).integers(60, size=600)
+    X.assign(wait=[f"0:{each:02}:00" for each in minutes], y=y).to_csv(tmp_path / "t", index=False)
+    command = ["check", str(tmp_path / "model"), str(tmp_path / "t"), "--target", "y", "--json"]
+    bounds = json.loads(printed(capsys, *command, "--by", "wait=0:20"))["certificate"]["bounds"]
+    first = next(bound for bound in bounds if bound["subgroup"])
+    assert (first["subgroup"], first["n"]) == (["wait", "under 0:20:00"], sum(minutes < 20))
+    assert main([*command, "--by", "wait=0,20"]) != 0
+
+
+def test_subgroups_of_a_cost_are_refused_at_another_prevalence(capsys):
+    options = ["--cost", "malignant=5", "--prevalence", "malignant=0.1", "--by", "mean radius"]
+    assert main(["certify", *options]) != 0
+    assert "cannot go with both --cost and --prevalence" in capsys.readouterr().err
+    model = CertifiedClassifier(SVC(), cost={1: 5}).fit(*rows(300))
+    model.certificate_ = model.certificate_.at_prevalence({1: 0.1})
+    with pytest.raises(ValueError, match="no rate to limit at the signed prevalence"):
+        check(model, *rows(300, seed=1), by="b")
 
 
 def test_the_sentence_names_the_unit_of_a_target_that_was_converted(tmp_path, capsys):
@@ -210,9 +232,11 @@ def test_a_precision_is_not_confirmed_where_its_class_is_commoner():
 
     model = CertifiedClassifier(SVC(), min_precision={1: 0.6}).fit(*rare(2000, 0))
     assert check(model, *rare(9000, 1)).statements[0].verdict == "confirmed"
-    result = check(model, *rows(4000, seed=1))
+    X, y = rows(4000, seed=1)
+    result = check(model, X + np.array([0.8, 0]), y)
+    assert result.statements[0].fresh.is_as_good_as(result.statements[0].signed)
     assert result.statements[0].verdict == "undecided"
-    assert f"at a prevalence of {100 * rows(4000, seed=1)[1].mean():.3g}%" in summary(result)
+    assert f"at a prevalence of {100 * y.mean():.3g}%" in summary(result)
 
 
 def test_at_a_signed_prevalence_unknown_labels_are_refused():

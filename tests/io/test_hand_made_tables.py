@@ -9,7 +9,7 @@ import pytest
 
 from pytsvm import AutoSVR, read_data, save
 from pytsvm.cli import main
-from pytsvm.io import Schema, load_predictor
+from pytsvm.io import ReadOptions, Schema, load_predictor, read_training_rows
 
 
 @pytest.fixture
@@ -67,6 +67,8 @@ def test_the_centre_of_an_experiment_is_no_summary(write):
     table = pd.DataFrame(corners, columns=list("abcde")).assign(label=[*"pq" * 16, "p"])
     X, _ = read_data(write(table.to_csv(index=False)), keep=list("abcde"))
     assert len(X) == 33
+    path = write(table.drop(columns="label").to_csv(index=False))
+    assert len(read_training_rows(path, ReadOptions(has_target=False)).X) == 33
 
 
 @pytest.mark.parametrize("mark", ['"', "〃", '-"-', "Ditto", "same as above"])
@@ -112,6 +114,14 @@ def test_years_of_two_digits_that_land_far_ahead_are_refused(write, years):
         read_data(table(""))
     assert read_data(table(""), keep=["built"])[0]["built"][0].year == 2000 + years[0]
     assert read_data(table(20))[0]["built"][0].year == 2000 + years[0]
+
+
+def test_such_years_are_refused_in_new_rows_too(write, flats, tmp_path, capsys):
+    built = pd.DataFrame({"built": pd.date_range("1945-03-17", periods=60, freq="YS")})
+    save(AutoSVR().fit(built, flats["price"]), tmp_path / "model")
+    command = ["predict", str(tmp_path / "model"), str(write("built\n17-Mar-65\n17-Mar-80\n"))]
+    assert main(command) != 0 == main([*command, "--keep", "built"])
+    assert "in the future, such as 2065-03-17" in capsys.readouterr().err
 
 
 def test_a_year_of_two_digits_may_lie_a_little_ahead(write):

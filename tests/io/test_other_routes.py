@@ -74,3 +74,9 @@ def test_a_certified_detector_answers_for_a_dask_frame():
         lazy, expected = method(dd.from_pandas(X, npartitions=3)), method(X)
         assert lazy.dtype == expected.dtype
         np.testing.assert_allclose(lazy.compute(), expected)
+
+
+def test_new_versions_are_just_new_categories():
+    encoder = TableEncoder().fit(pd.DataFrame({"version": ["1.2", "1.3", "beta"] * 10}))
+    encoded = encoder.transform(pd.DataFrame({"version": ["1.3", "1.3.1", "1.3.2"] * 10}))
+    assert encoded[:3].tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 0]]

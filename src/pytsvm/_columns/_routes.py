@@ -31,7 +31,7 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _BYTES = re.compile(r"""b(?:'(.*)'|"(.*)")""")  # as `str` writes them
 _TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2})?")
-_AMOUNT = re.compile(r"[$€£¥₹]?[+-]?[0-9][0-9.,]*[%$€£¥₹]?")
+_AMOUNT = re.compile(r"(?=.*[,%$€£¥₹])[$€£¥₹]?[+-]?[0-9][0-9.,]*[%$€£¥₹]?")
 _MIDNIGHT = "00:00:00"
 _CONVERSIONS = {
     "%": ("percentages, with 12% as 0.12", "Divide it by 100"),
@@ -117,8 +117,9 @@ def _type_of(key: str) -> str:
         return "number"
     if _DAY.match(key):
         return "date"
-    patterns = {"byte string": _BYTES, "time": _TIME, "amount": _AMOUNT}
-    return next((name for name, pattern in patterns.items() if pattern.fullmatch(key)), "word")
+    if _AMOUNT.fullmatch(key):
+        return "amount"
+    return "byte string" if _BYTES.fullmatch(key) else "word"
 
 
 def learnt_types(texts: Iterable[str], categories: Sequence[str]) -> list[str]:

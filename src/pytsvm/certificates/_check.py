@@ -189,6 +189,8 @@ def check(
     fresh = fresh.annotated(target=signed.record.target, group=signed.record.group)
     if signed.prevalence is not None:
         fresh = fresh._at(signed.prevalence)
+        if by is not None and not fresh.subgroups:
+            raise Refusal(Option("by"), " has no rate to limit at the signed prevalence.")
     statements = statements_of(signed, fresh, sample.groups)
     verdict = verdict_of(statements)
     if verdict != CONTRADICTED:  # a model that has broken down must get its verdict

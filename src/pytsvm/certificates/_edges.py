@@ -43,15 +43,17 @@ def _numbers(edges: Any, column: Column) -> Floats:
     if not column.is_duration and len(numbers) and len(values) and _are_far(numbers, values):
         raise ValueError(
             f"as it was read, it runs from {values.min():g} to {values.max():g}, so they "
-            "seem to be in another unit"
+            "divide nothing, and seem to be in another unit"
         )
     return numbers
 
 
 def _are_far(edges: Floats, values: Floats) -> bool:
-    """Return whether all edges are, as 20 and 60 are for a column that holds 12% as 0.12."""
-    are_above = abs(edges).min() / _FAR > abs(values).max() > 0
-    return bool(are_above or 0 < abs(edges).max() < values.min() / _FAR)
+    """Return whether they divide nothing, as 0, 20 and 60 do a column that holds 12% as 0.12."""
+    if np.any((values.min() < edges) & (edges <= values.max())):
+        return False
+    largest = abs(edges).max()
+    return bool(largest / _FAR > abs(values).max() > 0 or 0 < largest < values.min() / _FAR)
 
 
 def _day(edge: Any, column: Column) -> float:

@@ -1,7 +1,6 @@
 """Judges each statement of a signed certificate by the limits that new rows prove."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._risks import BALANCED_ERROR, RISKS
 
 CONFIRMED, UNDECIDED, CONTRADICTED = "confirmed", "undecided", "contradicted"
-_CLEAR = 3  # standard errors
 _OTHER_UNIT = (
     "The signed rates count each row once, and the new ones each group, however many of its rows "
     "bear on them. That confirms nothing. For a source like this, certify by group."
@@ -44,7 +42,7 @@ def statements_of(
     statements = []
     for bound in signed.claimed:
         own = fresh.bound(bound.name, bound.label)
-        obstacle = _other_prevalence(bound, own, min(signed.n_certifying, fresh.n_certifying))
+        obstacle = _other_prevalence(bound, own)
         if signed.evidence.n_groups is None and not _is_rate_of_rows(bound, groups):
             obstacle = _OTHER_UNIT
         statements.append(Statement(bound, own, obstacle))
@@ -62,11 +60,15 @@ def _is_rate_of_rows(bound: Bound, groups: Indices | None) -> bool:
     return groups is None or (counts_all and not np.ptp(np.bincount(groups)))
 
 
-def _other_prevalence(signed: Bound, fresh: Bound, n_rows: int) -> str | None:
+def _other_prevalence(signed: Bound, fresh: Bound) -> str | None:
+    """The odds of a precision are in proportion to those of its class."""
     old, new = signed.prevalence, fresh.prevalence
-    if old is None or new is None or new - old <= _CLEAR * math.sqrt(2 * new * (1 - new) / n_rows):
+    if old is None or new is None or not fresh.is_as_good_as(signed):
+        return None
+    right, wrong = fresh.low * old * (1 - new), (1 - fresh.low) * (1 - old) * new
+    if right >= signed.low * (right + wrong):
         return None
     return (
         f"Class {signed.label!r} is {new:.1%} of these rows and was {old:.1%} of the signed ones. "
-        "Its precision rises with that share, so it cannot be confirmed here."
+        "At that former share, its precision would not be confirmed."
     )

@@ -60,4 +60,9 @@ def _prevalence(args: argparse.Namespace, data: Dataset) -> dict[object, float] 
             f"--prevalence cannot go with {flag}, which is proved at the file's own prevalence "
             "alone. With --min-recall or --cost, the sentence gives the precision and the error."
         )
+    if args.by and any(isinstance(cost, tuple) for cost in args.cost or ()):
+        raise ValueError(
+            "--by limits a mean cost at the file's own prevalence alone, so it cannot go with both "
+            "--cost and --prevalence. Leave out one of the three."
+        )
     return by_class(args.prevalence, "--prevalence", data)

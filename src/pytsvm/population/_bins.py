@@ -55,8 +55,14 @@ def read_column(series: Any, position: int = 0) -> Column:
     if kind == "date":
         return Column(name, position, kind, column_numbers(series, kind), zone=time_zone(series))
     if kind == "number":
-        storage = {"is_duration": holds_durations(series), "is_half": series.dtype == np.float16}
-        return Column(name, position, kind, column_numbers(series, kind), (), **storage)
+        return Column(
+            name,
+            position,
+            kind,
+            column_numbers(series, kind),
+            is_duration=holds_durations(series),
+            is_half=series.dtype.name in ("float16", "halffloat[pyarrow]"),
+        )
     codes, texts, _ = column_texts(series)
     return Column(name, position, kind, np.where(codes < 0, np.nan, codes), texts[:-1])
 

@@ -15,6 +15,7 @@ from pytsvm.io.tables._table import Column, Notation, NumericRows, Table
 from pytsvm.io.tables.apply._totals import Totals
 from pytsvm.io.tables.apply._values import apply_notations, as_frame, check_percentages
 from pytsvm.io.tables.formats._recognise import check_options, parsing
+from pytsvm.io.tables.settle._doubts import check_centuries
 from pytsvm.io.tables.settle._independence import Identifiers, note_dates
 from pytsvm.io.tables.settle._labels import mark_gaps_among_labels, read_groups
 from pytsvm.io.tables.settle._matching import Matching, settle_matching
@@ -182,11 +183,12 @@ class NewRowsReader:
                 if schema.kind(j) == "number" and not is_settled:
                     check_percentages(columns[place])
         values = self._values(kinds, table, kept)
+        meant = {*reading.source.get("kept", ()), *(column.name for column in kept)}
+        check_centuries({column: values[column] for column in used if column.name not in meant})
         X = as_frame(values, n_rows)
         for j, name, place in matching.features:
             if j in schema.durations and _holds_days(columns[place], table):
                 X[name] = days_as_durations(X[name])
-                reading.notes.converted[name] = CLOCK
         are_numbers = schema.count("number") == schema.n_features and not schema.durations
         if not schema.names and are_numbers:
             X = np.ascontiguousarray(X)

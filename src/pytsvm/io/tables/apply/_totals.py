@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-from pytsvm._columns import on_lines, quoted
+from pytsvm._columns import ENOUGH_VALUES, on_lines, quoted
 from pytsvm._support import Indices
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Table, TextColumn
@@ -61,7 +61,8 @@ def leave_out_summary(table: Table, reading: Reading) -> Table:
         rows: Indices = np.arange(start, n_rows)
         for column in table.columns:
             rows = _rows_of_means(column, start, rows) if len(rows) and column.n_filled else rows
-        if len(rows) and any(c.values[rows[0]] not in c.values[:start] for c in numeric):
+        # The centre of a designed experiment is a mean too, but of a few levels.
+        if len(rows) and any(len(np.unique(c.values[:start])) >= ENOUGH_VALUES for c in numeric):
             lines = on_lines(table.columns[0].lines[start:].tolist())
             reading.remark(f"Left out {lines}, a summary with the means of the columns")
             return dataclasses.replace(table, columns=[c.take(slice(start)) for c in table.columns])

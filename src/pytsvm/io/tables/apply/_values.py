@@ -25,7 +25,7 @@ from pytsvm._columns import (
 )
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Mask, Notation, NumberColumn, Table, TextColumn
-from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, ASK_FOR_YEAR, shown_forms
+from pytsvm.io.tables.settle._notation import ASK_FOR_MARK, ASK_FOR_YEAR, shown_forms, usual_unit
 
 _OTHER_MARK = {".": ",", ",": ".", None: ","}
 _DITTO = re.compile(r"""(-+ ?)?(["“”„〃]|,,)( ?-+)?|ditto|do\.|dto\.|idem|(same )?as above""")
@@ -69,6 +69,8 @@ def apply_notations(
                 values[column] = parsed.values
             else:
                 values[column] = _numbers(parsed.text, form, commas)
+        if unit is None and kind == "number":
+            unit = usual_unit(column, table)
         if unit in ("%", CLOCK) or (values[column].dtype.kind == "M" and column.has_zone):
             reading.notes.converted[column.name] = unit or "UTC"
     return values

@@ -129,7 +129,7 @@ def settle_notations(
                 _check_thousands(column, form, table)
                 # Semicolons are what spreadsheets use where the decimal mark is a comma.
                 form = _unshown_mark(column, form, not others and table.separator != ";")
-        unit = _usual_unit(column, table) if kind == "number" else None
+        unit = usual_unit(column, table) if kind == "number" else None
         notations[column] = Notation(kind, form, unit)
     return notations
 
@@ -143,7 +143,7 @@ def _check_mixed_marks(column: TextColumn, mark: str) -> None:
         column.refuse(thousands, ASK_FOR_MARK[0], "Write all numbers alike")
 
 
-def _usual_unit(column: Column, table: Table) -> str:
+def usual_unit(column: Column, table: Table) -> str:
     if isinstance(column, TextColumn) and column.numbers.any():
         units, counts = np.unique(column.units[column.numbers], return_counts=True)
         return units[counts.argmax()]
