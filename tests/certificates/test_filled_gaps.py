@@ -105,3 +105,63 @@ def test_exports_that_overlap_are_refused(has_classes):
     with pytest.raises(Refusal, match="40 consecutive rows repeat an earlier row"):
         certify(X, y)
     assert certify(X, y, allow_copies=True).n_samples == N + 40
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], ["well", "sick"]])
+@pytest.mark.parametrize("smoothing", [0, 10])
+def test_a_rate_that_leaves_each_row_out_is_refused_whichever_class_it_counts(labels, smoothing):
+    X, y, _, _ = table()
+    region = np.random.default_rng(1).integers(4, size=N)
+    others = [y.groupby(region).transform("sum") - y, y.groupby(region).transform("size") - 1]
+    X = X.assign(region=region, rate=(others[0] + smoothing * y.mean()) / (others[1] + smoothing))
+    with pytest.raises(Refusal, match="'rate' follows the mean target"):
+        classify(X, np.array(labels)[y])
+
+
+def test_a_scale_with_a_floor_and_a_ceiling_is_no_filled_column():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame({"x": rng.normal(size=3000), "score": rng.normal(10, 9, 3000)})
+        y = X["x"] + rng.normal(size=3000) > 0
+        assert classify(X.assign(score=X["score"].round().clip(0, 20)), y).n_samples == 3000
+
+
+def test_gaps_that_were_filled_by_the_band_of_a_target_are_refused():
+    X, _, score, gaps = table()
+    known = X["x0"].mask(gaps)
+    for bands, is_honest in [(pd.qcut(score, 5, labels=False), False), (X["x1"] > 0, True)]:
+        filled = X.assign(x0=known.fillna(known.groupby(bands).transform("median")))
+        if is_honest:
+            assert regress(filled, score).n_samples == N
+        else:
+            with pytest.raises(Refusal, match="'x0' has one common value for each band"):
+                regress(filled, score)
+
+
+def test_gaps_that_were_filled_from_the_last_row_of_their_class_are_refused():
+    X, y, _, _ = table()
+    known = X["x0"].round(1).mask(np.random.default_rng(1).random(N) < 0.4)
+    with pytest.raises(Refusal, match="'x0' often repeats the row above"):
+        classify(X.assign(x0=known.groupby(y).ffill().fillna(0)), y)
+    assert classify(X.assign(x0=known.ffill().fillna(0)), y).n_samples == N
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_gaps_that_were_interpolated_in_the_order_of_the_target_are_refused(has_classes):
+    X, y, score, gaps = table()
+    fit, target = (classify, y) if has_classes else (regress, score)
+    order = np.argsort(target, kind="stable")
+    X, target = X.iloc[order].reset_index(drop=True), target.to_numpy()[order]
+    assert fit(X, target).n_samples == N
+    with pytest.raises(Refusal, match=r"'x0' often repeats .* halfway between"):
+        fit(X.assign(x0=X["x0"].mask(gaps).interpolate().bfill()), target)
+
+
+def test_a_column_that_was_clipped_in_each_class_is_refused():
+    def clipped(values):
+        return values.clip(*values.quantile([0.1, 0.9]))
+
+    X, y, _, _ = table()
+    with pytest.raises(Refusal, match="'x0' was cut off at other limits in each class"):
+        classify(X.assign(x0=X["x0"].groupby(y).transform(clipped)), y)
+    assert classify(X.assign(x0=clipped(X["x0"])), y).n_samples == N

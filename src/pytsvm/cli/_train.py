@@ -94,7 +94,7 @@ def _fit(model: BaseEstimator, data: Dataset, **beside: Any) -> BaseEstimator:
 
 
 def _error_text(error: float, data: Dataset, options: _models.ModelOptions) -> str:
-    by = "" if data.groups is None else f", by {quoted(data.source['group'])}"
+    by = "" if data.groups is None else f", with folds by {quoted(data.source['group'])}"
     if _reading.has_numeric_target(data):
         return f"mean absolute error{by}: {error:.4g}"
     weights = options.settings.get("class_weight")

@@ -91,7 +91,8 @@ def draw_abstention(ax: Any, unseen: Unseen) -> str:
     ax.plot(n_accepted / len(y), np.cumsum(is_wrong[from_surest]) / n_accepted)
     point = accepted.mean(), is_wrong[accepted].mean()
     ax.plot(*point, color="C0", linestyle="", label="Chosen point", **CHOSEN_POINT)
-    ax.axhline(model.certificate_.goal.required, label="Required", **GUESSING)
+    if model.certificate_.evidence.n_groups is None:  # or else it is required of another mean
+        ax.axhline(model.certificate_.goal.required, label="Required", **GUESSING)
     ax.legend(loc="upper left", frameon=False)
     _finish(ax, "Share of the rows that are accepted", "Error among them")
     ax.set_ylim(0, 1.3 * ax.dataLim.ymax)

@@ -1,4 +1,4 @@
-"""Finds gaps that were filled from the given targets, in a regressor's target or in a column."""
+"""Finds values that were set by the given targets, in a regressor's target or in a column."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from pytsvm._columns import ENOUGH_VALUES, are_whole, distinct_codes
 from pytsvm._support import Floats
 from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates.guards._carried import is_interpolated
 from pytsvm.exceptions import Option, Refusal
 
 _MOST_COLUMNS, _MOST_ROWS = 50, 10_000
@@ -18,9 +19,13 @@ _IS_FILLED = (
     "has gaps that were filled with the mean or the median of each row's class, which is not "
     "known for a new row. Give it with its gaps."
 )
-_IS_CARRIED_DOWN = (
-    "often repeats the row above, in rows that are sorted by class, as if its gaps had been filled "
-    "from other rows of their class. Give it with its gaps."
+_IS_FILLED_BY_BAND = (
+    "has one common value for each band of the target, as if its gaps had been filled from that "
+    "band, which is not known for a new row. Give it with its gaps."
+)
+_IS_CLIPPED = (
+    "was cut off at other limits in each class, which is not known for a new row. Give it as it "
+    "was measured."
 )
 _IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
 
@@ -28,7 +33,7 @@ _IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", T
 def refuse_filled_target(sample: Sample) -> None:
     if _has_filled_target(sample):
         raise _refusal("the target's mean or median as their target, or that of their category")
-    if _is_interpolated(sample.y[:_MOST_ROWS].astype(np.float64)):
+    if is_interpolated(sample.y[:_MOST_ROWS].astype(np.float64)):
         raise _refusal("a target just halfway between those above and below")
 
 
@@ -52,7 +57,7 @@ def _refusal(sign: str) -> Refusal:
 
 
 def filled_by_class(
-    columns: Mapping[ColumnKey, np.ndarray], y: Floats, are_rows_single: bool
+    columns: Mapping[ColumnKey, np.ndarray], y: Floats
 ) -> Iterator[tuple[Any, ...]]:
     """Yield each such column, with the words of its refusal. `y` numbers the classes from 0."""
     numbers = {key: values for key, values in columns.items() if values.dtype.kind == "f"}
@@ -66,10 +71,47 @@ def filled_by_class(
         )
         if has_spikes or any(_has_own_mean(values, own) for own in classes):
             yield key, _IS_FILLED, *_IF_MEASURED
-    if are_rows_single and np.count_nonzero(np.diff(y)) == y.max():
-        for key, values in numbers.items():
-            if _is_carried_down(values[:_MOST_ROWS]):
-                yield key, _IS_CARRIED_DOWN, *_IF_MEASURED
+        elif all(_is_clipped_in(values, own) for own in classes):
+            yield key, _IS_CLIPPED, *_IF_MEASURED
+
+
+def filled_by_band(columns: Mapping[ColumnKey, np.ndarray], y: Floats) -> Iterator[tuple[Any, ...]]:
+    """Do the same for a regressor, whose target may have been cut into bands for it."""
+    some = slice(None, None, len(y) // _MOST_ROWS + 1)
+    for key, values in columns.items():
+        if values.dtype.kind == "f" and _has_spike_for_each_band(values[some], y[some]):
+            yield key, _IS_FILLED_BY_BAND, *_IF_MEASURED
+
+
+def _has_spike_for_each_band(values: Floats, y: Floats) -> bool:
+    """Return whether a few common values, among many rare ones, divide all targets among them."""
+    distinct, counts = np.unique(values, return_counts=True)
+    fewest = max(_FEWEST_FILLED, len(y) / 100, 8 * np.median(counts))
+    spikes = distinct[(counts >= fewest) & ~np.isnan(distinct)]
+    if not 2 <= len(spikes) <= _MOST_FILLERS:
+        return False
+    # A few rows were measured at such a value, and may have any target.
+    bands = np.array(sorted(np.quantile(y[values == each], [0.1, 0.9]).tolist() for each in spikes))
+    is_inside = (bands[:, :1] <= y) & (y <= bands[:, 1:])
+    is_measured = ~np.isin(values, spikes)
+    return bool(
+        np.all(bands[1:, 0] > bands[:-1, 1]) and is_inside[:, is_measured].any(axis=0).mean() > 0.6
+    )
+
+
+def _is_clipped_in(values: Floats, is_own: np.ndarray) -> bool:
+    """Return whether many rows of a class lie at its very end, which other classes pass freely."""
+    is_known = ~np.isnan(values)
+    distinct, counts = np.unique(values[is_own & is_known], return_counts=True)
+    if len(distinct) < ENOUGH_VALUES:
+        return False
+    others = values[~is_own]
+    for at, beyond in [(0, others < distinct[0]), (-1, others > distinct[-1])]:
+        fewest = max(_FEWEST_FILLED, counts.sum() / 50, 3 * counts[1:-1].max())
+        is_passed = np.sum(beyond) >= max(_FEWEST_FILLED, 4 * np.sum(others == distinct[at]))
+        if counts[at] >= fewest and is_passed:
+            return True
+    return False
 
 
 def _stray_mean(values: Floats) -> float | None:
@@ -100,29 +142,6 @@ def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
     is_there = values == filler
     of_own, of_all = (abs(values[rows].mean() - filler) for rows in (is_own & ~is_there, ~is_there))
     return bool(of_own < of_all / 2 and is_there[is_own].mean() > 4 * is_there[~is_own].mean())
-
-
-def _is_interpolated(y: Floats) -> bool:
-    """Return whether many targets are halfway between their neighbours, and others jump about."""
-    if len(np.unique(y)) < ENOUGH_VALUES or not 1e-50 < np.ptp(y) < 1e50:
-        return False
-    bends = (abs(np.diff(y, 2))[np.diff(y)[1:] != 0] / y.std()).round(6)
-    # On a coarse scale, other bends are common too.
-    by_chance = np.unique(bends[bends > 0], return_counts=True)[1].max(initial=0)
-    fewest = max(ENOUGH_VALUES, len(y) / 20, 3 * by_chance)
-    return bool(np.sum(bends == 0) > fewest and np.mean(bends > 0.3) > 0.3)
-
-
-def _is_carried_down(values: Floats) -> bool:
-    """Return whether a column that is not sorted repeats the row above far beyond chance."""
-    values = values[~np.isnan(values)]
-    shares = np.unique(values, return_counts=True)[1] / max(len(values), 1)
-    if len(shares) < ENOUGH_VALUES:
-        return False
-    earlier, later = values[:-1], values[1:]
-    n_rises, n_falls = np.sum(later > earlier), np.sum(later < earlier)
-    is_jumbled = min(n_rises, n_falls) >= max(ENOUGH_VALUES, (n_rises + n_falls) / 3)
-    return bool(is_jumbled and np.mean(later == earlier) > 0.25 + 2 * shares @ shares)
 
 
 def _has_filled_target(sample: Sample) -> bool:
@@ -167,7 +186,9 @@ def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     distinct, counts = np.unique(own, return_counts=True)
     is_spike = np.isin(distinct, spikes)
     # On a coarse scale, the values beside a common one are common too.
-    if len(distinct) < ENOUGH_VALUES or counts[is_spike].max() < 4 * counts[~is_spike].max():
+    if len(distinct) < ENOUGH_VALUES or is_spike.all():
+        return False
+    if counts[is_spike].max() < 4 * counts[~is_spike].max():
         return False
     is_there = np.isin(values, spikes)
     with np.errstate(over="ignore", invalid="ignore"):

@@ -11,8 +11,10 @@ from pytsvm._columns import ENOUGH_VALUES, distinct_codes, name_words, word_set
 from pytsvm._support import Floats
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.guards._carried import carried_within_target
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._filled import (
+    filled_by_band,
     filled_by_class,
     refuse_filled_target,
     refuse_predicted_target,
@@ -29,6 +31,11 @@ _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it
 _IS_MEAN = (
     "follows the mean target of each category more closely than any other rows could tell it, so "
     "it holds each row's own target. Give the category itself, or a TargetEncoder in the model."
+)
+_IS_CARRIED = (
+    "often repeats the row above, or lies halfway between its neighbours, among rows of much the "
+    "same target, as if its gaps had been filled from those. Give it with its gaps. If those "
+    "values were measured, say "
 )
 _IS_IMPUTED = (
     "has cells of many decimals that follow from the other columns and the target, as if an "
@@ -73,8 +80,10 @@ def find_leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterato
     if not allow_copies:
         for key in imputed_from_target(columns, target, has_classes):
             yield key, _IS_IMPUTED, Option("allow_copies", True), "."
-    if has_classes and not allow_copies:
-        yield from filled_by_class(columns, target, are_rows_single)
+        yield from (filled_by_class if has_classes else filled_by_band)(columns, target)
+    if are_rows_single:
+        for key in carried_within_target(columns, target, has_classes):
+            yield key, _IS_CARRIED, Option("allow_copies", True), "."
 
 
 def _likeliest(columns: dict[Any, np.ndarray]) -> dict[Any, np.ndarray]:

@@ -38,9 +38,10 @@ def encoded_by_target(
     if not numbers:
         return
     targets = [y]
-    if has_classes and y.max() > 1:
+    if has_classes:  # any of them may be the one that was counted
         commonest = np.argsort(-np.bincount(y.astype(np.intp)))[:_MOST_CLASSES]
-        targets += [(y == label).astype(np.float64) for label in commonest]
+        indicators = [(y == label).astype(np.float64) for label in commonest]
+        targets += [each for each in indicators if not np.array_equal(each, y)]
     table = np.column_stack([own[some] for own in numbers.values()])
     keys = list(numbers)
     suspects = [np.flatnonzero(_goes_with(table, target[some])) for target in targets]
@@ -67,11 +68,12 @@ def encoded_by_target(
                     or (is_alone and _is_own_mean(values, target))
                 ):
                     yield key
-        rises = y[some][first] - y[some][second]
-        if np.count_nonzero(rises) >= _FEWEST_PAIRS / 2:
+            rises = target[some][first] - target[some][second]
+            if np.count_nonzero(rises) < _FEWEST_PAIRS / 2:
+                continue
             always_falls = np.all(steps[rises != 0] * rises[rises != 0, None] < 0, axis=0)
             for key in (keys[at] for at in np.flatnonzero(always_falls)):
-                if _leaves_each_row_out(numbers[key], _codes(cells), y):
+                if _leaves_each_row_out(numbers[key], _codes(cells), target):
                     yield key
 
 
@@ -123,7 +125,16 @@ def _leaves_each_row_out(values: Floats, categories: Indices, y: Floats) -> bool
     sizes, sums = (np.bincount(categories, weights)[categories] for weights in (None, y))
     has_others = sizes > 1
     means = (sums - y)[has_others] / (sizes[has_others] - 1)
-    return bool(np.all(abs(values[has_others] - means) < 1e-3 * y.std()))
+    if np.all(abs(values[has_others] - means) < 1e-3 * y.std()):
+        return True
+    # A smoothed one still falls in a straight line with the target, and less steeply.
+    own, theirs = (each - np.bincount(categories, each)[categories] / sizes for each in (values, y))
+    squares, products = (
+        np.bincount(categories, theirs * each)[categories] for each in (theirs, own)
+    )
+    slopes = products / np.maximum(squares, 1e-12 * y.var())
+    is_straight = np.sum((own - slopes * theirs) ** 2) < 0.02 * own @ own
+    return bool(is_straight and sizes.mean() > 3 and np.all(slopes * (sizes - 1) > -1.1))
 
 
 def _hides_a_left_out_mean(values: Floats, y: Floats, some: slice) -> bool:
