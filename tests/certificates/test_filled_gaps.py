@@ -165,3 +165,12 @@ def test_a_column_that_was_clipped_in_each_class_is_refused():
     with pytest.raises(Refusal, match="'x0' was cut off at other limits in each class"):
         classify(X.assign(x0=X["x0"].groupby(y).transform(clipped)), y)
     assert classify(X.assign(x0=clipped(X["x0"])), y).n_samples == N
+
+
+@pytest.mark.parametrize("columns", [["x0"], ["x0", "x1"]])
+def test_a_sensor_that_saturates_where_the_target_is_extreme_is_honest(columns):
+    X, _, score, _ = table()
+    X = X.assign(x0=(3 * score + X["x2"]).clip(-1.5, 1.5).round(2))[columns]
+    assert classify(X, score > 0).n_samples == N
+    assert classify(X, score > 1.6, cost="balanced").n_samples == N
+    assert regress(X, score).n_samples == N

@@ -104,14 +104,15 @@ def refuse_repeats(
     groups: Indices | None = None,
 ) -> None:
     """Raise a `Refusal` if any of these are beyond chance. `rows_at` gives rows and targets."""
-    has_fine_values = any(each.n_repeats < each.size / 4 and each.size >= 100 for each in repeats)
+    n_fine = max((each.size for each in repeats if each.n_repeats < each.size / 4), default=0)
     for label, rows, counts, size, n_repeats in repeats:
         # Copies of the rarer half alone would be half of this share.
         if n_repeats < max(_MOST_LONE_REPEATS / 2 * size, _FEWEST_COPIES):
             continue
         X, y = rows_at(rows)
         table = _narrow_table(X)
-        # One column cannot show how rare its values are, but a class in which they differ can.
+        # One column cannot show how rare a value is, but as large a class in which they differ can.
+        has_fine_values = n_fine >= max(100, size / 2)
         if table.shape[1] == 1 and has_fine_values and ENOUGH_VALUES <= len(rows) < size / 2:
             table = np.tile(table, 4)
         # A target that follows from the features makes no row rarer.
@@ -132,6 +133,7 @@ def are_copies(table: Floats, counts: Indices, n_rows: float) -> bool:
     means = np.maximum(n_rows * np.exp(_log_chances(codes[:, free], is_blank[:, free])), 1e-9)
     # One row can be copied so often that it counts among the common ones.
     is_heavy = counts > np.maximum(_MOST_LONE_REPEATS * n_rows, 20 * means + _FEWEST_COPIES)
+    is_heavy &= np.count_nonzero(codes.any(axis=0)) > 1  # or it may be the ceiling of a scale
     heavy = np.flatnonzero(is_heavy & (is_blank.mean(axis=1) < 0.5))
     if len(heavy) and len(counts) > _MOST_EXAMINED / 4 and _are_lone(codes, heavy).any():
         return True

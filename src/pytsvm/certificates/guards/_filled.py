@@ -85,9 +85,10 @@ def filled_by_band(columns: Mapping[ColumnKey, np.ndarray], y: Floats) -> Iterat
 
 def _has_spike_for_each_band(values: Floats, y: Floats) -> bool:
     """Return whether a few common values, among many rare ones, divide all targets among them."""
-    distinct, counts = np.unique(values, return_counts=True)
-    fewest = max(_FEWEST_FILLED, len(y) / 100, 8 * np.median(counts))
-    spikes = distinct[(counts >= fewest) & ~np.isnan(distinct)]
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    # The ends of a scale may be its floor and its ceiling.
+    fewest = np.maximum(4 * np.maximum(counts[:-2], counts[2:]), max(_FEWEST_FILLED, len(y) / 100))
+    spikes = distinct[1:-1][counts[1:-1] >= fewest]
     if not 2 <= len(spikes) <= _MOST_FILLERS:
         return False
     # A few rows were measured at such a value, and may have any target.
@@ -181,6 +182,7 @@ def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     # So many equal values in a row, with measured ones on both sides.
     middle = own[len(own) // 10 : -len(own) // 10]
     spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
+    spikes = spikes[(np.fmin.reduce(values) < spikes) & (spikes < np.fmax.reduce(values))]
     if not 1 <= len(spikes) <= _MOST_FILLERS:
         return False
     distinct, counts = np.unique(own, return_counts=True)
