@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
 
 from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions
 from pytsvm.exceptions import Refusal
+from pytsvm.io import TableEncoder
 
 N = 1000
 
@@ -174,3 +176,11 @@ def test_a_sensor_that_saturates_where_the_target_is_extreme_is_honest(columns):
     assert classify(X, score > 0).n_samples == N
     assert classify(X, score > 1.6, cost="balanced").n_samples == N
     assert regress(X, score).n_samples == N
+
+
+def test_a_column_that_one_class_lacks_limits_the_sentence():
+    X, y, _, gaps = table()
+    model = CertifiedClassifier(make_pipeline(TableEncoder(), RidgeClassifier()))
+    proviso = "'x2' is empty in new rows of class 0 too"
+    assert proviso in model.fit(X.assign(x2=X["x2"].mask(y == 0)), y).certificate_.sentence
+    assert proviso not in model.fit(X.assign(x2=X["x2"].mask(gaps)), y).certificate_.sentence

@@ -1,12 +1,13 @@
 """New rows that another program has written or read give the same answers, or a refusal."""
 
 import datetime
+import enum
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pytsvm import AutoSVC, CertifiedDetector, load, save
+from pytsvm import AutoSVC, CertifiedClassifier, CertifiedDetector, load, save
 from pytsvm.cli import main
 from pytsvm.io import TableEncoder, load_predictor
 
@@ -80,3 +81,25 @@ def test_new_versions_are_just_new_categories():
     encoder = TableEncoder().fit(pd.DataFrame({"version": ["1.2", "1.3", "beta"] * 10}))
     encoded = encoder.transform(pd.DataFrame({"version": ["1.3", "1.3.1", "1.3.2"] * 10}))
     assert encoded[:3].tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 0]]
+
+
+def test_members_of_an_enum_are_their_strings_or_are_refused(tmp_path):
+    X, y = table(list("abcd"))
+    X = X[["b"]].assign(home=np.where(y, "own", "rent"))
+    save(CertifiedClassifier().fit(X, y), tmp_path / "model")
+    values = {"OWN": "own", "RENT": "rent"}
+    strings, plain = enum.Enum("Home", values, type=str), enum.Enum("Home", values)
+    for model in (load(tmp_path / "model"), load_predictor(tmp_path / "model")):
+        assert model.predict([{"b": 0, "home": each} for each in strings]).tolist() == [1, 0]
+        with pytest.raises(ValueError, match=r"objects such as Home\.OWN"):
+            model.predict([{"b": 0, "home": plain.OWN}])
+
+
+def test_rows_that_carry_their_names_are_matched_by_them(tmp_path):
+    X, y = table(list("abcd"))
+    fitted = CertifiedClassifier().fit(X, y)
+    save(fitted, tmp_path / "model")
+    turned = X.iloc[:, ::-1]
+    for model in (fitted, fitted.estimator_, load_predictor(tmp_path / "model")):
+        for rows in (list(turned.itertuples()), [row for _, row in turned.iterrows()]):
+            assert model.predict(rows).tolist() == fitted.predict(X).tolist()

@@ -42,6 +42,7 @@ from pytsvm._columns._frames import (
     frame_numbers,
     holds_durations,
     is_frame,
+    named_rows_as_dicts,
     plain_columns,
     records_as_frame,
     time_zone,

@@ -86,9 +86,22 @@ def as_table(X: Any) -> Any:
     return pd.DataFrame(list(X) if are_records else X).infer_objects()
 
 
+def named_rows_as_dicts(X: Any, names: Sequence[str]) -> Any:
+    """Return a list of named tuples or pandas rows as dicts, if they have these columns."""
+    if not (isinstance(X, list | tuple) and len(X) and len(names)):
+        return X
+    if all(hasattr(row, "_asdict") for row in X):
+        rows = [row._asdict() for row in X]
+    elif all(hasattr(row, "iloc") and row.ndim == 1 for row in X):
+        rows = [row.to_dict() for row in X]
+    else:
+        return X
+    return rows if rows[0].keys() >= set(names) else X
+
+
 def records_as_frame(X: Any, names: Sequence[str]) -> Any:
     """Return rows that are dicts as a pandas frame of these columns; all else as it is."""
-    if not _are_records(X):
+    if not _are_records(X := named_rows_as_dicts(X, names)):
         return X
     if not len(names):
         raise ValueError("The model's columns have no names, so give each row as a list.")
@@ -235,7 +248,9 @@ def column_texts(column: Any) -> Texts:
             "dates or text. Leave it out, or make columns of its parts."
         ) from error
     cells = list(distinct)
-    return codes, [*map(str, cells), ""], any(isinstance(cell, str) for cell in cells)
+    # A member of an enum of strings equals its value, and yet prints as its name.
+    texts = [str.__str__(cell) if isinstance(cell, str) else str(cell) for cell in cells]
+    return codes, [*texts, ""], any(isinstance(cell, str) for cell in cells)
 
 
 def category_places(

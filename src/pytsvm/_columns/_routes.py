@@ -32,6 +32,7 @@ _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _BYTES = re.compile(r"""b(?:'(.*)'|"(.*)")""")  # as `str` writes them
 _TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2})?")
 _AMOUNT = re.compile(r"(?=.*[,%$€£¥₹])[$€£¥₹]?[+-]?[0-9][0-9.,]*[%$€£¥₹]?")
+_MEMBER = re.compile(r"[A-Za-z_]\w*\.[A-Za-z_]\w*")  # of an enum
 _MIDNIGHT = "00:00:00"
 _CONVERSIONS = {
     "%": ("percentages, with 12% as 0.12", "Divide it by 100"),
@@ -151,6 +152,11 @@ def check_types(
     found = {text: _type_of(key) for text, key in keys.items() if key not in known}
     if not has_strings and found:
         _check_digits(name, texts, found, known)
+        if texts[0] and all(text in found and _MEMBER.fullmatch(text) for text in texts[:-1]):
+            raise ValueError(
+                f"Column {quoted(name)} holds objects such as {texts[0]}, which match "
+                "none of the categories that the model learnt. Give their values as strings."
+            )
     foreign = {text for text, each in found.items() if each != "gap" and each not in types}
     if len(foreign) < (2 if has_strings else 1):
         return

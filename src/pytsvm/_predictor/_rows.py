@@ -18,6 +18,7 @@ from pytsvm._columns import (
     frame_numbers,
     is_frame,
     listed,
+    named_rows_as_dicts,
     quoted,
 )
 from pytsvm._predictor._steps import ColumnKind, Columns
@@ -36,7 +37,7 @@ class Cells(NamedTuple):
 
 def read_cells(columns: Columns, X: Any) -> Cells:
     """Read an array, a sparse matrix, a data frame, a dict or a list of dicts."""
-    X = in_memory(X)
+    X = named_rows_as_dicts(in_memory(X), columns.names or ())
     if isinstance(X, Mapping) and not is_sparse(X):
         X = [X]
     if isinstance(X, list | tuple):

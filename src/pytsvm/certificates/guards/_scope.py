@@ -33,14 +33,13 @@ from pytsvm.certificates.guards._runs import has_running_column
 from pytsvm.population import read_column
 
 _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
-_FEWEST_CAPPED = 10
+_FEWEST_CAPPED, _MOST_EMPTY = 10, 3
 
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
     provisos += _of_index(sample, has_classes)
-    if not has_classes:
-        provisos += _of_target(sample.y)
+    provisos += _of_gaps(sample) if has_classes else _of_target(sample.y)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
             "new rows are from the stretch that the given ones cover, since those run on from one "
@@ -63,6 +62,19 @@ def _follows_later_groups_less(sample: Sample) -> bool:
     np.fmax.at(ends, sample.groups, sample.time.numbers)
     spans, is_late = ends - starts, starts > np.nanmedian(starts)
     return bool(is_late.any() and spans[is_late].mean() < 0.75 * np.nanmean(spans[~is_late]))
+
+
+def _of_gaps(sample: Sample) -> list[str]:
+    """Where each class came in a file of its own, one file may have lacked a column."""
+    classes, codes, sizes = np.unique(sample.y, return_inverse=True, return_counts=True)
+    provisos = []
+    for name, values in (sample.columns() if column_names(sample.X) else {}).items():
+        is_known = is_present(values)
+        is_empty = (np.bincount(codes, is_known) == 0) & (sizes >= ENOUGH_VALUES)
+        if is_empty.any() and is_known.any() and is_known[~is_empty[codes]].mean() > 0.5:
+            label = classes[is_empty].tolist()[0]
+            provisos.append(f"{quoted(name)} is empty in new rows of class {label!r} too")
+    return provisos[:_MOST_EMPTY]
 
 
 def _of_target(y: np.ndarray) -> list[str]:
