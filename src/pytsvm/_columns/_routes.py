@@ -247,7 +247,7 @@ def check_label_order(given: list[str], labels: Sequence[str] | None) -> None:
     own, learnt = (list(map(category_key, each)) for each in (given, labels))
     if own != learnt and sorted(own) == sorted(learnt):
         raise ValueError(
-            f"The columns are in the order {listed(given)}, and the model was fitted on "
+            f"The table has its columns in the order {listed(given)}, and the model was fitted on "
             f"{listed(labels)}. Labels that are not texts do not count as names. Put the columns "
             "in that order, or if they are in their places already, give them those labels."
         )

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from pytsvm._support import (
+    Floats,
     Indices,
     Rows,
     apply_transformers,
@@ -51,10 +52,9 @@ def _depends_on_batch(function: Callable[[Rows], Any], batch: Rows) -> bool:
     rows = np.arange(count_rows(batch))[:: count_rows(batch) // _SINGLE_ROWS + 1]
     try:
         singles = [_as_matrix(function(take(batch, row))) for row in rows[:, None]]
-        stacked = sparse.vstack([whole, *singles], "csr")
+        values = _stacked([whole, *singles])
     except ValueError:  # as when one row gives fewer indicators
         return True
-    values = select_columns(stacked, np.unique(stacked.indices)).toarray()
     together, apart = np.split(np.nan_to_num(values, posinf=0, neginf=0), [whole.shape[0]])
     # Each column is judged by its own range, and a constant one by its rounding.
     size = abs(together).max(axis=0)
@@ -64,5 +64,12 @@ def _depends_on_batch(function: Callable[[Rows], Any], batch: Rows) -> bool:
 
 def _as_matrix(output: Any) -> Any:
     is_vector = isinstance(output, np.ndarray) and output.ndim == 1
-    numbers = as_numbers(output[:, None] if is_vector else output)
-    return None if numbers is None else sparse.csr_matrix(numbers, dtype=np.float64)
+    return as_numbers(output[:, None] if is_vector else output)
+
+
+def _stacked(parts: list[Any]) -> Floats:
+    """Of sparse parts, keep the columns that are in use."""
+    if not any(map(sparse.issparse, parts)):
+        return np.vstack(parts, dtype=np.float64)
+    stacked = sparse.vstack([sparse.csr_matrix(part, dtype=np.float64) for part in parts], "csr")
+    return select_columns(stacked, np.unique(stacked.indices)).toarray()
