@@ -184,3 +184,9 @@ def test_a_column_that_one_class_lacks_limits_the_sentence():
     proviso = "'x2' is empty in new rows of class 0 too"
     assert proviso in model.fit(X.assign(x2=X["x2"].mask(y == 0)), y).certificate_.sentence
     assert proviso not in model.fit(X.assign(x2=X["x2"].mask(gaps)), y).certificate_.sentence
+
+
+def test_a_rare_class_at_the_ceiling_of_a_scale_was_not_filled_from_its_last_row():
+    X, _, score, _ = table()
+    marks = (10 + 4 * score + X["x2"]).round().clip(-10, 18)
+    assert classify(X.assign(marks=marks), score > 2, cost="balanced").n_samples == N

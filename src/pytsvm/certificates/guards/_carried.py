@@ -23,7 +23,7 @@ def carried_within_target(
             continue
         first = values[:_MOST_ROWS]
         if is_sorted:
-            if is_interpolated(first) or _repeats(first, first[:-1], first[1:]):
+            if is_interpolated(first) or _repeats(first[:-1], first[1:]):
                 yield key
         elif has_classes and _skips_other_classes(first, y[:_MOST_ROWS]):
             yield key
@@ -41,14 +41,14 @@ def is_interpolated(y: Floats) -> bool:
     return bool(np.sum(bends == 0) > fewest and np.mean(bends > 0.3) > 0.3)
 
 
-def _repeats(values: Floats, earlier: Floats, later: Floats) -> bool:
+def _repeats(earlier: Floats, later: Floats) -> bool:
     """Return whether these pairs of a column that is not sorted are equal far beyond chance."""
     n_rises, n_falls = np.sum(later > earlier), np.sum(later < earlier)
     n_equal = np.sum(later == earlier)
     is_jumbled = min(n_rises, n_falls) >= max(ENOUGH_VALUES, (n_rises + n_falls) / 3)
     if not is_jumbled or (share := n_equal / (n_equal + n_rises + n_falls)) <= 0.25:
         return False
-    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    counts = np.unique(earlier[~np.isnan(earlier)], return_counts=True)[1]
     chance = counts @ counts / counts.sum() ** 2
     return bool(len(counts) >= ENOUGH_VALUES and share > 0.25 + 2 * chance)
 
@@ -58,7 +58,7 @@ def _skips_other_classes(values: Floats, y: Floats) -> bool:
     order = np.argsort(y, kind="stable")
     is_apart = np.diff(order) > 1
     earlier, later = values[order[:-1][is_apart]], values[order[1:][is_apart]]
-    if not _repeats(values, earlier, later):
+    if not _repeats(earlier, later):
         return False
     across = (values[1:] == values[:-1])[y[1:] != y[:-1]]
     return bool(across.mean() < np.mean(earlier == later) / 4)
