@@ -320,7 +320,8 @@ def test_predicted_numbers_get_an_interval():
     ("predicted", "cause"),
     [
         (COSTS, "have fractions, and y has classes"),
-        (1 * (y == "sick"), "No prediction is one of the classes"),
+        (1 * (y == "sick"), r"are \[0, 1\], and y has the classes \['sick', 'well'\]"),
+        (np.where(y == "sick", "Sick", y), "Write both in the same way"),
         (y[1:], "1,200 rows, but predicted has 1,199"),
         (np.where(X["u"] > 2, None, y), "predictions are no labels"),
     ],

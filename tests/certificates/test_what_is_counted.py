@@ -413,3 +413,40 @@ def test_training_rows_are_recognised_behind_a_tuned_threshold():
     with pytest.raises(ValueError, match="rows that the model has not seen"):
         certify(model, X, y, method="holdout")
     assert certify(model, *rows(400, seed=1), method="holdout").risk_bound < 0.15
+
+
+@pytest.mark.parametrize("coded", [lambda said: 2 * said - 1, lambda said: said + 1])
+def test_predictions_in_another_coding_are_refused(coded):
+    X, y = rows(400)
+    with pytest.raises(ValueError, match="Write both in the same way"):
+        certify_predictions(y, coded((X["a"] > 1.65).astype(int)))
+
+
+def test_an_answer_that_is_no_class_counts_as_an_error():
+    X, y = rows(400)
+    y[:12] = 2  # which is never predicted
+    said = np.where(abs(X["a"] - 1.65) < 0.3, -1, X["a"] > 1.65)
+    certificate = certify_predictions(y, said)
+    assert certificate.bound("error").observed == pytest.approx(np.mean(said != y))
+
+
+@pytest.mark.parametrize("start", [pd.Timedelta(0), pd.Timestamp("2024-01-01")])
+def test_a_target_of_durations_or_dates_needs_a_unit(start):
+    X, _ = rows(200)
+    stay = pd.to_timedelta(X["a"] + 9, unit="h")
+    with pytest.raises(ValueError, match="Choose their unit"):
+        CertifiedRegressor().fit(X, start + stay)
+    with pytest.raises(ValueError, match="Choose their unit"):
+        certify_predictions(X["a"], start + stay)
+
+
+def test_check_does_not_claim_to_count_labels_that_it_refuses(tmp_path, capsys):
+    X, y = rows(600)
+    save(CertifiedClassifier(SVC(), cost="balanced").fit(X, y), tmp_path / "model")
+    X, y = rows(300, seed=1)
+    y[:20] = 7
+    X.assign(y=y).to_csv(tmp_path / "new.csv", index=False)
+    assert main(["check", str(tmp_path / "model"), str(tmp_path / "new.csv"), "--target=y"]) == 2
+    output = capsys.readouterr()
+    assert "the label 7" in output.err
+    assert "count as errors" not in output.out

@@ -46,6 +46,11 @@ def check_labels(y: Any) -> NDArray[Any]:
 
 def check_targets(y: Any) -> Floats:
     y = _as_column(y, "target", "real numbers")
+    if y.dtype.kind in "mM":  # NumPy would count them in whatever unit they are stored in
+        raise ValueError(
+            "A regressor needs numbers in y, and these are durations or dates. Choose their unit: "
+            "y / pandas.Timedelta(days=1) gives days. From dates, first subtract a start."
+        )
     try:
         targets = y.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:

@@ -26,6 +26,8 @@ from pytsvm.certificates.methods import HoldOut
 from pytsvm.exceptions import Option, Refusal
 
 _COVERAGE = 0.9
+# Fewer rows of a class may all get an answer that is no class by chance.
+_ENOUGH_ROWS = 10
 
 
 class _Column(BaseEstimator):
@@ -92,9 +94,11 @@ def certify_predictions(
     else:
         truth = given_labels(y)
         goal = Goal(np.unique(truth))
-        said = _labels(predicted, goal.classes)
+        said = _labels(predicted)
     if len(said) != len(truth):
         raise ValueError(f"y has {len(truth):,} rows, but predicted has {len(said):,}.")
+    if goal.has_classes:
+        _refuse_other_coding(said, truth)
     indexed = y if hasattr(y, "iloc") else predicted
     places = np.arange(len(said))[:, None]
     rows = Sample.of(places if X is None else X, truth, indexed, groups=groups, by=by)
@@ -115,8 +119,7 @@ def _has_fractions(values: ArrayLike) -> bool:
     return array.dtype.kind == "f" and bool(np.any(array > np.floor(array)))
 
 
-def _labels(predicted: ArrayLike, classes: np.ndarray) -> np.ndarray:
-    """A prediction that is no class counts as an error, unless none of them is a class."""
+def _labels(predicted: ArrayLike) -> np.ndarray:
     if _has_fractions(predicted):
         raise Refusal(
             "The predictions have fractions, and y has classes. Turn scores into classes at a "
@@ -127,13 +130,22 @@ def _labels(predicted: ArrayLike, classes: np.ndarray) -> np.ndarray:
     if (array := np.asarray(predicted)).dtype.kind == "f" and np.isnan(array).any():
         raise ValueError("Some predictions are missing. Give each row one, or a class for none.")
     try:
-        labels = check_labels(predicted)
+        return check_labels(predicted)
     except ValueError as error:
         raise ValueError(f"The predictions are no labels. Taken for y: {error}") from error
-    found, known = np.unique(labels).tolist(), classes.tolist()
-    if len(known) > 1 and not set(found) & set(known):
+
+
+def _refuse_other_coding(said: np.ndarray, truth: np.ndarray) -> None:
+    """A prediction that is no class counts as an error, unless it seems to stand for a class."""
+    answers, given = np.unique(said, return_inverse=True)
+    classes, own = np.unique(truth, return_inverse=True)
+    found, known = answers.tolist(), classes.tolist()
+    if len(known) < 2 or set(known) <= set(found):
+        return
+    is_foreign = np.array([answer not in known for answer in found])[given]
+    n_foreign, n_rows = np.bincount(own, is_foreign), np.bincount(own)
+    if is_foreign.all() or np.any((2 * n_foreign > n_rows) & (n_rows >= _ENOUGH_ROWS)):
         raise ValueError(
-            f"No prediction is one of the classes: they are {found[:10]}, and y has {known[:10]}. "
-            "Write both in the same way."
+            f"The predictions are {found[:10]}, and y has the classes {known[:10]}. Write both in "
+            "the same way."
         )
-    return labels

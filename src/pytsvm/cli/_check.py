@@ -36,8 +36,6 @@ def run(args: argparse.Namespace) -> int:
     _reading.announce(data, args.file, say)
     data, remarks = _with_true_answers(data, model, args)
     data = _reading.stamped(data)
-    for remark in remarks:
-        say(f"  {remark}")
     with progress_bar("Checking", None, shows_progress()):
         result = pytsvm.check(
             model,
@@ -47,6 +45,8 @@ def run(args: argparse.Namespace) -> int:
             by=_reading.subgroups_by(args, data),
             allow_copies=args.allow_copies or None,
         )
+    for remark in remarks:
+        say(f"  {remark}")
 
     signed = model.certificate_.claim
     if args.json:
