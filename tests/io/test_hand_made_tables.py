@@ -135,3 +135,35 @@ def test_two_dashes_can_be_called_a_gap(write, flats, tmp_path):
     command = ["train", str(path), "--save", str(tmp_path / "model")]
     assert main([*command, "--missing=--", "--missing=?"]) == 0
     assert Schema.of(load_predictor(tmp_path / "model")).source["missing"] == ["--", "?"]
+
+
+@pytest.mark.parametrize("n_side", [15, 30, 45])
+@pytest.mark.parametrize("is_left", [False, True])
+def test_a_shorter_table_beside_the_rows_gives_no_features(flats, tmp_path, n_side, is_left):
+    side = pd.DataFrame({"agent": list("ABC") * 15, "fee": np.arange(45) % 7 + 0.5})[:n_side]
+    parts = [side, blank(60), flats] if is_left else [flats, blank(60), side]
+    pd.concat(parts, axis=1).to_csv(tmp_path / "a.csv", index=False)
+    X, y = read_data(tmp_path / "a.csv", target="price")
+    assert (list(X), list(y)) == (["town", "area"], list(flats["price"]))
+    if not is_left:
+        with pytest.raises(ValueError, match="'price', or 'fee', which stands apart and ends"):
+            read_data(tmp_path / "a.csv")
+
+
+def test_a_column_with_gaps_past_an_empty_one_is_a_feature(flats, tmp_path):
+    floor = pd.Series(np.arange(60) % 5, name="floor").where(np.arange(60) % 10 < 5)
+    pd.concat([flats, blank(60), floor], axis=1).to_csv(tmp_path / "a.csv", index=False)
+    assert list(read_data(tmp_path / "a.csv", target="price")[0]) == ["town", "area", "floor"]
+
+
+def test_predictions_must_have_the_unit_of_the_target(flats, tmp_path):
+    def read(unit):
+        table = flats.assign(price=flats["price"].map("${}".format))
+        table["vendor"] = [f"{unit}{price + 1:.2f}" for price in flats["price"]]
+        table.to_csv(tmp_path / "a.csv", index=False)
+        options = ReadOptions(target="price", predictions="vendor")
+        return read_training_rows(tmp_path / "a.csv", options).predictions
+
+    assert read("") == pytest.approx(read("$")) == flats["price"].to_numpy() + 1
+    with pytest.raises(ValueError, match=r"'price' is in '\$' and 'vendor' is in '€'"):
+        read("€")

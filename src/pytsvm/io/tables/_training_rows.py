@@ -120,6 +120,7 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     for wanted, column in beside.items():
         data.beside[wanted] = as_frame({column: values[column]}, n_rows)[column.name]
     if roles.predictions is not None:
+        _check_one_unit({column: notations[column].unit for column in _numeric_outputs(roles)})
         data.predictions = _read_predictions(roles.predictions, y, rows, notations, table, reading)
         data.others = _other_columns(table, roles, rows)
     return data
@@ -226,6 +227,13 @@ def _read_predictions(
             "hard row, so write what is answered for it"
         )
     return predicted[rows]
+
+
+def _check_one_unit(units: dict[Column, str | None]) -> None:
+    """A unit that is merely left off changes no number."""
+    if len(set(filter(None, units.values()))) > 1:
+        written = " and ".join(f"{quoted(c.name)} is in {quoted(u)}" for c, u in units.items())
+        raise ValueError(f"{written}. Write the target and the predictions in one unit")
 
 
 def _source(

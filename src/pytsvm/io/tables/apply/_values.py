@@ -171,7 +171,8 @@ def _check_unit(column: Column, unit: str | None, table: Table, reading: Reading
     harmless = [""] if unit not in ("", "%", CLOCK) else []
     if not unit:
         harmless = list("$€£¥₹")
-    way_out = f"Convert it, or to take its numbers as they stand, say --keep {name}"
+    meant = "read 12% as 0.12" if "%" in column.units[odd] else "take its numbers as they stand"
+    way_out = f"Convert it, or to {meant}, say --keep {name}"
     column.refuse(odd & ~np.isin(column.units, harmless), problem, way_out)
     reading.remark(f"On {column.first(odd)} is taken as it stands, though it {problem}")
 

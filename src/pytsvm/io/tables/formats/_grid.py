@@ -59,7 +59,7 @@ def read_grid(grid: Grid, format: str, reading: Reading) -> Iterator[Table]:
             columns[j].name = name
         named = [columns[j] for j in names]
         table = Table(format, named, layout.header is not None, separator, is_last_part=is_last)
-        table.declared_unused = side_tables(list(names), columns)
+        table.apart = side_tables(list(names), columns)
         table.hidden = {columns[j] for j in names if j in grid.hidden}
         yield table
 

@@ -38,17 +38,29 @@ def settle_names(
     return dict(zip(used, distinct_names([names[j] for j in used], reading), strict=True))
 
 
-def side_tables(places: list[int], columns: list[Column]) -> dict[int, str]:
-    """Return the columns at either end that stand past an empty one and have a few rows."""
-    apart: list[int] = []
-    every, most = range(len(places)), len(columns[0].values) / 5
-    for inwards in (every, every[::-1]):
+def side_tables(places: list[int], columns: list[Column]) -> set[Column]:
+    """Return the columns at either end that stand past an empty one and have rows of their own."""
+    apart: set[Column] = set()
+    for inwards in (places, places[::-1]):
         for count, (at, inner) in enumerate(pairwise(inwards[:-1]), 1):
-            if columns[places[at]].n_filled >= most or names_target(columns[places[at]].name):
+            if names_target(columns[at].name) or not _is_short(columns[at]):
                 break
-            if abs(places[at] - places[inner]) > 1:
-                apart += inwards[:count]
-    return dict.fromkeys(apart, "which stands apart from the table (see --keep and --target)")
+            if abs(at - inner) > 1:
+                apart.update(columns[j] for j in inwards[:count])
+    return apart
+
+
+def has_few_rows(column: Column) -> bool:
+    return column.n_filled < len(column.values) / 5
+
+
+def _is_short(column: Column) -> bool:
+    """Return whether it has few rows, or ends where its gaps would leave room for ten more."""
+    if has_few_rows(column):
+        return True
+    is_gap = column.text.missing[column.text.codes] if column.n_words else np.isnan(column.values)
+    n_below = int(is_gap[::-1].argmin())
+    return n_below * column.n_filled >= 10 * (len(is_gap) - n_below)
 
 
 def _check_blocks(names: list[str], line: int) -> None:

@@ -17,7 +17,8 @@ from pytsvm._columns import (
 )
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Table, has_fractions
-from pytsvm.io.tables.settle._target import check_target, guess_target
+from pytsvm.io.tables.settle._names import has_few_rows
+from pytsvm.io.tables.settle._target import check_target, guess_target, names_target
 from pytsvm.io.tables.settle._task import ENOUGH_ROWS, settle_task
 
 _ROW_NAME = re.compile(
@@ -46,7 +47,9 @@ class Roles:
 def settle_roles(table: Table, reading: Reading) -> Roles:
     columns, options = table.columns, reading.options
     kept = table.find_all(options.keep, "--keep")
-    unused = {columns[j]: why for j, why in table.declared_unused.items()} | _stray_columns(table)
+    unused = {columns[j]: why for j, why in table.declared_unused.items()}
+    why = "which stands apart from the table (see --keep and --target)"
+    unused |= dict.fromkeys(table.apart, why) | _stray_columns(table)
     unused = {column: why for column, why in unused.items() if column not in kept}
     unused |= dict.fromkeys(table.find_all(options.drop, "--drop"), "as asked")
     group = predictions = None
@@ -67,11 +70,7 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         target, annotations = guess_target(
             [c for c in columns if c not in taken] or columns, reading
         )
-        if target in table.hidden:
-            raise ValueError(
-                f"the target could be {quoted(target.name)}, but that column is hidden in the "
-                "sheet. Name the target with --target"
-            )
+        _check_guess(target, table)
         if predictions is not None and (
             is_prediction_name(target.name) or _PREDICTORS.intersection(name_words(target.name))
         ):
@@ -104,6 +103,21 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
     if hidden := [quoted(column.name) for column in features if column in table.hidden]:
         reading.remark(f"Read what the sheet hides as features too: {listed(hidden)} (see --drop)")
     return Roles(target, is_numeric, features, group, None, kept)
+
+
+def _check_guess(target: Column, table: Table) -> None:
+    if target in table.hidden:
+        raise ValueError(
+            f"the target could be {quoted(target.name)}, but that column is hidden in the "
+            "sheet. Name the target with --target"
+        )
+    last = table.columns[-1]
+    # It may hold labels that someone has not finished.
+    if last in table.apart and not (has_few_rows(last) or names_target(target.name)):
+        raise ValueError(
+            f"the target could be {quoted(target.name)}, or {quoted(last.name)}, which stands "
+            "apart and ends early. Say which with --target"
+        )
 
 
 def _stray_columns(table: Table) -> dict[Column, str]:
