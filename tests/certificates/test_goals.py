@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from pytsvm import (
     SVC,
+    AutoSVC,
     Certificate,
     CertifiedClassifier,
     LeastSquaresTwinSVC,
@@ -504,7 +505,7 @@ def test_a_model_that_cannot_reach_the_requirement_is_told_so():
 
 
 @pytest.mark.parametrize("kind", ["M8[D]", "M8[ns]", "m8[s]", "S"])
-@pytest.mark.parametrize("goal", [GOALS[1], GOALS[3], GOALS[5]], ids=str)
+@pytest.mark.parametrize("goal", [GOALS[1], GOALS[2], GOALS[3], GOALS[5]], ids=str)
 def test_labels_that_are_times_or_bytes(kind, goal, tmp_path):
     sick, well = np.array([1, 2]).astype(kind)
     labels, ((name, value),) = np.where(y == "sick", sick, well), goal.items()
@@ -544,6 +545,29 @@ def test_under_max_error_the_table_model_is_tuned_to_rank_its_errors_last():
     assert record.tuned_by == "area under the risk-coverage curve"
     assert record.cv_error == pytest.approx(_area_under_risk_coverage(is_wrong, left_out.scores))
     assert 0 < record.cv_error == min(each["cv_error"] for each in table.search_results_)
+
+
+@pytest.mark.parametrize("model", ["svm", "twin"])
+def test_under_a_required_rate_the_table_model_is_tuned_to_rank_the_classes(model):
+    X, y = blobs(900)
+    certified = CertifiedClassifier(AutoSVC(model), min_recall={1: 0.7}, random_state=0).fit(X, y)
+    table, record = certified.estimator_, certified.certificate_.record
+    left_out = table.out_of_fold_
+    area = roc_auc_score(y[certified.prior_indices_][left_out.rows], left_out.scores)
+
+    assert record.cv_error == pytest.approx(1 - area)
+    assert 0 < record.cv_error == min(each["cv_error"] for each in table.search_results_)
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_min_precision_weighs_a_rare_class_by_the_requirement(label):
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(3000) < 0.1, label, 1 - label)
+    X = rng.normal(size=(3000, 2)) + 2.5 * y[:, None]
+    model = CertifiedClassifier(SVC(), min_precision={label: 0.5}).fit(X, y)
+    weights = model.estimator_.estimator.class_weight
+    assert weights[label] == pytest.approx(2 * weights[1 - label])
+    assert np.mean([weights[each] for each in y[model.prior_indices_]]) == pytest.approx(1)
 
 
 def test_under_max_error_a_grid_is_searched_by_the_same_area():

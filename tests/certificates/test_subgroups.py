@@ -323,7 +323,8 @@ def test_predicted_numbers_get_an_interval():
         (1 * (y == "sick"), r"are \[0, 1\], and y has the classes \['sick', 'well'\]"),
         (np.where(y == "sick", "Sick", y), "Write both in the same way"),
         (y[1:], "1,200 rows, but predicted has 1,199"),
-        (np.where(X["u"] > 2, None, y), "predictions are no labels"),
+        (np.where(X["u"] > 2, None, y), "Some predictions are missing"),
+        (np.where(X["u"] > 2, 1, y.astype(object)), "predictions are no labels"),
     ],
 )
 def test_bad_predictions(predicted, cause):

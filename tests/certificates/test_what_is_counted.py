@@ -450,3 +450,20 @@ def test_check_does_not_claim_to_count_labels_that_it_refuses(tmp_path, capsys):
     output = capsys.readouterr()
     assert "the label 7" in output.err
     assert "count as errors" not in output.out
+
+
+@pytest.mark.parametrize("beside", [{"groups": "patient"}, {"by": "b"}, {}])
+def test_columns_beside_predictions_must_be_in_the_order_of_the_labels(beside):
+    X, y = rows(400)
+    X, y = X.assign(patient=X.index // 2), pd.Series(y)
+    said = (X["a"] > 1.65).astype(int)
+    with pytest.raises(ValueError, match="index of y is in another order"):
+        certify_predictions(y, said, X=X.sort_values("b"), **beside)
+    with pytest.raises(ValueError, match="index of predicted is in another order"):
+        certify_predictions(y.to_numpy(), said, X=X.sort_values("b"), **beside)
+
+
+def test_given_predictions_get_no_advice_that_needs_a_fit():
+    X, y = rows(400)
+    certificate = certify_predictions(y, (X["a"] > 3.8).astype(int))
+    assert certificate.sentence.endswith("Class 1 is mostly missed.")

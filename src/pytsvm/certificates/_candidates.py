@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import check_array, get_tags
-from sklearn.utils.class_weight import compute_class_weight
 
 from pytsvm._engine import resolve_gamma
 from pytsvm._support import (
@@ -20,6 +19,7 @@ from pytsvm._support import (
     final_step,
     has_own_fit,
     transformers,
+    weights_from_table,
     with_final_step,
 )
 from pytsvm.auto import AutoEstimator
@@ -300,7 +300,7 @@ def _whole_table(final: BaseEstimator, classes: np.ndarray) -> dict[Any, float] 
     if not isinstance(given, dict):
         return None
     try:
-        return weight_table(classes, compute_class_weight(given, classes=classes, y=classes))
+        return weight_table(classes, weights_from_table(given, classes))
     except ValueError as error:
         unknown = [label for label in given if label not in classes.tolist()]
         if not (unknown and is_kernel_model(final)):

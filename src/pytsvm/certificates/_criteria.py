@@ -36,7 +36,7 @@ def cost_criterion(y: np.ndarray, costs: Floats | None = None) -> Criterion:
 
 def ranking_criterion(classes: np.ndarray) -> Criterion:
     scorer = _scorer_for(_area_under_roc, classes, reads_scores=True)
-    return Criterion("1 - area under the ROC curve", scorer)
+    return Criterion("1 - area under the ROC curve", scorer, loss=_misranked)
 
 
 def abstention_criterion() -> Criterion:
@@ -100,6 +100,19 @@ def _weighted_accuracy(
 
 def _ranked_errors(is_wrong: np.ndarray, scores: Floats) -> Floats:
     return is_wrong * _shares_below(best_less_second(as_class_scores(scores)))
+
+
+def _misranked(is_wrong: np.ndarray, scores: Floats) -> Floats:
+    """Return the share of the other class that each row is on the wrong side of.
+
+    Over either class, the mean is 1 − the area under the ROC curve.
+    """
+    is_second = (scores > 0) != is_wrong
+    shares = np.zeros(len(scores))
+    for own, sign in ((is_second, -1), (~is_second, 1)):
+        n_passed = rankdata(sign * scores)[own] - rankdata(sign * scores[own])
+        shares[own] = n_passed / max(np.count_nonzero(~own), 1)
+    return shares
 
 
 def _sureness(model: BaseEstimator, X: Rows, y: np.ndarray) -> float:

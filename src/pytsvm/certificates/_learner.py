@@ -116,7 +116,7 @@ class Learner:
         return model.fit(features, y, **beside)
 
     def _table_criterion(self) -> Criterion:
-        """Return what a table model tunes itself by. Most goals steer it by class weights."""
+        """Return what a table model tunes itself by. Costs steer it by class weights."""
         plan = self._plan
         own = plan.goal.criterion(plan.y[plan.tuning_rows])
         if own and own.loss:
@@ -130,7 +130,7 @@ class Learner:
         self._folds = self._folds_of(table)
         if len(self.selection.results) == 1:
             criterion = self._table_criterion()
-            is_weighted = getattr(table, "class_weight", None) is not None
+            is_weighted = getattr(table, "class_weight", None) is not None and not criterion.loss
             self.selection = Selection(
                 self._params | table.best_params_,
                 table.search_results_,

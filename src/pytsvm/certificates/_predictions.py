@@ -100,12 +100,13 @@ def certify_predictions(
     if goal.has_classes:
         _refuse_other_coding(said, truth)
     indexed = y if hasattr(y, "iloc") else predicted
+    check_order(indexed, X, "y" if indexed is y else "predicted")
     places = np.arange(len(said))[:, None]
     rows = Sample.of(places if X is None else X, truth, indexed, groups=groups, by=by)
     options = Options(float(delta), allow_copies=allow_copies, keep=keep)
     guard_predictions(said, rows, options, goal.has_classes)
     provisos = provisos_beside(rows, goal.has_classes)
-    sample = dataclasses.replace(rows, X=places, is_y_shuffled=False, provisos=provisos)
+    sample = dataclasses.replace(rows, X=places, provisos=provisos)
     plan = plan_for_fitted(options, _Column(said), sample, goal)
     fit = HoldOut().run_on_fitted(plan)
     certificate = certificate_of(plan, fit)
@@ -127,7 +128,9 @@ def _labels(predicted: ArrayLike) -> np.ndarray:
             Option("coverage"),
             ".",
         )
-    if (array := np.asarray(predicted)).dtype.kind == "f" and np.isnan(array).any():
+    import pandas as pd
+
+    if np.any(pd.isna(np.asarray(predicted, dtype=object))):
         raise ValueError("Some predictions are missing. Give each row one, or a class for none.")
     try:
         return check_labels(predicted)

@@ -96,8 +96,11 @@ def cautions_of(certificate: "Certificate") -> tuple[Caution, ...]:
     if baseline := baseline_of(certificate):
         cautions.append(Caution(f"This bound is no better than {baseline}."))
     if record.mostly_missed:
-        advice = (" mostly missed. If that matters, use ", *certificate.goal.remedy, ".")
-        cautions.append(Caution(_classes_are(record.mostly_missed), *advice))
+        # A model that came fitted takes no goal.
+        advice = (
+            () if record.seed is None else (". If that matters, use ", *certificate.goal.remedy)
+        )
+        cautions.append(Caution(_classes_are(record.mostly_missed), " mostly missed", *advice, "."))
     shares = [bound for bound in certificate.bounds if bound.name == ACCEPTED_IN_CLASS.name]
     if refused := [each.label for each in shares if each.n and (each.observed or 0) < 0.5]:
         cautions.append(Caution(f"{_classes_are(refused)} mostly not accepted."))

@@ -275,7 +275,7 @@ class OfOneClass(RequiredRate):
         ((label, required),) = value.items()
         return cls(classes, position_of(label, classes, cls.name), float(required))
 
-    def class_weight(self, y_prior: np.ndarray) -> str:
+    def class_weight(self, y_prior: np.ndarray) -> str | Floats:
         return "balanced"
 
     def criterion(self, y_tuning: np.ndarray) -> Criterion:
@@ -298,6 +298,17 @@ class MinPrecision(OfOneClass):
     @property
     def partner(self) -> Rate:
         return Rate(RECALL, self.at)
+
+    def class_weight(self, y_prior: np.ndarray) -> str | Floats:
+        """A kernel's scores level off past the margin, so the boundary must lie near the threshold.
+
+        Balanced weights would put it where a rare class is far less likely than is required.
+        """
+        share = float(np.mean(y_prior == self.classes[self.at]))
+        if share >= (1 - share) * self.required:
+            return "balanced"
+        weights = np.where(np.arange(2) == self.at, 1, self.required)
+        return weights / (share + (1 - share) * self.required)
 
     def listed(self, prior: Predictions, n_certifying: int, delta: float) -> Floats:
         """Take even steps in the class's recall, since its rows may be a small share of all."""
