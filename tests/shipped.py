@@ -234,7 +234,11 @@ CASES = {
     "certified_constant": (certified(scaled(SVC())), with_rare_class(blobs([0], 60))),
 }
 if hasattr(calibration, "_TemperatureScaling"):  # from scikit-learn 1.8
-    CASES["calibrated_temperature"] = (CalibratedClassifierCV(SVC(), method="temperature"), FOUR)
+    # It takes numeric labels for columns of the scores, and with others reads past their end.
+    CASES["calibrated_temperature"] = (
+        CalibratedClassifierCV(SVC(), method="temperature"),
+        blobs([0, 1, 2, 3]),
+    )
 
 
 @functools.cache
