@@ -147,7 +147,8 @@ def test_a_frame_with_text_and_missing_values(method):
     frame = pd.DataFrame({"size": X[:, 0], "kind": np.where(X[:, 1] > 2, "big", "small")})
     frame.loc[::9, "size"] = np.nan
     frame.index = frame.index[::-1]
-    labels, before = pd.Series(np.array(["no", "yes"])[y], dtype="category"), frame.copy()
+    labels = pd.Series(np.array(["no", "yes"])[y], frame.index, dtype="category")
+    before = frame.copy()
     encoder = make_column_transformer(
         (SimpleImputer(), ["size"]), (OneHotEncoder(handle_unknown="ignore"), ["kind"])
     )

@@ -8,6 +8,7 @@ import pytest
 from certificates import reference
 from certificates.samples import METHODS, Cells, blobs, certifying_rows, check_recomputes, rates
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix, roc_auc_score
 from sklearn.model_selection import cross_val_score
@@ -568,6 +569,16 @@ def test_min_precision_weighs_a_rare_class_by_the_requirement(label):
     weights = model.estimator_.estimator.class_weight
     assert weights[label] == pytest.approx(2 * weights[1 - label])
     assert np.mean([weights[each] for each in y[model.prior_indices_]]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("labels", [("well", "sick"), (1, 2), (2, 1)])
+def test_a_cost_reaches_a_model_that_numbers_its_classes(labels):
+    X, y = blobs(600)
+    y, boosting = np.array(labels)[y], HistGradientBoostingClassifier(max_iter=5)
+    model = CertifiedClassifier(boosting, cost={labels[1]: 4}).fit(X, y)
+    weights = model.estimator_.estimator.class_weight
+    dear = sorted(labels).index(labels[1])
+    assert weights[dear] == pytest.approx(4 * weights[1 - dear])
 
 
 def test_under_max_error_a_grid_is_searched_by_the_same_area():

@@ -279,13 +279,18 @@ def test_groups_are_one_however_they_are_spelled_and_their_names_are_no_feature(
     assert (record.n_given_groups, list(record.left_out)) == (120, ["who"])
 
 
-def test_labels_in_another_order_go_by_position_only_if_they_then_tell_something():
+@pytest.mark.parametrize("kind", [CertifiedClassifier, CertifiedRegressor])
+def test_labels_in_another_order_are_refused_even_if_they_then_tell_something(kind):
     X, y = independent()
+    y = pd.Series(np.sort(y))
     with pytest.raises(ValueError, match="index of y is in another order"):
-        CertifiedClassifier().fit(X.iloc[SHUFFLED], pd.Series(y))
-    assert (
-        CertifiedClassifier().fit(X.iloc[SHUFFLED], pd.Series(y[SHUFFLED])).certificate_.is_useful
-    )
+        kind().fit(X.sort_values(X.columns[0]), y)
+
+
+def test_labels_whose_index_repeats_a_part_of_that_of_the_rows_go_by_position():
+    X, y = independent()
+    joined = pd.concat([pd.Series(y[:200]), pd.Series(y[200:])])
+    assert CertifiedClassifier().fit(X, joined).certificate_.is_useful
 
 
 def smote(X, y, rng):

@@ -1,5 +1,6 @@
 """Certified models on Dask collections that stay on the workers."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -192,3 +193,36 @@ def test_what_needs_all_rows_loads_them_or_is_refused_by_name(monkeypatch):
     ]:
         with pytest.raises(ValueError, match=cause):
             model.fit(lazy(rows, 300), labels, **beside)
+
+
+@pytest.mark.parametrize("n_rows", [500, 3000], ids=["loaded", "spread"])
+@pytest.mark.parametrize("chunk_rows", [None, 250, 333], ids=["pandas", "alike", "unlike"])
+@pytest.mark.parametrize("name", ["y", "by", "sample_weight"])
+def test_a_series_beside_a_frame_must_have_its_index_in_its_order(n_rows, chunk_rows, name):
+    frame, target = table(n_rows)
+    shops = pd.Series(["a", "b"] * (n_rows // 2), name="shop")
+    columns = {"y": target > 2.5, "by": shops, "sample_weight": pd.Series(np.ones(n_rows))}
+    order = np.random.default_rng(0).permutation(n_rows)
+    aligned = {key: values.iloc[order] for key, values in columns.items()}
+
+    def fit(given):
+        given = {key: lazy(own, chunk_rows) if chunk_rows else own for key, own in given.items()}
+        return CertifiedClassifier(AutoSVC(**QUICK)).fit(lazy(frame.iloc[order], 250), **given)
+
+    with pytest.raises(ValueError, match=f"index of {name} is in another order"):
+        fit(aligned | {name: columns[name].iloc[::-1]})
+    if name == "by":
+        model = fit(aligned)
+        n_in_shop = np.sum(aligned["by"].iloc[model.certifying_indices_] == "a")
+        assert model.certificate_.bound("error", subgroup=("shop", "a")).n == n_in_shop
+
+
+def test_later_rows_and_their_subgroups_may_be_lazy():
+    frame, target = table(600)
+    model = CertifiedClassifier(method="holdout").fit(frame, target > 2.5)
+    frame, target = table(600, seed=1)
+    rows, labels = lazy(frame, 250), target > 2.5
+    for judge in (pytsvm.check, functools.partial(pytsvm.certify, method="holdout")):
+        expected = judge(model, frame, labels, by="town")
+        assert judge(model, rows, labels, by="town") == expected
+        assert judge(model, rows, lazy(labels, 250), by=rows["town"]) == expected

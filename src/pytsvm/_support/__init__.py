@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pytsvm._lazy import load_on_use
 
 if TYPE_CHECKING:
+    from pytsvm._support._alignment import check_order, has_index
     from pytsvm._support._arrays import (
         Floats,
         Indices,
@@ -92,6 +93,7 @@ else:
     __getattr__, __dir__ = load_on_use(
         __name__,
         {
+            "_alignment": ["check_order", "has_index"],
             "_arrays": [
                 "Floats",
                 "Indices",

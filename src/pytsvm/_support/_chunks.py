@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pytsvm._support._alignment import check_chunk_order
 from pytsvm._support._arrays import (
     Floats,
     Indices,
@@ -90,8 +91,8 @@ class Chunks:
         rows, sizes = row_parts(X)
         if not any(sizes):
             raise ValueError("X has no rows: at least one sample is needed.")
-        targets = parts_beside(y, "y", sizes)
-        weights = parts_beside(sample_weight, "sample_weight", sizes)
+        targets = parts_beside(X, y, "y", sizes)
+        weights = parts_beside(X, sample_weight, "sample_weight", sizes)
         starts = np.cumsum([0, *sizes]).tolist()
         parts = [
             lazily(_checked, rows[at], targets[at], weights[at], starts[at], size, has_classes)
@@ -158,21 +159,10 @@ def _without_targets(X: Rows, start: int) -> Chunk:
 def _checked(X: Rows, y: Any, weights: Any, start: int, size: int, has_classes: bool) -> Chunk:
     if count_rows(X) != size or len(y) != size:
         raise ValueError(READ_AGAIN)
-    for name, values in (("y", y), ("sample_weight", weights)):
-        _check_order(X, values, name)
+    check_chunk_order(X, y=y, sample_weight=weights)
     return Chunk(
         X,
         check_labels(y) if has_classes else check_targets(y),
         None if weights is None else check_weights(weights, size),
         np.arange(start, start + size),
     )
-
-
-def _check_order(X: Any, values: Any, name: str) -> None:
-    if not (hasattr(X, "iloc") and hasattr(values, "iloc")) or values.index.equals(X.index):
-        return
-    if values.index.isin(X.index).all():
-        raise ValueError(
-            f"The index of {name} is that of X in another order. Take both from one frame, and "
-            "persist or store that frame if it comes from a shuffle or a merge."
-        )

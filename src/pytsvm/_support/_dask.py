@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pytsvm._support._alignment import check_order
 from pytsvm._support._arrays import Indices, Matrix, count_rows, is_dask, is_dask_array, stack_rows
 from pytsvm._support._memory import require_memory
 from pytsvm._support._progress import Bar
@@ -25,14 +26,17 @@ def row_parts(X: Any) -> tuple[list[Any], list[int]]:
     return parts, compute([lazily(len, part) for part in parts])
 
 
-def parts_beside(column: Any, name: str, sizes: list[int]) -> list[Any]:
-    """Return the values that stand beside each chunk of these sizes. They go by position."""
+def parts_beside(X: Any, column: Any, name: str, sizes: list[int]) -> list[Any]:
+    """Return the values that stand beside each chunk of X, of these sizes. They go by position."""
     if column is None:
         return [None] * len(sizes)
+    own_sizes = None
     if is_dask(column) and not is_dask_array(column):
         parts, own_sizes = row_parts(column)
         if column.ndim == 1 and own_sizes == sizes:
-            return parts
+            return parts  # each keeps its index, for a worker to compare
+    check_order(X, "X", **{name: column})
+    if own_sizes is not None:
         column = column.to_dask_array(lengths=own_sizes)
     values: Any = _with_known_chunks(column) if is_dask(column) else np.asarray(column)
     if values.shape != (sum(sizes),):
@@ -45,7 +49,7 @@ def parts_beside(column: Any, name: str, sizes: list[int]) -> list[Any]:
 def row_blocks(X: Any, **columns: Any) -> list[tuple[Any, ...]]:
     """Return for each chunk with rows the lazy X, and the same rows of each column (or None)."""
     parts, sizes = row_parts(with_whole_rows(X))
-    beside = [parts_beside(column, name, sizes) for name, column in columns.items()]
+    beside = [parts_beside(X, column, name, sizes) for name, column in columns.items()]
     blocks = zip(parts, *beside, strict=True)
     return [block for size, block in zip(sizes, blocks, strict=True) if size]
 

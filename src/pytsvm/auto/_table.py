@@ -7,10 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns import as_pandas, is_frame
-from pytsvm._support import Floats, Indices, Matrix, count_rows, is_sparse, require_memory
+from pytsvm._support import (
+    Floats,
+    Indices,
+    Matrix,
+    check_order,
+    count_rows,
+    is_sparse,
+    require_memory,
+)
 from pytsvm.auto._folds import Fold, make_folds
 from pytsvm.auto._inputs import check_row_weights, check_times
-from pytsvm.auto._units import check_alignment, find_units, group_numbers
+from pytsvm.auto._units import find_units, group_numbers
 
 _MOST_TUNING_ROWS = 3000
 # A fit holds a double for each value as it is given, as it is encoded and as it is warped.
@@ -40,7 +48,7 @@ class Table:
     @classmethod
     def checked(cls, X: Any, n_targets: int, sample_weight: Any, groups: Any, time: Any) -> "Table":
         X = as_pandas(X)
-        check_alignment(X, sample_weight=sample_weight, groups=groups, time=time)
+        check_order(X, sample_weight=sample_weight, groups=groups, time=time)
         if not (is_frame(X) or is_sparse(X)):
             X = np.asanyarray(X)
         if not X.shape:

@@ -7,23 +7,10 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from pytsvm._columns import is_frame
 from pytsvm._support import Indices, Matrix
 
 # If a table of independent columns would hold a row this often, its repeats are taken as chance.
 _CHANCE_COUNT = 0.01
-
-
-def check_alignment(X: Any, **beside: Any) -> None:
-    """Refuse a Series whose index names the rows of the frame X in another order."""
-    for name, values in beside.items():
-        if not (is_frame(X) and hasattr(values, "iloc")) or values.index.equals(X.index):
-            continue
-        if len(values) == len(X) and values.index.isin(X.index).all():
-            raise ValueError(
-                f"The index of {name} is that of X in another order. Pass {name}.loc[X.index] to "
-                f"match the rows by index, or {name}.to_numpy() to match them by position."
-            )
 
 
 def group_numbers(groups: Any, n_rows: int) -> Indices | None:

@@ -24,6 +24,7 @@ from pytsvm._support import (
     canonical_csr,
     check_class_count,
     check_labels,
+    check_order,
     check_parameters,
     check_targets,
     encode_labels,
@@ -37,7 +38,7 @@ from pytsvm._support import (
 from pytsvm.auto._importance import column_effects
 from pytsvm.auto._inputs import check_row_weights, require_targets
 from pytsvm.auto._target import TargetMap
-from pytsvm.auto._units import check_alignment, find_units, group_numbers
+from pytsvm.auto._units import find_units, group_numbers
 
 # The warp is learnt on a sample of at most so many rows, and of about so many entries.
 _MOST_ROWS = 100_000
@@ -130,7 +131,7 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
         """
         self._check_parameters()
         require_targets(self, y)
-        check_alignment(X, sample_weight=sample_weight, groups=groups)
+        check_order(X, sample_weight=sample_weight, groups=groups)
         # scikit-learn's checks write the columns' names into the estimator that they are given.
         recorder = type(self)()
         X = recorder._check_rows(X, reset=True)

@@ -282,7 +282,7 @@ def _with_class_weights(plan: Plan) -> Plan:
         name = f"{final_prefix(model)}class_weight"
         given = final_step(model).get_params(deep=False).get("class_weight", "no such parameter")
         if given is None and of_goal is not None and name not in params:
-            return {**params, name: of_goal}
+            return {**params, name: _as_taken_by(final_step(model), of_goal, classes)}
         table = _whole_table(final_step(model), classes)
         # Rows that lack one of two classes are given to no model.
         is_needed = table is not None and table != given and len(classes) > 2 and may_lack
@@ -293,6 +293,13 @@ def _with_class_weights(plan: Plan) -> Plan:
         estimator = clone(estimator).set_params(**changes)
     candidates = [completed(estimator, params) for params in plan.candidates]
     return dataclasses.replace(plan, estimator=estimator, candidates=candidates)
+
+
+def _as_taken_by(final: BaseEstimator, weights: Any, classes: np.ndarray) -> Any:
+    """scikit-learn's histogram boosting numbers the classes before it looks their weights up."""
+    if isinstance(weights, dict) and type(final).__name__ == "HistGradientBoostingClassifier":
+        return dict(enumerate(weights_from_table(weights, classes).tolist()))
+    return weights
 
 
 def _whole_table(final: BaseEstimator, classes: np.ndarray) -> dict[Any, float] | None:

@@ -22,7 +22,7 @@ from pytsvm.certificates._rows import (
     ordinary_labels,
     take,
 )
-from pytsvm.certificates._sample import Sample, check_order
+from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._statements import CONTRADICTED, Statement, statements_of, verdict_of
 from pytsvm.certificates._terms import plain
 from pytsvm.certificates.goals import Goal, Interval
@@ -169,7 +169,6 @@ def check(
     _check_unit(signed.record.group, groups, X)
     if y is None and by is not None:
         raise Refusal(Option("by"), " needs the rows' labels.")
-    check_order(y, X, "y")
     X = as_rows(model._with_gaps(in_memory(X)))
     targets = ordinary_labels(X) if y is None else targets_for(model, y)
     sample = Sample.of(X, targets, y, groups=groups, by=by)

@@ -17,8 +17,9 @@ from pytsvm._support import (
     Chunk,
     Chunks,
     Indices,
+    check_order,
     final_step,
-    in_memory,
+    has_index,
     is_dask,
     lazily,
     require_memory,
@@ -57,11 +58,9 @@ def given_sample(
         demands["method"] = certified.method
     is_plain = all(value is None for value in demands.values()) and options.prior_fraction != 0
     if is_plain and not is_small(chunks) and _can_learn_from(chunks, estimator, options):
-        return _split_sample(chunks, estimator, options, beside["by"])
+        return _split_sample(X, chunks, estimator, options, beside["by"])
 
     rows = load(chunks, **demands)
-    beside = {name: in_memory(value) for name, value in beside.items()}
-    beside["by"] = _subgroups_at(beside["by"], rows.positions, chunks.n_rows)
     return Sample.of(rows.X, check_targets(rows.y), sample_weight=rows.weights, **beside)
 
 
@@ -78,7 +77,9 @@ def _can_learn_from(chunks: Chunks, estimator: BaseEstimator, options: Options) 
     return True
 
 
-def _split_sample(chunks: Chunks, estimator: BaseEstimator, options: Options, by: Any) -> Sample:
+def _split_sample(
+    X: Any, chunks: Chunks, estimator: BaseEstimator, options: Options, by: Any
+) -> Sample:
     n_rows, fraction = chunks.n_rows, options.prior_fraction
     if fraction is None or isinstance(fraction, str):
         fraction = sparing_fraction(n_rows)
@@ -114,7 +115,7 @@ def _split_sample(chunks: Chunks, estimator: BaseEstimator, options: Options, by
     whole = Whole(
         n_rows, census, digest, seed, rows.positions, split, ordered, prior, prior_census, leaks
     )
-    by = _subgroups_at(by, rows.positions, n_rows)
+    by = _subgroups_at(by, X, rows, n_rows)
     sample = Sample.of(rows.X, rows.y, sample_weight=rows.weights, by=by)
     return dataclasses.replace(sample, whole=whole)
 
@@ -167,16 +168,20 @@ def _without_rows(chunk: Chunk, positions: Indices, expected: bytes) -> Chunk:
     return chunk.at(~is_certifying)
 
 
-def _subgroups_at(by: Any, positions: Indices, n_rows: int) -> Any:
-    """Return the parameter `by` for the rows at these rising positions. Columns go by position."""
+def _subgroups_at(by: Any, X: Any, rows: Chunk, n_rows: int) -> Any:
+    """Return the parameter `by` for these rows of X. Columns go by position."""
     if by is None or isinstance(by, str | Mapping):
         return by
     if isinstance(by, tuple) and len(by) == 2 and isinstance(by[1], list | tuple):
-        return (_subgroups_at(by[0], positions, n_rows), by[1])
+        return (_subgroups_at(by[0], X, rows, n_rows), by[1])
     if isinstance(by, list | tuple) and len(by) != n_rows:
-        return [_subgroups_at(each, positions, n_rows) for each in by]
+        return [_subgroups_at(each, X, rows, n_rows) for each in by]
     column = Chunks.of_rows(by if hasattr(by, "shape") else np.array(by, dtype=object))
     if column.n_rows != n_rows:
         raise ValueError(f"by has {column.n_rows} values, but X has {n_rows} rows.")
-    found: Any = column.fetch("Fetching the subgroups", positions).X
-    return found.reset_index(drop=True) if hasattr(found, "iloc") else found
+    found: Any = column.fetch("Fetching the subgroups", rows.positions).X
+    table: Any = rows.X
+    if has_index(found) and has_index(table) and not found.index.equals(table.index):
+        check_order(X, by=by)  # which reads both indexes whole
+        return found.set_axis(table.index)
+    return found

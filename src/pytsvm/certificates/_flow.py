@@ -21,11 +21,11 @@ from pytsvm.certificates._planning import make_plan, plan_for_fitted
 from pytsvm.certificates._record import Record
 from pytsvm.certificates._risks import RECALL, Predictions
 from pytsvm.certificates._rows import take
-from pytsvm.certificates._sample import Sample, order_error
+from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._split import is_sorted_by, seed_origin
 from pytsvm.certificates._subgroups import value_text
 from pytsvm.certificates.goals import Goal, Interval
-from pytsvm.certificates.methods import METHODS, CertifiedFit, HoldOut, Method, PickToLearn
+from pytsvm.certificates.methods import METHODS, CertifiedFit, HoldOut, Method
 
 
 class Certified(NamedTuple):
@@ -97,10 +97,6 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
     certificate = Certificate.of(
         fit.evidence, goal, record, plan.sample.n_given, training_error, assumptions
     )
-    # Labels go by position, as in scikit-learn. If they then tell nothing, their index was meant.
-    is_tight = certificate.method in (HoldOut.name, PickToLearn.name)
-    if plan.sample.is_y_shuffled and is_tight and not certificate.is_useful:
-        raise order_error("y")
     if record.predicts_one_class:
         warn_caller(
             f"The certified {record.model} predicts one class for every given row. Its certificate "

@@ -7,14 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from pytsvm._support import NONE, Rows, check_labels, check_parameters, check_targets
+from pytsvm._support import (
+    NONE,
+    Rows,
+    check_labels,
+    check_order,
+    check_parameters,
+    check_targets,
+    in_memory,
+)
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._flow import certificate_of
 from pytsvm.certificates._limits import PROBABILITY
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted
 from pytsvm.certificates._rows import given_labels
-from pytsvm.certificates._sample import Sample, check_order
+from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.goals import Goal, Interval
 from pytsvm.certificates.guards import (
     guard_predictions,
@@ -87,7 +95,9 @@ def certify_predictions(
     """
     rules = {"delta": PROBABILITY, "coverage": NONE | PROBABILITY}
     check_parameters("certify_predictions", rules, {"delta": delta, "coverage": coverage})
-    check_order(predicted, y, "predicted")
+    y, predicted, X = in_memory(y), in_memory(predicted), in_memory(X)
+    check_order(y, "y", predicted=predicted)
+    check_order(X, y=y, predicted=predicted)
     if coverage is not None or _has_fractions(y):
         truth, said = check_targets(y), check_targets(predicted)
         goal: Goal = Interval(coverage=float(coverage or _COVERAGE))
@@ -100,7 +110,6 @@ def certify_predictions(
     if goal.has_classes:
         _refuse_other_coding(said, truth)
     indexed = y if hasattr(y, "iloc") else predicted
-    check_order(indexed, X, "y" if indexed is y else "predicted")
     places = np.arange(len(said))[:, None]
     rows = Sample.of(places if X is None else X, truth, indexed, groups=groups, by=by)
     options = Options(float(delta), allow_copies=allow_copies, keep=keep)

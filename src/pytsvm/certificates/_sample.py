@@ -32,7 +32,9 @@ from pytsvm._support import (
     Indices,
     Rows,
     cached_attribute,
+    check_order,
     check_weights,
+    has_index,
     in_memory,
     is_dask_array,
     map_row_chunks,
@@ -87,7 +89,6 @@ class Sample:
     whole: Whole | None = None  # if these are only some of the given rows
     target_name: str | None = None  # if y came with one
     y_index: Any = None  # if y came with a pandas index
-    is_y_shuffled: bool = False  # whether y has the pandas index of X in another order
     provisos: Sequence[str] = ()  # those that `read_data` has attached to X
 
     @classmethod
@@ -104,13 +105,13 @@ class Sample:
         X_unlabeled: Rows | None = None,
     ) -> "Sample":
         """Check what stands beside X. `given_y` is y as it came, with any index that it had."""
-        reference = X if hasattr(X, "iloc") else given_y
-        check_order(groups, reference, "groups")
-        check_order(sample_weight, reference, "sample_weight")
-        beside = _Beside(X, reference, len(y))
+        rows = as_rows(X, y)
+        beside = _Beside(rows, rows if has_index(rows) else given_y, len(y))
+        groups, sample_weight = in_memory(groups), in_memory(sample_weight)
+        beside.check_order(y=given_y, groups=groups, sample_weight=sample_weight)
         if isinstance(groups, str):
             groups = beside.named(groups, "groups")
-        rows, group_numbers = as_rows(X, y), number_groups(groups, len(y))
+        group_numbers = number_groups(groups, len(y))
         return cls(
             rows,
             y,
@@ -122,7 +123,6 @@ class Sample:
             None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
             target_name=_name_of(given_y),
             y_index=given_y.index if hasattr(given_y, "iloc") else None,
-            is_y_shuffled=_is_in_another_order(given_y, X),
             provisos=getattr(X, "attrs", {}).get("pytsvm_provisos", ()),
         )
 
@@ -264,29 +264,6 @@ def _group_key(name: str) -> str:
     return category_key(re.sub(r"(?<=[A-Za-z])[-_ ]0*(?=\d)|(?<![\d.])0+(?=\d)", "", name))
 
 
-def check_order(values: Any, reference: Any, name: str) -> None:
-    """Refuse a pandas object that has the rows' index in another order.
-
-    Nothing tells whether its index or its order is the one that is meant.
-    """
-    if _is_in_another_order(values, reference):
-        raise order_error(name)
-
-
-def order_error(name: str) -> ValueError:
-    return ValueError(
-        f"The index of {name} is in another order than that of the rows. To align them by "
-        f"index, pass {name}.loc[X.index]. If they go by position, pass {name}.to_numpy()."
-    )
-
-
-def _is_in_another_order(values: Any, reference: Any) -> bool:
-    if not (hasattr(values, "iloc") and hasattr(reference, "iloc")):
-        return False
-    own, wanted = values.index, reference.index
-    return len(own) == len(wanted) and not own.equals(wanted) and bool(own.isin(wanted).all())
-
-
 @dataclasses.dataclass(frozen=True)
 class _Beside:
     """Reads a column that is named, or given beside X."""
@@ -294,6 +271,9 @@ class _Beside:
     X: Rows
     reference: object
     n_rows: int
+
+    def check_order(self, **beside: Any) -> None:
+        check_order(self.reference, "X" if self.reference is self.X else "y", **beside)
 
     def times(self, time: Any, groups: Indices | None) -> Column:
         series = as_times(self._series(time, "time"))
@@ -351,7 +331,7 @@ class _Beside:
             return [Division(self._column(by[0], "by"), by[1])]
         if isinstance(by, list | tuple) and len(by) != self.n_rows:
             return [division for each in by for division in self._divisions(each)]
-        table = as_pandas(by)
+        table = as_pandas(by := in_memory(by))
         if is_frame(table):
             return [Division(self._column(column, "by")) for _, column in table.items()]
         return [Division(self._column(by, "by"))]
@@ -379,7 +359,8 @@ class _Beside:
 
         if isinstance(given, str):
             return self.named(given, parameter)
-        check_order(given, self.reference, parameter)
+        given = in_memory(given)
+        self.check_order(**{parameter: given})
         if np.shape(given) != (self.n_rows,):
             raise ValueError(
                 f"{parameter} must name a column of X, or have one value for each of "
