@@ -145,9 +145,42 @@ def test_a_shorter_table_beside_the_rows_gives_no_features(flats, tmp_path, n_si
     pd.concat(parts, axis=1).to_csv(tmp_path / "a.csv", index=False)
     X, y = read_data(tmp_path / "a.csv", target="price")
     assert (list(X), list(y)) == (["town", "area"], list(flats["price"]))
-    if not is_left:
-        with pytest.raises(ValueError, match="'price', or 'fee', which stands apart and ends"):
-            read_data(tmp_path / "a.csv")
+    with pytest.raises(ValueError, match="'price', or 'fee', which stands apart and ends"):
+        read_data(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("name", ["class", "label", "outcome"])
+def test_a_shorter_table_gives_no_features_though_a_column_is_named_like_a_target(
+    flats, tmp_path, name
+):
+    side = pd.DataFrame({"agent": list("ABC") * 11, name: list("pq") * 16 + ["p"]})
+    pd.concat([flats, blank(60), side], axis=1).to_csv(tmp_path / "a.csv", index=False)
+    assert_read_as(flats, tmp_path / "a.csv", target="price")
+
+
+@pytest.mark.filterwarnings("ignore:.*rows with no label")
+@pytest.mark.parametrize("n_side", [75, 400])
+@pytest.mark.parametrize("is_left", [False, True])
+def test_a_longer_table_beside_the_rows_is_refused(flats, tmp_path, n_side, is_left):
+    at = np.arange(n_side)
+    side = pd.DataFrame({"agent": np.array(list("ABC"))[at % 3], "fee": at % 7 + 0.5})
+    parts = [side, blank(60), flats] if is_left else [flats, blank(60), side]
+    pd.concat(parts, axis=1).to_csv(path := tmp_path / "a.csv", index=False)
+    options = {"target": "price", "skip_unlabeled": True}
+    with pytest.raises(ValueError, match=r"another goes on beside it: 'agent', 'fee'\. .*--drop"):
+        read_data(path, **options)
+    assert_read_as(flats, path, drop=["agent", "fee"], **options)
+    assert set(read_data(path, keep=["agent", "fee"], **options)[0]) == {*side, "town", "area"}
+
+
+@pytest.mark.filterwarnings("ignore:.*rows with no label")
+def test_labels_that_end_early_beside_a_few_notes_may_be_the_target(flats, tmp_path):
+    side = pd.DataFrame({"state": list("pq") * 20, "notes": ["see me", *[None] * 39]})
+    pd.concat([flats, blank(60), side], axis=1).to_csv(path := tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match="'price', or 'state', which stands apart and ends"):
+        read_data(path)
+    X, y = read_data(path, target="state", drop="notes", skip_unlabeled=True)
+    assert (X.to_dict("list"), list(y)) == (flats[:40].to_dict("list"), list(side["state"]))
 
 
 def test_a_column_with_gaps_past_an_empty_one_is_a_feature(flats, tmp_path):

@@ -170,7 +170,7 @@ class Table:
     declared_unused: dict[int, str] = field(default_factory=dict)  # with the reason
     unreadable: dict[int, str] = field(default_factory=dict)  # with the type
     hidden: set[Column] = field(default_factory=set)  # in a sheet
-    apart: set[Column] = field(default_factory=set)  # those of another table, beside this one
+    past_empty: set[Column] = field(default_factory=set)  # those that follow an empty column
     is_last_part: bool = True
 
     @cached_attribute

@@ -11,7 +11,7 @@ from pytsvm.io.tables.apply._body import Body
 from pytsvm.io.tables.apply._cells import Batch, read_columns
 from pytsvm.io.tables.settle._dialect import Dialect
 from pytsvm.io.tables.settle._layout import settle_layout
-from pytsvm.io.tables.settle._names import settle_names, side_tables
+from pytsvm.io.tables.settle._names import settle_names
 
 
 class Grid(Protocol):
@@ -59,7 +59,7 @@ def read_grid(grid: Grid, format: str, reading: Reading) -> Iterator[Table]:
             columns[j].name = name
         named = [columns[j] for j in names]
         table = Table(format, named, layout.header is not None, separator, is_last_part=is_last)
-        table.apart = side_tables(list(names), columns)
+        table.past_empty = {columns[j] for j in list(names)[1:] if j - 1 not in names}
         table.hidden = {columns[j] for j in names if j in grid.hidden}
         yield table
 

@@ -1,7 +1,6 @@
 """Which name belongs to which column."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, has_fractions
 from pytsvm.io.tables.settle._dialect import Dialect
 from pytsvm.io.tables.settle._layout import Layout
-from pytsvm.io.tables.settle._target import names_target
 from pytsvm.io.tables.settle._task import has_few_classes
 
 
@@ -36,31 +34,6 @@ def settle_names(
         if end < width:
             reading.remark(f"Left out what follows {positional_name(end - 1)}: it is empty")
     return dict(zip(used, distinct_names([names[j] for j in used], reading), strict=True))
-
-
-def side_tables(places: list[int], columns: list[Column]) -> set[Column]:
-    """Return the columns at either end that stand past an empty one and have rows of their own."""
-    apart: set[Column] = set()
-    for inwards in (places, places[::-1]):
-        for count, (at, inner) in enumerate(pairwise(inwards[:-1]), 1):
-            if names_target(columns[at].name) or not _is_short(columns[at]):
-                break
-            if abs(at - inner) > 1:
-                apart.update(columns[j] for j in inwards[:count])
-    return apart
-
-
-def has_few_rows(column: Column) -> bool:
-    return column.n_filled < len(column.values) / 5
-
-
-def _is_short(column: Column) -> bool:
-    """Return whether it has few rows, or ends where its gaps would leave room for ten more."""
-    if has_few_rows(column):
-        return True
-    is_gap = column.text.missing[column.text.codes] if column.n_words else np.isnan(column.values)
-    n_below = int(is_gap[::-1].argmin())
-    return n_below * column.n_filled >= 10 * (len(is_gap) - n_below)
 
 
 def _check_blocks(names: list[str], line: int) -> None:

@@ -17,8 +17,8 @@ from pytsvm._columns import (
 )
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import Column, Table, has_fractions
-from pytsvm.io.tables.settle._names import has_few_rows
-from pytsvm.io.tables.settle._target import check_target, guess_target, names_target
+from pytsvm.io.tables.settle import _side_tables
+from pytsvm.io.tables.settle._target import check_target, guess_target
 from pytsvm.io.tables.settle._task import ENOUGH_ROWS, settle_task
 
 _ROW_NAME = re.compile(
@@ -48,8 +48,7 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
     columns, options = table.columns, reading.options
     kept = table.find_all(options.keep, "--keep")
     unused = {columns[j]: why for j, why in table.declared_unused.items()}
-    why = "which stands apart from the table (see --keep and --target)"
-    unused |= dict.fromkeys(table.apart, why) | _stray_columns(table)
+    unused |= _stray_columns(table)
     unused = {column: why for column, why in unused.items() if column not in kept}
     unused |= dict.fromkeys(table.find_all(options.drop, "--drop"), "as asked")
     group = predictions = None
@@ -67,6 +66,7 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         target = columns[table.declared_target]
     elif options.has_target:
         taken = unused.keys() | table.find_all(options.beside, "The name")
+        taken |= _side_tables.apart_from_any_target(table) - kept
         target, annotations = guess_target(
             [c for c in columns if c not in taken] or columns, reading
         )
@@ -90,6 +90,8 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
     if predictions is not None:
         return Roles(target, is_numeric, [], group, predictions, kept)
 
+    why = "which stands apart from the table (see --keep and --target)"
+    unused = dict.fromkeys(_side_tables.apart_from(target, table) - kept, why) | unused
     candidates = [column for column in columns if column is not target and column not in unused]
     table.check_readable(candidates)
     for column in candidates:
@@ -100,6 +102,9 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         if column in unused and column is not target:
             reading.remark(f"Left out column {quoted(column.name)}, {unused[column]}")
     features = [column for column in candidates if column not in unused]
+    if target is not None:
+        unsettled = [column for column in features if column not in kept]
+        _side_tables.check_no_longer_table(target, unsettled, table, reading)
     if hidden := [quoted(column.name) for column in features if column in table.hidden]:
         reading.remark(f"Read what the sheet hides as features too: {listed(hidden)} (see --drop)")
     return Roles(target, is_numeric, features, group, None, kept)
@@ -111,13 +116,7 @@ def _check_guess(target: Column, table: Table) -> None:
             f"the target could be {quoted(target.name)}, but that column is hidden in the "
             "sheet. Name the target with --target"
         )
-    last = table.columns[-1]
-    # It may hold labels that someone has not finished.
-    if last in table.apart and not (has_few_rows(last) or names_target(target.name)):
-        raise ValueError(
-            f"the target could be {quoted(target.name)}, or {quoted(last.name)}, which stands "
-            "apart and ends early. Say which with --target"
-        )
+    _side_tables.check_no_rival(target, table)
 
 
 def _stray_columns(table: Table) -> dict[Column, str]:
