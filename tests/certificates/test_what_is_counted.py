@@ -438,6 +438,10 @@ def test_a_target_of_durations_or_dates_needs_a_unit(start):
         CertifiedRegressor().fit(X, start + stay)
     with pytest.raises(ValueError, match="Choose their unit"):
         certify_predictions(X["a"], start + stay)
+    with pytest.raises(ValueError, match="Choose their unit"):
+        CertifiedRegressor().fit(X, np.array(list((start + stay).to_numpy()), dtype=object))
+    with pytest.raises(ValueError, match="Choose their unit"):
+        certify_predictions(stay, stay + pd.Timedelta(seconds=1))
 
 
 def test_check_does_not_claim_to_count_labels_that_it_refuses(tmp_path, capsys):

@@ -217,6 +217,18 @@ def test_a_series_beside_a_frame_must_have_its_index_in_its_order(n_rows, chunk_
         assert model.certificate_.bound("error", subgroup=("shop", "a")).n == n_in_shop
 
 
+@pytest.mark.parametrize("n_rows", [500, 3000], ids=["loaded", "spread"])
+@pytest.mark.parametrize("name", ["by", "sample_weight"])
+def test_beside_an_array_the_index_of_y_gives_the_order(n_rows, name):
+    frame, target = table(n_rows)
+    X, y = lazy(frame.select_dtypes("number").to_numpy(float), 250), lazy(target > 2.5, 250)
+    values = pd.Series(1 + np.arange(n_rows) % 2, name="shop")
+    model = CertifiedClassifier(AutoSVC(**QUICK))
+    with pytest.raises(ValueError, match=f"index of {name} is in another order than that of y"):
+        model.fit(X, y, **{name: values[::-1]})
+    assert model.fit(X, y, **{name: values}).certificate_.n_samples == n_rows
+
+
 def test_later_rows_and_their_subgroups_may_be_lazy():
     frame, target = table(600)
     model = CertifiedClassifier(method="holdout").fit(frame, target > 2.5)

@@ -1,6 +1,9 @@
 """Values beside a table go by position, so a pandas index must not say otherwise."""
 
+from itertools import combinations
 from typing import Any
+
+import numpy as np
 
 from pytsvm._support._arrays import is_dask, is_dask_array
 
@@ -10,21 +13,29 @@ def has_index(values: Any) -> bool:
     return not is_dask_array(values) if is_dask(values) else hasattr(values, "iloc")
 
 
-def check_order(rows: Any, of: str = "X", **beside: Any) -> None:
-    """Refuse values that have the index of `rows`, which the user calls `of`, in another order.
+def check_order(**given: Any) -> None:
+    """Refuse any two of these arguments whose indexes do not pair the rows as their order does.
 
-    Nothing tells whether their index or their order is the one that is meant.
+    Nothing tells whether the index or the order is the one that is meant.
     """
-    for name, values in beside.items():
-        if has_index(rows) and has_index(values) and _is_reordered(_index(values), _index(rows)):
-            as_array = ".values" if is_dask(values) else ".to_numpy()"
-            by_index = f"pass {name}.loc[{of}.index]"
-            if is_dask(values) or is_dask(rows):
-                by_index = "take both from one frame"
-            raise ValueError(
-                f"The index of {name} is in another order than that of {of}. To align them by "
-                f"index, {by_index}. If they go by position, pass {name}{as_array}."
-            )
+    names = [name for name, values in given.items() if has_index(values)]
+    if len(names) < 2:
+        return
+    indexes = {name: _index(given[name]) for name in names}
+    for first, name in combinations(names, 2):
+        own, wanted = indexes[name], indexes[first]
+        if not (problem := _disagreement(own, wanted)):
+            continue
+        as_array = ".values" if is_dask(given[name]) else ".to_numpy()"
+        by_index = "take both from one frame"
+        is_lazy = is_dask(given[name]) or is_dask(given[first])
+        if own.is_unique and wanted.isin(own).all() and not is_lazy:
+            by_index = f"pass {name}.loc[{first}.index]"
+        raise ValueError(
+            f"The index of {name} {problem} than that of {first}. If they go by position, as when "
+            f"one was rebuilt from an array, pass {name}{as_array}. If they go by index, "
+            f"{by_index}."
+        )
 
 
 def check_chunk_order(rows: Any, **beside: Any) -> None:
@@ -32,7 +43,8 @@ def check_chunk_order(rows: Any, **beside: Any) -> None:
     for name, values in beside.items():
         if not (has_index(rows) and has_index(values)) or values.index.equals(rows.index):
             continue
-        if _is_reordered(values.index, rows.index) or not (_is_blank(values) or _is_blank(rows)):
+        own, wanted = values.index, rows.index
+        if _disagreement(own, wanted) or not (_is_blank(own) or _is_blank(wanted)):
             raise ValueError(
                 f"The index of {name} is in another order than that of X. Take both from one "
                 "frame, and persist or store that frame if it comes from a shuffle or a merge."
@@ -43,11 +55,20 @@ def _index(values: Any) -> Any:
     return values.index.compute() if is_dask(values) else values.index
 
 
-def _is_blank(values: Any) -> bool:
-    return bool(values.index.equals(values.reset_index(drop=True).index))
+def _disagreement(own: Any, wanted: Any) -> str | None:
+    """Say how an index shows that its rows are not the wanted ones, in their order."""
+    if len(own) != len(wanted) or own.nlevels != wanted.nlevels or own.equals(wanted):
+        return None
+    # Rows that were numbered afresh, and then shuffled or split together, still rank alike.
+    if np.array_equal(own.factorize(sort=True)[0], wanted.factorize(sort=True)[0]):
+        return None
+    if own.isin(wanted).all() and wanted.isin(own).all():
+        return "is in another order"
+    if own.names == wanted.names and not (_is_blank(own) or _is_blank(wanted)):
+        return "names other rows"
+    return None
 
 
-def _is_reordered(own: Any, wanted: Any) -> bool:
-    if len(own) != len(wanted) or own.equals(wanted):
-        return False
-    return bool(own.isin(wanted).all() and wanted.isin(own).all())
+def _is_blank(index: Any) -> bool:
+    """Return whether an index counts the rows from 0, and so says nothing of them."""
+    return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))

@@ -35,7 +35,7 @@ def parts_beside(X: Any, column: Any, name: str, sizes: list[int]) -> list[Any]:
         parts, own_sizes = row_parts(column)
         if column.ndim == 1 and own_sizes == sizes:
             return parts  # each keeps its index, for a worker to compare
-    check_order(X, "X", **{name: column})
+    check_order(X=X, **{name: column})
     if own_sizes is not None:
         column = column.to_dask_array(lengths=own_sizes)
     values: Any = _with_known_chunks(column) if is_dask(column) else np.asarray(column)

@@ -46,7 +46,9 @@ def check_labels(y: Any) -> NDArray[Any]:
 
 def check_targets(y: Any) -> Floats:
     y = _as_column(y, "target", "real numbers")
-    if y.dtype.kind in "mM":  # NumPy would count them in whatever unit they are stored in
+    # NumPy would count them in whatever unit they are stored in.
+    types = set(map(type, y)) if y.dtype.kind == "O" else {y.dtype.type}
+    if types & {np.timedelta64, np.datetime64}:
         raise ValueError(
             "A regressor needs numbers in y, and these are durations or dates. Choose their unit: "
             "y / pandas.Timedelta(days=1) gives days. From dates, first subtract a start."

@@ -47,8 +47,8 @@ class Table:
 
     @classmethod
     def checked(cls, X: Any, n_targets: int, sample_weight: Any, groups: Any, time: Any) -> "Table":
+        check_order(X=X, sample_weight=sample_weight, groups=groups, time=time)
         X = as_pandas(X)
-        check_order(X, sample_weight=sample_weight, groups=groups, time=time)
         if not (is_frame(X) or is_sparse(X)):
             X = np.asanyarray(X)
         if not X.shape:

@@ -131,7 +131,7 @@ class ColumnWarper(OneToOneFeatureMixin, TransformerMixin, StatefulEstimator):
         """
         self._check_parameters()
         require_targets(self, y)
-        check_order(X, sample_weight=sample_weight, groups=groups)
+        check_order(X=X, sample_weight=sample_weight, groups=groups)
         # scikit-learn's checks write the columns' names into the estimator that they are given.
         recorder = type(self)()
         X = recorder._check_rows(X, reset=True)

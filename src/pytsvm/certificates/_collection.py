@@ -50,6 +50,8 @@ def given_sample(
     if not is_dask(X) or y is None or isinstance(estimator, FrozenEstimator):
         return Sample.of(X, check_targets(y), y, **beside)
 
+    given_y = None if has_index(X) else y  # the chunks keep the index of X, and lose that of y
+    check_order(y=given_y, sample_weight=beside["sample_weight"])
     chunks = Chunks.of(X, y, beside.pop("sample_weight"), is_classifier(certified))
     n_threads = getattr(final_step(estimator), "n_threads", None)
     chunks = dataclasses.replace(chunks, verbose=bool(options.verbose), n_threads=n_threads)
@@ -58,10 +60,10 @@ def given_sample(
         demands["method"] = certified.method
     is_plain = all(value is None for value in demands.values()) and options.prior_fraction != 0
     if is_plain and not is_small(chunks) and _can_learn_from(chunks, estimator, options):
-        return _split_sample(X, chunks, estimator, options, beside["by"])
+        return _split_sample(X, given_y, chunks, estimator, options, beside["by"])
 
     rows = load(chunks, **demands)
-    return Sample.of(rows.X, check_targets(rows.y), sample_weight=rows.weights, **beside)
+    return Sample.of(rows.X, check_targets(rows.y), given_y, sample_weight=rows.weights, **beside)
 
 
 def _can_learn_from(chunks: Chunks, estimator: BaseEstimator, options: Options) -> bool:
@@ -78,7 +80,7 @@ def _can_learn_from(chunks: Chunks, estimator: BaseEstimator, options: Options) 
 
 
 def _split_sample(
-    X: Any, chunks: Chunks, estimator: BaseEstimator, options: Options, by: Any
+    X: Any, y: Any, chunks: Chunks, estimator: BaseEstimator, options: Options, by: Any
 ) -> Sample:
     n_rows, fraction = chunks.n_rows, options.prior_fraction
     if fraction is None or isinstance(fraction, str):
@@ -115,7 +117,7 @@ def _split_sample(
     whole = Whole(
         n_rows, census, digest, seed, rows.positions, split, ordered, prior, prior_census, leaks
     )
-    by = _subgroups_at(by, X, rows, n_rows)
+    by = _subgroups_at(by, X, y, rows, n_rows)
     sample = Sample.of(rows.X, rows.y, sample_weight=rows.weights, by=by)
     return dataclasses.replace(sample, whole=whole)
 
@@ -168,20 +170,21 @@ def _without_rows(chunk: Chunk, positions: Indices, expected: bytes) -> Chunk:
     return chunk.at(~is_certifying)
 
 
-def _subgroups_at(by: Any, X: Any, rows: Chunk, n_rows: int) -> Any:
+def _subgroups_at(by: Any, X: Any, y: Any, rows: Chunk, n_rows: int) -> Any:
     """Return the parameter `by` for these rows of X. Columns go by position."""
     if by is None or isinstance(by, str | Mapping):
         return by
     if isinstance(by, tuple) and len(by) == 2 and isinstance(by[1], list | tuple):
-        return (_subgroups_at(by[0], X, rows, n_rows), by[1])
+        return (_subgroups_at(by[0], X, y, rows, n_rows), by[1])
     if isinstance(by, list | tuple) and len(by) != n_rows:
-        return [_subgroups_at(each, X, rows, n_rows) for each in by]
+        return [_subgroups_at(each, X, y, rows, n_rows) for each in by]
     column = Chunks.of_rows(by if hasattr(by, "shape") else np.array(by, dtype=object))
     if column.n_rows != n_rows:
         raise ValueError(f"by has {column.n_rows} values, but X has {n_rows} rows.")
+    check_order(y=y, by=by)
     found: Any = column.fetch("Fetching the subgroups", rows.positions).X
     table: Any = rows.X
     if has_index(found) and has_index(table) and not found.index.equals(table.index):
-        check_order(X, by=by)  # which reads both indexes whole
+        check_order(X=X, by=by)  # which reads both indexes whole
         return found.set_axis(table.index)
     return found

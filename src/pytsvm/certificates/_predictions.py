@@ -96,9 +96,8 @@ def certify_predictions(
     rules = {"delta": PROBABILITY, "coverage": NONE | PROBABILITY}
     check_parameters("certify_predictions", rules, {"delta": delta, "coverage": coverage})
     y, predicted, X = in_memory(y), in_memory(predicted), in_memory(X)
-    check_order(y, "y", predicted=predicted)
-    check_order(X, y=y, predicted=predicted)
-    if coverage is not None or _has_fractions(y):
+    check_order(X=X, y=y, predicted=predicted)
+    if coverage is not None or _has_fractions(y) or np.asarray(y).dtype.kind == "m":
         truth, said = check_targets(y), check_targets(predicted)
         goal: Goal = Interval(coverage=float(coverage or _COVERAGE))
     else:

@@ -34,7 +34,6 @@ from pytsvm._support import (
     cached_attribute,
     check_order,
     check_weights,
-    has_index,
     in_memory,
     is_dask_array,
     map_row_chunks,
@@ -106,9 +105,9 @@ class Sample:
     ) -> "Sample":
         """Check what stands beside X. `given_y` is y as it came, with any index that it had."""
         rows = as_rows(X, y)
-        beside = _Beside(rows, rows if has_index(rows) else given_y, len(y))
+        beside = _Beside(rows, given_y, len(y))
         groups, sample_weight = in_memory(groups), in_memory(sample_weight)
-        beside.check_order(y=given_y, groups=groups, sample_weight=sample_weight)
+        check_order(X=rows, y=given_y, groups=groups, sample_weight=sample_weight)
         if isinstance(groups, str):
             groups = beside.named(groups, "groups")
         group_numbers = number_groups(groups, len(y))
@@ -269,11 +268,8 @@ class _Beside:
     """Reads a column that is named, or given beside X."""
 
     X: Rows
-    reference: object
+    given_y: object
     n_rows: int
-
-    def check_order(self, **beside: Any) -> None:
-        check_order(self.reference, "X" if self.reference is self.X else "y", **beside)
 
     def times(self, time: Any, groups: Indices | None) -> Column:
         series = as_times(self._series(time, "time"))
@@ -360,7 +356,7 @@ class _Beside:
         if isinstance(given, str):
             return self.named(given, parameter)
         given = in_memory(given)
-        self.check_order(**{parameter: given})
+        check_order(X=self.X, y=self.given_y, **{parameter: given})
         if np.shape(given) != (self.n_rows,):
             raise ValueError(
                 f"{parameter} must name a column of X, or have one value for each of "

@@ -1,0 +1,77 @@
+"""A pandas index that pairs the rows otherwise than their order does is refused, and no other."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import train_test_split
+
+from pytsvm import AutoSVC, CertifiedClassifier, certify_predictions
+
+N = 400
+
+
+@pytest.fixture
+def rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(N, 2)), columns=["a", "b"])
+    return X, (X["a"] + rng.normal(0, 0.5, N) > 0).astype(int)
+
+
+def certificate(X, y, **beside):
+    return CertifiedClassifier(RidgeClassifier(), random_state=0).fit(X, y, **beside).certificate_
+
+
+@pytest.mark.parametrize("name", ["groups", "by", "time", "sample_weight"])
+@pytest.mark.parametrize("share", [0.5, 0.75])
+def test_a_series_from_another_split_is_refused(rows, name, share):
+    X, _, y, _ = train_test_split(*rows, train_size=share, stratify=rows[1], random_state=0)
+    other, _ = train_test_split(pd.Series(np.arange(N) % 7), train_size=share, random_state=0)
+    with pytest.raises(ValueError, match=f"index of {name} names other rows than that of X"):
+        certificate(X, y, **{name: other})
+    # The index of y is left to tell.
+    with pytest.raises(ValueError, match=f"index of {name} names other rows than that of y"):
+        certificate(X.reset_index(drop=True), y, **{name: other})
+
+
+def test_predictions_for_the_other_half_are_refused(rows):
+    one, other = train_test_split(rows[1], train_size=0.5, random_state=0)
+    with pytest.raises(ValueError, match="index of predicted names other rows"):
+        certify_predictions(one, other)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(np.arange(N), dtype="Int64"),
+        pd.Index(np.random.default_rng(0).permutation(N) + 1000, name="id"),
+        pd.Index(np.arange(N) + 1),
+        pd.Index([f"row {at:03}" for at in range(N)]),
+        pd.MultiIndex.from_product([["ward"], range(N)]),
+    ],
+    ids=["nullable", "named", "renumbered", "texts", "levels"],
+)
+@pytest.mark.parametrize("is_of_y", [False, True])
+def test_rows_that_were_labelled_afresh_and_split_together_go_by_position(rows, index, is_of_y):
+    X, y = rows
+    given = (X, y.set_axis(index)) if is_of_y else (X.set_axis(index), y)
+    X, _, y, _ = train_test_split(*given, random_state=0)
+    by_index = certify_predictions(y, (X["a"] > 0).astype(int))
+    assert by_index.evidence.n_errors == np.sum((X["a"].to_numpy() > 0) != y.to_numpy())
+
+
+def test_loc_is_advised_only_where_it_gives_each_row_once(rows):
+    X, y = rows
+    with pytest.raises(ValueError, match=r"pass y\.loc\[X\.index\]"):
+        certificate(X[::-1], y)
+    twice = np.arange(N) // 2
+    with pytest.raises(ValueError, match="by index, take both from one frame"):
+        certificate(X.set_axis(twice)[::-1], y.set_axis(twice))
+
+
+def test_a_polars_frame_has_no_index_to_disagree_with(rows):
+    polars = pytest.importorskip("polars")
+    X, y = (part.sample(frac=1, random_state=0) for part in rows)
+    weights = 1.0 + y
+    model = AutoSVC().fit(polars.from_pandas(X), y, sample_weight=weights)
+    assert np.array_equal(model.predict(X), AutoSVC().fit(X, y, weights.to_numpy()).predict(X))
