@@ -9,7 +9,7 @@ import pytest
 
 from pytsvm import AutoSVR, read_data, save
 from pytsvm.cli import main
-from pytsvm.io import ReadOptions, Schema, load_predictor, read_training_rows
+from pytsvm.io import ReadOptions, Schema, load_predictor, read_new_rows, read_training_rows
 
 
 @pytest.fixture
@@ -181,6 +181,48 @@ def test_labels_that_end_early_beside_a_few_notes_may_be_the_target(flats, tmp_p
         read_data(path)
     X, y = read_data(path, target="state", drop="notes", skip_unlabeled=True)
     assert (X.to_dict("list"), list(y)) == (flats[:40].to_dict("list"), list(side["state"]))
+
+
+@pytest.mark.parametrize(
+    "layout", ["beside a longer", "before notes", "in between", "with a total", "low"]
+)
+def test_a_short_list_gives_no_feature_wherever_it_stands(flats, tmp_path, layout):
+    fees, notes = pd.Series(np.arange(25) % 7 + 0.5, name="fee"), pd.DataFrame({"x": ["a"] * 60})
+    parts = {
+        "beside a longer": [flats, blank(60), fees, notes],
+        "before notes": [flats, blank(60), fees, blank(60), notes],
+        "in between": [flats[["town", "area"]], blank(60), fees, blank(60), notes, flats["price"]],
+        "with a total": [flats, blank(60), pd.concat([fees, pd.Series({59: 90})]), notes],
+        "low": [flats, notes, blank(60), fees.set_axis(range(35, 60))],
+    }[layout]
+    pd.concat(parts, axis=1).rename(columns={0: "fee"}).to_csv(tmp_path / "a.csv", index=False)
+    assert_read_as(flats, tmp_path / "a.csv", target="price", drop="x")
+
+
+def test_a_wider_table_beside_a_far_longer_list_may_be_the_one_that_is_meant(flats, tmp_path):
+    side = pd.DataFrame({"agent": list("ABCD") * 100, "fee": np.arange(400) % 7 + 0.5})
+    pd.concat([flats, blank(60), side], axis=1).to_csv(path := tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match="'fee', or 'price', which stands apart"):
+        read_data(path)
+    with pytest.raises(ValueError, match="two tables stand side by side"):
+        read_training_rows(path, ReadOptions(has_target=False))
+    kept = read_training_rows(path, ReadOptions(has_target=False, keep=["agent", "fee"]))
+    assert list(kept.X) == ["agent", "fee"]
+
+
+@pytest.mark.filterwarnings("ignore:.*rows with no label")
+def test_pending_labels_beside_their_notes_are_no_other_table(flats, tmp_path):
+    side = pd.DataFrame({"state": list("pq") * 20, "notes": ["seen"] * 40})
+    pd.concat([flats, blank(60), side], axis=1).to_csv(path := tmp_path / "a.csv", index=False)
+    X, y = read_data(path, target="state", drop="notes", skip_unlabeled=True)
+    assert (list(X), len(y)) == (list(flats), 40)
+
+
+def test_a_summary_on_the_left_does_not_take_a_name_from_the_table(flats, tmp_path):
+    summary = pd.DataFrame({"area": ["small", "large"], "count": [31, 29]})
+    pd.concat([summary, blank(60), flats], axis=1).to_csv(path := tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match="on the left has a column 'area' too"):
+        read_new_rows(path, ReadOptions(), Schema(["text", "number"], ["town", "area"]))
 
 
 def test_a_column_with_gaps_past_an_empty_one_is_a_feature(flats, tmp_path):

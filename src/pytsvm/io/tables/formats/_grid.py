@@ -12,6 +12,7 @@ from pytsvm.io.tables.apply._cells import Batch, read_columns
 from pytsvm.io.tables.settle._dialect import Dialect
 from pytsvm.io.tables.settle._layout import settle_layout
 from pytsvm.io.tables.settle._names import settle_names
+from pytsvm.io.tables.settle._side_tables import check_own_names
 
 
 class Grid(Protocol):
@@ -61,6 +62,7 @@ def read_grid(grid: Grid, format: str, reading: Reading) -> Iterator[Table]:
         table = Table(format, named, layout.header is not None, separator, is_last_part=is_last)
         table.past_empty = {columns[j] for j in list(names)[1:] if j - 1 not in names}
         table.hidden = {columns[j] for j in names if j in grid.hidden}
+        check_own_names(table)
         yield table
 
 

@@ -66,7 +66,7 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         target = columns[table.declared_target]
     elif options.has_target:
         taken = unused.keys() | table.find_all(options.beside, "The name")
-        taken |= _side_tables.apart_from_any_target(table) - kept
+        taken |= set(_side_tables.apart_from_any_target(table)) - kept
         target, annotations = guess_target(
             [c for c in columns if c not in taken] or columns, reading
         )
@@ -102,9 +102,8 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
         if column in unused and column is not target:
             reading.remark(f"Left out column {quoted(column.name)}, {unused[column]}")
     features = [column for column in candidates if column not in unused]
-    if target is not None:
-        unsettled = [column for column in features if column not in kept]
-        _side_tables.check_no_longer_table(target, unsettled, table, reading)
+    unsettled = [column for column in features if column not in kept]
+    _side_tables.check_no_longer_table(target, unsettled, table, reading)
     if hidden := [quoted(column.name) for column in features if column in table.hidden]:
         reading.remark(f"Read what the sheet hides as features too: {listed(hidden)} (see --drop)")
     return Roles(target, is_numeric, features, group, None, kept)

@@ -72,7 +72,7 @@ def _is_mostly_empty(column: Column) -> bool:
     return column.n_filled < len(column.values) / 2
 
 
-def _is_annotation(column: Column) -> bool:
+def is_annotation(column: Column) -> bool:
     key = name_key(column.name)
     if names_target(column.name):
         return False
@@ -86,7 +86,7 @@ def _is_annotation(column: Column) -> bool:
 def _end_of_data(columns: Sequence[Column], reading: Reading) -> int:
     """Return where the comments, folds or identifiers start that people add on the right."""
     end = len(columns)
-    while end > 2 and _is_annotation(columns[end - 1]):
+    while end > 2 and is_annotation(columns[end - 1]):
         end -= 1
     for column in columns[end:]:
         # "Remarks" may be pass and fail.
