@@ -75,3 +75,25 @@ def test_a_polars_frame_has_no_index_to_disagree_with(rows):
     weights = 1.0 + y
     model = AutoSVC().fit(polars.from_pandas(X), y, sample_weight=weights)
     assert np.array_equal(model.predict(X), AutoSVC().fit(X, y, weights.to_numpy()).predict(X))
+
+
+def test_a_series_that_groupby_has_sorted_is_refused(rows):
+    X, y = rows
+    patients = pd.Series(np.arange(N) % 50).groupby(np.arange(N) % 3).apply(lambda own: own)
+    assert patients.index.nlevels == 2
+    with pytest.raises(ValueError, match="index of groups is in another order"):
+        certificate(X, y, groups=patients)
+    in_order = patients.sort_index(level=1)
+    assert certificate(X, y, groups=in_order) == certificate(X, y, groups=in_order.to_numpy())
+
+
+def test_values_that_were_looked_up_go_by_position(rows):
+    X, _, y, _ = train_test_split(*rows, random_state=0)
+    weights = pd.Series({0: 2.0, 1: 1.0})[y]
+    assert certificate(X, y, sample_weight=weights) == certificate(X, y, sample_weight=[*weights])
+
+
+def test_labels_that_have_no_order_go_by_position(rows):
+    y = rows[1]
+    mixed = y.set_axis([pd.Timestamp("2024-01-01").to_pydatetime(), *range(1, N)])
+    assert certify_predictions(y, mixed).evidence.n_errors == 0

@@ -29,7 +29,8 @@ def check_order(**given: Any) -> None:
         as_array = ".values" if is_dask(given[name]) else ".to_numpy()"
         by_index = "take both from one frame"
         is_lazy = is_dask(given[name]) or is_dask(given[first])
-        if own.is_unique and wanted.isin(own).all() and not is_lazy:
+        differ_in_depth = own.nlevels != wanted.nlevels
+        if not (is_lazy or differ_in_depth) and own.is_unique and wanted.isin(own).all():
             by_index = f"pass {name}.loc[{first}.index]"
         raise ValueError(
             f"The index of {name} {problem} than that of {first}. If they go by position, as when "
@@ -57,16 +58,32 @@ def _index(values: Any) -> Any:
 
 def _disagreement(own: Any, wanted: Any) -> str | None:
     """Say how an index shows that its rows are not the wanted ones, in their order."""
-    if len(own) != len(wanted) or own.nlevels != wanted.nlevels or own.equals(wanted):
+    if len(own) != len(wanted):
         return None
-    # Rows that were numbered afresh, and then shuffled or split together, still rank alike.
-    if np.array_equal(own.factorize(sort=True)[0], wanted.factorize(sort=True)[0]):
+    # The index of a lookup repeats, and one that was set from a column has its name.
+    is_alike = all(
+        getattr(own, trait) == getattr(wanted, trait)
+        for trait in ("names", "inferred_type", "is_unique")
+    )
+    own, wanted = _inner_levels(own, wanted.nlevels), _inner_levels(wanted, own.nlevels)
+    if own.equals(wanted) or _rank_alike(own, wanted):
         return None
     if own.isin(wanted).all() and wanted.isin(own).all():
         return "is in another order"
-    if own.names == wanted.names and not (_is_blank(own) or _is_blank(wanted)):
-        return "names other rows"
-    return None
+    return "names other rows" if is_alike and not (_is_blank(own) or _is_blank(wanted)) else None
+
+
+def _inner_levels(index: Any, count: int) -> Any:
+    """Drop the outer levels, such as the keys that `groupby` puts before the rows' own labels."""
+    return index.droplevel(list(range(index.nlevels - count)))
+
+
+def _rank_alike(own: Any, wanted: Any) -> bool:
+    """Rows that were numbered afresh, and then shuffled or split together, still do."""
+    try:
+        return np.array_equal(own.factorize(sort=True)[0], wanted.factorize(sort=True)[0])
+    except TypeError:  # the labels have no order
+        return False
 
 
 def _is_blank(index: Any) -> bool:
