@@ -1,4 +1,4 @@
-"""A pandas index that pairs the rows otherwise than their order does is refused, and no other."""
+"""A pandas index that pairs the rows otherwise than their order does is refused."""
 
 import numpy as np
 import pandas as pd
@@ -56,8 +56,8 @@ def test_rows_that_were_labelled_afresh_and_split_together_go_by_position(rows, 
     X, y = rows
     given = (X, y.set_axis(index)) if is_of_y else (X.set_axis(index), y)
     X, _, y, _ = train_test_split(*given, random_state=0)
-    by_index = certify_predictions(y, (X["a"] > 0).astype(int))
-    assert by_index.evidence.n_errors == np.sum((X["a"].to_numpy() > 0) != y.to_numpy())
+    found = certify_predictions(y, (X["a"] > 0).astype(int))
+    assert found.evidence.n_errors == np.sum((X["a"].to_numpy() > 0) != y.to_numpy())
 
 
 def test_loc_is_advised_only_where_it_gives_each_row_once(rows):

@@ -153,6 +153,13 @@ class NumberColumn:
 Column: TypeAlias = TextColumn | NumberColumn
 
 
+def gap_rows(column: Column) -> Mask:
+    """Return which rows have a gap, without reading the texts of plain numbers."""
+    if isinstance(column, NumberColumn):
+        return np.isnan(column.values)
+    return column.missing[column.codes]
+
+
 def has_fractions(column: Column) -> bool:
     return not column.n_words and bool((column.values > np.floor(column.values)).any())
 

@@ -9,7 +9,7 @@ import numpy as np
 from pytsvm._columns import ENOUGH_VALUES, on_lines, quoted
 from pytsvm._support import Indices
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Column, Mask, Table, TextColumn
+from pytsvm.io.tables._table import Column, Mask, Table, TextColumn, gap_rows
 
 SUBTOTAL = re.compile(r"(sub-? ?|grand )total\b.*", re.IGNORECASE)
 _MOST_STATISTICS = 11  # the rows of pandas' describe()
@@ -34,9 +34,7 @@ def leave_out_subtotals(table: Table, reading: Reading) -> Table:
 
 def _sums_up(column: Column, rows: Mask) -> bool:
     """Return whether these rows alone are empty, or hold the sum or mean of the rows above each."""
-    is_empty = (
-        column.missing[column.codes] if isinstance(column, TextColumn) else np.isnan(column.values)
-    )
+    is_empty = gap_rows(column)
     if is_empty[rows].all():
         return bool(is_empty[~rows].mean() < 0.1)
     blocks: np.ndarray = (np.cumsum(rows) - rows)[~rows]

@@ -103,7 +103,10 @@ def settle_roles(table: Table, reading: Reading) -> Roles:
             reading.remark(f"Left out column {quoted(column.name)}, {unused[column]}")
     features = [column for column in candidates if column not in unused]
     unsettled = [column for column in features if column not in kept]
-    _side_tables.check_no_longer_table(target, unsettled, table, reading)
+    if target is None:
+        _side_tables.check_no_wider_table(unsettled, table)
+    else:
+        _side_tables.check_no_longer_table(target, unsettled, table, reading)
     if hidden := [quoted(column.name) for column in features if column in table.hidden]:
         reading.remark(f"Read what the sheet hides as features too: {listed(hidden)} (see --drop)")
     return Roles(target, is_numeric, features, group, None, kept)

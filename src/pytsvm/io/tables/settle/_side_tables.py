@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pytsvm._columns import listed, positional_name, quoted
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import Column, NumberColumn, Table
+from pytsvm.io.tables._table import Column, Table, gap_rows
 from pytsvm.io.tables.settle._target import is_annotation, names_target
 from pytsvm.io.tables.settle._task import ENOUGH_ROWS
 
@@ -47,20 +47,22 @@ def check_no_rival(guess: Column, table: Table) -> None:
         )
 
 
+def check_no_wider_table(features: Collection[Column], table: Table) -> None:
+    """Without a target, a shorter table with as many columns may be the one that is meant."""
+    for block in _short_blocks(table):
+        if features and sum(map(_could_be_data, block)) >= len(features):
+            raise ValueError(
+                f"two tables stand side by side, with {listed(_names(block))} and with "
+                f"{listed(_names(features))}. Put the one that is meant in a file of its own, "
+                "or if it is the longer, name its columns with --keep"
+            )
+
+
 def check_no_longer_table(
-    target: Column | None, features: Collection[Column], table: Table, reading: Reading
+    target: Column, features: Collection[Column], table: Table, reading: Reading
 ) -> None:
-    """Refuse features that go on below the table that may be meant, past an empty column."""
-    if not (table.past_empty and features):
-        return
-    if target is None:
-        for block in _short_blocks(table):
-            if sum(map(_could_be_data, block)) >= len(features):
-                raise ValueError(
-                    f"two tables stand side by side, with {listed(_names(block))} and with "
-                    f"{listed(_names(features))}. Put the one that is meant in a file of its own, "
-                    "or if it is the longer, name its columns with --keep"
-                )
+    """Refuse features that go on below the target's own table, past an empty column."""
+    if not table.past_empty:
         return
     n_rows, own = len(target.values), next(set(b) for b in _blocks(table) if target in b)
     if _has_few_rows(target, n_rows) and not reading.options.skip_unlabeled:
@@ -112,9 +114,7 @@ def _short_blocks(table: Table) -> list[list[Column]]:
 
 
 def _filled_rows(column: Column) -> NDArray[np.intp]:
-    if isinstance(column, NumberColumn):
-        return np.flatnonzero(~np.isnan(column.values))
-    return np.flatnonzero(~column.missing[column.codes])
+    return np.flatnonzero(~gap_rows(column))
 
 
 def _end(column: Column) -> int:
