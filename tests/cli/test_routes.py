@@ -253,6 +253,52 @@ def test_plain_numbers_are_refused_for_durations(run):
     assert "must hold durations" in run("predict", "m", "rows.csv", status=2).err
 
 
+def timed(days):
+    """The label says whether a row is from the first half of so many days."""
+    rows = table([0], 400)
+    shares = np.random.default_rng(1).random(400)
+    times = pd.Timestamp("2024-03-17") + pd.to_timedelta(shares * days, "D").round("s")
+    return rows.assign(c=times, y=(shares < 0.5).astype(int))
+
+
+def in_tokyo(rows):
+    return rows.assign(c=rows["c"].dt.tz_localize("+09:00"))
+
+
+@pytest.mark.filterwarnings("ignore:Column 'c' is a date")
+@pytest.mark.parametrize("had_zone", [True, False])
+def test_a_time_zone_that_was_dropped_or_added_is_refused(run, had_zone):
+    learnt, other = [timed(1), in_tokyo(timed(1))][:: -1 if had_zone else 1]
+    problem = f"'c' has dates {'without' if had_zone else 'with'} a time zone"
+    X, wrong = learnt[["c", "noise"]], other[["c", "noise"]]
+    for model in certified(learnt):
+        expected = model.predict(X).tolist()
+        assert np.mean(expected == learnt["y"]) > 0.95
+        assert model.predict(X.astype({"c": str})).tolist() == expected
+        assert len(model.predict({"c": None, "noise": 0.0})) == 1
+        for rows in (wrong, wrong[:2], wrong.astype({"c": str}), wrong[:1].to_dict("records")):
+            with pytest.raises(ValueError, match=problem):
+                model.predict(rows)
+    learnt.to_csv("rows.csv", index=False)
+    other.to_csv("other.csv", index=False)
+    assert commands_predictions(run) == expected
+    assert problem in run("predict", "m", "other.csv", status=2).err
+    for command in ("train", "certify"):
+        run(command, "rows.csv", "--save", "m", *QUICK)
+        assert commands_predictions(run) == load("m").predict(X).tolist()
+        assert problem in run("predict", "m", "other.csv", status=2).err
+    run("verify", "m", "rows.csv")
+
+
+@pytest.mark.filterwarnings("ignore:Column 'c' is a date")
+def test_among_years_a_date_without_a_zone_is_in_utc():
+    rows = in_tokyo(timed(1000))
+    X = rows[["c", "noise"]]
+    for model in certified(rows):
+        naive = X.assign(c=X["c"].dt.tz_convert(None))
+        assert model.predict(naive).tolist() == model.predict(X).tolist()
+
+
 @pytest.mark.parametrize(("learnt", "given"), [("float64", "float32"), ("float32", "float64")])
 def test_levels_match_in_either_precision(learnt, given, run):
     rows = table([0.1, 0.2, 0.3, 0.6])

@@ -264,7 +264,7 @@ Columns read_columns(Fields& fields) {
     for (const Entry& kind : fields["kinds"].items()) columns.kinds.push_back(read_kind(kind));
   }
   columns.is_open = fields["open"].flag();
-  fields.ignore({"durations", "labels"});  // for a reader of data frames
+  fields.ignore({"durations", "zones", "labels"});  // for a reader of data frames
   return columns;
 }
 

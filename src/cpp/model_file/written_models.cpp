@@ -93,6 +93,7 @@ Written written_predictor(const Trained& trained, const DecisionRule& rule) {
   if (trained.is_linear()) planes.add("coef", nullptr);
   const WrittenObject columns = with_nulls(object_of("columns"), {"names", "kinds", "labels"})
                                     .add("durations", WrittenList())
+                                    .add("zones", WrittenList())
                                     .add("count", whole(trained.support_vectors.n_columns))
                                     .add("open", false);
   return with_nulls(object_of("predictor"), {"centres"})

@@ -75,6 +75,7 @@ from pytsvm._columns._routes import (
     check_durations,
     check_label_order,
     check_types,
+    check_zone,
     column_labels,
     converted_columns,
     learnt_types,

@@ -19,6 +19,7 @@ from pytsvm._columns._frames import (
     column_texts,
     holds_durations,
     is_frame,
+    time_zone,
 )
 from pytsvm._columns._text import MISSING, TRUTHS, listed, quoted, text_key
 
@@ -204,6 +205,23 @@ def check_durations(column: Any) -> None:
             f"has the {'text' if isinstance(first, str) else 'value'} {quoted(first)}. Convert it "
             "with pandas.to_timedelta, giving a number its unit, or in a file write it as 27:15:00."
         )
+
+
+def check_zone(column: Any, had_zone: bool) -> None:
+    """Refuse dates with a time zone for those without, or the reverse: they may be hours apart."""
+    if column.isna().all() or (time_zone(column) is not None) == had_zone:
+        return
+    if had_zone:
+        raise ValueError(
+            f"Column {quoted(column.name)} has dates without a time zone, and was learnt from "
+            "dates with one. Give them theirs with .dt.tz_localize(zone), or in a file write "
+            "their offset, as in 2024-03-17 09:30+01:00."
+        )
+    raise ValueError(
+        f"Column {quoted(column.name)} has dates with a time zone, and was learnt from dates "
+        "without one. Give them on the clock of the training rows, as "
+        ".dt.tz_convert(zone).dt.tz_localize(None) does, and in a file without an offset."
+    )
 
 
 def converted_columns(source: Mapping[str, Any] | None, names: Sequence[str]) -> dict[int, str]:

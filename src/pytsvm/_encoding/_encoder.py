@@ -20,6 +20,7 @@ from pytsvm._columns import (
     check_converted,
     check_durations,
     check_types,
+    check_zone,
     column_kind,
     column_labels,
     column_numbers,
@@ -35,6 +36,7 @@ from pytsvm._columns import (
     quoted,
     records_as_frame,
     text_key,
+    time_zone,
 )
 from pytsvm._encoding._lowered import lowered_encoder
 from pytsvm._lowering import Transform
@@ -52,6 +54,8 @@ from pytsvm.exceptions import Caution
 _WIDEST_DENSE = 500
 # So few dates do well enough as categories.
 _FEW_DATES = 12
+# Beside a standard deviation of more days than this, the hours of a time zone count for little.
+_FEW_DAYS = 100
 
 
 @public_in("pytsvm.io")
@@ -102,6 +106,9 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         A column of numbers, and a number that stands for a gap in it.
     durations_ : list of int
         The columns of durations or times of day, for which plain numbers are refused.
+    zones_ : list of (int, bool)
+        A column of dates that lie close together, and whether they have a time zone. New dates
+        must agree in that.
     marked_ : list of int
         The columns of numbers or dates whose gaps get an indicator, after all the others. Only
         :class:`pytsvm.AutoSVC` and :class:`pytsvm.AutoSVR` mark any, where gaps tell of the target.
@@ -123,6 +130,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
     cell_types_: Sequence[list[str]] = ()
     gap_codes_: Sequence[tuple[int, float]] = ()
     durations_: Sequence[int] = ()
+    zones_: Sequence[tuple[int, bool]] = ()
     _column_labels: Sequence[str] | None = None
 
     def __init__(self, *, source: dict[str, Any] | None = None) -> None:
@@ -172,6 +180,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             fill, center, scale = np.reshape(statistics, (-1, 3)).T.copy()
         learnt |= {"kinds_": kinds, "used_columns_": used}
         learnt |= {"fill_": fill, "center_": center, "scale_": scale, "marked_": []}
+        learnt["zones_"] = _zones(X, kinds or (), scale)
         categories = learnt["categories_"] = list(map(_recurring, texts))
         learnt["aliases_"] = [alias_places(own, source.get("missing", ())) for own in categories]
         learnt["cell_types_"] = [
@@ -289,6 +298,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
         for column in self.durations_:
             check_durations(X.iloc[:, column])
         numbers, texts = _split(X, self.kinds_)
+        for column, had_zone in self.zones_:
+            check_zone(X.iloc[:, column], had_zone)
         for column, unit in converted_columns(self.source, names).items():
             at = sum(kind != "text" for kind in self.kinds_[:column])
             scale = self.center_[at], self.scale_[at]
@@ -325,6 +336,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             state["gap_codes"] = list(map(list, self.gap_codes_))
         if self.durations_:
             state["durations"] = list(self.durations_)
+        if self.zones_:
+            state["zones"] = list(map(list, self.zones_))
         if self._column_labels:
             state["column_labels"] = list(self._column_labels)
         if output:
@@ -342,6 +355,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             "aliases_": [],
             "cell_types_": [],
             "gap_codes_": [],
+            "zones_": [],
             "durations_": reader.scalar("durations", list) if "durations" in reader else [],
             "_column_labels": reader.column_labels(),
         }
@@ -351,6 +365,8 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
             learnt["cell_types_"] = [list(map(str, own)) for own in reader.entry("cell_types")]
         if "gap_codes" in reader:
             learnt["gap_codes_"] = [(int(j), float(code)) for j, code in reader.entry("gap_codes")]
+        if "zones" in reader:
+            learnt["zones_"] = [(int(j), bool(has_zone)) for j, has_zone in reader.entry("zones")]
         for name in ("fill", "center", "scale"):
             learnt[f"{name}_"] = np.asarray(reader.entry(name), dtype=np.float64)
         if names is not None:
@@ -374,6 +390,9 @@ def _is_consistent(learnt: dict[str, Any]) -> bool:
     if not number_columns.issuperset(column for column, _ in learnt["gap_codes_"]):
         return False
     if not number_columns.issuperset(learnt["durations_"]):
+        return False
+    date_columns = {j for j, kind in enumerate(kinds or ()) if kind == "date"}
+    if not date_columns.issuperset(column for column, _ in learnt["zones_"]):
         return False
     if not len(learnt["aliases_"]) == len(learnt["cell_types_"]) in (0, len(learnt["categories_"])):
         return False
@@ -463,6 +482,15 @@ def _warn_of_written_dates(X: Any, kinds: Sequence[Kind]) -> None:
                     "that is meant, give the column the type 'category'."
                 )
             )
+
+
+def _zones(X: Any, kinds: Sequence[Kind], scale: NDArray[np.float64]) -> list[tuple[int, bool]]:
+    scaled = [j for j, kind in enumerate(kinds) if kind != "text"]
+    return [
+        (j, time_zone(X.iloc[:, j]) is not None)
+        for at, j in enumerate(scaled)
+        if kinds[j] == "date" and scale[at] < _FEW_DAYS and X.iloc[:, j].nunique() > 1
+    ]
 
 
 def _with_gaps(numbers: Any, kinds: Any, codes: Sequence[tuple[int, float]]) -> Any:

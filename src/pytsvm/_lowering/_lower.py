@@ -123,7 +123,8 @@ def _column_transformer(transformer: ColumnTransformer) -> Transform:
         parts.append((columns, part))
     kinds, shared, branches = side_by_side(transformer.n_features_in_, parts)
     durations = tuple(int(own[j]) for own, part in parts for j in part.columns.durations)
-    whole = replace(columns_of(transformer, kinds), durations=durations)
+    zones = tuple((int(own[j]), has) for own, part in parts for j, has in part.columns.zones)
+    whole = replace(columns_of(transformer, kinds), durations=durations, zones=zones)
     return Transform(whole, (*shared, Branches(tuple(branches))))
 
 

@@ -59,6 +59,7 @@ def columns_of(
         kinds=None if kinds is None or set(kinds) == {"number"} else tuple(kinds),
         open=is_open,
         durations=tuple(getattr(estimator, "durations_", ())),
+        zones=tuple(getattr(estimator, "zones_", ())),
         labels=_labels_of(estimator),
     )
 

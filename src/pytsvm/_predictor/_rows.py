@@ -13,6 +13,7 @@ from pytsvm._columns import (
     as_pandas,
     check_column_order,
     check_durations,
+    check_zone,
     column_numbers,
     column_texts,
     frame_numbers,
@@ -139,12 +140,14 @@ def _from_series(columns: Columns, series: list[Any]) -> Cells:
             cells.texts[column] = column_texts(values)
         elif kind != "unused":
             cells.numbers[:, column] = column_numbers(values, kind)
+    for column, had_zone in columns.zones:
+        check_zone(series[column], had_zone)
     return cells
 
 
 def _from_plain_objects(columns: Columns, rows: list[list[Any]], width: int) -> Cells | None:
     """Return None if any cell is of a type that takes pandas to read."""
-    if columns.durations and rows:
+    if rows and (columns.durations or any(had_zone for _, had_zone in columns.zones)):
         return None
     if _reads_only_numbers(columns) and set(map(type, chain(*rows))) <= {float, int, bool}:
         return Cells(np.array(rows, dtype=np.float64).reshape(len(rows), width), {})

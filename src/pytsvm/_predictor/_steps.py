@@ -30,8 +30,10 @@ class Columns(Part, type_name="columns"):
     names: tuple[str, ...] | None = None
     kinds: tuple[ColumnKind, ...] | None = None
     open: bool = False
-    # By these, Python refuses plain numbers for durations, and numbered columns in another order.
+    # By these, Python refuses plain numbers for durations, a time zone that was dropped or added,
+    # and numbered columns in another order.
     durations: tuple[int, ...] = field(default=(), metadata=NOT_IN_DIGEST)
+    zones: tuple[tuple[int, bool], ...] = field(default=(), metadata=NOT_IN_DIGEST)
     labels: tuple[str, ...] | None = field(default=None, metadata=NOT_IN_DIGEST)
 
     def kind(self, column: int) -> ColumnKind:

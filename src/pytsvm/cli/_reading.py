@@ -91,7 +91,7 @@ def subgroups_by(args: argparse.Namespace, data: Dataset) -> list[Any] | None:
 
 
 def stamped(data: Dataset) -> Dataset:
-    """Show the guards the target's name, time zones, and as an index the left-out dates."""
+    """Show the guards the target's name, durations, and as an index the left-out dates."""
     data = data.with_units()
     if hasattr(data.X, "dask") or not hasattr(data.X, "iloc"):
         return data

@@ -122,22 +122,16 @@ class Dataset:
         return self.X.set_index(cells).rename_axis(stamps)
 
     def with_units(self) -> "Dataset":
-        """Type dates in UTC as such, and durations beside `X`, so that a statement can say so.
+        """Type the durations beside `X` as such, so that a statement can say so.
 
         :meta private:
         """
-
-        def typed(column: Any) -> Any:
-            unit = self.notes.converted.get(column.name)
-            if unit == CLOCK:
-                return days_as_durations(column).rename(column.name)
-            return column.dt.tz_localize("UTC") if unit == "UTC" else column
-
-        X = self.X
-        for name in getattr(X, "columns", ()):
-            if self.notes.converted.get(name) == "UTC":
-                X = X.assign(**{name: typed(X[name])})
-        return replace(self, X=X, beside={key: typed(own) for key, own in self.beside.items()})
+        durations = {
+            key: days_as_durations(column).rename(column.name)
+            for key, column in self.beside.items()
+            if self.notes.converted.get(column.name) == CLOCK
+        }
+        return replace(self, beside=self.beside | durations)
 
     def describe(self, name: str) -> list[str]:
         """Return lines on the rows, features and target of the file `name`, and the remarks."""

@@ -266,5 +266,7 @@ def as_frame(values: Mapping[Column, Any], n_rows: int) -> Any:
             cells = pd.Series(cells, dtype=object)
             if column_kind(cells) == "date":  # and was stated to be text, as it must remain
                 cells = cells.astype("category")
+        elif cells.dtype.kind == "M" and column.has_zone:
+            cells = pd.Series(cells).dt.tz_localize("UTC")
         columns[column.name] = cells
     return pd.DataFrame(columns, index=pd.RangeIndex(n_rows))
