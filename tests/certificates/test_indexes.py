@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import train_test_split
 
-from pytsvm import AutoSVC, CertifiedClassifier, certify_predictions
+from pytsvm import AutoSVC, AutoSVR, CertifiedClassifier, certify_predictions
 
 N = 400
 
@@ -97,3 +97,13 @@ def test_labels_that_have_no_order_go_by_position(rows):
     y = rows[1]
     mixed = y.set_axis([pd.Timestamp("2024-01-01").to_pydatetime(), *range(1, N)])
     assert certify_predictions(y, mixed).evidence.n_errors == 0
+
+
+@pytest.mark.parametrize("kind", [AutoSVC, AutoSVR])
+def test_the_table_model_alone_refuses_targets_in_another_order(rows, kind):
+    X, y = rows
+    shuffled = X.sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match=r"pass y\.loc\[X\.index\]"):
+        kind().fit(shuffled, y)
+    predicted = kind().fit(shuffled, y.loc[shuffled.index]).predict(X)
+    assert np.mean((predicted > 0.5) == y) > 0.8

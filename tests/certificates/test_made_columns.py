@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.impute import KNNImputer
 from sklearn.linear_model import RidgeClassifier
-from sklearn.preprocessing import TargetEncoder
+from sklearn.preprocessing import TargetEncoder, minmax_scale, scale
 
 from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions
+from pytsvm.certificates.guards._imputed import imputed_from_target
 from pytsvm.cli import main
 from pytsvm.exceptions import Refusal
 
@@ -373,3 +375,50 @@ def test_a_distance_to_a_centre_is_no_site():
     X, y, rng = table()
     X["km_to_centre"] = rng.integers(60, size=N) / 10
     assert "given values" not in CertifiedClassifier().fit(X, y).certificate_.sentence
+
+
+@pytest.mark.parametrize("way", [{}, {"ascending": False, "method": "min"}, {"pct": True}])
+def test_a_rank_by_the_target_is_a_copy_of_it(way):
+    X, _, rng = table()
+    score = (X["x0"] + rng.normal(0, 30, N)).round(1).rename("score")
+    model = CertifiedRegressor()
+    with pytest.raises(Refusal, match="'Overall rank' of X is the target itself"):
+        model.fit(X.assign(**{"Overall rank": score.rank(**way)})[100:], score[100:])
+    last_year = (score + rng.normal(0, 5, N)).rank(pct=True)
+    assert model.fit(X.assign(rank=last_year), score).certificate_.is_useful
+
+
+@pytest.mark.parametrize("scaler", [scale, minmax_scale, lambda x: (x - x.mean()) / x.std()])
+def test_a_column_that_was_scaled_in_each_class_is_refused(scaler):
+    X, y, rng = table()
+    X += rng.normal(size=X.shape)
+    model = CertifiedClassifier(RidgeClassifier())
+    with pytest.raises(Refusal, match="'x1' was scaled within each class"):
+        model.fit(X.assign(x1=X["x1"].groupby(y).transform(scaler)), y)
+    assert model.fit(X.apply(scaler), y).certificate_.n_samples == N
+
+
+def measured_with_gaps(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(50, 10, (2000, 4)).round(1)).add_prefix("x")
+    y = X["x0"] + X["x1"] + rng.normal(-100, 20, 2000)
+    return X.mask(rng.random(X.shape) < 0.3), y > 0 if kind is CertifiedClassifier else y
+
+
+@pytest.mark.parametrize("kind", [CertifiedClassifier, CertifiedRegressor])
+def test_gaps_that_neighbours_by_the_target_have_filled_are_refused(kind):
+    X, y = measured_with_gaps(kind)
+    imputer = KNNImputer().set_output(transform="pandas")
+    with pytest.raises(Refusal, match="as if an imputer had been given the target"):
+        kind().fit(imputer.fit_transform(X.assign(y=20 * scale(1.0 * y)))[X.columns], y)
+    assert kind().fit(imputer.fit_transform(X), y).certificate_.n_samples == len(y)
+
+
+def test_the_mean_of_a_town_is_an_honest_filler_though_it_tells_the_target_better():
+    rng = np.random.default_rng(0)
+    town, wealth = rng.integers(40, size=3000), rng.normal(size=40)
+    income = pd.Series(50 + 5 * wealth[town] + rng.normal(0, 10, 3000)).round(1)
+    income = income.mask(rng.random(3000) < 0.3)
+    filled = income.fillna(income.groupby(town).transform("mean")).to_numpy()
+    y = wealth[town] + rng.normal(0, 1.5, 3000)
+    assert not list(imputed_from_target({"income": filled}, y, False))

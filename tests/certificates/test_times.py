@@ -118,8 +118,17 @@ def test_a_year_and_a_month_that_were_joined_without_a_zero_are_refused():
 def test_days_of_the_year_and_days_that_count_back_are_refused():
     with pytest.raises(Refusal, match="day numbers that start afresh"):
         certified(time=np.arange(200, 800) % 365 + 1)
-    with pytest.raises(Refusal, match="'days_ago' counts back"):
-        certified(time=pd.Series(np.arange(600)[::-1], name="days_ago"))
+    for name in ["days_ago", "weeksUntilClose", "hours remaining"]:
+        with pytest.raises(Refusal, match=f"'{name}' counts back"):
+            certified(time=pd.Series(np.arange(600)[::-1], name=name))
+
+
+@pytest.mark.parametrize("name", ["weekday", "DayOfWeek", "order_dow"])
+def test_a_weekday_is_a_time_only_within_one_week(name):
+    days = pd.Series(np.arange(600) // 10 % 7, name=name)
+    with pytest.raises(Refusal, match="is a day of the week"):
+        certified(time=days)
+    assert certified(time=days.sort_values(ignore_index=True))
 
 
 def test_one_row_a_month_is_refused_where_a_year_or_a_group_shows_the_calendar():

@@ -18,6 +18,7 @@ from pytsvm._support import (
     all_finite,
     check_class_count,
     check_labels,
+    check_order,
     encode_labels,
     final_step,
     is_dask,
@@ -147,6 +148,7 @@ class AutoSVC(ClassifierMixin, AutoEstimator):
         require_targets(self, y)
         if is_dask(X):
             return fit_collection(self, X, y, sample_weight, groups, time, loss=loss)
+        check_order(X=X, y=y)
         y = check_labels(y)
         table = Table.checked(X, len(y), sample_weight, groups, time)
         classes, labels = encode_labels(y)

@@ -14,6 +14,7 @@ from pytsvm._support import (
     Floats,
     Rule,
     StateReader,
+    check_order,
     check_targets,
     is_dask,
     lazy_on_dask,
@@ -125,6 +126,7 @@ class AutoSVR(RegressorMixin, AutoEstimator):
         require_targets(self, y)
         if is_dask(X):
             return fit_collection(self, X, y, sample_weight, groups, time)
+        check_order(X=X, y=y)
         y = check_targets(y)
         table = Table.checked(X, len(y), sample_weight, groups, time)
         maps = self._target_maps(y[table.weights > 0])

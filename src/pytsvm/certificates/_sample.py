@@ -46,6 +46,7 @@ from pytsvm.population import Column, first_appearances, read_column, row_digest
 
 # A column by its name, or in an array by its position.
 ColumnKey = str | int
+_COUNTING_BACK = {"ago", "recency", "until", "remaining", "countdown"}
 
 
 class Division(NamedTuple):
@@ -289,7 +290,7 @@ class _Beside:
                 Option("time"),
                 ".",
             )
-        if column.kind == "number" and {"ago", "recency"} & {*name_words(column.name)}:
+        if column.kind == "number" and _COUNTING_BACK & {*name_words(column.name)}:
             raise Refusal(
                 Option("time"),
                 f" must rise towards the latest rows, and {quoted(column.name)} counts back from "

@@ -11,13 +11,14 @@ from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import Column
 
 _PARTS_OF_A_YEAR = {"month": 12, "mo": 12, "week": 53, "quarter": 4, "day": 366}
+_WEEKDAYS = {"weekday", "wday", "dow", "dayofweek"}
 
 
 def refuse_false_time(sample: Sample) -> None:
     time = sample.time
     if time is None or time.kind != "number":
         return
-    if sign := _against_dates(time, sample) or _against_years(time, sample) or _as_clock(time):
+    if sign := _against_dates(time, sample) or _against_years(time, sample) or _as_cycle(time):
         raise Refusal(
             Option("time"),
             f" must rise towards the latest rows, but {quoted(time.name)} {sign}. Give whole "
@@ -60,12 +61,20 @@ def _starts_afresh(numbers: Floats, years: Floats) -> bool:
     return bool(is_earlier.any() and numbers[is_earlier].max() > numbers[is_last].min())
 
 
-def _as_clock(time: Column) -> str | None:
-    """A file's time of day is a share of a day, in whole seconds, and so no round decimal."""
-    days = time.numbers
-    if days.min() < 0 or days.max() >= 1 or np.allclose(days, days.round(4), rtol=0, atol=1e-9):
+def _as_cycle(time: Column) -> str | None:
+    """Rows that are in its order may all be from one turn of a clock or a week."""
+    steps = np.diff(time.numbers)
+    if (steps >= 0).all() or (steps <= 0).all():
         return None
-    seconds, steps = days * SECONDS_PER_DAY, np.diff(days)
-    is_clock = np.allclose(seconds, seconds.round(), rtol=0, atol=1e-6)
-    is_one_day = (steps >= 0).all() or (steps <= 0).all()
-    return "is a time of day, without its date" if is_clock and not is_one_day else None
+    words = name_words(time.name)
+    if _WEEKDAYS & {*words, "".join(words[-3:])} and time.numbers.max() <= 7:
+        return "is a day of the week, without its date"
+    return "is a time of day, without its date" if _is_clock(time.numbers) else None
+
+
+def _is_clock(days: Floats) -> bool:
+    """A file's time of day is a share of a day, in whole seconds, and so no round decimal."""
+    if days.min() < 0 or days.max() >= 1 or np.allclose(days, days.round(4), rtol=0, atol=1e-9):
+        return False
+    seconds = days * SECONDS_PER_DAY
+    return np.allclose(seconds, seconds.round(), rtol=0, atol=1e-6)

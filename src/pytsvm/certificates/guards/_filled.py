@@ -27,6 +27,9 @@ _IS_CLIPPED = (
     "was cut off at other limits in each class, which is not known for a new row. Give it as it "
     "was measured."
 )
+_IS_SCALED = (
+    "was scaled within each class, which is not known for a new row. Give it as it was measured."
+)
 _IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
 
 
@@ -73,6 +76,8 @@ def filled_by_class(
             yield key, _IS_FILLED, *_IF_MEASURED
         elif all(_is_clipped_in(values, own) for own in classes):
             yield key, _IS_CLIPPED, *_IF_MEASURED
+        elif len(classes) == 2 and _are_scaled_apart(*(values[own] for own in classes)):
+            yield key, _IS_SCALED, *_IF_MEASURED
 
 
 def filled_by_band(columns: Mapping[ColumnKey, np.ndarray], y: Floats) -> Iterator[tuple[Any, ...]]:
@@ -113,6 +118,22 @@ def _is_clipped_in(values: Floats, is_own: np.ndarray) -> bool:
         if counts[at] >= fewest and is_passed:
             return True
     return False
+
+
+def _are_scaled_apart(one: Floats, other: Floats) -> bool:
+    """The classes of a designed study may be on one scale too, but then they share their values."""
+    return _is_scaled(one) and _is_scaled(other) and bool(np.isin(one, other).mean() < 0.2)
+
+
+def _is_scaled(values: Floats) -> bool:
+    """Return whether these are standard scores, or run from 0 to 1 with no pile at either end."""
+    values = values[~np.isnan(values)]
+    if len(values) < ENOUGH_VALUES or abs(values).max() > len(values):
+        return False
+    if values.min() == 0 and abs(values.max() - 1) < 1e-6:
+        counts = np.unique(values, return_counts=True)[1]
+        return bool(len(counts) >= ENOUGH_VALUES and counts[[0, -1]].max() <= counts[1:-1].max())
+    return abs(values.mean()) < 1e-6 and any(abs(values.std(ddof=d) - 1) < 1e-6 for d in (0, 1))
 
 
 def _stray_mean(values: Floats) -> float | None:

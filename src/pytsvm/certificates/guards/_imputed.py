@@ -1,14 +1,15 @@
-"""Finds gaps that a regression filled from the other columns and the target.
+"""Finds gaps that a regression or neighbours filled from the other columns and the target.
 
-Such cells have many decimals among measurements that have few. Once the other columns are allowed
-for, the target tells nearly all that is left of them, and far less of the measured ones.
+Such cells have more decimals than the measured ones. Once the other columns are allowed for, the
+target tells far more of what is left of them. Of an honest imputer's cells it tells less.
 """
 
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from scipy.stats import rankdata
 
-from pytsvm._support import Floats
+from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import ColumnKey
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES = 4000, 60, 12
@@ -32,32 +33,69 @@ def imputed_from_target(
     }
     keys = list(numbers)[:_MOST_COLUMNS]
     for key in keys:
-        is_long = _has_many_digits(numbers[key])
-        n_values = len(np.unique(numbers[key][is_long]))
-        if min(n_values, np.sum(~is_long)) < len(keys) + target.shape[1] + _SPARE_ROWS:
-            continue
-        others = [np.ones(len(is_long)), *(numbers[each] for each in keys if each != key)]
-        table = np.column_stack(others)
-        of_long, of_short = (
-            _told_by_target(numbers[key][rows], table[rows], target[rows])
-            for rows in (is_long, ~is_long)
-        )
-        if of_long > _LEAST_SHARE and 1 - of_long < (1 - of_short) / 4:
+        values, others = numbers[key], [numbers[each] for each in keys if each != key]
+        if _is_regressed(values, others, target) or _is_averaged(values, others, target):
             yield key
 
 
-def _has_many_digits(values: Floats) -> np.ndarray:
-    scaled = values * 10.0 ** (_DIGITS - np.ceil(np.log10(abs(values).max() + 1e-50)))
+def _is_regressed(values: Floats, others: list[Floats], target: Floats) -> bool:
+    is_long = _has_more_digits(values, _DIGITS)
+    long, short = _distinct_rows(values, is_long), np.flatnonzero(~is_long)
+    if min(len(long), len(short)) < _fewest_rows(others, target):
+        return False
+    of_long, of_short = (_told_by_target(values, others, target, rows) for rows in (is_long, short))
+    return of_long > _LEAST_SHARE and 1 - of_long < (1 - of_short) / 4
+
+
+def _is_averaged(values: Floats, others: list[Floats], target: Floats) -> bool:
+    """The mean of five neighbours has just one more decimal. Ranks keep outliers from deciding."""
+    places = rankdata(values)
+    for digits in range(1, _DIGITS + 1):
+        is_long = _has_more_digits(values, digits)
+        # The mean of a category is an honest filler, and counts once.
+        parts = _distinct_rows(values, is_long), np.flatnonzero(~is_long)
+        n_spare = np.array([len(rows) for rows in parts]) - len(others)
+        if min(map(len, parts)) < _fewest_rows(others, target) or not _lie_amid(places, is_long):
+            continue
+        ranked = places, list(map(rankdata, others)), rankdata(target, axis=0)
+        shares = np.clip([_told_by_target(*ranked, rows) for rows in parts], 0, 0.999)
+        of_long, of_short = np.arctanh(np.sqrt(shares))  # Fisher's z
+        if of_long - of_short > (4 + np.sqrt(target.shape[1])) * np.sqrt(np.sum(1 / n_spare)):
+            return True
+    return False
+
+
+def _fewest_rows(others: list[Floats], target: Floats) -> int:
+    return 1 + len(others) + target.shape[1] + _SPARE_ROWS
+
+
+def _distinct_rows(values: Floats, is_wanted: np.ndarray) -> Indices:
+    return np.flatnonzero(is_wanted)[np.unique(values[is_wanted], return_index=True)[1]]
+
+
+def _has_more_digits(values: Floats, digits: int) -> np.ndarray:
+    scaled = values * 10.0 ** (digits - np.ceil(np.log10(abs(values).max() + 1e-50)))
     return abs(scaled - scaled.round()) > 0.02  # single precision errs by less
 
 
-def _told_by_target(values: Floats, others: Floats, target: Floats) -> float:
+def _lie_amid(places: Floats, is_long: np.ndarray) -> bool:
+    """Means are less spread than what was measured, and have measured values among them."""
+    long, short = places[is_long], places[~is_long]
+    low, high = np.quantile(long, [0.25, 0.75])
+    return bool(long.std() < 0.9 * short.std() and np.mean((low < short) & (short < high)) > 0.15)
+
+
+def _told_by_target(
+    values: Floats, others: list[Floats], target: Floats, rows: np.ndarray
+) -> float:
     """Return the share of what the other columns leave of the values that the target explains."""
-    left = _unexplained(values, others)
+    table = np.column_stack([np.ones(len(values)), *others])[rows]
+    values = values[rows]
+    left = _unexplained(values, table)
     # What the other columns fix, as an imputer without the target makes them, leaves mere rounding.
     if left <= 1e-6 * values.var() + 1e-24 * np.mean(values**2):
         return 0.0
-    return 1 - _unexplained(values, np.column_stack([others, target])) / left
+    return 1 - _unexplained(values, np.column_stack([table, target[rows]])) / left
 
 
 def _unexplained(values: Floats, table: Floats) -> float:

@@ -26,6 +26,7 @@ from pytsvm.certificates.guards._telling_columns import called, spelling_aside
 from pytsvm.exceptions import Option, Refusal
 
 _TARGET_WORDS = word_set("target label class outcome response")
+_RANK_WORDS = word_set("rank ranking ranked position place percentile quantile decile quartile")
 _END_COLUMNS, _SOME_ROWS = 50, 2000
 _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it out of X."
 _IS_MEAN = (
@@ -38,7 +39,7 @@ _IS_CARRIED = (
     "values were measured, say "
 )
 _IS_IMPUTED = (
-    "has cells of many decimals that follow from the other columns and the target, as if an "
+    "has cells of more decimals than the rest, which follow the target far more closely, as if an "
     "imputer had been given the target too. Give it with its gaps. If they were measured, say "
 )
 
@@ -109,6 +110,8 @@ def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
     labels = np.unique(y).tolist() if y.dtype.kind in "OU" else []
     words = {word for text in [sample.target_name or "", *labels] for word in name_words(str(text))}
     telling = _TARGET_WORDS | {word for word in words if not word.isdecimal()}
+    if not has_classes:
+        telling |= _RANK_WORDS
     for name, values in sample.columns().items():
         is_named = not telling.isdisjoint(name_words(name))
         is_number = values.dtype.kind == "f"
@@ -119,7 +122,9 @@ def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
             )
         else:
             is_suspect = is_number and (is_named or np.array_equal(values, y))
-            is_copy = is_suspect and _rises_with(values, y, is_named)
+            is_copy = is_suspect and any(
+                _rises_with(each, y, is_named) for each in (values, -values)
+            )
             is_copy = is_copy or (is_named and _is_cut_from(values, y))
         if is_copy:
             yield name
