@@ -422,3 +422,26 @@ def test_the_mean_of_a_town_is_an_honest_filler_though_it_tells_the_target_bette
     filled = income.fillna(income.groupby(town).transform("mean")).to_numpy()
     y = wealth[town] + rng.normal(0, 1.5, 3000)
     assert not list(imputed_from_target({"income": filled}, y, False))
+
+
+def flats():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"area": rng.lognormal(4.2, 0.25, 2000).round(1), "age": rng.random(2000)})
+    return X, 3000 * X["area"] * rng.lognormal(0, 0.35, 2000), rng.random(2000) < 0.4
+
+
+@pytest.mark.parametrize("decimals", [0, 10])
+def test_targets_that_a_formula_has_filled_are_refused(decimals):
+    X, price, is_gap = flats()
+    filled = price.round(-2).mask(is_gap, (2987.3 * X["area"]).round(decimals))
+    with pytest.raises(Refusal, match="as if a formula had filled gaps"):
+        CertifiedRegressor().fit(X, filled)
+    with pytest.raises(Refusal, match="as if a formula had filled gaps"):
+        certify_predictions(filled, 3001.5 * X["area"], coverage=0.9)
+
+
+def test_targets_that_are_round_by_nature_are_not_taken_for_the_measured_ones():
+    X, price, is_gap = flats()
+    significant = price.map(lambda value: float(f"{value:.3g}"))
+    for y in (price.mask(is_gap, 0), price.clip(1.5e5, 2.5e5), significant, price.astype("f4")):
+        assert CertifiedRegressor().fit(X, y).certificate_.n_samples == len(y)

@@ -96,3 +96,15 @@ def test_refusals(folder, client, capsys, monkeypatch):
     ]:
         assert main(["certify", *arguments]) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_a_sample_shows_a_filter_and_no_holes_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(_parquet, "_CELLS_IN_A_PIECE", 2000)
+    monkeypatch.setattr(_parquet, "_SAMPLED_CELLS", 2400)
+    frame, target = table(3000)
+    frame = frame.assign(id=np.arange(3000), price=target)
+    for rows, is_filtered in [(frame, False), (frame[target < np.median(target)], True)]:
+        rows.to_parquet(tmp_path / "a.parquet", index=False, row_group_size=250)
+        data = read_lazily(tmp_path / "a.parquet")
+        assert len(data.sample.X) < len(rows)
+        assert any("pass the filter" in each for each in data.notes.provisos()) == is_filtered

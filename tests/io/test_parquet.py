@@ -173,3 +173,11 @@ def test_the_memory_of_batches_does_not_grow_with_the_file(tmp_path, form):
 
     # Now and then one of the interpreter's own tables grows while the memory is traced.
     assert peak(5000) * 2 > min(peak(25_000) for _ in range(3))
+
+
+@pytest.mark.parametrize("frequency", ["M", "Q", "D"])
+def test_a_pandas_period_is_its_first_day(tmp_path, frequency):
+    periods = pd.Series(loans()["since"].dt.to_period(frequency)).mask(np.arange(60) == 3)
+    loans().assign(since=periods).to_parquet(tmp_path / "a")
+    found = read_training_rows(tmp_path / "a").X["since"]
+    assert found.tolist() == periods.dt.to_timestamp().tolist()

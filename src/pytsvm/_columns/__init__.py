@@ -9,7 +9,6 @@ from pytsvm._columns._counters import (
     are_dates,
     are_serial_numbers,
     are_written_dates,
-    filter_proviso,
     follows_row_order,
     follows_time,
     goes_with_dates,
@@ -63,10 +62,9 @@ from pytsvm._columns._names import (
     is_personal_name,
     is_prediction_name,
     is_progress_name,
-    is_site_name,
-    names_periods,
 )
 from pytsvm._columns._periods import period_without_year
+from pytsvm._columns._provisos import filter_proviso, units_proviso, unread_proviso
 from pytsvm._columns._routes import (
     ENOUGH_TEXTS,
     alias_places,

@@ -286,13 +286,3 @@ def _counts(numbers: NDArray[np.float64]) -> bool:
     # Serial numbers fill a narrow range far from zero, and fill it evenly.
     is_even = np.corrcoef(np.sort(numbers), np.arange(len(numbers)))[0, 1] > 0.99
     return bool(is_even and distinct[0] > max(3000, 3 * span))
-
-
-def filter_proviso(numbers: NDArray[Any]) -> str | None:
-    """Return the condition that holes among the numbers of the rows put on a certificate."""
-    if len(numbers) < 50 or len(np.unique(numbers)) < len(numbers) or not are_whole(numbers):
-        return None
-    span = int(numbers.max()) - int(numbers.min()) + 1
-    if not 1.02 * len(numbers) < span < 200 * len(numbers):
-        return None
-    return f"new rows would pass the filter that left {len(numbers):,} of {span:,} in the index"

@@ -32,6 +32,8 @@ def parts_beside(X: Any, column: Any, name: str, sizes: list[int]) -> list[Any]:
         return [None] * len(sizes)
     own_sizes = None
     if is_dask(column) and not is_dask_array(column):
+        if column.ndim == 2 and len(column.columns) == 1:
+            column = column[column.columns[0]]
         parts, own_sizes = row_parts(column)
         if column.ndim == 1 and own_sizes == sizes:
             return parts  # each keeps its index, for a worker to compare

@@ -365,4 +365,28 @@ class _Beside:
             )
         series = given if isinstance(given, pd.Series) else pd.Series(list(given))
         name = getattr(given, "name", None)
-        return series.rename(parameter if name in (None, "") else name)
+        series = series.rename(parameter if name in (None, "") else name)
+        self._check_against_own_column(series, parameter)
+        return series
+
+    def _check_against_own_column(self, series: Any, parameter: str) -> None:
+        """Without an index, only X's own copy of a column shows that X was sorted since."""
+        if not column_names(self.X):
+            return
+        (values,) = plain_columns(series.to_frame()).values()
+        for name, column in as_pandas(self.X).items():
+            if name == series.name or values.dtype.kind == column.dtype.kind == "M":
+                (own,) = plain_columns(column.to_frame()).values()
+                if _is_reordered(own, values):
+                    raise Refusal(
+                        Option(parameter),
+                        f" has the values of X's column {quoted(name)} in another order, as if X "
+                        "had been sorted or shuffled since. Name the column instead: ",
+                        Option(parameter, name),
+                        ".",
+                    )
+
+
+def _is_reordered(one: np.ndarray, other: np.ndarray) -> bool:
+    one, other = one.astype(str), other.astype(str)
+    return not np.array_equal(one, other) and np.array_equal(np.sort(one), np.sort(other))

@@ -11,11 +11,14 @@ from scipy.stats import rankdata
 
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import ColumnKey
+from pytsvm.exceptions import Option, Refusal
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES = 4000, 60, 12
 _SPARE_ROWS = 20  # beyond those that a linear fit uses up
 _LEAST_SHARE = 0.8
-_DIGITS = 5  # significant ones, of a measurement
+_DIGITS, _DIGITS_OF_A_PRICE = 5, 9  # significant ones, of what was measured
+_BANDS = 10
+_EASIER = 0.72  # of two normal misses, one of half the spread is the smaller with a chance of 0.7
 
 
 def imputed_from_target(
@@ -36,6 +39,40 @@ def imputed_from_target(
         values, others = numbers[key], [numbers[each] for each in keys if each != key]
         if _is_regressed(values, others, target) or _is_averaged(values, others, target):
             yield key
+
+
+def refuse_computed_targets(y: Floats, predicted: Floats) -> None:
+    """A regressor's target that a formula has filled lacks the noise of the measured ones."""
+    some = slice(None, None, len(y) // _MOST_ROWS + 1)
+    y, predicted = y[some].astype(np.float64), predicted[some]
+    misses = abs(y - predicted)
+    # Small targets may have more decimals and smaller misses, so like is compared with like.
+    bands = (_BANDS * (rankdata(predicted) - 1) // len(y)).astype(np.intp)
+    # A floor, a ceiling and large amounts are round by nature. Noise is so on both sides.
+    is_inside = (y.min() < y) & (y < y.max())
+    sides = [is_inside & (y < predicted), is_inside & (y > predicted)]
+    for digits in range(1, _DIGITS_OF_A_PRICE + 1):
+        is_long = _has_more_digits(y, digits)
+        long, shorts = _distinct_rows(y, is_long), (np.flatnonzero(~is_long & own) for own in sides)
+        if all(_miss_by_less(misses, long, short, bands) for short in shorts):
+            raise Refusal(
+                "Many targets have more decimals than the rest, and lie far nearer to their "
+                "predictions, as if a formula had filled gaps. They are easier than any new row. "
+                "Leave out the rows whose target is not known. If those values were measured, say ",
+                Option("allow_copies", True),
+                ".",
+            )
+
+
+def _miss_by_less(misses: Floats, long: Indices, short: Indices, bands: Indices) -> bool:
+    """Compare the pairs of a long and a short row in each band, by van Elteren's rank test."""
+    n_less = n_pairs = variance = 0.0
+    for band in range(_BANDS):
+        own, others = (np.sort(misses[rows[bands[rows] == band]]) for rows in (long, short))
+        n_less += np.searchsorted(own, others).sum()
+        n_pairs += len(own) * len(others)
+        variance += len(own) * len(others) * (len(own) + len(others) + 1) / 12
+    return bool(n_less > max(_EASIER * n_pairs, n_pairs / 2 + 3.5 * np.sqrt(variance)))
 
 
 def _is_regressed(values: Floats, others: list[Floats], target: Floats) -> bool:

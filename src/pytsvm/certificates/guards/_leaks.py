@@ -19,7 +19,7 @@ from pytsvm.certificates.guards._filled import (
     refuse_filled_target,
     refuse_predicted_target,
 )
-from pytsvm.certificates.guards._imputed import imputed_from_target
+from pytsvm.certificates.guards._imputed import imputed_from_target, refuse_computed_targets
 from pytsvm.certificates.guards._probing import reads
 from pytsvm.certificates.guards._target_encoding import encoded_by_target
 from pytsvm.certificates.guards._telling_columns import called, spelling_aside
@@ -64,6 +64,7 @@ def refuse_leaks_beside(
     if not (has_classes or allow_copies):
         refuse_filled_target(sample)
         refuse_predicted_target(sample.y, predicted)
+        refuse_computed_targets(sample.y, predicted)
     for key, *words in find_leaks(sample, has_classes, allow_copies):
         raise Refusal(f"{called(key)} ", *words, " If the model did not read it, leave it out.")
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined
+from pytsvm.population import row_digests, short_hashes
 
 Mask = NDArray[np.bool_]
 
@@ -119,9 +120,10 @@ def squared_distances(points: Floats, tried: Indices, owners: Indices) -> Floats
     squares = (-2 * points[tried]) @ points.T
     squares += norms
     squares += norms[tried, None]
-    is_same = squares < 1e-12 * (1 + norms[tried, None])
-    is_same |= owners[tried, None] == owners
-    squares[is_same] = np.inf
+    # Rounding hides less than this, such as what parts a row from its copy in single precision.
+    np.maximum(squares, 1e-12 * (1 + norms[tried, None]), out=squares)
+    hashes = short_hashes(row_digests(points))
+    squares[(hashes[tried, None] == hashes) | (owners[tried, None] == owners)] = np.inf
     return squares
 
 

@@ -1,14 +1,9 @@
 """Limits the sentence to new rows of which the given ones can speak."""
 
-import re
-from typing import Any
-
 import numpy as np
 
 from pytsvm._columns import (
     ENOUGH_VALUES,
-    FEWEST_NAMES,
-    are_whole,
     are_written_dates,
     as_pandas,
     distinct_codes,
@@ -16,11 +11,12 @@ from pytsvm._columns import (
     is_prediction_name,
     is_present,
     is_progress_name,
-    is_site_name,
     may_be_times,
     name_words,
-    names_periods,
+    plain_columns,
     quoted,
+    units_proviso,
+    unread_proviso,
 )
 from pytsvm._support import Indices, affordable_rows, is_dask_array
 from pytsvm.certificates._rows import column_names, take
@@ -30,15 +26,16 @@ from pytsvm.certificates.guards._dates import as_dates, unread_dates
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._excerpts import Excerpts
 from pytsvm.certificates.guards._runs import has_running_column
+from pytsvm.certificates.guards._telling_columns import columns_beside
 from pytsvm.population import read_column
 
-_MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
+_MOST_ROWS = 2000
 _FEWEST_CAPPED, _MOST_EMPTY = 10, 3
 
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
-    provisos += _of_index(sample, has_classes)
+    provisos += _of_unread(sample) + _of_index(sample, has_classes)
     provisos += _of_gaps(sample) if has_classes else _of_target(sample.y)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
@@ -116,7 +113,7 @@ def _of_columns(sample: Sample) -> list[str]:
         if dates is not None:
             first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
             provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
-        elif proviso := _of_units(name, columns):
+        elif proviso := units_proviso(name, values, columns.values()):
             provisos.append(proviso)
         elif values.dtype.kind == "O" and are_written_dates(name, values[is_present(values)]):
             provisos.append(f"{quoted(name)} lies in the period of the given rows in new rows too")
@@ -136,14 +133,24 @@ def _of_columns(sample: Sample) -> list[str]:
 def provisos_beside(sample: Sample, has_classes: bool) -> list[str]:
     """Return those that bind a model whatever it reads: of units, and of a filter."""
     columns = sample.columns() if column_names(sample.X) else {}
-    of_units = [proviso for name in columns if (proviso := _of_units(name, columns))]
-    return of_units + _of_index(sample, has_classes)
+    provisos = [
+        units_proviso(name, values, columns.values())
+        or unread_proviso(name, values, (), sample.groups)
+        for name, values in columns.items()
+    ]
+    return [*filter(None, provisos), *_of_unread(sample), *_of_index(sample, has_classes)]
 
 
-def _of_units(name: str, columns: dict[Any, np.ndarray]) -> str | None:
-    values = columns[name]
-    count = _count_sites_or_periods(name, values) or _count_units(values, columns)
-    return f"{quoted(name)} has one of its {count} given values in new rows too" if count else None
+def _of_unread(sample: Sample) -> list[str]:
+    """Judge the columns that were left out, those of `by`, and the named levels of an index."""
+    named = {*getattr(sample.index, "names", ()), *(column.name for column, _ in sample.by)}
+    unread = {name: own for name, own in columns_beside(sample).items() if name in named}
+    for series in sample.stamps:
+        unread |= plain_columns(series.to_frame())
+    unread.pop(sample.time.name if sample.time else "", None)
+    features = sample.columns().values() if unread else ()
+    provisos = (unread_proviso(name, own, features, sample.groups) for name, own in unread.items())
+    return list(filter(None, provisos))
 
 
 def _of_index(sample: Sample, has_classes: bool) -> list[str]:
@@ -180,37 +187,6 @@ def _is_named_after(name: str, target: str) -> bool:
     """`price_per_m2` may have been computed from `price`. `y` or `column 5` tells too little."""
     words = set(name_words(target)) - {"class", "column"}
     return len("".join(words)) > 2 and words <= set(name_words(name))
-
-
-def _count_sites_or_periods(name: str, values: np.ndarray) -> int:
-    present = values[is_present(values)]
-    is_numbered = values.dtype.kind == "O" and re.search(r"\d", str(present[:1]))
-    is_measured = values.dtype.kind == "f" and not are_whole(present)
-    if is_measured or not (is_site_name(name) or is_numbered):
-        return 0
-    distinct = distinct_codes(present)[0]
-    if not 2 < len(distinct) <= min(_MOST_NAMED, len(present) / 5):
-        return 0
-    return len(distinct) if is_site_name(name) or names_periods(name, distinct) else 0
-
-
-def _count_units(values: np.ndarray, columns: dict[Any, np.ndarray]) -> int:
-    """Count the values of a text if each has its rows in one run, or much alike, as a pump has."""
-    if values.dtype.kind != "O":
-        return 0
-    rows = np.flatnonzero(is_present(values))
-    rows = rows[:: len(rows) // _MOST_ROWS + 1]
-    distinct, codes = distinct_codes(values[rows])
-    if not FEWEST_NAMES <= len(distinct) <= min(_MOST_NAMED, len(rows) / 5):
-        return 0
-    numeric = [each[rows] for each in columns.values() if each.dtype.kind == "f"][:_MOST_MEASURED]
-    n_alike = 0
-    for places in map(ranks, numeric):
-        means = np.bincount(codes, places) / np.bincount(codes)
-        n_alike += np.var(means[codes]) > 0.4 * np.var(places)
-    is_in_runs = np.count_nonzero(np.diff(codes)) < len(distinct)
-    is_alike = is_in_runs or n_alike >= max(2, len(numeric) / 2)
-    return len(distinct_codes(values[is_present(values)])[0]) if is_alike else 0
 
 
 def _is_an_undated_series(sample: Sample, has_classes: bool) -> bool:

@@ -23,6 +23,7 @@ from pytsvm.certificates.guards._dependent_rows import (
 )
 from pytsvm.certificates.guards._false_time import refuse_false_time
 from pytsvm.certificates.guards._filled import refuse_predicted_target
+from pytsvm.certificates.guards._imputed import refuse_computed_targets
 from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
 from pytsvm.certificates.guards._telling_columns import (
     group_columns,
@@ -115,5 +116,7 @@ def guard_predictions(
 def _refuse_leaks_and_kin(plan: Plan, fit: CertifiedFit) -> None:
     refuse_leaks(fit.model, plan.sample, plan.goal.has_classes, plan.options.allow_copies)
     if not plan.options.allow_copies:
+        if fit.unseen is not None and fit.unseen.interval is not None:
+            refuse_computed_targets(fit.unseen.y, fit.unseen.predicted)
         refuse_kin_in_used_columns(fit.model, plan)
         refuse_kin_in_words(fit.model, plan)

@@ -36,12 +36,12 @@ class Notes:
     # These three bear on what a certificate means.
     n_unlabelled: int = 0  # rows left out for want of a label
     merged_labels: dict[str, list[str]] = field(default_factory=dict)  # a class's spellings
-    filtered: str | None = None  # the proviso for holes in a data frame's saved index
+    of_unread: list[str] = field(default_factory=list)  # provisos from columns that are no features
     # The first and the last day in each column of dates, be it a feature or not.
     periods: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The columns whose values are not as they were written, each with one of `CONVERSIONS`.
     converted: dict[str, str] = field(default_factory=dict)
-    # The columns that were left out for following the order of the rows.
+    # The dates that are no features, and the columns that follow the order of the rows.
     stamps: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def conversion(self, name: str | None) -> str | None:
@@ -50,7 +50,7 @@ class Notes:
 
     def provisos(self) -> list[str]:
         """Return the conditions that these decisions add to a certificate's sentence."""
-        provisos = [self.filtered] if self.filtered else []
+        provisos = list(self.of_unread)
         if self.n_unlabelled:
             left_out = counted(self.n_unlabelled, "row")
             provisos.append(

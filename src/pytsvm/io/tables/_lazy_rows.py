@@ -120,7 +120,7 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
         for wanted, column in sample.beside.items()
     }
     notes = reading.notes
-    notes.converted = sample.notes.converted
+    notes.converted, notes.of_unread = sample.notes.converted, sample.notes.of_unread
     notes.cautions[:0] = sample.notes.cautions
     source = sample.source | {"n_unlabelled": notes.n_unlabelled}
     return LazyDataset(

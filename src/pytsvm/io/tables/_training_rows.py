@@ -99,9 +99,10 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     _doubts.check_centuries({c: cells for c, cells in values.items() if c not in roles.kept})
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
-    _independence.note_dropped_dates(table, roles, rows, labels, reading)
-    if not reading.is_sample:
-        _independence.note_filter(table, roles, reading)
+    unread = _independence.unread_columns(table, roles, reading)
+    dropped = table.find_all(reading.options.drop, "--drop")
+    _independence.note_dates(unread, dropped, rows, labels, reading)
+    _independence.note_provisos(unread, values, rows, groups, table, reading)
     if not roles.features and roles.predictions is None:
         raise ValueError(f"no column is left to learn from. {'. '.join(reading.notes.remarks)}")
     numbers = [c for c in roles.features if kinds[c] == "number" and c not in roles.kept]

@@ -117,10 +117,28 @@ def _completed(batch: Any, keys: dict[str, str]) -> Any:
     import pyarrow
 
     # Parts may differ in the categories that they declare.
-    arrow = pyarrow.table(list(map(_decoded, batch.columns)), batch.schema.names)
+    columns, names = list(map(_decoded, batch.columns)), batch.schema.names
+    for column in (batch.schema.pandas_metadata or {}).get("columns", ()):
+        name, kind = column.get("field_name"), str(column.get("numpy_type"))
+        if kind.startswith("period[") and name in names:
+            columns[names.index(name)] = _first_days(columns[names.index(name)], kind)
+    arrow = pyarrow.table(columns, names)
     for key, value in keys.items():
         arrow = arrow.append_column(key, pyarrow.repeat(value, len(arrow)))
     return arrow
+
+
+def _first_days(periods: Any, kind: str) -> Any:
+    """pandas stores a month or a quarter as its number since 1970, and its type beside them."""
+    import pandas as pd
+    import pyarrow
+
+    numbers = getattr(periods, "storage", periods)
+    if not pyarrow.types.is_int64(numbers.type):  # another program has rewritten the column
+        return periods
+    ordinals = numbers.fill_null(pd.NaT.value).to_numpy()
+    starts = pd.arrays.PeriodArray(ordinals, pd.api.types.pandas_dtype(kind)).to_timestamp()
+    return pyarrow.array(pd.Series(starts))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -9,18 +9,22 @@ from pytsvm._columns import (
     CLOCK,
     FEWEST_NAMES,
     Witnesses,
+    are_dates,
     are_written_dates,
     filter_proviso,
     follows_row_order,
     follows_time,
     goes_with_dates,
     implied_identifier,
+    is_birth_name,
     is_identifier_name,
+    is_present,
     is_repeating_identifier,
     orders_of,
     parse_dates,
     positional_name,
     quoted,
+    unread_proviso,
 )
 from pytsvm._support import is_sparse, select_columns
 from pytsvm.io.tables._grammar import is_date
@@ -171,37 +175,62 @@ def leave_out_counters(
         reading.notes.stamps[column.name] = values[column]
 
 
-def note_filter(table: Table, roles: Roles, reading: Reading) -> None:
+def unread_columns(table: Table, roles: Roles, reading: Reading) -> list[Column]:
+    """List the columns that serve nothing. They may still tell where the rows come from."""
+    used = {roles.target, roles.group, roles.predictions, *roles.kept, *roles.features}
+    used |= table.find_all(reading.options.beside, "The name")
+    return [column for column in table.columns if column not in used]
+
+
+def note_provisos(
+    unread: list[Column],
+    features: Mapping[Column, Any],
+    rows: Mask,
+    groups: Any,
+    table: Table,
+    reading: Reading,
+) -> None:
     """pandas saves its index without a name, with the holes that `dropna` has left in it."""
-    for column in table.columns:
+    for column in unread:
         is_unnamed = table.has_header and column.name == positional_name(0)
         is_index = is_unnamed or column.name in ("Unnamed: 0", "__index_level_0__")
-        if is_index and column not in roles.features and (np.diff(column.values) > 0).all():
-            reading.notes.filtered = filter_proviso(column.values)
+        numbers = _without_leaps(column) if reading.is_sample else column.values
+        if (np.diff(numbers) > 0).all():
+            of_counter = unread_proviso(column.name, numbers, (), None)
+            proviso = filter_proviso(numbers) if is_index else of_counter
+        else:
+            cells = _dates_or_numbers(column)[rows]
+            proviso = unread_proviso(column.name, cells, features.values(), groups)
+        if proviso:
+            reading.notes.of_unread.append(proviso)
 
 
-def note_dropped_dates(
-    table: Table, roles: Roles, rows: Mask, labels: Any, reading: Reading
-) -> None:
-    """The rows may change with a date that follows their order, whether or not it is dropped."""
-    options = reading.options
-    dropped = table.find_all(options.drop, "--drop")
-    used = {roles.target, roles.group, roles.predictions, *roles.kept, *roles.features}
-    used |= table.find_all(options.beside, "The name")
-    note_dates([c for c in table.columns if c not in used], dropped, rows, labels, reading)
+def _without_leaps(column: Column) -> Any:
+    """Join the runs of rows that make a sample, as if nothing had stood between them."""
+    return np.cumsum(np.diff(column.values)[np.diff(column.lines) == 1])
 
 
 def note_dates(
     unused: list[Column], dropped: set[Column], rows: Mask, labels: Any, reading: Reading
 ) -> None:
-    """Keep for the guards those dates, and those dropped counters, that the rows follow."""
+    """Keep for the guards those dates, and those dropped counters, by which rows may change."""
     for column in unused:
         is_typed = isinstance(column, NumberColumn) and column.instants is not None
         is_written = column.n_words and are_written_dates(column.name, column.text.texts[:3])
-        if column in dropped or is_typed or is_written:
+        if column.name not in reading.notes.stamps and (
+            column in dropped or is_typed or is_written
+        ):
             cells = _dates_or_numbers(column)[rows]
-            if column.name not in reading.notes.stamps and follows_time(column.name, cells, labels):
+            if _dates_every_row(column.name, cells) or follows_time(column.name, cells, labels):
                 reading.notes.stamps[column.name] = cells
+
+
+def _dates_every_row(name: str, cells: Any) -> bool:
+    """A date that many rows lack, such as that of a cancellation, is not the row's own."""
+    present = cells[is_present(cells)]
+    if is_birth_name(name) or len(present) <= 0.9 * len(cells):
+        return False
+    return bool(cells.dtype.kind == "M" or (cells.dtype.kind == "f" and are_dates(name, present)))
 
 
 def _dates_or_numbers(column: Column) -> Any:

@@ -1,0 +1,91 @@
+"""The conditions that a column puts on a certificate, whether or not the model reads it."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytsvm._columns._counters import tells_time
+from pytsvm._columns._identifiers import FEWEST_NAMES
+from pytsvm._columns._names import is_site_name, names_periods
+from pytsvm._columns._text import quoted
+from pytsvm._columns._values import are_whole, distinct_codes, is_present
+
+_MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
+
+
+def unread_proviso(
+    name: str, values: NDArray[Any], features: Iterable[NDArray[Any]], groups: Any
+) -> str | None:
+    """Leaving out the sites does not make a model hold at others, nor undo a filter of the rows."""
+    if tells_time(name, values):  # the guard against drift judges those
+        return None
+    if values.dtype.kind == "f" and _counts_up(values):
+        return filter_proviso(values, quoted(name))
+    proviso = units_proviso(name, values, features)
+    return None if proviso is None or _stays_within(values, groups) else proviso
+
+
+def filter_proviso(numbers: NDArray[Any], where: str = "the index") -> str | None:
+    """Return the condition that holes among the numbers of the rows put on a certificate."""
+    if len(numbers) < 50 or len(np.unique(numbers)) < len(numbers) or not are_whole(numbers):
+        return None
+    span = int(numbers.max()) - int(numbers.min()) + 1
+    if not 1.02 * len(numbers) < span < 200 * len(numbers):
+        return None
+    return f"new rows would pass the filter that left {len(numbers):,} of {span:,} in {where}"
+
+
+def units_proviso(name: str, values: NDArray[Any], features: Iterable[NDArray[Any]]) -> str | None:
+    """Return the condition that a few sites, periods or machines put on it."""
+    count = _count_sites_or_periods(name, values) or _count_units(values, features)
+    return f"{quoted(name)} has one of its {count} given values in new rows too" if count else None
+
+
+def _counts_up(numbers: NDArray[np.float64]) -> bool:
+    steps = np.diff(numbers)
+    return bool((steps > 0).all() and np.sum(steps == 1) > len(steps) / 10)
+
+
+def _stays_within(values: NDArray[Any], groups: Any) -> bool:
+    """Return whether each value has one group, so that the bound is about new values already."""
+    if groups is None:
+        return False
+    rows = is_present(values)
+    own, of_groups = distinct_codes(values[rows])[1], distinct_codes(groups[rows])[1]
+    return bool(len(np.unique(own * len(own) + of_groups)) == own.max() + 1)
+
+
+def _count_sites_or_periods(name: str, values: NDArray[Any]) -> int:
+    present = values[is_present(values)]
+    is_numbered = values.dtype.kind == "O" and re.search(r"\d", str(present[:1]))
+    is_measured = values.dtype.kind == "f" and not are_whole(present)
+    if is_measured or not (is_site_name(name) or is_numbered):
+        return 0
+    distinct = distinct_codes(present)[0]
+    if not 2 < len(distinct) <= min(_MOST_NAMED, len(present) / 5):
+        return 0
+    return len(distinct) if is_site_name(name) or names_periods(name, distinct) else 0
+
+
+def _count_units(values: NDArray[Any], features: Iterable[NDArray[Any]]) -> int:
+    """Count the values of a text if each has its rows in one run, or much alike, as a pump has."""
+    if values.dtype.kind != "O":
+        return 0
+    rows = np.flatnonzero(is_present(values))
+    rows = rows[:: len(rows) // _MOST_ROWS + 1]
+    distinct, codes = distinct_codes(values[rows])
+    if not FEWEST_NAMES <= len(distinct) <= min(_MOST_NAMED, len(rows) / 5):
+        return 0
+    numeric = list(islice((each for each in features if each.dtype.kind == "f"), _MOST_MEASURED))
+    n_alike = 0
+    for each in numeric:
+        places = np.unique(each[rows], return_inverse=True)[1]
+        means = np.bincount(codes, places) / np.bincount(codes)
+        n_alike += np.var(means[codes]) > 0.4 * np.var(places)
+    is_in_runs = np.count_nonzero(np.diff(codes)) < len(distinct)
+    is_alike = is_in_runs or n_alike >= max(2, len(numeric) / 2)
+    return len(distinct_codes(values[is_present(values)])[0]) if is_alike else 0

@@ -1,0 +1,109 @@
+"""A column that the model does not read still tells where the rows come from."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import RidgeClassifier
+
+from pytsvm import CertifiedClassifier, read_data
+from pytsvm.cli import main
+from pytsvm.exceptions import Caution, Refusal
+
+N = 1200
+DAYS = pd.date_range("2022-01-01", periods=N, freq="12h")
+OF_SITES = "'hospital' has one of its 12 given values in new rows too"
+
+
+def table(noise=0.02):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(N, 3)).round(3), columns=list("abc"))
+    return X.assign(y=1 * ((X["a"] > 0) ^ (rng.random(N) < noise)))
+
+
+def drifting():
+    return table(np.where(np.arange(N) < N / 2, 0.02, 0.3))
+
+
+def at_sites():
+    sites = np.random.default_rng(1).integers(12, size=N)
+    return table().assign(hospital=[f"St {'ABCDEFGHIJKL'[at]}" for at in sites])
+
+
+def fit(rows, **beside):
+    model = CertifiedClassifier(RidgeClassifier())
+    return model.fit(rows.drop(columns="y"), rows["y"], **beside).certificate_
+
+
+@pytest.fixture
+def command(tmp_path, capsys):
+    def run(rows, *options, status=0):
+        rows.to_csv(tmp_path / "rows.csv", index=False)
+        assert main(["certify", str(tmp_path / "rows.csv"), "--target", "y", *options]) == status
+        return " ".join("".join(capsys.readouterr()).split())
+
+    return run
+
+
+@pytest.mark.parametrize("stamps", [DAYS, DAYS.as_unit("s").astype("int64")], ids=["dates", "unix"])
+def test_drift_shows_along_dropped_dates_in_any_order(command, stamps):
+    for rows, status in [(drifting(), 2), (table(0.1), 0)]:
+        shuffled = rows.assign(seen=stamps).sample(frac=1, random_state=0)
+        said = command(shuffled, "--drop", "seen", status=status)
+        assert ("The rows change with 'seen'" in said) == bool(status)
+
+
+def test_a_date_that_one_class_lacks_is_not_that_of_the_rows(command):
+    rows = drifting().assign(cancelled=DAYS).sample(frac=1, random_state=0)
+    rows["cancelled"] = rows["cancelled"].where(rows["y"] == 1)
+    assert "misclassifies at most" in command(rows, "--drop", "cancelled")
+
+
+def test_sites_limit_the_sentence_though_they_are_dropped(command, tmp_path):
+    assert OF_SITES in command(at_sites(), "--drop", "hospital")
+    X, y = read_data(tmp_path / "rows.csv", target="y", drop=["hospital"], verbose=False)
+    assert OF_SITES in fit(X.assign(y=y)).sentence
+    assert OF_SITES not in command(at_sites(), "--group", "hospital")
+    nested = at_sites().assign(trust=lambda rows: rows["hospital"].str[-1])
+    assert OF_SITES not in command(nested, "--group", "trust", "--drop", "hospital")
+
+
+def test_sites_in_the_index_or_beside_the_table_limit_it_too():
+    rows = at_sites()
+    indexed = rows.set_index("hospital")
+    assert OF_SITES in fit(indexed).sentence
+    assert OF_SITES in fit(table(), by=rows["hospital"]).sentence
+    assert OF_SITES not in fit(indexed, groups="hospital").sentence
+
+
+@pytest.mark.parametrize("name", ["id", "index", "serial"])
+def test_holes_in_a_column_of_row_numbers_show_a_filter(command, name):
+    rows = table().assign(**{name: np.arange(N) + 1})
+    left = rows[rows["b"] < 0.3].reset_index(drop=True)
+    proviso = f"the filter that left {len(left):,} of {np.ptp(left[name]) + 1:,} in '{name}'"
+    assert proviso in command(left)
+    assert "filter" not in command(rows)
+    with pytest.warns(Caution, match="It was left out"):
+        assert proviso in fit(left).sentence
+    assert proviso in fit(left.set_index(name)).sentence
+
+
+def test_times_that_stayed_behind_when_the_table_was_sorted_are_refused():
+    rows = table().assign(seen=DAYS, ward=np.arange(N) % 3)
+    by_b = rows.sort_values("b", ignore_index=True)
+    for stale in (rows["seen"], rows["seen"].to_numpy()):
+        with pytest.raises(Refusal, match=r"X's column 'seen' in another order.*time='seen'"):
+            fit(by_b, time=stale)
+    with pytest.raises(Refusal, match="X's column 'ward' in another order"):
+        fit(by_b, time="seen", by=rows["ward"])
+    assert fit(by_b, time=by_b["seen"], by=by_b["ward"]).record.time == "seen"
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_copies_in_another_precision_are_refused(is_shuffled):
+    rows = table(0.2)
+    rows[list("abc")] += np.random.default_rng(1).normal(0, 1e-3, (N, 3))
+    for copies in (rows.astype(dict.fromkeys("abc", "float32")), rows.round(7)):
+        both = pd.concat([rows, copies])
+        both = both.sample(frac=1, random_state=0) if is_shuffled else both
+        with pytest.raises(Refusal, match=r"nearly equal a row|much like the row"):
+            fit(both.reset_index(drop=True))
