@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.impute import KNNImputer
 from sklearn.linear_model import RidgeClassifier
-from sklearn.preprocessing import TargetEncoder, minmax_scale, scale
+from sklearn.preprocessing import TargetEncoder, maxabs_scale, minmax_scale, scale
 
-from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions
+from pytsvm import SVR, CertifiedClassifier, CertifiedRegressor, certify_predictions
 from pytsvm.certificates.guards._imputed import imputed_from_target
 from pytsvm.cli import main
 from pytsvm.exceptions import Refusal
@@ -388,7 +388,9 @@ def test_a_rank_by_the_target_is_a_copy_of_it(way):
     assert model.fit(X.assign(rank=last_year), score).certificate_.is_useful
 
 
-@pytest.mark.parametrize("scaler", [scale, minmax_scale, lambda x: (x - x.mean()) / x.std()])
+@pytest.mark.parametrize(
+    "scaler", [scale, minmax_scale, maxabs_scale, lambda x: (x - x.mean()) / x.std()]
+)
 def test_a_column_that_was_scaled_in_each_class_is_refused(scaler):
     X, y, rng = table()
     X += rng.normal(size=X.shape)
@@ -430,18 +432,84 @@ def flats():
     return X, 3000 * X["area"] * rng.lognormal(0, 0.35, 2000), rng.random(2000) < 0.4
 
 
-@pytest.mark.parametrize("decimals", [0, 10])
+@pytest.mark.parametrize("decimals", [2, 10])
 def test_targets_that_a_formula_has_filled_are_refused(decimals):
     X, price, is_gap = flats()
     filled = price.round(-2).mask(is_gap, (2987.3 * X["area"]).round(decimals))
-    with pytest.raises(Refusal, match="as if a formula had filled gaps"):
-        CertifiedRegressor().fit(X, filled)
-    with pytest.raises(Refusal, match="as if a formula had filled gaps"):
+    sign = "more decimals than the rest, and far nearer to its prediction"
+    for y in (filled, np.log1p(filled)):
+        with pytest.raises(Refusal, match=sign):
+            CertifiedRegressor().fit(X, y)
+    tube = CertifiedRegressor(SVR(kernel="linear", epsilon=10), method="support-count")
+    with pytest.raises(Refusal, match=sign):
+        tube.fit(X, filled / 1e4)
+    with pytest.raises(Refusal, match=sign):
         certify_predictions(filled, 3001.5 * X["area"], coverage=0.9)
 
 
 def test_targets_that_are_round_by_nature_are_not_taken_for_the_measured_ones():
     X, price, is_gap = flats()
     significant = price.map(lambda value: float(f"{value:.3g}"))
-    for y in (price.mask(is_gap, 0), price.clip(1.5e5, 2.5e5), significant, price.astype("f4")):
+    metered = (3 * X["area"] + X["age"] ** 9).round(2).mask(is_gap, (price / 1000).round())
+    for y in (
+        metered,
+        price.mask(is_gap, 0),
+        price.clip(1.5e5, 2.5e5),
+        significant,
+        price.astype("f4"),
+    ):
         assert CertifiedRegressor().fit(X, y).certificate_.n_samples == len(y)
+
+
+def test_a_rank_within_each_year_is_a_copy_too_and_a_valve_is_none():
+    X, _, rng = table()
+    X["year"] = rng.integers(2015, 2020, N)
+    score = (X["x0"] + rng.normal(0, 30, N)).round(1).rename("score")
+    with pytest.raises(Refusal, match="'rank' of X is the target itself"):
+        CertifiedRegressor().fit(X.assign(rank=score.groupby(X["year"]).rank()), score)
+    valve = X.rename(columns={"x0": "valve_position"})
+    assert CertifiedRegressor().fit(valve, 2.5 * X["x0"] + rng.random(N)).certificate_.is_useful
+
+
+def test_a_regression_shows_among_measurements_of_eight_digits():
+    X, y, rng = table()
+    columns = {"x0": (X["x0"] + rng.random(N)).round(5).to_numpy(), "x1": X["x1"].to_numpy()}
+    assert not list(imputed_from_target(columns, 1.0 * y.to_numpy(), True))
+    columns["x0"] = np.where(rng.random(N) < 0.3, 90 + 20 * y + X["x1"] / np.pi**3, columns["x0"])
+    assert list(imputed_from_target(columns, 1.0 * y.to_numpy(), True)) == ["x0"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_mean_rating_was_not_imputed_though_more_reviews_tell_more(seed):
+    rng = np.random.default_rng(seed)
+    quality, counts = rng.normal(3.5, 0.5, 2000), 1 + rng.lognormal(1.5, 1.5, 2000).astype(int)
+    reviews = (rng.normal(each, 1, count) for each, count in zip(quality, counts, strict=True))
+    stars = np.array([own.round().clip(1, 5).mean() for own in reviews]).round(2)
+    assert not list(imputed_from_target({"stars": stars}, 1.0 * (quality > 3.5), True))
+
+
+def test_files_of_cases_and_controls_that_were_written_apart():
+    X, y, rng = table()
+    for filler in (0, X["x1"].mean()):
+        with pytest.raises(Refusal, match="'x1' has one value in all rows of a class"):
+            CertifiedClassifier().fit(X.assign(x1=X["x1"].where(y == 1, filler)), y)
+    sex = pd.Series(rng.choice(["Female", "Male"], N))
+    proviso = "'sex' is 'F' or 'M' in new rows of class 0 too"
+    for column, is_limited in [(sex.where(y == 1, sex.str[0]), True), (sex, False)]:
+        sentence = CertifiedClassifier().fit(X.assign(sex=column), y).certificate_.sentence
+        assert (proviso in sentence) == is_limited
+
+
+def test_predictions_that_are_given_as_the_truth_are_refused():
+    X, y, _ = table()
+    predicted = (X["x0"] > 120).astype(int).rename("prediction")
+    with pytest.raises(ValueError, match="as if they were swapped"):
+        certify_predictions(predicted, y)
+    assert certify_predictions(y, predicted).n_samples == N
+
+
+def test_a_mean_rating_is_an_honest_target_too():
+    rng = np.random.default_rng(0)
+    liking, counts = rng.uniform(0.2, 0.8, 2000), rng.geometric(0.2, 2000)
+    stars = 1 + rng.binomial(4 * counts, liking) / counts
+    assert certify_predictions(stars, 1 + 4 * liking, coverage=0.9).n_samples == 2000

@@ -44,7 +44,16 @@ def command(tmp_path, capsys):
     return run
 
 
-@pytest.mark.parametrize("stamps", [DAYS, DAYS.as_unit("s").astype("int64")], ids=["dates", "unix"])
+STAMPS = {
+    "dates": DAYS,
+    "unix": DAYS.as_unit("s").astype("int64"),
+    "months": DAYS.strftime("%Y-%m"),
+    "quarters": DAYS.to_period("Q").astype(str),
+    "gaps": DAYS.where(np.arange(N) % 5 > 0),
+}
+
+
+@pytest.mark.parametrize("stamps", STAMPS.values(), ids=STAMPS.keys())
 def test_drift_shows_along_dropped_dates_in_any_order(command, stamps):
     for rows, status in [(drifting(), 2), (table(0.1), 0)]:
         shuffled = rows.assign(seen=stamps).sample(frac=1, random_state=0)
@@ -52,10 +61,25 @@ def test_drift_shows_along_dropped_dates_in_any_order(command, stamps):
         assert ("The rows change with 'seen'" in said) == bool(status)
 
 
-def test_a_date_that_one_class_lacks_is_not_that_of_the_rows(command):
-    rows = drifting().assign(cancelled=DAYS).sample(frac=1, random_state=0)
-    rows["cancelled"] = rows["cancelled"].where(rows["y"] == 1)
-    assert "misclassifies at most" in command(rows, "--drop", "cancelled")
+def test_a_date_that_follows_from_the_outcome_is_not_that_of_the_rows(command):
+    rows = drifting().assign(discharge_date=DAYS).sample(frac=1, random_state=0)
+    rows["flagged"] = rows["discharge_date"].where(rows["y"] == 1)
+    said = command(rows, "--drop", "flagged", "--drop", "discharge_date")
+    assert "misclassifies at most" in said
+
+
+def test_a_count_is_no_site_and_infinity_no_row_number(command):
+    rows = table().assign(k=np.r_[np.arange(N - 1), np.inf])
+    rows["days_in_hospital"] = np.random.default_rng(1).poisson(4, N)
+    said = command(rows, "--drop", "k", "--drop", "days_in_hospital")
+    assert "one source (" in said
+
+
+@pytest.mark.parametrize("ids", [[f"P{k:05}" for k in range(N)], range(N, 0, -1)], ids=["P", "N"])
+def test_codes_and_falling_numbers_show_a_filter_too(command, ids):
+    rows = table().assign(id=ids)
+    assert "would pass the filter" in command(rows[rows["b"] < 0.3])
+    assert "filter" not in command(rows)
 
 
 def test_sites_limit_the_sentence_though_they_are_dropped(command, tmp_path):
@@ -90,9 +114,11 @@ def test_holes_in_a_column_of_row_numbers_show_a_filter(command, name):
 def test_times_that_stayed_behind_when_the_table_was_sorted_are_refused():
     rows = table().assign(seen=DAYS, ward=np.arange(N) % 3)
     by_b = rows.sort_values("b", ignore_index=True)
-    for stale in (rows["seen"], rows["seen"].to_numpy()):
-        with pytest.raises(Refusal, match=r"X's column 'seen' in another order.*time='seen'"):
-            fit(by_b, time=stale)
+    for X in (by_b, by_b.astype({"seen": str}), by_b.set_index("seen")):
+        with pytest.raises(Refusal, match="X's dates, 'seen', in another order"):
+            fit(X, time=rows["seen"].to_numpy())
+    with pytest.raises(Refusal, match="X's column 'seen' in another order"):
+        fit(by_b, time=rows["seen"])
     with pytest.raises(Refusal, match="X's column 'ward' in another order"):
         fit(by_b, time="seen", by=rows["ward"])
     assert fit(by_b, time=by_b["seen"], by=by_b["ward"]).record.time == "seen"

@@ -291,6 +291,29 @@ def test_a_time_zone_that_was_dropped_or_added_is_refused(run, had_zone):
 
 
 @pytest.mark.filterwarnings("ignore:Column 'c' is a date")
+def test_each_written_date_needs_its_offset_and_a_blank_needs_none(run):
+    learnt = in_tokyo(timed(1))
+    X = learnt[["c", "noise"]].astype({"c": str})
+    mixed = X.assign(c=X["c"].mask(X.index > 300, X["c"].str[:19]))
+    for model in certified(learnt):
+        blank = X.assign(c=X["c"].mask(X.index == 0, ""))
+        assert model.predict(blank)[1:].tolist() == model.predict(X)[1:].tolist()
+        with pytest.raises(ValueError, match="'c' has dates without a time zone"):
+            model.predict(mixed)
+    mixed.to_csv("rows.csv", index=False)
+    assert "lacks the offset from UTC" in run("predict", "m", "rows.csv", status=2).err
+
+
+def test_a_frame_of_periods_and_its_parquet_file_are_the_same_rows(run):
+    pytest.importorskip("pyarrow")
+    rows = timed(3000)
+    rows["c"] = rows["c"].dt.to_period("M")
+    certified(rows)
+    rows.to_parquet("rows.parquet")
+    run("verify", "m", "rows.parquet", "--target", "y")
+
+
+@pytest.mark.filterwarnings("ignore:Column 'c' is a date")
 def test_among_years_a_date_without_a_zone_is_in_utc():
     rows = in_tokyo(timed(1000))
     X = rows[["c", "noise"]]

@@ -105,6 +105,13 @@ def test_a_frame_with_text_dates_and_gaps(capsys):
     assert_allclose(model.predict(rows).compute(), model.predict(rows.compute()))
 
 
+def test_a_frame_of_one_column_is_a_target():
+    frame, target = table(300)
+    rows = lazy(frame.assign(target=target), 70)
+    found = AutoSVR().fit(rows[list(frame)], rows[["target"]]).predict(frame)
+    assert_allclose(found, AutoSVR().fit(rows[list(frame)], rows["target"]).predict(frame))
+
+
 def test_predicting_computes_nothing(expected):
     def fail(chunk):
         raise AssertionError("computed")

@@ -395,12 +395,12 @@ def test_a_rare_category_in_the_last_row_is_no_statistic(write):
         ("Sun 17/03/2024", ""),
         ("March 17th, 2024 at 3:04 PM", "15:04"),
         ("Sun, 17 Mar 2024 15:04:05 GMT", "15:04:05"),
-        ("Sun Mar 17 15:04:05 UTC 2024", "15:04:05"),
+        ("Sun Mar 17 15:04:05 UTC 2024", "15:04:05Z"),
         ("Sun Mar 17 15:04:05 2024", "15:04:05"),
-        ("2024/03/17 3:04:05 PM GMT+1", "14:04:05"),
-        ("2024/03/17 3:04:05 PM GMT-05:00", "20:04:05"),
+        ("2024/03/17 3:04:05 PM GMT+1", "14:04:05Z"),
+        ("2024/03/17 3:04:05 PM GMT-05:00", "20:04:05Z"),
         ("2024/03/17 3:04:05 PM CET", "15:04:05"),
-        ("17/Mar/2024:15:04:05 +0100", "14:04:05"),
+        ("17/Mar/2024:15:04:05 +0100", "14:04:05Z"),
         ("2024-03-17-15.04.05.000000", "15:04:05"),
         ("17-MAR-24 03.04.05.000000000 PM", "15:04:05"),
         ("2024年3月17日", ""),
@@ -408,7 +408,7 @@ def test_a_rare_category_in_the_last_row_is_no_statistic(write):
 )
 def test_dates_as_other_programs_write_them(write, written, instant):
     X, _ = read_data(write(lines("a\tseen\ty", lambda i: f"{i % 7}\t{written}\t{'pq'[i % 2]}")))
-    assert set(X["seen"]) == {pd.Timestamp(f"2024-03-17 {instant}")}
+    assert X["seen"].tolist() == [pd.Timestamp(f"2024-03-17 {instant}")] * len(X)
 
 
 @pytest.mark.parametrize(

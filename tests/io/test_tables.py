@@ -349,7 +349,7 @@ def test_percentages_are_fractions_as_in_a_spreadsheet(write):
     ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%Y-%m-%dT00:00Z"],
 )
 def test_dates(write, form):
-    dates = pd.to_datetime(["2024-01-05", "2023-11-17", "2022-03-09"])
+    dates = pd.to_datetime(["2024-01-05", "2023-11-17", "2022-03-09"], utc=form.endswith("Z"))
     X, _ = read_data(write("when,y\n" + "".join(f"{date:{form}},p\n" for date in dates)))
     assert X["when"].tolist() == dates.tolist()
 

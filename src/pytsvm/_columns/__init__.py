@@ -58,13 +58,19 @@ from pytsvm._columns._identifiers import (
 from pytsvm._columns._names import (
     is_birth_name,
     is_date_name,
+    is_ending_name,
     is_identifier_name,
     is_personal_name,
     is_prediction_name,
     is_progress_name,
 )
 from pytsvm._columns._periods import period_without_year
-from pytsvm._columns._provisos import filter_proviso, units_proviso, unread_proviso
+from pytsvm._columns._provisos import (
+    counter_proviso,
+    filter_proviso,
+    units_proviso,
+    unread_units_proviso,
+)
 from pytsvm._columns._routes import (
     ENOUGH_TEXTS,
     alias_places,

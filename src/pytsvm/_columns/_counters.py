@@ -74,7 +74,7 @@ def follows_row_order(name: str, values: NDArray[Any], labels: NDArray[Any] | No
             return True
         is_date = all(_PERIOD.fullmatch(str(text)) for text in texts)
         is_named = is_named or all(_CLOCK.fullmatch(str(text)) for text in texts)
-        values = _text_numbers(texts, is_date or is_named)[codes]
+        values = text_numbers(texts, is_date or is_named)[codes]
     numbers = (values.view(np.int64) if values.dtype.kind == "M" else values).astype(np.float64)
     if not (abs(numbers) < 1e30).all():  # no counter is so large, and its square might overflow
         return False
@@ -198,7 +198,7 @@ def _are_in_runs(codes: NDArray[np.intp]) -> bool:
     return bool(n_values > 2 and np.sum(np.diff(codes) == 0) >= max(10, 0.9 * n_repeats))
 
 
-def _text_numbers(texts: NDArray[Any], as_ranks: bool) -> NDArray[Any]:
+def text_numbers(texts: NDArray[Any], as_ranks: bool) -> NDArray[Any]:
     """Return ranks in which "B9" comes before "B10", or else the numbers in codes of one form."""
     if as_ranks:
         padded = [re.sub(r"\d+", lambda match: match[0].zfill(20), str(text)) for text in texts]

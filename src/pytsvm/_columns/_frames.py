@@ -151,7 +151,8 @@ def time_zone(column: Any) -> Any:
     """Return the zone of a pandas column of dates: its type's, UTC for offsets, or else None."""
     if column.dtype.kind == "M":
         return getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None)
-    return "UTC" if any(has_offset(str(cell)) for cell in column.dropna()[:1]) else None
+    first = next(filter(None, map(str, column.dropna())), "")
+    return "UTC" if has_offset(first) else None
 
 
 def days_as_durations(days: Any) -> Any:

@@ -69,6 +69,11 @@ _PERIODS = _YEARS | word_set("season quarter month week period semester term wav
 _PREDICTIONS = word_set("pred preds predicted prediction predictions yhat hat proba")
 _MODELS = word_set("model rf forest xgb xgboost lgb lgbm gbm catboost svm svc logit knn nn mlp")
 _OUTPUTS = word_set("score prob probability output")
+_ENDINGS = word_set(
+    "discharge discharged end ended close closed closing cancel cancelled canceled cancellation"
+    " churn churned death died last delivery delivered return returned resolved completed"
+    " completion paid exit finish finished stop termination terminated"
+)
 _BIRTHS = word_set("birth born dob birthdate birthday")
 _PERSONAL = _BIRTHS | word_set("age sex gender")
 # These are counted as time goes by. A row's number may have been given after sorting.
@@ -155,7 +160,14 @@ def is_year_name(name: str) -> bool:
 def is_site_name(name: str) -> bool:
     """Return whether a name is like `hospital`, `study site` or `store no`."""
     words = [word for word in _name_parts(name) if word not in _ID_WORDS | _NUMBER_WORDS]
-    return bool(words) and words[-1] in _SITES
+    amounts = (_TIME_UNITS | _MEASUREMENTS | {"hour", "minute", "night"}) - {"t"}
+    is_amount = any(word.removesuffix("s") in amounts for word in words[:-2])  # days_in_hospital
+    return bool(words) and words[-1] in _SITES and not is_amount
+
+
+def is_ending_name(name: str) -> bool:
+    """Return whether a date is named like `discharge_date`, which follows from the outcome."""
+    return bool(_ENDINGS.intersection(_name_parts(name)))
 
 
 def is_prediction_name(name: str) -> bool:

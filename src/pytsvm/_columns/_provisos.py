@@ -8,30 +8,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._counters import tells_time
+from pytsvm._columns._counters import tells_time, text_numbers
 from pytsvm._columns._identifiers import FEWEST_NAMES
 from pytsvm._columns._names import is_site_name, names_periods
 from pytsvm._columns._text import quoted
 from pytsvm._columns._values import are_whole, distinct_codes, is_present
 
+_FIRST_ROWS = 100
 _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
 
 
-def unread_proviso(
+def counter_proviso(name: str, values: NDArray[Any]) -> str | None:
+    """Return the condition that holes in a column which numbers the rows put on a certificate."""
+    # Texts are slow to read, so the first of them are tried alone.
+    if _counts_rows(values[:_FIRST_ROWS]) and _counts_rows(values) and not tells_time(name, values):
+        return filter_proviso(_as_numbers(values), quoted(name))
+    return None
+
+
+def unread_units_proviso(
     name: str, values: NDArray[Any], features: Iterable[NDArray[Any]], groups: Any
 ) -> str | None:
-    """Leaving out the sites does not make a model hold at others, nor undo a filter of the rows."""
-    if tells_time(name, values):  # the guard against drift judges those
-        return None
-    if values.dtype.kind == "f" and _counts_up(values):
-        return filter_proviso(values, quoted(name))
+    """Leaving out the sites does not make a model hold at others. Periods are a matter of drift."""
     proviso = units_proviso(name, values, features)
-    return None if proviso is None or _stays_within(values, groups) else proviso
+    if proviso is None or tells_time(name, values) or _stays_within(values, groups):
+        return None
+    return proviso
 
 
 def filter_proviso(numbers: NDArray[Any], where: str = "the index") -> str | None:
     """Return the condition that holes among the numbers of the rows put on a certificate."""
-    if len(numbers) < 50 or len(np.unique(numbers)) < len(numbers) or not are_whole(numbers):
+    is_whole = np.isfinite(numbers).all() and are_whole(numbers)
+    if len(numbers) < 50 or not is_whole or len(np.unique(numbers)) < len(numbers):
         return None
     span = int(numbers.max()) - int(numbers.min()) + 1
     if not 1.02 * len(numbers) < span < 200 * len(numbers):
@@ -45,9 +53,20 @@ def units_proviso(name: str, values: NDArray[Any], features: Iterable[NDArray[An
     return f"{quoted(name)} has one of its {count} given values in new rows too" if count else None
 
 
-def _counts_up(numbers: NDArray[np.float64]) -> bool:
-    steps = np.diff(numbers)
+def _counts_rows(values: NDArray[Any]) -> bool:
+    """Return whether numbers, or codes such as P0017, go up or down, and often by just one."""
+    numbers = _as_numbers(values)
+    if len(numbers) < 2 or not np.isfinite(numbers).all():
+        return False
+    steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
     return bool((steps > 0).all() and np.sum(steps == 1) > len(steps) / 10)
+
+
+def _as_numbers(values: NDArray[Any]) -> NDArray[np.float64]:
+    if values.dtype.kind == "f":
+        return values
+    has_digits = len(values) and re.search(r"\d", str(values[0]))
+    return text_numbers(values, as_ranks=False) if has_digits else np.empty(0)
 
 
 def _stays_within(values: NDArray[Any], groups: Any) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from pytsvm._columns import is_prediction_name, quoted
 from pytsvm._support import (
     NONE,
     Rows,
@@ -97,6 +98,7 @@ def certify_predictions(
     check_parameters("certify_predictions", rules, {"delta": delta, "coverage": coverage})
     y, predicted, X = in_memory(y), in_memory(predicted), in_memory(X)
     check_order(X=X, y=y, predicted=predicted)
+    _refuse_swapped(y, predicted)
     if coverage is not None or _has_fractions(y) or np.asarray(y).dtype.kind == "m":
         truth, said = check_targets(y), check_targets(predicted)
         goal: Goal = Interval(coverage=float(coverage or _COVERAGE))
@@ -121,6 +123,17 @@ def certify_predictions(
     refuse_drift(plan, fit, certificate, unread_dates(rows, has_model=False))
     record = dataclasses.replace(certificate.record, model="model", data_digest=None)
     return dataclasses.replace(certificate, record=record)
+
+
+def _refuse_swapped(y: object, predicted: object) -> None:
+    """Each class's precision would be signed as its recall."""
+    of_y, other = (getattr(each, "name", None) for each in (y, predicted))
+    are_named = isinstance(of_y, str) and isinstance(other, str)
+    if are_named and is_prediction_name(str(of_y)) and not is_prediction_name(str(other)):
+        raise ValueError(
+            f"y is named {quoted(of_y)} and predicted {quoted(other)}, as if they were swapped. "
+            "Give the true values first. If they are, rename y."
+        )
 
 
 def _has_fractions(values: ArrayLike) -> bool:

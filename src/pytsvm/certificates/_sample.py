@@ -371,20 +371,20 @@ class _Beside:
 
     def _check_against_own_column(self, series: Any, parameter: str) -> None:
         """Without an index, only X's own copy of a column shows that X was sorted since."""
-        if not column_names(self.X):
+        name = series.name
+        if name not in (*column_names(self.X), *index_names(self.X)):
             return
-        (values,) = plain_columns(series.to_frame()).values()
-        for name, column in as_pandas(self.X).items():
-            if name == series.name or values.dtype.kind == column.dtype.kind == "M":
-                (own,) = plain_columns(column.to_frame()).values()
-                if _is_reordered(own, values):
-                    raise Refusal(
-                        Option(parameter),
-                        f" has the values of X's column {quoted(name)} in another order, as if X "
-                        "had been sorted or shuffled since. Name the column instead: ",
-                        Option(parameter, name),
-                        ".",
-                    )
+        both = (plain_columns(each.to_frame()) for each in (series, self.named(name, parameter)))
+        if _is_reordered(*(columns[name] for columns in both)):
+            raise stale_column(parameter, f"column {quoted(name)}")
+
+
+def stale_column(parameter: str, where: str) -> Refusal:
+    return Refusal(
+        Option(parameter),
+        f" has the values of X's {where} in another order, as if X had been sorted or shuffled "
+        "since. Take it from X as that is now.",
+    )
 
 
 def _is_reordered(one: np.ndarray, other: np.ndarray) -> bool:

@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm import _core
-from pytsvm._columns import as_pandas, category_key, column_numbers, frame_numbers, is_frame
+from pytsvm._columns import (
+    as_pandas,
+    category_key,
+    column_kind,
+    column_numbers,
+    frame_numbers,
+    is_frame,
+)
 from pytsvm._support import Indices, Matrix, Rows, is_sparse, row_chunks
 
 _DIGEST_BYTES = 16
@@ -90,8 +97,8 @@ def _is_rectangular(rows: list[Any] | tuple[Any, ...]) -> bool:
 
 
 def _column_as_numbers(column: Any, spell: Callable[[str], str]) -> NDArray[np.float64]:
-    if column.dtype.kind in "biufmM":
-        return column_numbers(column, "date" if column.dtype.kind == "M" else "number")
+    if column.dtype.kind in "biufmM" or column.dtype.name.startswith("period"):
+        return column_numbers(column, column_kind(column))
     try:
         codes, distinct = column.factorize()
     except (TypeError, NotImplementedError):  # cells such as lists have no hash

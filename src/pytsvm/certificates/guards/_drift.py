@@ -63,13 +63,9 @@ def refuse_drift(
 def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarray:
     """Return each certifying row's loss. Even those of training rows must not follow the dates."""
     risk, certifying = fit.goal.main_risk, plan.split.certifying
+    said = fit.on_certifying_rows(plan)
     if fit.unseen is not None:
-        return risk.loss(fit.unseen, None)
-    said = (
-        fit.given.at(certifying)
-        if fit.given
-        else plan.predictions(fit.model, certifying, fit.trained_on)
-    )
+        return risk.loss(said, None)
     if isinstance(fit.goal, Interval):
         return abs(said.y - said.predicted) > fit.goal.half_width
     losses = risk.loss(said, None)

@@ -1,10 +1,10 @@
-"""Refuses numbers as the time if the greatest of them are evidently not the latest."""
+"""Refuses a time whose greatest values are evidently not those of the latest rows."""
 
 import numpy as np
 
 from pytsvm._columns import ENOUGH_VALUES, SECONDS_PER_DAY, follows_row_order, name_words, quoted
 from pytsvm._support import Floats
-from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._sample import Sample, stale_column
 from pytsvm.certificates.guards._dates import calendar_dates
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.exceptions import Option, Refusal
@@ -16,7 +16,10 @@ _WEEKDAYS = {"weekday", "wday", "dow", "dayofweek"}
 
 def refuse_false_time(sample: Sample) -> None:
     time = sample.time
-    if time is None or time.kind != "number":
+    if time is None:
+        return
+    if time.kind == "date":
+        _refuse_stale_dates(time, sample)
         return
     if sign := _against_dates(time, sample) or _against_years(time, sample) or _as_cycle(time):
         raise Refusal(
@@ -24,6 +27,13 @@ def refuse_false_time(sample: Sample) -> None:
             f" must rise towards the latest rows, but {quoted(time.name)} {sign}. Give whole "
             "dates, such as 2024-03-17 or 2024-03.",
         )
+
+
+def _refuse_stale_dates(time: Column, sample: Sample) -> None:
+    ordered = np.sort(time.numbers)
+    for name, numbers in calendar_dates(sample):
+        if np.array_equal(np.sort(numbers), ordered) and not np.array_equal(numbers, time.numbers):
+            raise stale_column("time", f"dates, {name},")
 
 
 def _against_dates(time: Column, sample: Sample) -> str | None:

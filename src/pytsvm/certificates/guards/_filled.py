@@ -1,18 +1,17 @@
-"""Finds values that were set by the given targets, in a regressor's target or in a column."""
+"""Finds columns that were filled, clipped or scaled by way of the given targets."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import ENOUGH_VALUES, are_whole, distinct_codes
+from pytsvm._columns import ENOUGH_VALUES, are_whole
 from pytsvm._support import Floats
-from pytsvm.certificates._sample import ColumnKey, Sample
-from pytsvm.certificates.guards._carried import is_interpolated
-from pytsvm.exceptions import Option, Refusal
+from pytsvm.certificates._sample import ColumnKey
+from pytsvm.exceptions import Option
 
-_MOST_COLUMNS, _MOST_ROWS = 50, 10_000
-_FEWEST_FILLED = 10
+_MOST_ROWS = 10_000
+FEWEST_FILLED = 10
 _MOST_FILLERS = 24  # of one class, as when gaps are filled by class, sex and town
 _SHARES_OF_A_FILLER = (1 / 20, 1 / 80)  # on a coarse scale, honest values reach the second
 _IS_FILLED = (
@@ -30,33 +29,11 @@ _IS_CLIPPED = (
 _IS_SCALED = (
     "was scaled within each class, which is not known for a new row. Give it as it was measured."
 )
-_IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
-
-
-def refuse_filled_target(sample: Sample) -> None:
-    if _has_filled_target(sample):
-        raise _refusal("the target's mean or median as their target, or that of their category")
-    if is_interpolated(sample.y[:_MOST_ROWS].astype(np.float64)):
-        raise _refusal("a target just halfway between those above and below")
-
-
-def refuse_predicted_target(y: Floats, predicted: Floats) -> None:
-    """A model that is right by skill also misses by little, and by the same amount, often."""
-    is_hit = np.isclose(y, predicted, rtol=1e-12, atol=0)  # the last bits depend on the batch
-    fractions, powers = np.frexp((y - predicted)[~is_hit])
-    rounded = np.ldexp(fractions.astype(np.float32).astype(np.float64), powers)
-    misses = np.unique(rounded, return_counts=True)[1]
-    fewest = max(len(y) / 30, 10 * misses.max(initial=0))
-    if min(len(np.unique(y[is_hit])), len(misses)) >= ENOUGH_VALUES and is_hit.sum() >= fewest:
-        raise _refusal("just their prediction as their target")
-
-
-def _refusal(sign: str) -> Refusal:
-    return Refusal(
-        f"Many rows have {sign}, as if gaps had been filled. They are easier than any new row. "
-        "Leave out the rows whose target is not known.",
-        *_IF_MEASURED,
-    )
+_IS_CONSTANT = (
+    "has one value in all rows of a class, and many others in the rest, as if it had been filled "
+    "in for a file that lacked it, or had followed from the outcome. Leave it out."
+)
+IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
 
 
 def filled_by_class(
@@ -73,11 +50,13 @@ def filled_by_class(
             for share in _SHARES_OF_A_FILLER
         )
         if has_spikes or any(_has_own_mean(values, own) for own in classes):
-            yield key, _IS_FILLED, *_IF_MEASURED
+            yield key, _IS_FILLED, *IF_MEASURED
         elif all(_is_clipped_in(values, own) for own in classes):
-            yield key, _IS_CLIPPED, *_IF_MEASURED
+            yield key, _IS_CLIPPED, *IF_MEASURED
         elif len(classes) == 2 and _are_scaled_apart(*(values[own] for own in classes)):
-            yield key, _IS_SCALED, *_IF_MEASURED
+            yield key, _IS_SCALED, *IF_MEASURED
+        elif any(_is_constant_in(values, own) for own in classes):
+            yield key, _IS_CONSTANT, *IF_MEASURED
 
 
 def filled_by_band(columns: Mapping[ColumnKey, np.ndarray], y: Floats) -> Iterator[tuple[Any, ...]]:
@@ -85,14 +64,14 @@ def filled_by_band(columns: Mapping[ColumnKey, np.ndarray], y: Floats) -> Iterat
     some = slice(None, None, len(y) // _MOST_ROWS + 1)
     for key, values in columns.items():
         if values.dtype.kind == "f" and _has_spike_for_each_band(values[some], y[some]):
-            yield key, _IS_FILLED_BY_BAND, *_IF_MEASURED
+            yield key, _IS_FILLED_BY_BAND, *IF_MEASURED
 
 
 def _has_spike_for_each_band(values: Floats, y: Floats) -> bool:
     """Return whether a few common values, among many rare ones, divide all targets among them."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     # The ends of a scale may be its floor and its ceiling.
-    fewest = np.maximum(4 * np.maximum(counts[:-2], counts[2:]), max(_FEWEST_FILLED, len(y) / 100))
+    fewest = np.maximum(4 * np.maximum(counts[:-2], counts[2:]), max(FEWEST_FILLED, len(y) / 100))
     spikes = distinct[1:-1][counts[1:-1] >= fewest]
     if not 2 <= len(spikes) <= _MOST_FILLERS:
         return False
@@ -113,11 +92,18 @@ def _is_clipped_in(values: Floats, is_own: np.ndarray) -> bool:
         return False
     others = values[~is_own]
     for at, beyond in [(0, others < distinct[0]), (-1, others > distinct[-1])]:
-        fewest = max(_FEWEST_FILLED, counts.sum() / 50, 3 * counts[1:-1].max())
-        is_passed = np.sum(beyond) >= max(_FEWEST_FILLED, 4 * np.sum(others == distinct[at]))
+        fewest = max(FEWEST_FILLED, counts.sum() / 50, 3 * counts[1:-1].max())
+        is_passed = np.sum(beyond) >= max(FEWEST_FILLED, 4 * np.sum(others == distinct[at]))
         if counts[at] >= fewest and is_passed:
             return True
     return False
+
+
+def _is_constant_in(values: Floats, is_own: np.ndarray) -> bool:
+    own, others = values[is_own], values[~is_own]
+    if len(own) < ENOUGH_VALUES or not np.all(own == own[0]):
+        return False
+    return len(np.unique(others)) >= ENOUGH_VALUES and bool(np.mean(others == own[0]) < 0.1)
 
 
 def _are_scaled_apart(one: Floats, other: Floats) -> bool:
@@ -126,23 +112,23 @@ def _are_scaled_apart(one: Floats, other: Floats) -> bool:
 
 
 def _is_scaled(values: Floats) -> bool:
-    """Return whether these are standard scores, or run from 0 to 1 with no pile at either end."""
+    """Return whether these are standard scores, or end at just 1, with no pile at either end."""
     values = values[~np.isnan(values)]
     if len(values) < ENOUGH_VALUES or abs(values).max() > len(values):
         return False
-    if values.min() == 0 and abs(values.max() - 1) < 1e-6:
+    if abs(values.max() - 1) < 1e-6:
         counts = np.unique(values, return_counts=True)[1]
         return bool(len(counts) >= ENOUGH_VALUES and counts[[0, -1]].max() <= counts[1:-1].max())
     return abs(values.mean()) < 1e-6 and any(abs(values.std(ddof=d) - 1) < 1e-6 for d in (0, 1))
 
 
-def _stray_mean(values: Floats) -> float | None:
+def stray_mean(values: Floats) -> float | None:
     """Return a common value that is the others' mean, and lies between the steps of their scale."""
     if not len(values) or not np.all(abs(values) < 1e100):
         return None
     filler = values[abs(values - values.mean()).argmin()]
     measured = values[values != filler]
-    if len(values) - len(measured) < max(_FEWEST_FILLED, len(values) / 30):
+    if len(values) - len(measured) < max(FEWEST_FILLED, len(values) / 30):
         return None
     if len(others := np.unique(measured)) < 2:
         return None
@@ -158,7 +144,7 @@ def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
     """The mean of all rows would be an honest filler, even if just one class had gaps."""
     is_known = ~np.isnan(values)
     values, is_own = values[is_known], is_own[is_known]
-    filler = _stray_mean(values[is_own])
+    filler = stray_mean(values[is_own])
     if filler is None or is_own.all():
         return False
     is_there = values == filler
@@ -166,40 +152,10 @@ def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
     return bool(of_own < of_all / 2 and is_there[is_own].mean() > 4 * is_there[~is_own].mean())
 
 
-def _has_filled_target(sample: Sample) -> bool:
-    """The gaps may have been filled in all rows at once, or in each category."""
-    y = sample.y.astype(np.float64)
-    with np.errstate(over="ignore"):  # a logarithm may have been taken afterwards
-        scales = [y, np.exp(y), 10**y]
-    if _is_filled(y) or any(_stray_mean(each) is not None for each in scales):
-        return True
-    counts = np.unique(y, return_counts=True)[1]
-    if counts.max() < max(_FEWEST_FILLED, 10 * np.median(counts)):
-        return False
-    for values in list(sample.columns().values())[:_MOST_COLUMNS]:
-        codes = distinct_codes(values[:_MOST_ROWS])[1]
-        largest = np.argsort(-np.bincount(codes))[:2]
-        if all(_is_filled(y[:_MOST_ROWS][codes == code]) for code in largest):
-            return True
-    return False
-
-
-def _is_filled(target: Floats) -> bool:
-    """Return whether one value at the centre of the others is far commoner than any of them."""
-    distinct, counts = np.unique(target, return_counts=True)
-    *_, second, most = np.sort(np.r_[0, counts])
-    if len(distinct) < ENOUGH_VALUES or most < max(_FEWEST_FILLED, len(target) / 30, 10 * second):
-        return False
-    filler = distinct[counts.argmax()]
-    others = (target[target != filler] - filler) / np.ptp(target)
-    miss = min(abs(others.mean()), abs(np.median(others)))
-    return bool(filler != 0 and miss < 0.05 * others.std())
-
-
 def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     """Return whether one class has many rows at a few central values, and the others have few."""
     own = np.sort(values[is_own])
-    fewest = max(_FEWEST_FILLED, int(share * len(own)))
+    fewest = max(FEWEST_FILLED, int(share * len(own)))
     # So many equal values in a row, with measured ones on both sides.
     middle = own[len(own) // 10 : -len(own) // 10]
     spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])

@@ -11,14 +11,15 @@ from scipy.stats import rankdata
 
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import ColumnKey
-from pytsvm.exceptions import Option, Refusal
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES = 4000, 60, 12
 _SPARE_ROWS = 20  # beyond those that a linear fit uses up
 _LEAST_SHARE = 0.8
-_DIGITS, _DIGITS_OF_A_PRICE = 5, 9  # significant ones, of what was measured
-_BANDS = 10
-_EASIER = 0.72  # of two normal misses, one of half the spread is the smaller with a chance of 0.7
+_DIGITS, MOST_DIGITS = 5, 9  # significant ones that a measurement may have: usually, and at most
+LEAST_MEASURED = 0.15  # a tenth of any numbers end in 0
+FEWEST_STEPS = 50  # a mean of ratings lies amid a few whole ones, and is better for being one
+
+_Parts = tuple[Indices, Indices]  # the rows of more decimals, and the others
 
 
 def imputed_from_target(
@@ -36,87 +37,55 @@ def imputed_from_target(
     }
     keys = list(numbers)[:_MOST_COLUMNS]
     for key in keys:
-        values, others = numbers[key], [numbers[each] for each in keys if each != key]
-        if _is_regressed(values, others, target) or _is_averaged(values, others, target):
+        if _is_imputed(numbers[key], [numbers[each] for each in keys if each != key], target):
             yield key
 
 
-def refuse_computed_targets(y: Floats, predicted: Floats) -> None:
-    """A regressor's target that a formula has filled lacks the noise of the measured ones."""
-    some = slice(None, None, len(y) // _MOST_ROWS + 1)
-    y, predicted = y[some].astype(np.float64), predicted[some]
-    misses = abs(y - predicted)
-    # Small targets may have more decimals and smaller misses, so like is compared with like.
-    bands = (_BANDS * (rankdata(predicted) - 1) // len(y)).astype(np.intp)
-    # A floor, a ceiling and large amounts are round by nature. Noise is so on both sides.
-    is_inside = (y.min() < y) & (y < y.max())
-    sides = [is_inside & (y < predicted), is_inside & (y > predicted)]
-    for digits in range(1, _DIGITS_OF_A_PRICE + 1):
-        is_long = _has_more_digits(y, digits)
-        long, shorts = _distinct_rows(y, is_long), (np.flatnonzero(~is_long & own) for own in sides)
-        if all(_miss_by_less(misses, long, short, bands) for short in shorts):
-            raise Refusal(
-                "Many targets have more decimals than the rest, and lie far nearer to their "
-                "predictions, as if a formula had filled gaps. They are easier than any new row. "
-                "Leave out the rows whose target is not known. If those values were measured, say ",
-                Option("allow_copies", True),
-                ".",
-            )
-
-
-def _miss_by_less(misses: Floats, long: Indices, short: Indices, bands: Indices) -> bool:
-    """Compare the pairs of a long and a short row in each band, by van Elteren's rank test."""
-    n_less = n_pairs = variance = 0.0
-    for band in range(_BANDS):
-        own, others = (np.sort(misses[rows[bands[rows] == band]]) for rows in (long, short))
-        n_less += np.searchsorted(own, others).sum()
-        n_pairs += len(own) * len(others)
-        variance += len(own) * len(others) * (len(own) + len(others) + 1) / 12
-    return bool(n_less > max(_EASIER * n_pairs, n_pairs / 2 + 3.5 * np.sqrt(variance)))
-
-
-def _is_regressed(values: Floats, others: list[Floats], target: Floats) -> bool:
-    is_long = _has_more_digits(values, _DIGITS)
-    long, short = _distinct_rows(values, is_long), np.flatnonzero(~is_long)
-    if min(len(long), len(short)) < _fewest_rows(others, target):
-        return False
-    of_long, of_short = (_told_by_target(values, others, target, rows) for rows in (is_long, short))
-    return of_long > _LEAST_SHARE and 1 - of_long < (1 - of_short) / 4
-
-
-def _is_averaged(values: Floats, others: list[Floats], target: Floats) -> bool:
-    """The mean of five neighbours has just one more decimal. Ranks keep outliers from deciding."""
-    places = rankdata(values)
-    for digits in range(1, _DIGITS + 1):
-        is_long = _has_more_digits(values, digits)
-        # The mean of a category is an honest filler, and counts once.
-        parts = _distinct_rows(values, is_long), np.flatnonzero(~is_long)
-        n_spare = np.array([len(rows) for rows in parts]) - len(others)
-        if min(map(len, parts)) < _fewest_rows(others, target) or not _lie_amid(places, is_long):
+def _is_imputed(values: Floats, others: list[Floats], target: Floats) -> bool:
+    """Try each precision that the measurements may have."""
+    for digits in range(1, MOST_DIGITS + 1):
+        is_long = has_more_digits(values, digits)
+        if np.mean(~is_long) < LEAST_MEASURED:
             continue
-        ranked = places, list(map(rankdata, others)), rankdata(target, axis=0)
-        shares = np.clip([_told_by_target(*ranked, rows) for rows in parts], 0, 0.999)
-        of_long, of_short = np.arctanh(np.sqrt(shares))  # Fisher's z
-        if of_long - of_short > (4 + np.sqrt(target.shape[1])) * np.sqrt(np.sum(1 / n_spare)):
+        # The mean of a category is an honest filler, and counts once.
+        parts = distinct_rows(values, is_long), np.flatnonzero(~is_long)
+        if min(map(len, parts)) <= len(others) + target.shape[1] + _SPARE_ROWS:
+            continue
+        if digits >= _DIGITS and _is_regressed(values, others, target, parts):
+            return True
+        if _lie_amid(values, is_long) and _is_averaged(values, others, target, parts):
             return True
     return False
 
 
-def _fewest_rows(others: list[Floats], target: Floats) -> int:
-    return 1 + len(others) + target.shape[1] + _SPARE_ROWS
+def _is_regressed(values: Floats, others: list[Floats], target: Floats, parts: _Parts) -> bool:
+    of_long, of_short = (_told_by_target(values, others, target, rows) for rows in parts)
+    return of_long > _LEAST_SHARE and 1 - of_long < (1 - of_short) / 4
 
 
-def _distinct_rows(values: Floats, is_wanted: np.ndarray) -> Indices:
+def _is_averaged(values: Floats, others: list[Floats], target: Floats, parts: _Parts) -> bool:
+    """Compare the partial correlations by Fisher's z. Ranks keep outliers from deciding."""
+    ranked = rankdata(values), list(map(rankdata, others)), rankdata(target, axis=0)
+    shares = np.clip([_told_by_target(*ranked, rows) for rows in parts], 0, 0.999)
+    of_long, of_short = np.arctanh(np.sqrt(shares))
+    error = np.sqrt(sum(1 / (len(rows) - len(others)) for rows in parts))
+    return bool(of_long - of_short > (4 + np.sqrt(target.shape[1])) * error)
+
+
+def distinct_rows(values: Floats, is_wanted: np.ndarray) -> Indices:
     return np.flatnonzero(is_wanted)[np.unique(values[is_wanted], return_index=True)[1]]
 
 
-def _has_more_digits(values: Floats, digits: int) -> np.ndarray:
+def has_more_digits(values: Floats, digits: int) -> np.ndarray:
     scaled = values * 10.0 ** (digits - np.ceil(np.log10(abs(values).max() + 1e-50)))
     return abs(scaled - scaled.round()) > 0.02  # single precision errs by less
 
 
-def _lie_amid(places: Floats, is_long: np.ndarray) -> bool:
+def _lie_amid(values: Floats, is_long: np.ndarray) -> bool:
     """Means are less spread than what was measured, and have measured values among them."""
+    if len(np.unique(values[~is_long])) < FEWEST_STEPS:
+        return False
+    places = rankdata(values)
     long, short = places[is_long], places[~is_long]
     low, high = np.quantile(long, [0.25, 0.75])
     return bool(long.std() < 0.9 * short.std() and np.mean((low < short) & (short < high)) > 0.15)

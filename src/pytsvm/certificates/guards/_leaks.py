@@ -13,20 +13,20 @@ from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._carried import carried_within_target
 from pytsvm.certificates.guards._examined import ranks
-from pytsvm.certificates.guards._filled import (
-    filled_by_band,
-    filled_by_class,
+from pytsvm.certificates.guards._filled import filled_by_band, filled_by_class
+from pytsvm.certificates.guards._filled_target import (
+    refuse_computed_targets,
     refuse_filled_target,
     refuse_predicted_target,
 )
-from pytsvm.certificates.guards._imputed import imputed_from_target, refuse_computed_targets
+from pytsvm.certificates.guards._imputed import imputed_from_target
 from pytsvm.certificates.guards._probing import reads
 from pytsvm.certificates.guards._target_encoding import encoded_by_target
 from pytsvm.certificates.guards._telling_columns import called, spelling_aside
 from pytsvm.exceptions import Option, Refusal
 
 _TARGET_WORDS = word_set("target label class outcome response")
-_RANK_WORDS = word_set("rank ranking ranked position place percentile quantile decile quartile")
+_RANK_WORDS = word_set("rank ranking ranked standing percentile quantile decile quartile")
 _END_COLUMNS, _SOME_ROWS = 50, 2000
 _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it out of X."
 _IS_MEAN = (
@@ -113,7 +113,8 @@ def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
     telling = _TARGET_WORDS | {word for word in words if not word.isdecimal()}
     if not has_classes:
         telling |= _RANK_WORDS
-    for name, values in sample.columns().items():
+    columns = sample.columns()
+    for name, values in columns.items():
         is_named = not telling.isdisjoint(name_words(name))
         is_number = values.dtype.kind == "f"
         if has_classes:
@@ -127,8 +128,23 @@ def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
                 _rises_with(each, y, is_named) for each in (values, -values)
             )
             is_copy = is_copy or (is_named and _is_cut_from(values, y))
+            if is_number and not _RANK_WORDS.isdisjoint(name_words(name)):
+                is_copy = is_copy or _ranks_within_a_column(values, y, columns)
         if is_copy:
             yield name
+
+
+def _ranks_within_a_column(values: Floats, y: np.ndarray, columns: dict[Any, np.ndarray]) -> bool:
+    """Return whether these rank the target within each year, region or other category."""
+    for cells in list(columns.values())[:_END_COLUMNS]:
+        codes = ranks(cells.astype(str))
+        for own in (values, -values):
+            order = np.lexsort((y, own, codes))
+            is_pair = (np.diff(codes[order]) == 0) & (np.diff(own[order]) > 0)
+            steps = np.diff(y[order].astype(np.float64))[is_pair]
+            if np.sum(steps > 0) >= max(ENOUGH_VALUES, len(y) / 4) and (steps >= 0).all():
+                return True
+    return False
 
 
 def _is_cut_from(values: np.ndarray, y: np.ndarray) -> bool:

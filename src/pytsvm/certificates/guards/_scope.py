@@ -6,6 +6,7 @@ from pytsvm._columns import (
     ENOUGH_VALUES,
     are_written_dates,
     as_pandas,
+    counter_proviso,
     distinct_codes,
     filter_proviso,
     is_prediction_name,
@@ -16,7 +17,7 @@ from pytsvm._columns import (
     plain_columns,
     quoted,
     units_proviso,
-    unread_proviso,
+    unread_units_proviso,
 )
 from pytsvm._support import Indices, affordable_rows, is_dask_array
 from pytsvm.certificates._rows import column_names, take
@@ -30,13 +31,13 @@ from pytsvm.certificates.guards._telling_columns import columns_beside
 from pytsvm.population import read_column
 
 _MOST_ROWS = 2000
-_FEWEST_CAPPED, _MOST_EMPTY = 10, 3
+_FEWEST_CAPPED, _MOST_EMPTY, _MOST_OWN = 10, 3, 5
 
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
     provisos += _of_unread(sample) + _of_index(sample, has_classes)
-    provisos += _of_gaps(sample) if has_classes else _of_target(sample.y)
+    provisos += _of_classes(sample) if has_classes else _of_target(sample.y)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
             "new rows are from the stretch that the given ones cover, since those run on from one "
@@ -61,8 +62,8 @@ def _follows_later_groups_less(sample: Sample) -> bool:
     return bool(is_late.any() and spans[is_late].mean() < 0.75 * np.nanmean(spans[~is_late]))
 
 
-def _of_gaps(sample: Sample) -> list[str]:
-    """Where each class came in a file of its own, one file may have lacked a column."""
+def _of_classes(sample: Sample) -> list[str]:
+    """Where each class came in a file of its own, one may lack a column, or spell it apart."""
     classes, codes, sizes = np.unique(sample.y, return_inverse=True, return_counts=True)
     provisos = []
     for name, values in (sample.columns() if column_names(sample.X) else {}).items():
@@ -71,7 +72,25 @@ def _of_gaps(sample: Sample) -> list[str]:
         if is_empty.any() and is_known.any() and is_known[~is_empty[codes]].mean() > 0.5:
             label = classes[is_empty].tolist()[0]
             provisos.append(f"{quoted(name)} is empty in new rows of class {label!r} too")
+        elif values.dtype.kind == "O" and (own := _own_texts(values[is_known], codes[is_known])):
+            label, texts = classes.tolist()[own[0]], " or ".join(map(quoted, own[1]))
+            provisos.append(f"{quoted(name)} is {texts} in new rows of class {label!r} too")
     return provisos[:_MOST_EMPTY]
+
+
+def _own_texts(values: np.ndarray, classes: Indices) -> tuple[int, list[str]] | None:
+    """Return a class that has just a few texts, which no other has, and those texts."""
+    texts, codes = distinct_codes(values)
+    sizes = np.bincount(classes)
+    text, label = np.divmod(np.unique(codes * len(sizes) + classes), max(len(sizes), 1))
+    is_apart = np.bincount(label, np.bincount(text)[text] > 1) == 0
+    is_apart &= (np.bincount(label) <= _MOST_OWN) & (
+        np.minimum(sizes, len(codes) - sizes) >= ENOUGH_VALUES
+    )
+    if not is_apart.any():
+        return None
+    first = int(is_apart.argmax())
+    return first, sorted(texts[text[label == first]])
 
 
 def _of_target(y: np.ndarray) -> list[str]:
@@ -134,8 +153,7 @@ def provisos_beside(sample: Sample, has_classes: bool) -> list[str]:
     """Return those that bind a model whatever it reads: of units, and of a filter."""
     columns = sample.columns() if column_names(sample.X) else {}
     provisos = [
-        units_proviso(name, values, columns.values())
-        or unread_proviso(name, values, (), sample.groups)
+        units_proviso(name, values, columns.values()) or counter_proviso(name, values)
         for name, values in columns.items()
     ]
     return [*filter(None, provisos), *_of_unread(sample), *_of_index(sample, has_classes)]
@@ -149,7 +167,10 @@ def _of_unread(sample: Sample) -> list[str]:
         unread |= plain_columns(series.to_frame())
     unread.pop(sample.time.name if sample.time else "", None)
     features = sample.columns().values() if unread else ()
-    provisos = (unread_proviso(name, own, features, sample.groups) for name, own in unread.items())
+    provisos = (
+        counter_proviso(name, own) or unread_units_proviso(name, own, features, sample.groups)
+        for name, own in unread.items()
+    )
     return list(filter(None, provisos))
 
 

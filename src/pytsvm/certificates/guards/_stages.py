@@ -14,6 +14,7 @@ from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample
+from pytsvm.certificates.goals import Interval
 from pytsvm.certificates.guards._batches import refuse_batch_dependence
 from pytsvm.certificates.guards._dependent_rows import (
     refuse_dependent_rows,
@@ -22,8 +23,10 @@ from pytsvm.certificates.guards._dependent_rows import (
     refuse_shuffled_stretches,
 )
 from pytsvm.certificates.guards._false_time import refuse_false_time
-from pytsvm.certificates.guards._filled import refuse_predicted_target
-from pytsvm.certificates.guards._imputed import refuse_computed_targets
+from pytsvm.certificates.guards._filled_target import (
+    refuse_computed_targets,
+    refuse_predicted_target,
+)
 from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
 from pytsvm.certificates.guards._telling_columns import (
     group_columns,
@@ -93,12 +96,12 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     keep = options.keep or ()
     if not options.allow_copies:
         refuse_dependent_rows(plan.sample, keep, has_classes)
+        if not has_classes and fit.unseen is not None:
+            refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
     if hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
         _refuse_leaks_and_kin(plan, fit)
     else:
         guard_fit(plan, fit, ordered_columns(plan.sample, keep, has_classes))
-    if not (has_classes or options.allow_copies) and fit.unseen is not None:
-        refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
 
 
 def guard_predictions(
@@ -116,7 +119,8 @@ def guard_predictions(
 def _refuse_leaks_and_kin(plan: Plan, fit: CertifiedFit) -> None:
     refuse_leaks(fit.model, plan.sample, plan.goal.has_classes, plan.options.allow_copies)
     if not plan.options.allow_copies:
-        if fit.unseen is not None and fit.unseen.interval is not None:
-            refuse_computed_targets(fit.unseen.y, fit.unseen.predicted)
+        if isinstance(fit.goal, Interval):
+            said = fit.on_certifying_rows(plan)
+            refuse_computed_targets(said.y, said.predicted)
         refuse_kin_in_used_columns(fit.model, plan)
         refuse_kin_in_words(fit.model, plan)

@@ -30,6 +30,14 @@ class CertifiedFit:
     unseen: Predictions | None = None  # on the certifying rows, if the model saw none of them
     given: Predictions | None = None  # on all rows, if the proof has computed them on its way
 
+    def on_certifying_rows(self, plan: Plan) -> Predictions:
+        """Return the model's answers for those, whether or not it has learnt from some."""
+        if self.unseen is not None:
+            return self.unseen
+        if self.given is not None:
+            return self.given.at(plan.split.certifying)
+        return plan.predictions(self.model, plan.split.certifying, self.trained_on)
+
 
 class Recount(NamedTuple):
     """The terms that the rows and the model give without any training."""

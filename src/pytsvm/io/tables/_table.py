@@ -67,7 +67,7 @@ class TextColumn:
     def text(self) -> "TextColumn":
         return self
 
-    @property
+    @cached_attribute
     def has_zone(self) -> bool:
         """Whether its dates state their offset from UTC."""
         return any(map(has_offset, self.texts))

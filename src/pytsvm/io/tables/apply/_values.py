@@ -17,6 +17,7 @@ from pytsvm._columns import (
     are_half_converted,
     as_times,
     column_kind,
+    has_offset,
     is_date,
     orders_of,
     parse_dates,
@@ -226,6 +227,10 @@ def _dates(column: TextColumn, form: str | None) -> Any:
 
     if are_half_converted(column.texts):
         raise ValueError(f"the dates in {quoted(column.name)} {HALF_CONVERTED}. Write them alike")
+
+    if column.has_zone:
+        is_local = column.mask(lambda text: ":" in text and not has_offset(text), filled)
+        column.refuse(is_local, "lacks the offset from UTC that others have", "Write all alike")
 
     ask_for_order = "may have the day or the month first", "Say --dates dmy or --dates mdy"
     if form is None:

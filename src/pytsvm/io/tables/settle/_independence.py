@@ -11,12 +11,15 @@ from pytsvm._columns import (
     Witnesses,
     are_dates,
     are_written_dates,
+    as_times,
+    counter_proviso,
     filter_proviso,
     follows_row_order,
     follows_time,
     goes_with_dates,
     implied_identifier,
     is_birth_name,
+    is_ending_name,
     is_identifier_name,
     is_present,
     is_repeating_identifier,
@@ -24,7 +27,7 @@ from pytsvm._columns import (
     parse_dates,
     positional_name,
     quoted,
-    unread_proviso,
+    unread_units_proviso,
 )
 from pytsvm._support import is_sparse, select_columns
 from pytsvm.io.tables._grammar import is_date
@@ -194,20 +197,22 @@ def note_provisos(
     for column in unread:
         is_unnamed = table.has_header and column.name == positional_name(0)
         is_index = is_unnamed or column.name in ("Unnamed: 0", "__index_level_0__")
-        numbers = _without_leaps(column) if reading.is_sample else column.values
-        if (np.diff(numbers) > 0).all():
-            of_counter = unread_proviso(column.name, numbers, (), None)
-            proviso = filter_proviso(numbers) if is_index else of_counter
-        else:
-            cells = _dates_or_numbers(column)[rows]
-            proviso = unread_proviso(column.name, cells, features.values(), groups)
+        cells = _dates_or_numbers(column)
+        if is_index and (np.diff(column.values) > 0).all():
+            proviso = filter_proviso(_first_run(column.values, column, reading))
+        else:  # the rows without a label have left no hole
+            proviso = counter_proviso(column.name, _first_run(cells, column, reading))
+            proviso = proviso or unread_units_proviso(
+                column.name, cells[rows], features.values(), groups
+            )
         if proviso:
             reading.notes.of_unread.append(proviso)
 
 
-def _without_leaps(column: Column) -> Any:
-    """Join the runs of rows that make a sample, as if nothing had stood between them."""
-    return np.cumsum(np.diff(column.values)[np.diff(column.lines) == 1])
+def _first_run(cells: Any, column: Column, reading: Reading) -> Any:
+    """A sample is runs of rows from all over the table. What parts those is no filter."""
+    leaps = np.flatnonzero(np.diff(column.lines) > 1)
+    return cells[: leaps[0] + 1] if reading.is_sample and len(leaps) else cells
 
 
 def note_dates(
@@ -221,16 +226,30 @@ def note_dates(
             column in dropped or is_typed or is_written
         ):
             cells = _dates_or_numbers(column)[rows]
-            if _dates_every_row(column.name, cells) or follows_time(column.name, cells, labels):
+            if follows_time(column.name, cells, labels):
                 reading.notes.stamps[column.name] = cells
+            elif (dates := _own_dates(column.name, cells, labels)) is not None:
+                reading.notes.stamps[column.name] = dates
 
 
-def _dates_every_row(name: str, cells: Any) -> bool:
-    """A date that many rows lack, such as that of a cancellation, is not the row's own."""
-    present = cells[is_present(cells)]
-    if is_birth_name(name) or len(present) <= 0.9 * len(cells):
-        return False
-    return bool(cells.dtype.kind == "M" or (cells.dtype.kind == "f" and are_dates(name, present)))
+def _own_dates(name: str, cells: Any, labels: Any) -> Any:
+    """Return the dates, months or quarters at which the rows came, or None if these are no such.
+
+    A date that a class mostly lacks, or that ends a stay, follows from the outcome.
+    """
+    import pandas as pd
+
+    present = is_present(cells)
+    shares = pd.Series(present).groupby(np.zeros(len(cells)) if labels is None else labels).mean()
+    if is_birth_name(name) or is_ending_name(name) or shares.min() <= 0.5:
+        return None
+    if cells.dtype.kind == "f":
+        return cells if are_dates(name, cells[present]) else None
+    try:
+        times = as_times(pd.Series(cells, name=name))
+    except ValueError:  # they can be read in two ways
+        return None
+    return times.to_numpy() if times.dtype.kind == "M" else None
 
 
 def _dates_or_numbers(column: Column) -> Any:
