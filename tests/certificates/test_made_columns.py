@@ -508,8 +508,11 @@ def test_predictions_that_are_given_as_the_truth_are_refused():
     assert certify_predictions(y, predicted).n_samples == N
 
 
-def test_a_mean_rating_is_an_honest_target_too():
+def test_a_mean_rating_and_a_rate_are_honest_targets_too():
     rng = np.random.default_rng(0)
     liking, counts = rng.uniform(0.2, 0.8, 2000), rng.geometric(0.2, 2000)
     stars = 1 + rng.binomial(4 * counts, liking) / counts
     assert certify_predictions(stars, 1 + 4 * liking, coverage=0.9).n_samples == 2000
+    counts = rng.choice([10, 20, 25, 50, 100, 317, 523, 771], 2000)
+    rates = rng.binomial(counts, liking) / counts
+    assert certify_predictions(rates, liking, coverage=0.9).n_samples == 2000

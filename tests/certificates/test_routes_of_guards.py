@@ -138,10 +138,10 @@ def test_a_model_in_cells_knows_its_training_rows():
 @pytest.mark.parametrize(("spread", "is_limited"), [(2, True), (0.3, False)])
 def test_a_category_whose_rows_are_much_alike_limits_the_sentence(spread, is_limited):
     rng = np.random.default_rng(0)
-    pump = rng.integers(25, size=2000)
-    X = pd.DataFrame(rng.normal(0, spread, (25, 8))[pump] + rng.normal(size=(2000, 8)))
-    model = CertifiedDetector().fit(X.add_prefix("x").assign(pump=[f"A{at}" for at in pump]))
-    assert ("'pump' has one of its 25 given values" in model.certificate_.sentence) == is_limited
+    rig = rng.integers(25, size=2000)
+    X = pd.DataFrame(rng.normal(0, spread, (25, 8))[rig] + rng.normal(size=(2000, 8)))
+    model = CertifiedDetector().fit(X.add_prefix("x").assign(rig=[f"A{at}" for at in rig]))
+    assert ("'rig' has one of its 25 given values" in model.certificate_.sentence) == is_limited
 
 
 def with_indicators(X, count, seed=0):

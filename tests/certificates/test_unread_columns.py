@@ -49,6 +49,7 @@ STAMPS = {
     "unix": DAYS.as_unit("s").astype("int64"),
     "months": DAYS.strftime("%Y-%m"),
     "quarters": DAYS.to_period("Q").astype(str),
+    "basic": DAYS.strftime("%Y%m%dT%H%M%S"),
     "gaps": DAYS.where(np.arange(N) % 5 > 0),
 }
 
@@ -65,7 +66,22 @@ def test_a_date_that_follows_from_the_outcome_is_not_that_of_the_rows(command):
     rows = drifting().assign(discharge_date=DAYS).sample(frac=1, random_state=0)
     rows["flagged"] = rows["discharge_date"].where(rows["y"] == 1)
     said = command(rows, "--drop", "flagged", "--drop", "discharge_date")
-    assert "misclassifies at most" in said
+    assert (
+        "and that 'discharge_date' lies in the period of the given rows in new rows too (" in said
+    )
+
+
+def test_dropped_dates_in_an_unknown_form_limit_the_sentence(command):
+    rows = drifting().assign(date=DAYS.strftime("%Y week %U")).sample(frac=1, random_state=0)
+    assert "'date' lies in the period of the given rows" in command(rows, "--drop", "date")
+
+
+def test_numbered_machines_are_sites_and_their_own_counts_no_filter(command):
+    rows = table().assign(machine=np.arange(N) // 200 + 1)
+    rows["id"] = 1000 * rows["machine"] + np.arange(N) % 200
+    said = command(rows, "--drop", "machine")
+    assert "'machine' has one of its 6 given values" in said
+    assert "filter" not in said
 
 
 def test_a_count_is_no_site_and_infinity_no_row_number(command):

@@ -296,8 +296,9 @@ def test_each_written_date_needs_its_offset_and_a_blank_needs_none(run):
     X = learnt[["c", "noise"]].astype({"c": str})
     mixed = X.assign(c=X["c"].mask(X.index > 300, X["c"].str[:19]))
     for model in certified(learnt):
-        blank = X.assign(c=X["c"].mask(X.index == 0, ""))
-        assert model.predict(blank)[1:].tolist() == model.predict(X)[1:].tolist()
+        for first in ("", "2024-03-17"):
+            odd = X.assign(c=X["c"].mask(X.index == 0, first))
+            assert model.predict(odd)[1:].tolist() == model.predict(X)[1:].tolist()
         with pytest.raises(ValueError, match="'c' has dates without a time zone"):
             model.predict(mixed)
     mixed.to_csv("rows.csv", index=False)
@@ -307,8 +308,10 @@ def test_each_written_date_needs_its_offset_and_a_blank_needs_none(run):
 def test_a_frame_of_periods_and_its_parquet_file_are_the_same_rows(run):
     pytest.importorskip("pyarrow")
     rows = timed(3000)
-    rows["c"] = rows["c"].dt.to_period("M")
-    certified(rows)
+    rows["c"] = rows["c"].dt.to_period("W")
+    for model in certified(rows):
+        records = rows[["c", "noise"]].to_dict("records")
+        assert model.predict(records).tolist() == model.predict(rows[["c", "noise"]]).tolist()
     rows.to_parquet("rows.parquet")
     run("verify", "m", "rows.parquet", "--target", "y")
 

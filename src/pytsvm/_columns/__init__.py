@@ -68,6 +68,7 @@ from pytsvm._columns._periods import period_without_year
 from pytsvm._columns._provisos import (
     counter_proviso,
     filter_proviso,
+    period_proviso,
     units_proviso,
     unread_units_proviso,
 )

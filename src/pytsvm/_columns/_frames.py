@@ -151,8 +151,15 @@ def time_zone(column: Any) -> Any:
     """Return the zone of a pandas column of dates: its type's, UTC for offsets, or else None."""
     if column.dtype.kind == "M":
         return getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None)
-    first = next(filter(None, map(str, column.dropna())), "")
-    return "UTC" if has_offset(first) else None
+    return "UTC" if True in have_zones(column) else None
+
+
+def have_zones(column: Any) -> set[bool]:
+    """Return whether each date of a pandas column has a zone. Bare days among times pass."""
+    if column.dtype.kind == "M":
+        return set() if column.isna().all() else {time_zone(column) is not None}
+    dates = [text for text in column_texts(column)[1] if text[:1].isdigit()]
+    return set(map(has_offset, [text for text in dates if ":" in text] or dates))
 
 
 def days_as_durations(days: Any) -> Any:
@@ -211,6 +218,7 @@ def _as_float(value: Any) -> float:
 
 
 def _instants(column: Any) -> NDArray[np.datetime64]:
+    column = column.infer_objects()  # periods, from a list of dicts
     if column.dtype.name.startswith("period"):
         column = column.dt.to_timestamp()
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":

@@ -64,6 +64,7 @@ _ROW_NAME = re.compile(
 )
 _SITES = word_set(
     "site hospital clinic centre center lab laboratory school store branch plant plate scanner"
+    " facility factory farm station machine pump turbine"
 )
 _PERIODS = _YEARS | word_set("season quarter month week period semester term wave cohort vintage")
 _PREDICTIONS = word_set("pred preds predicted prediction predictions yhat hat proba")

@@ -21,9 +21,15 @@ _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
 def counter_proviso(name: str, values: NDArray[Any]) -> str | None:
     """Return the condition that holes in a column which numbers the rows put on a certificate."""
     # Texts are slow to read, so the first of them are tried alone.
-    if _counts_rows(values[:_FIRST_ROWS]) and _counts_rows(values) and not tells_time(name, values):
-        return filter_proviso(_as_numbers(values), quoted(name))
-    return None
+    if not _counts_rows(_as_numbers(values[:_FIRST_ROWS])) or tells_time(name, values):
+        return None
+    numbers = _as_numbers(values)
+    if not _counts_rows(numbers):
+        return None
+    # Each site may count from a thousand of its own, which leaves a few wide holes.
+    steps = abs(np.diff(numbers))
+    is_sieved = np.mean((steps > 1) & (steps < 20)) > 0.01
+    return filter_proviso(numbers, quoted(name)) if is_sieved else None
 
 
 def unread_units_proviso(
@@ -47,15 +53,18 @@ def filter_proviso(numbers: NDArray[Any], where: str = "the index") -> str | Non
     return f"new rows would pass the filter that left {len(numbers):,} of {span:,} in {where}"
 
 
+def period_proviso(name: str) -> str:
+    return f"{quoted(name)} lies in the period of the given rows in new rows too"
+
+
 def units_proviso(name: str, values: NDArray[Any], features: Iterable[NDArray[Any]]) -> str | None:
     """Return the condition that a few sites, periods or machines put on it."""
     count = _count_sites_or_periods(name, values) or _count_units(values, features)
     return f"{quoted(name)} has one of its {count} given values in new rows too" if count else None
 
 
-def _counts_rows(values: NDArray[Any]) -> bool:
-    """Return whether numbers, or codes such as P0017, go up or down, and often by just one."""
-    numbers = _as_numbers(values)
+def _counts_rows(numbers: NDArray[np.float64]) -> bool:
+    """Return whether numbers go up or down, and often by just one."""
     if len(numbers) < 2 or not np.isfinite(numbers).all():
         return False
     steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
@@ -63,6 +72,7 @@ def _counts_rows(values: NDArray[Any]) -> bool:
 
 
 def _as_numbers(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Read codes such as P0017 as numbers too."""
     if values.dtype.kind == "f":
         return values
     has_digits = len(values) and re.search(r"\d", str(values[0]))

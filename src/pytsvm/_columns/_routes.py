@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from pytsvm._columns._categories import category_key, key_places
-from pytsvm._columns._dates import CLOCK, has_offset
+from pytsvm._columns._dates import CLOCK
 from pytsvm._columns._frames import (
     Texts,
     as_pandas,
     column_numbers,
     column_texts,
+    have_zones,
     holds_durations,
     is_frame,
-    time_zone,
 )
 from pytsvm._columns._text import MISSING, TRUTHS, listed, quoted, text_key
 
@@ -209,12 +209,7 @@ def check_durations(column: Any) -> None:
 
 def check_zone(column: Any, had_zone: bool) -> None:
     """Refuse dates with a time zone for those without, or the reverse: they may be hours apart."""
-    if column.dtype.kind == "M":
-        agrees = column.isna().all() or (time_zone(column) is not None) == had_zone
-    else:
-        texts = column_texts(column)[1]
-        agrees = all(has_offset(text) == had_zone for text in texts if text[:1].isdigit())
-    if agrees:
+    if have_zones(column) <= {had_zone}:
         return
     if had_zone:
         raise ValueError(

@@ -46,7 +46,7 @@ from pytsvm.population import Column, first_appearances, read_column, row_digest
 
 # A column by its name, or in an array by its position.
 ColumnKey = str | int
-_COUNTING_BACK = {"ago", "recency", "until", "remaining", "countdown"}
+_COUNTING_BACK = {"ago", "recency", "remaining", "countdown"}
 
 
 class Division(NamedTuple):
@@ -290,7 +290,8 @@ class _Beside:
                 Option("time"),
                 ".",
             )
-        if column.kind == "number" and _COUNTING_BACK & {*name_words(column.name)}:
+        words = name_words(column.name)
+        if column.kind == "number" and (_COUNTING_BACK & {*words} or "until" in words[:-1]):
             raise Refusal(
                 Option("time"),
                 f" must rise towards the latest rows, and {quoted(column.name)} counts back from "

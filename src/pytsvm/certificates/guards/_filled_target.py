@@ -1,5 +1,7 @@
 """Refuses a regressor's target whose gaps were filled, since such rows are easier than new ones."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from pytsvm._columns import ENOUGH_VALUES, distinct_codes
@@ -9,10 +11,9 @@ from pytsvm.certificates.guards._carried import is_interpolated
 from pytsvm.certificates.guards._filled import FEWEST_FILLED, IF_MEASURED, stray_mean
 from pytsvm.certificates.guards._imputed import (
     FEWEST_STEPS,
-    LEAST_MEASURED,
-    MOST_DIGITS,
     distinct_rows,
     has_more_digits,
+    precisions,
 )
 from pytsvm.exceptions import Refusal
 
@@ -43,7 +44,7 @@ def refuse_computed_targets(y: Floats, predicted: Floats) -> None:
     """What a formula has filled in has far more decimals than what was measured, and no noise."""
     some = np.flatnonzero(np.isfinite(predicted))[:: len(y) // _MOST_ROWS + 1]
     y, predicted = y[some].astype(np.float64), predicted[some]
-    if any(_are_long_ones_easier(each, y, predicted) for each in _scales(y)):
+    if not _are_rates(y) and any(_are_long_ones_easier(own, y, predicted) for own in _scales(y)):
         raise _refusal("a target of more decimals than the rest, and far nearer to its prediction")
 
 
@@ -52,6 +53,14 @@ def _refusal(sign: str) -> Refusal:
         f"Many rows have {sign}, as if gaps had been filled. They are easier than any new row. "
         "Leave out the rows whose target is not known.",
         *IF_MEASURED,
+    )
+
+
+def _are_rates(y: Floats) -> bool:
+    """A share or a mean rating has both more decimals and less noise the more it counts."""
+    return all(
+        0 <= value <= 100 and abs(Fraction(value).limit_denominator(100_000) - value) < 1e-13
+        for value in y[:: len(y) // 100 + 1].tolist()
     )
 
 
@@ -67,12 +76,11 @@ def _are_long_ones_easier(written: Floats, y: Floats, predicted: Floats) -> bool
     # A floor, a ceiling and large amounts are round by nature. Noise is so on both sides.
     is_inside = (y.min() < y) & (y < y.max())
     sides = [is_inside & (y < predicted), is_inside & (y > predicted)]
-    for digits in range(1, MOST_DIGITS + 1):
-        is_short = ~has_more_digits(written, digits)
-        if is_short.mean() < LEAST_MEASURED or len(np.unique(y[is_short])) < FEWEST_STEPS:
+    for digits, is_long in precisions(written):
+        if len(np.unique(y[~is_long])) < FEWEST_STEPS:
             continue
-        long = distinct_rows(y, has_more_digits(written, digits + 2) & ~is_short)
-        shorts = (np.flatnonzero(is_short & side) for side in sides)
+        long = distinct_rows(y, has_more_digits(written, digits + 2) & is_long)
+        shorts = (np.flatnonzero(~is_long & side) for side in sides)
         if all(_miss_by_less(abs(y - predicted), long, short, bands) for short in shorts):
             return True
     return False

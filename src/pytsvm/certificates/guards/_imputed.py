@@ -15,8 +15,8 @@ from pytsvm.certificates._sample import ColumnKey
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CLASSES = 4000, 60, 12
 _SPARE_ROWS = 20  # beyond those that a linear fit uses up
 _LEAST_SHARE = 0.8
-_DIGITS, MOST_DIGITS = 5, 9  # significant ones that a measurement may have: usually, and at most
-LEAST_MEASURED = 0.15  # a tenth of any numbers end in 0
+_DIGITS, _MOST_DIGITS = 5, 9  # significant ones that a measurement may have: usually, and at most
+_LEAST_MEASURED = 0.15
 FEWEST_STEPS = 50  # a mean of ratings lies amid a few whole ones, and is better for being one
 
 _Parts = tuple[Indices, Indices]  # the rows of more decimals, and the others
@@ -36,39 +36,49 @@ def imputed_from_target(
         if values.dtype.kind == "f" and np.all(abs(values[some]) < 1e50)
     }
     keys = list(numbers)[:_MOST_COLUMNS]
-    for key in keys:
-        if _is_imputed(numbers[key], [numbers[each] for each in keys if each != key], target):
-            yield key
+    if not keys:
+        return
+    table = np.column_stack([numbers[key] for key in keys])
+    ranked = rankdata(table, axis=0), rankdata(target, axis=0)  # so that no outlier decides
+    for at, key in enumerate(keys):
+        for digits, is_long in precisions(table[:, at]):
+            # The mean of a category is an honest filler, and counts once.
+            parts = distinct_rows(table[:, at], is_long), np.flatnonzero(~is_long)
+            if min(map(len, parts)) < len(keys) + target.shape[1] + _SPARE_ROWS:
+                continue
+            is_regressed = _is_regressed(table, target, at, parts, digits)
+            if is_regressed or _is_averaged(*ranked, at, parts, is_long):
+                yield key
+                break
 
 
-def _is_imputed(values: Floats, others: list[Floats], target: Floats) -> bool:
-    """Try each precision that the measurements may have."""
-    for digits in range(1, MOST_DIGITS + 1):
+def precisions(values: Floats) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each count of digits that the measurements may have, and which values have more."""
+    n_short = _LEAST_MEASURED * len(values)
+    for digits in range(1, _MOST_DIGITS + 1):
         is_long = has_more_digits(values, digits)
-        if np.mean(~is_long) < LEAST_MEASURED:
-            continue
-        # The mean of a category is an honest filler, and counts once.
-        parts = distinct_rows(values, is_long), np.flatnonzero(~is_long)
-        if min(map(len, parts)) <= len(others) + target.shape[1] + _SPARE_ROWS:
-            continue
-        if digits >= _DIGITS and _is_regressed(values, others, target, parts):
-            return True
-        if _lie_amid(values, is_long) and _is_averaged(values, others, target, parts):
-            return True
-    return False
+        # A tenth of any numbers end in 0, so a further digit must bring in more than that.
+        if np.sum(~is_long) > n_short:
+            yield digits, is_long
+            n_short = np.sum(~is_long) + _LEAST_MEASURED * np.sum(is_long)
 
 
-def _is_regressed(values: Floats, others: list[Floats], target: Floats, parts: _Parts) -> bool:
-    of_long, of_short = (_told_by_target(values, others, target, rows) for rows in parts)
+def _is_regressed(table: Floats, target: Floats, at: int, parts: _Parts, digits: int) -> bool:
+    if has_more_digits(table[parts[0], at], max(digits + 1, _DIGITS)).mean() < 0.5:
+        return False
+    of_long, of_short = (_told_by_target(table[rows], target[rows], at) for rows in parts)
     return of_long > _LEAST_SHARE and 1 - of_long < (1 - of_short) / 4
 
 
-def _is_averaged(values: Floats, others: list[Floats], target: Floats, parts: _Parts) -> bool:
-    """Compare the partial correlations by Fisher's z. Ranks keep outliers from deciding."""
-    ranked = rankdata(values), list(map(rankdata, others)), rankdata(target, axis=0)
-    shares = np.clip([_told_by_target(*ranked, rows) for rows in parts], 0, 0.999)
+def _is_averaged(
+    ranks: Floats, target: Floats, at: int, parts: _Parts, is_long: np.ndarray
+) -> bool:
+    """Compare the partial correlations by Fisher's z."""
+    if not _lie_amid(ranks[is_long, at], ranks[~is_long, at]):
+        return False
+    shares = np.clip([_told_by_target(ranks[rows], target[rows], at) for rows in parts], 0, 0.999)
     of_long, of_short = np.arctanh(np.sqrt(shares))
-    error = np.sqrt(sum(1 / (len(rows) - len(others)) for rows in parts))
+    error = np.sqrt(sum(1 / (len(rows) - ranks.shape[1]) for rows in parts))
     return bool(of_long - of_short > (4 + np.sqrt(target.shape[1])) * error)
 
 
@@ -81,29 +91,26 @@ def has_more_digits(values: Floats, digits: int) -> np.ndarray:
     return abs(scaled - scaled.round()) > 0.02  # single precision errs by less
 
 
-def _lie_amid(values: Floats, is_long: np.ndarray) -> bool:
+def _lie_amid(long: Floats, short: Floats) -> bool:
     """Means are less spread than what was measured, and have measured values among them."""
-    if len(np.unique(values[~is_long])) < FEWEST_STEPS:
+    if long.std() >= 0.9 * short.std() or len(np.unique(short)) < FEWEST_STEPS:
         return False
-    places = rankdata(values)
-    long, short = places[is_long], places[~is_long]
     low, high = np.quantile(long, [0.25, 0.75])
-    return bool(long.std() < 0.9 * short.std() and np.mean((low < short) & (short < high)) > 0.15)
+    return bool(np.mean((low < short) & (short < high)) > 0.15)
 
 
-def _told_by_target(
-    values: Floats, others: list[Floats], target: Floats, rows: np.ndarray
-) -> float:
-    """Return the share of what the other columns leave of the values that the target explains."""
-    table = np.column_stack([np.ones(len(values)), *others])[rows]
-    values = values[rows]
-    left = _unexplained(values, table)
+def _told_by_target(table: Floats, target: Floats, at: int) -> float:
+    """Return the share of what the other columns leave of this one that the target explains."""
+    values, others = table[:, at], np.delete(table, at, axis=1)
+    left = _unexplained(values, others)
     # What the other columns fix, as an imputer without the target makes them, leaves mere rounding.
     if left <= 1e-6 * values.var() + 1e-24 * np.mean(values**2):
         return 0.0
-    return 1 - _unexplained(values, np.column_stack([table, target[rows]])) / left
+    return 1 - _unexplained(values, np.column_stack([others, target])) / left
 
 
 def _unexplained(values: Floats, table: Floats) -> float:
-    table = table / np.maximum(abs(table).max(axis=0), 1e-50)
-    return float(np.var(values - table @ np.linalg.lstsq(table, values, rcond=None)[0]))
+    table = table - table.mean(axis=0)
+    table /= np.maximum(abs(table).max(axis=0), 1e-50)
+    weights = np.linalg.lstsq(table.T @ table, (values - values.mean()) @ table, rcond=None)[0]
+    return float(np.var(values - table @ weights))

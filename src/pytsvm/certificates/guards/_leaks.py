@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from pytsvm._columns import ENOUGH_VALUES, distinct_codes, name_words, word_set
-from pytsvm._support import Floats
+from pytsvm._support import Floats, Indices
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._carried import carried_within_target
@@ -27,7 +27,7 @@ from pytsvm.exceptions import Option, Refusal
 
 _TARGET_WORDS = word_set("target label class outcome response")
 _RANK_WORDS = word_set("rank ranking ranked standing percentile quantile decile quartile")
-_END_COLUMNS, _SOME_ROWS = 50, 2000
+_END_COLUMNS, _SOME_ROWS, _MOST_CATEGORIES = 50, 2000, 10
 _IS_TARGET = "of X is the target itself, which a new row will not have. Leave it out of X."
 _IS_MEAN = (
     "follows the mean target of each category more closely than any other rows could tell it, so "
@@ -111,9 +111,10 @@ def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
     labels = np.unique(y).tolist() if y.dtype.kind in "OU" else []
     words = {word for text in [sample.target_name or "", *labels] for word in name_words(str(text))}
     telling = _TARGET_WORDS | {word for word in words if not word.isdecimal()}
-    if not has_classes:
+    columns, categories = sample.columns(), []
+    if not has_classes and any(_RANK_WORDS.intersection(name_words(name)) for name in columns):
         telling |= _RANK_WORDS
-    columns = sample.columns()
+        categories = _categories(columns)
     for name, values in columns.items():
         is_named = not telling.isdisjoint(name_words(name))
         is_number = values.dtype.kind == "f"
@@ -129,15 +130,20 @@ def _copies_of_target(sample: Sample, has_classes: bool) -> Iterator[str]:
             )
             is_copy = is_copy or (is_named and _is_cut_from(values, y))
             if is_number and not _RANK_WORDS.isdisjoint(name_words(name)):
-                is_copy = is_copy or _ranks_within_a_column(values, y, columns)
+                is_copy = is_copy or _ranks_within(values, y, categories)
         if is_copy:
             yield name
 
 
-def _ranks_within_a_column(values: Floats, y: np.ndarray, columns: dict[Any, np.ndarray]) -> bool:
+def _categories(columns: dict[Any, np.ndarray]) -> list[Indices]:
+    coded = (distinct_codes(cells)[1] for cells in list(columns.values())[:_END_COLUMNS])
+    few: list[Indices] = [own for own in coded if own.max() < len(own) / 5]
+    return sorted(few, key=lambda own: int(own.max()))[:_MOST_CATEGORIES]
+
+
+def _ranks_within(values: Floats, y: np.ndarray, categories: list[Indices]) -> bool:
     """Return whether these rank the target within each year, region or other category."""
-    for cells in list(columns.values())[:_END_COLUMNS]:
-        codes = ranks(cells.astype(str))
+    for codes in categories:
         for own in (values, -values):
             order = np.lexsort((y, own, codes))
             is_pair = (np.diff(codes[order]) == 0) & (np.diff(own[order]) > 0)

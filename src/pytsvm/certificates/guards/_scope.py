@@ -14,6 +14,7 @@ from pytsvm._columns import (
     is_progress_name,
     may_be_times,
     name_words,
+    period_proviso,
     plain_columns,
     quoted,
     units_proviso,
@@ -135,7 +136,7 @@ def _of_columns(sample: Sample) -> list[str]:
         elif proviso := units_proviso(name, values, columns.values()):
             provisos.append(proviso)
         elif values.dtype.kind == "O" and are_written_dates(name, values[is_present(values)]):
-            provisos.append(f"{quoted(name)} lies in the period of the given rows in new rows too")
+            provisos.append(period_proviso(name))
         elif is_progress_name(name) and _comes_round(values) and sample.time is None:
             provisos.append(
                 f"new rows are from the stretch of time that {quoted(name)} runs through"

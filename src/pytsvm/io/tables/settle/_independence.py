@@ -1,5 +1,6 @@
 """The guards against rows that are not independent draws: identifiers that repeat, and counters."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from pytsvm._columns import (
     are_written_dates,
     as_times,
     counter_proviso,
+    distinct_codes,
     filter_proviso,
     follows_row_order,
     follows_time,
@@ -25,11 +27,13 @@ from pytsvm._columns import (
     is_repeating_identifier,
     orders_of,
     parse_dates,
+    period_proviso,
     positional_name,
     quoted,
     unread_units_proviso,
 )
 from pytsvm._support import is_sparse, select_columns
+from pytsvm.io.tables._dataset import Notes
 from pytsvm.io.tables._grammar import is_date
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import (
@@ -228,28 +232,33 @@ def note_dates(
             cells = _dates_or_numbers(column)[rows]
             if follows_time(column.name, cells, labels):
                 reading.notes.stamps[column.name] = cells
-            elif (dates := _own_dates(column.name, cells, labels)) is not None:
-                reading.notes.stamps[column.name] = dates
+            elif not is_birth_name(column.name) and _is_mostly_present(cells, labels):
+                _note_shuffled_dates(column.name, cells, reading.notes)
 
 
-def _own_dates(name: str, cells: Any, labels: Any) -> Any:
-    """Return the dates, months or quarters at which the rows came, or None if these are no such.
+def _is_mostly_present(cells: Any, labels: Any) -> bool:
+    """A date that a class mostly lacks is that of the outcome, and not of the row."""
+    classes = np.zeros(len(cells), np.intp) if labels is None else distinct_codes(labels)[1]
+    return bool(np.all(np.bincount(classes, is_present(cells)) > np.bincount(classes) / 2))
 
-    A date that a class mostly lacks, or that ends a stay, follows from the outcome.
+
+def _note_shuffled_dates(name: str, cells: Any, notes: Notes) -> None:
+    """Dates that the guard against drift cannot judge limit the sentence to their period.
+
+    Long stays end late, so along `discharge_date` the rows would seem to change though they do not.
     """
     import pandas as pd
 
-    present = is_present(cells)
-    shares = pd.Series(present).groupby(np.zeros(len(cells)) if labels is None else labels).mean()
-    if is_birth_name(name) or is_ending_name(name) or shares.min() <= 0.5:
-        return None
-    if cells.dtype.kind == "f":
-        return cells if are_dates(name, cells[present]) else None
-    try:
-        times = as_times(pd.Series(cells, name=name))
-    except ValueError:  # they can be read in two ways
-        return None
-    return times.to_numpy() if times.dtype.kind == "M" else None
+    present = cells[is_present(cells)]
+    if cells.dtype.kind == "O":
+        with contextlib.suppress(ValueError):  # they can be read in two ways
+            if (times := as_times(pd.Series(cells, name=name))).dtype.kind == "M":
+                cells = times.to_numpy()
+    is_read = cells.dtype.kind == "M" or (cells.dtype.kind == "f" and are_dates(name, present))
+    if is_read and not is_ending_name(name):
+        notes.stamps[name] = cells
+    elif is_read or (cells.dtype.kind == "O" and are_written_dates(name, present)):
+        notes.of_unread.append(period_proviso(name))
 
 
 def _dates_or_numbers(column: Column) -> Any:
