@@ -132,7 +132,7 @@ def _refuse_swapped(y: object, predicted: object) -> None:
     if are_named and is_prediction_name(str(of_y)) and not is_prediction_name(str(other)):
         raise ValueError(
             f"y is named {quoted(of_y)} and predicted {quoted(other)}, as if they were swapped. "
-            "Give the true values first. If they are, rename y."
+            "Give the true values first, or if y holds them, rename it."
         )
 
 

@@ -375,8 +375,7 @@ class _Beside:
         name = series.name
         if name not in (*column_names(self.X), *index_names(self.X)):
             return
-        both = (plain_columns(each.to_frame()) for each in (series, self.named(name, parameter)))
-        if _is_reordered(*(columns[name] for columns in both)):
+        if _is_reordered(self.named(name, parameter), series):
             raise stale_column(parameter, f"column {quoted(name)}")
 
 
@@ -388,6 +387,8 @@ def stale_column(parameter: str, where: str) -> Refusal:
     )
 
 
-def _is_reordered(one: np.ndarray, other: np.ndarray) -> bool:
-    one, other = one.astype(str), other.astype(str)
+def _is_reordered(own: Any, given: Any) -> bool:
+    if own.ndim != 1 or own.array.equals(given.array):  # several columns may have the name
+        return False
+    one, other = (plain_columns(each.to_frame("x"))["x"].astype(str) for each in (own, given))
     return not np.array_equal(one, other) and np.array_equal(np.sort(one), np.sort(other))
