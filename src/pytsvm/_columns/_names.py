@@ -66,6 +66,8 @@ _SITES = word_set(
     "site hospital clinic centre center lab laboratory school store branch plant plate scanner"
     " facility factory farm station machine pump turbine"
 )
+# These make an amount of a site's name: days_in_hospital.
+_AMOUNTS = (_TIME_UNITS | _MEASUREMENTS | {"hour", "minute", "night"}) - {"t"}
 _PERIODS = _YEARS | word_set("season quarter month week period semester term wave cohort vintage")
 _PREDICTIONS = word_set("pred preds predicted prediction predictions yhat hat proba")
 _MODELS = word_set("model rf forest xgb xgboost lgb lgbm gbm catboost svm svc logit knn nn mlp")
@@ -161,8 +163,7 @@ def is_year_name(name: str) -> bool:
 def is_site_name(name: str) -> bool:
     """Return whether a name is like `hospital`, `study site` or `store no`."""
     words = [word for word in _name_parts(name) if word not in _ID_WORDS | _NUMBER_WORDS]
-    amounts = (_TIME_UNITS | _MEASUREMENTS | {"hour", "minute", "night"}) - {"t"}
-    is_amount = any(word.removesuffix("s") in amounts for word in words[:-2])  # days_in_hospital
+    is_amount = any(word.removesuffix("s") in _AMOUNTS for word in words[:-2])
     return bool(words) and words[-1] in _SITES and not is_amount
 
 

@@ -112,7 +112,7 @@ def _count_units(values: NDArray[Any], features: Iterable[NDArray[Any]]) -> int:
     numeric = list(islice((each for each in features if each.dtype.kind == "f"), _MOST_MEASURED))
     n_alike = 0
     for each in numeric:
-        places = np.unique(each[rows], return_inverse=True)[1]
+        places = distinct_codes(each[rows])[1]
         means = np.bincount(codes, places) / np.bincount(codes)
         n_alike += np.var(means[codes]) > 0.4 * np.var(places)
     is_in_runs = np.count_nonzero(np.diff(codes)) < len(distinct)

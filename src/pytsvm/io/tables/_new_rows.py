@@ -16,11 +16,12 @@ from pytsvm.io.tables.apply._totals import Totals
 from pytsvm.io.tables.apply._values import apply_notations, as_frame, check_percentages
 from pytsvm.io.tables.formats._recognise import check_options, parsing
 from pytsvm.io.tables.settle._doubts import check_centuries
-from pytsvm.io.tables.settle._independence import Identifiers, note_dates
+from pytsvm.io.tables.settle._independence import Identifiers
 from pytsvm.io.tables.settle._labels import mark_gaps_among_labels, read_groups
 from pytsvm.io.tables.settle._matching import Matching, settle_matching
 from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations, stored_notations
 from pytsvm.io.tables.settle._task import ENOUGH_ROWS
+from pytsvm.io.tables.settle._unread import note_dates
 
 
 def read_new_rows(

@@ -15,7 +15,7 @@ from pytsvm.io.tables.apply._totals import Totals, leave_out_subtotals, leave_ou
 from pytsvm.io.tables.apply._values import apply_notations, as_frame, check_ditto_marks
 from pytsvm.io.tables.formats import _parquet
 from pytsvm.io.tables.formats._recognise import check_options, parsing
-from pytsvm.io.tables.settle import _doubts, _independence
+from pytsvm.io.tables.settle import _doubts, _independence, _unread
 from pytsvm.io.tables.settle._labels import (
     mark_gaps_among_labels,
     merge_categories,
@@ -99,10 +99,10 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     _doubts.check_centuries({c: cells for c, cells in values.items() if c not in roles.kept})
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
-    unread = _independence.unread_columns(table, roles, reading)
+    unread = _unread.unread_columns(table, roles, reading)
     dropped = table.find_all(reading.options.drop, "--drop")
-    _independence.note_dates(unread, dropped, rows, labels, reading)
-    _independence.note_provisos(unread, values, rows, groups, table, reading)
+    _unread.note_dates(unread, dropped, rows, labels, reading)
+    _unread.note_provisos(unread, values, rows, groups, table, reading)
     if not roles.features and roles.predictions is None:
         raise ValueError(f"no column is left to learn from. {'. '.join(reading.notes.remarks)}")
     numbers = [c for c in roles.features if kinds[c] == "number" and c not in roles.kept]
