@@ -84,7 +84,8 @@ def read_data(
     X : pandas.DataFrame, numpy.ndarray or scipy.sparse.csr_matrix
         An array from .npz, a sparse matrix from LIBSVM, and otherwise a frame of numbers, dates
         and text whose ``attrs["notes"]`` lists what was left out or decided. Dates that were left
-        out for following the order of the rows are its index, which ``time`` may name.
+        out for following the order of the rows, and most in `drop`, are its index, which ``time``
+        may name.
         A certificate from the frame says so if rows had no label, or labels were merged.
     y : numpy.ndarray
         Floats for numbers. For classes, integers if every label is whole, and otherwise strings.
