@@ -181,3 +181,31 @@ def test_a_pandas_period_is_its_first_day(tmp_path, frequency):
     loans().assign(since=periods).to_parquet(tmp_path / "a")
     found = read_training_rows(tmp_path / "a").X["since"]
     assert found.tolist() == periods.dt.to_timestamp().tolist()
+
+
+@pytest.mark.usefixtures("small_parts")
+@pytest.mark.parametrize(
+    "last_part", [pd.RangeIndex(9000, 7500, -3), pd.Index(np.arange(50, 550) ** 2)]
+)
+def test_a_named_index_is_a_column_though_only_its_ends_are_stored(
+    tmp_path, monkeypatch, last_part
+):
+    ids = [pd.RangeIndex(100, 1100), last_part]
+    for at, own in enumerate(ids):
+        part = loans(len(own)).set_axis(own.rename("id"))
+        part.to_parquet(tmp_path / f"part.{at}.parquet", row_group_size=300)
+    expected = [*ids[0], *ids[1]]
+    assert read_data(tmp_path, keep="id")[0]["id"].tolist() == expected
+    data = read_training_rows(tmp_path, ReadOptions(drop=["id"]))
+    batches = read_new_batches(tmp_path, ReadOptions(), Schema.like(data), copy=["id"])
+    assert [int(text) for batch in batches for text in batch.copied["id"]] == expected
+    monkeypatch.setattr(_parquet, "_CELLS_IN_A_PIECE", 2000)
+    pieces = _parquet.Pieces.of(tmp_path).all
+    assert len(pieces) > 2
+    assert [n for piece in pieces for n in piece.rows()[0]["id"].to_pylist()] == expected
+
+
+def test_such_an_index_is_not_that_of_rows_that_were_filtered_since(tmp_path):
+    arrow = pa.Table.from_pandas(loans().set_axis(pd.RangeIndex(100, 160, name="age")))
+    pq.write_table(arrow.slice(10), tmp_path / "a")
+    assert "age" not in read_data(tmp_path / "a")[0]

@@ -28,6 +28,9 @@ _SAMPLED_CELLS = 1_000_000
 _NUMBER = Notation("number", ".")
 _PER_DAY = {"s": 86400, "ms": 86400e3, "us": 86400e6, "ns": 86400e9}
 
+# The columns that a file does not store: one text for all its rows, or their consecutive numbers.
+Implied = dict[str, str | range]
+
 
 def parts_in(folder: str | os.PathLike[str]) -> list[Path]:
     """Return a folder's parts, with part 9 before part 10, and without _SUCCESS and the like."""
@@ -69,51 +72,70 @@ class _Parts:
     def __init__(self, source: IO[bytes] | Path) -> None:
         import pyarrow.parquet
 
-        # Spark and others keep a column in the names of folders: year=2024/part-0.parquet.
-        self._files: list[tuple[Any, dict[str, str]]] = [(source, {})]
+        files: list[tuple[Any, Implied]] = [(source, {})]
         if isinstance(source, Path) and source.is_dir():
-            self._files = [(part, _keys(part.relative_to(source))) for part in parts_in(source)]
+            files = [(part, _keys(part.relative_to(source))) for part in parts_in(source)]
+        self._files: list[tuple[Any, Implied]] = []
         self.n_rows, schemas = 0, []
-        for file, keys in self._files:
+        for file, keys in files:
             with pyarrow.parquet.ParquetFile(file) as opened:
-                self.n_rows += opened.metadata.num_rows
-                schemas.append(opened.schema_arrow)
-            if {*schemas[-1].names, *keys} != {*schemas[0].names, *self._files[0][1]}:
+                n_rows, schema = opened.metadata.num_rows, opened.schema_arrow
+            implied = _counted_index(schema, n_rows) | keys
+            self._files.append((file, {k: v for k, v in implied.items() if k not in schema.names}))
+            self.n_rows += n_rows
+            schemas.append(schema)
+            if {*schema.names, *implied} != {*schemas[0].names, *self._files[0][1]}:
                 raise ValueError(f"its part {quoted(file.name)} has other columns than the first")
-        self.keys = [key for key in self._files[0][1] if key not in schemas[0].names]
-        self.width = len(self.keys) + len(schemas[0])
-        described = (schemas[0].pandas_metadata or {}).get("index_columns", ())
-        self.index = [name for name in described if name in schemas[0].names]
+        self.implied = self._files[0][1]
+        self.width = len(self.implied) + len(schemas[0])
+        self.index = [name for name in _index_columns(schemas[0]) if name in schemas[0].names]
 
     def for_workers(self) -> Iterator["Piece"]:
         import pyarrow.parquet
 
         start = 0
-        for file, keys in self._files:
-            metadata, own_keys = (
-                pyarrow.parquet.read_metadata(file),
-                {k: keys[k] for k in self.keys},
-            )
+        for file, implied in self._files:
+            metadata = pyarrow.parquet.read_metadata(file)
             groups, n_rows = [], 0
             for group in range(metadata.num_row_groups):
                 groups.append(group)
                 n_rows += metadata.row_group(group).num_rows
                 is_last = group == metadata.num_row_groups - 1
                 if n_rows and (is_last or n_rows * self.width >= _CELLS_IN_A_PIECE):
-                    yield Piece(file, groups, start, own_keys, self.index)
+                    yield Piece(file, groups, start, implied, self.index)
+                    implied = _after(implied, n_rows)
                     groups, n_rows, start = [], 0, start + n_rows
 
     def pieces(self, n_rows: int) -> Iterator[Any]:
         """Yield Arrow tables of at most so many rows."""
         import pyarrow.parquet
 
-        for file, keys in self._files:
+        for file, implied in self._files:
             with pyarrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=2**16) as opened:
                 for batch in opened.iter_batches(n_rows, use_threads=False):
-                    yield _completed(batch, {key: keys[key] for key in self.keys})
+                    yield _completed(batch, implied)
+                    implied = _after(implied, len(batch))
 
 
-def _completed(batch: Any, keys: dict[str, str]) -> Any:
+def _index_columns(schema: Any) -> list[Any]:
+    return (schema.pandas_metadata or {}).get("index_columns", [])
+
+
+def _counted_index(schema: Any, n_rows: int) -> Implied:
+    """pandas stores an index of evenly spaced numbers as its ends, even one with a name."""
+    for index in _index_columns(schema):
+        if isinstance(index, dict) and index.get("kind") == "range" and index.get("name"):
+            numbers = range(index["start"], index["stop"], index["step"])
+            if len(numbers) == n_rows:  # or else another program has filtered the rows
+                return {str(index["name"]): numbers}
+    return {}
+
+
+def _after(implied: Implied, n_rows: int) -> Implied:
+    return {name: own[n_rows:] if isinstance(own, range) else own for name, own in implied.items()}
+
+
+def _completed(batch: Any, implied: Implied) -> Any:
     import pyarrow
 
     # Parts may differ in the categories that they declare.
@@ -123,8 +145,12 @@ def _completed(batch: Any, keys: dict[str, str]) -> Any:
         if kind.startswith("period[") and name in names:
             columns[names.index(name)] = _first_days(columns[names.index(name)], kind)
     arrow = pyarrow.table(columns, names)
-    for key, value in keys.items():
-        arrow = arrow.append_column(key, pyarrow.repeat(value, len(arrow)))
+    for name, own in implied.items():
+        if isinstance(own, range):
+            cells = pyarrow.array(own.start + own.step * np.arange(len(arrow)))
+        else:
+            cells = pyarrow.repeat(own, len(arrow))
+        arrow = arrow.append_column(name, cells)
     return arrow
 
 
@@ -148,7 +174,7 @@ class Piece:
     file: Path
     row_groups: list[int]
     start: int  # the rows before it, in the whole table
-    keys: dict[str, str]
+    implied: Implied
     index: list[str]
 
     def rows(self, most: int | None = None) -> tuple[Any, Any]:
@@ -161,7 +187,7 @@ class Piece:
                 batch = batch.combine_chunks().to_batches()[0]
             else:
                 batch = next(opened.iter_batches(most, self.row_groups, use_threads=False))
-        return _completed(batch, self.keys), self.start + 1 + np.arange(len(batch))
+        return _completed(batch, self.implied), self.start + 1 + np.arange(len(batch))
 
     def table(self, reading: Reading) -> Table:
         with _arrow_errors():
@@ -207,8 +233,9 @@ def _unskipped(arrow: Any, lines: Any, reading: Reading) -> tuple[Any, Any]:
     return arrow.filter(is_kept), lines[is_kept]
 
 
-def _keys(path: Path) -> dict[str, str]:
-    keys = {}
+def _keys(path: Path) -> Implied:
+    """Spark and others keep a column in the names of folders: year=2024/part-0.parquet."""
+    keys: Implied = {}
     for folder in path.parts[:-1]:
         key, is_pair, value = map(urllib.parse.unquote, folder.partition("="))
         if is_pair:
@@ -251,7 +278,7 @@ def _tables(parts: _Parts, reading: Reading) -> Iterator[Table]:
 
 def _table(arrow: Any, lines: Any, parts: _Parts | Piece, is_last: bool, reading: Reading) -> Table:
     # A frame's index and a folder's keys are stored last, where they would pass for the target.
-    leading = {*parts.index, *parts.keys}
+    leading = {*parts.index, *parts.implied}
     stored = sorted(
         zip(arrow.column_names, arrow.columns, strict=True), key=lambda pair: pair[0] not in leading
     )
@@ -263,7 +290,7 @@ def _table(arrow: Any, lines: Any, parts: _Parts | Piece, is_last: bool, reading
         table.columns.append(column)
         if notation is None:
             table.unreadable[j] = str(array.type)
-        elif name not in parts.keys:
+        elif not isinstance(parts.implied.get(name), str):
             table.declared[j] = notation
         if name.startswith("__") and name in parts.index:
             table.declared_unused[j] = "the index of a data frame"
