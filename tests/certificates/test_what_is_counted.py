@@ -239,6 +239,28 @@ def test_a_precision_is_not_confirmed_where_its_class_is_commoner():
     assert f"at a prevalence of {100 * y.mean():.3g}%" in summary(result)
 
 
+@pytest.mark.parametrize("goal", [{"min_recall": {1: 0.8}}, {"min_precision": {1: 0.8}}], ids=str)
+def test_a_recall_is_not_confirmed_by_rows_that_were_labelled_where_flagged(goal):
+    def patients(n_rows, shift, seed):
+        rng = np.random.default_rng(seed)
+        y = 1 * (rng.random(n_rows) < 0.3)
+        return rng.normal(size=(n_rows, 2)) + np.outer(y, [shift, 0]), y
+
+    def recall_in(X, y):
+        statements = check(model, X, y).statements
+        return next(s for s in statements if (s.signed.name, s.signed.label) == ("recall", 1))
+
+    model = CertifiedClassifier(SVC(), **goal).fit(*patients(3000, 2.5, seed=0))
+    assert recall_in(*patients(8000, 3, seed=1)).verdict == "confirmed"
+    X, y = patients(12_000, 1.5, seed=2)
+    assert recall_in(X, y).verdict == "contradicted"
+    is_labelled = (model.predict(X) == 1) | (np.arange(len(y)) % 10 == 0)
+    recall = recall_in(X[is_labelled], y[is_labelled])
+    assert recall.fresh.is_as_good_as(recall.signed)
+    assert recall.verdict == "undecided"
+    assert "Label a random share" in recall.obstacle
+
+
 def test_at_a_signed_prevalence_unknown_labels_are_refused():
     model = CertifiedClassifier(SVC(), method="holdout").fit(*rows(300))
     model.certificate_ = model.certificate_.at_prevalence({1: 0.05})

@@ -9,7 +9,7 @@ import numpy as np
 from pytsvm._support import Indices
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
-from pytsvm.certificates._risks import BALANCED_ERROR, RISKS
+from pytsvm.certificates._risks import BALANCED_ERROR, RECALL, RISKS
 
 CONFIRMED, UNDECIDED, CONTRADICTED = "confirmed", "undecided", "contradicted"
 _OTHER_UNIT = (
@@ -42,7 +42,7 @@ def statements_of(
     statements = []
     for bound in signed.claimed:
         own = fresh.bound(bound.name, bound.label)
-        obstacle = _other_prevalence(bound, own)
+        obstacle = _other_prevalence(bound, own) or _followed_up(bound, signed, fresh)
         if signed.evidence.n_groups is None and not _is_rate_of_rows(bound, groups):
             obstacle = _OTHER_UNIT
         statements.append(Statement(bound, own, obstacle))
@@ -65,10 +65,40 @@ def _other_prevalence(signed: Bound, fresh: Bound) -> str | None:
     old, new = signed.prevalence, fresh.prevalence
     if old is None or new is None or not fresh.is_as_good_as(signed):
         return None
-    right, wrong = fresh.low * old * (1 - new), (1 - fresh.low) * (1 - old) * new
-    if right >= signed.low * (right + wrong):
+    if _holds_if_thinned(signed, fresh, old * (1 - new), (1 - old) * new):
         return None
     return (
         f"Class {signed.label!r} is {new:.1%} of these rows and was {old:.1%} of the signed ones. "
         "At that former share, its precision would not be confirmed."
     )
+
+
+def _followed_up(bound: Bound, signed: Certificate, fresh: Certificate) -> str | None:
+    """Labelling mostly the rows with one answer raises its odds in each class by one factor.
+
+    Another class shows that factor by its further misses (after Begg and Greenes, 1983).
+    """
+    own = fresh.bound(bound.name, bound.label)
+    if bound.name != RECALL.name or not own.is_as_good_as(bound):
+        return None
+    for old in signed.bounds:
+        if old.name != RECALL.name or old.observed is None:
+            continue
+        new = fresh.bound(old.name, old.label)
+        if new.observed is None or new.high >= old.observed:
+            continue
+        rise = (1 - old.observed) * new.observed, (1 - new.observed) * old.observed
+        if not _holds_if_thinned(bound, own, *rise):
+            return (
+                f"Class {old.label!r} is missed in {1 - new.observed:.1%} of its rows here and was "
+                f"in {1 - old.observed:.1%}, as if mostly the rows that the model put in class "
+                f"{bound.label!r} had been labelled. The recall of {bound.label!r} then seems "
+                "higher than it is. Label a random share of all new rows."
+            )
+    return None
+
+
+def _holds_if_thinned(signed: Bound, fresh: Bound, of_right: float, of_wrong: float) -> bool:
+    """Return whether the fresh limit is as good with these weights on right and wrong rows."""
+    right, wrong = fresh.low * of_right, (1 - fresh.low) * of_wrong
+    return right >= signed.low * (right + wrong)
