@@ -76,6 +76,13 @@ def test_dropped_dates_in_an_unknown_form_limit_the_sentence(command):
     assert "'date' lies in the period of the given rows" in command(rows, "--drop", "date")
 
 
+@pytest.mark.parametrize("name", ["week", "week_no", "day", "reaction_time", "weeks_pregnant"])
+def test_a_dropped_count_of_periods_limits_it_in_a_shuffled_file(command, name):
+    rows = drifting().assign(**{name: np.arange(N) // 14}).sample(frac=1, random_state=0)
+    is_limited = f"'{name}' lies in the period of the given rows" in command(rows, "--drop", name)
+    assert is_limited == (name in ("week", "week_no", "day"))
+
+
 def test_numbered_machines_are_sites_and_their_own_counts_no_filter(command):
     rows = table().assign(machine=np.arange(N) // 200 + 1)
     rows["id"] = 1000 * rows["machine"] + np.arange(N) % 200

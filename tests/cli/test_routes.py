@@ -97,6 +97,39 @@ def test_a_model_from_python_finds_its_values_in_a_file(learnt, written, run):
     assert_every_route(run, rows["y"].tolist())
 
 
+@pytest.mark.parametrize(
+    ("learnt", "written"),
+    [(["Male", "Female", "Other"], ["M", "F", "Other"]), (["Y", "N"], ["yes", "no"])],
+    ids=str,
+)
+def test_a_first_letter_stands_for_a_sex_or_an_answer(learnt, written, run, tmp_path):
+    save(fitted(table(learnt)), "m")
+    rows = table(written)
+    rows.to_csv("rows.csv", index=False)
+    model, frame, _ = assert_every_route(run, rows["y"].tolist())
+    assert run_onnx(start_onnx(model, tmp_path), frame)["predictions"].tolist() == [*rows["y"]]
+
+
+@pytest.mark.parametrize(
+    ("learnt", "written"),
+    [
+        (["low", "medium", "high"], ["L", "M", "H"]),
+        (["own", "rent"], ["Owner", "Renter", None]),
+        (["male", "female", "mixed"], ["M", "F"]),
+    ],
+    ids=str,
+)
+def test_other_words_for_all_categories_are_refused(learnt, written, run):
+    model = fitted(table(learnt))
+    save(model, "m")
+    X = table(written).drop(columns="y")
+    for route in (model, load_predictor("m")):
+        with pytest.raises(ValueError, match="look like other spellings of"):
+            route.predict(X)
+        for new in (["boat", "tent"], written[:1], [*written, learnt[0]]):
+            assert len(route.predict(table(new).drop(columns="y"))) == len(X)
+
+
 def test_none_beside_gaps_is_one_of_them_as_in_pandas(run):
     rows = table(["None", "", "Gold"])
     rows.to_csv("rows.csv", index=False)

@@ -62,6 +62,15 @@ def test_a_summary_without_its_labels_is_left_out(write, flats, summary):
     assert_read_as(flats, write(pd.concat([flats, summary(flats)]).to_csv(index=False)))
 
 
+@pytest.mark.parametrize("gap", ["\n", ",,\n"])
+def test_a_summary_above_the_table_asks_for_the_header(write, flats, gap):
+    means = flats.groupby("town").mean().add_prefix("mean ")
+    path = write(means.to_csv() + gap + flats.to_csv(index=False))
+    with pytest.raises(ValueError, match=r"lines 1 and 6 could both be the names.*--header"):
+        read_data(path)
+    assert_read_as(flats, path, header=6)
+
+
 def test_the_centre_of_an_experiment_is_no_summary(write):
     corners = [*itertools.product([10, 30], repeat=5), (20,) * 5]
     table = pd.DataFrame(corners, columns=list("abcde")).assign(label=[*"pq" * 16, "p"])

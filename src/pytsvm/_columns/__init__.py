@@ -56,6 +56,7 @@ from pytsvm._columns._identifiers import (
     usual_distances,
 )
 from pytsvm._columns._names import (
+    counts_periods,
     is_birth_name,
     is_date_name,
     is_ending_name,

@@ -156,6 +156,12 @@ def is_progress_name(name: str) -> bool:
     return bool(_PROGRESS.intersection(_name_parts(name)))
 
 
+def counts_periods(name: str) -> bool:
+    """Return whether a name is like `week` or `fiscal quarter`, which no length of time is."""
+    periods = _TIME_UNITS - {"t", "time"}
+    return is_counter_name(name) and bool(periods.intersection(_name_parts(name)))
+
+
 def is_year_name(name: str) -> bool:
     return bool(_YEARS.intersection(_name_parts(name)))
 

@@ -25,6 +25,7 @@ from pytsvm._columns._text import MISSING, TRUTHS, listed, quoted, text_key
 
 # Fewer texts than this may all be new categories.
 ENOUGH_TEXTS = 20
+_FEW_WORDS = 12
 
 # pandas reads "None" as a gap too.
 _GAP_KEYS = frozenset(map(category_key, MISSING | {"none"}))
@@ -34,6 +35,7 @@ _BYTES = re.compile(r"""b(?:'(.*)'|"(.*)")""")  # as `str` writes them
 _TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(:[0-9]{2})?")
 _AMOUNT = re.compile(r"(?=.*[,%$€£¥₹])[$€£¥₹]?[+-]?[0-9][0-9.,]*[%$€£¥₹]?")
 _MEMBER = re.compile(r"[A-Za-z_]\w*\.[A-Za-z_]\w*")  # of an enum
+_PAIRS = (("yes", "no"), ("male", "female"))  # as often written by their first letters
 _MIDNIGHT = "00:00:00"
 _CONVERSIONS = {
     "%": ("percentages, with 12% as 0.12", "Divide it by 100"),
@@ -72,6 +74,8 @@ def alias_places(categories: Sequence[str], marks: Iterable[str] = ()) -> dict[s
         for word, digit in truths.items():
             aliases[word] = aliases[digit] = own.get(word, own.get(digit, -1))
 
+    aliases |= _long_and_short(own)
+
     # Where training had no gaps but one category such as NA, a gap is that category.
     like_gaps = [place for key, place in own.items() if key in _GAP_KEYS]
     gap = own.get("", like_gaps[0] if len(like_gaps) == 1 else -1)
@@ -79,6 +83,18 @@ def alias_places(categories: Sequence[str], marks: Iterable[str] = ()) -> dict[s
         aliases |= dict.fromkeys(sorted(_GAP_KEYS), gap)
     aliases |= dict.fromkeys(key_places(list(marks)), gap)
     return {key: place for key, place in aliases.items() if key not in own}
+
+
+def _long_and_short(places: Mapping[str, int]) -> dict[str, int]:
+    """Return M for male and F for female, or the reverse, if no other category starts so."""
+    aliases: dict[str, int] = {}
+    for words in _PAIRS:
+        letters = tuple(word[0] for word in words)
+        found = {key for key in places if key.startswith(letters)} - _GAP_KEYS
+        for own, other in [(words, letters), (letters, words)]:
+            if found == set(own):
+                aliases |= {alias: places[key] for key, alias in zip(own, other, strict=True)}
+    return aliases
 
 
 def _in_other_precision(places: Mapping[str, int]) -> dict[str, int]:
@@ -142,6 +158,8 @@ def check_types(
     `known` holds the categories and the keys that match one.
     """
     codes, texts, has_strings = column
+    if "word" in types:
+        _check_words(name, texts, known)
     if not types or (has_strings and len(codes) < ENOUGH_TEXTS):
         return
     if "code" in types and not has_strings and any(map(_NUMBER.fullmatch, texts)):
@@ -173,6 +191,26 @@ def check_types(
             f"Column {quoted(name)} holds {found[example]}s such as {quoted(example)}, but its "
             f"categories were learnt from {learnt}, so they match none. Write its values as they "
             "were in training, or fit the model again on rows like these."
+        )
+
+
+def _check_words(name: object, texts: Sequence[str], known: Collection[str]) -> None:
+    """Refuse a few texts that are all unknown, and each begin a category or continue one."""
+    if not 2 <= len(texts) <= _FEW_WORDS or any(text and text in known for text in texts):
+        return
+    keys = {category_key(text): text for text in texts}
+    given = [key for key in keys if _type_of(key) != "gap"]
+    if any(key in known or not key.isalpha() for key in given):
+        return
+    words = {key for key in map(category_key, known) if key.isalpha()} - _GAP_KEYS
+    if len(words) > _FEW_WORDS:  # among many names, one may well begin another
+        return
+    kin = [{own for own in words if own.startswith(key) or key.startswith(own)} for key in given]
+    if all(kin) and len(set(map(min, kin))) >= 2:
+        raise ValueError(
+            f"Column {quoted(name)} holds {listed([quoted(keys[key]) for key in given])}, which "
+            f"match no category, and look like other spellings of "
+            f"{listed([quoted(max(each, key=len)) for each in kin])}. Write them as in training."
         )
 
 

@@ -157,7 +157,9 @@ def find_header(rows: Sequence[Row], profile: Profile) -> Row | None:
         return top[0] if len(top) == 1 else None
     if named := [row for row in above if profile.votes(row).for_names]:
         whole = [top.index(row) for row in named if len(row.cells) == profile.width]
-        return top[_best_of(top, whole)] if whole else named[-1]
+        header = top[_best_of(top, whole)] if whole else named[-1]
+        _check_later_names(header, rows, first_data, profile)
+        return header
     if above and len(above[0].cells) == profile.width:
         raise ambiguous_header(above[0])
     row = top[first_data]
@@ -188,9 +190,25 @@ def _best_of(top: Sequence[Row], candidates: list[int]) -> int:
     ):
         best.pop(0)
     if len(best) > 1:
-        one, two = (top[i].line for i in best[:2])
-        raise ValueError(f"lines {one} and {two} could both be the names. Say which with --header")
+        raise _rival_headers(top[best[0]], top[best[1]])
     return best[0]
+
+
+def _check_later_names(header: Row, rows: Sequence[Row], first_data: int, profile: Profile) -> None:
+    """A summary with names of its own may stand above the table, apart from it."""
+    for i in range(first_data + 1, min(len(rows) // 2, _TOP_ROWS)):
+        row = rows[i]
+        if row.line > rows[i - 1].line + 1 and profile.is_full(row):
+            votes = profile.votes(row)
+            are_names = votes.words and votes.for_names > 1 and votes.for_data == votes.known
+            if are_names and [*map(name_key, row.cells)] != [*map(name_key, header.cells)]:
+                raise _rival_headers(header, row)
+
+
+def _rival_headers(one: Row, other: Row) -> ValueError:
+    return ValueError(
+        f"lines {one.line} and {other.line} could both be the names. Say which with --header"
+    )
 
 
 def _has_categories_as_names(row: Row, profile: Profile) -> bool:

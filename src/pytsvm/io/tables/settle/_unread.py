@@ -11,6 +11,7 @@ from pytsvm._columns import (
     are_written_dates,
     as_times,
     counter_proviso,
+    counts_periods,
     distinct_codes,
     filter_proviso,
     follows_time,
@@ -112,9 +113,10 @@ def _note_shuffled_dates(name: str, cells: Any, notes: Notes) -> None:
             if (times := as_times(pd.Series(cells, name=name))).dtype.kind == "M":
                 cells = times.to_numpy()
     is_read = cells.dtype.kind == "M" or (cells.dtype.kind == "f" and are_dates(name, present))
+    is_written = cells.dtype.kind == "O" and are_written_dates(name, present)
     if is_read and not is_ending_name(name):
         notes.stamps[name] = cells
-    elif is_read or (cells.dtype.kind == "O" and are_written_dates(name, present)):
+    elif is_read or is_written or counts_periods(name):
         notes.of_unread.append(period_proviso(name))
 
 
