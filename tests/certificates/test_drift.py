@@ -147,7 +147,7 @@ def test_a_model_that_cannot_follow_its_inputs_is_refused_by_the_trial_alone():
     X, y = rows(0.1)
     X["x1"] = 0.3 * X["x1"] + np.linspace(0, 6, 2000)
     with pytest.raises(Refusal, match="Fitted on earlier rows alone, the model misses"):
-        CertifiedClassifier(SVC()).fit(X.assign(day=DAYS), y > 2 * np.sin(2 * X["x1"]))
+        CertifiedClassifier(SVC()).fit(X.assign(day=DAYS), y > np.sin(2 * X["x1"]))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -314,3 +314,25 @@ def test_a_steady_rise_is_seen_though_the_periods_overlap():
     periods = model.certificate_.periods
     assert min(each.high for each in periods) > max(each.low for each in periods)
     assert "drift in the error rate along" in model.certificate_.sentence
+
+
+def with_falling_assay(fall):
+    """The sick are missed more and grow fewer, so the error rate hardly moves."""
+    rng, is_late = np.random.default_rng(0), np.arange(2000) >= 1750
+    y = 1 * (rng.random(2000) < np.where(is_late, 0.25, 0.4))
+    X = pd.DataFrame(rng.normal(size=(2000, 2)), DAYS, ["assay", "noise"])
+    return X.assign(assay=X["assay"] + 1.5 * y - fall * is_late), y
+
+
+@pytest.mark.parametrize("time", [None, DAYS], ids=["random", "time"])
+def test_a_recall_that_falls_is_refused_though_the_sentence_does_not_state_it(time):
+    model = CertifiedClassifier(SVC(), method="holdout")
+    assert model.fit(*with_falling_assay(0), time=time).certificate_.at_prevalence({1: 0.1})
+    with pytest.raises(Refusal, match=r"change with .* Recall of 1: .* in the latest"):
+        model.fit(*with_falling_assay(1.1), time=time)
+
+
+def test_so_is_that_of_given_predictions():
+    X, y = with_falling_assay(1)
+    with pytest.raises(Refusal, match=r"Recall of 1: .* in the latest"):
+        certify_predictions(y, 1 * (X["assay"] > 0.75), X=X)

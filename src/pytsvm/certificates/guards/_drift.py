@@ -1,36 +1,24 @@
 """Refuses a certificate that the dates of its own rows speak against."""
 
-import math
-
 import numpy as np
-from scipy.special import bdtrc
 
 from pytsvm._columns import quoted
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._periods import moving_rates
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates._risks import COST, RECALL
 from pytsvm.certificates._split import is_sorted_by
-from pytsvm.certificates._subgroups import SubgroupTally
-from pytsvm.certificates._tally import Tally
-from pytsvm.certificates.goals import Interval, Rate
+from pytsvm.certificates.goals import Interval
 from pytsvm.certificates.guards._dates import Dates, unread_dates
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._forward import try_forward
+from pytsvm.certificates.guards._latest import Losses, has_risen, losses_of, of_units, worse_end
 from pytsvm.certificates.guards._spells import find_spells
-from pytsvm.certificates.methods import CertifiedFit, PickToLearn
+from pytsvm.certificates.methods import CertifiedFit
 from pytsvm.exceptions import Option, Refusal
 
 _QUARTER = 0.25
-# A late change fills too little of the latest quarter to show there.
-_LATEST_SHARES = {"quarter": _QUARTER, "tenth": 0.1}
 _LEAST_TREND = 0.4
-_MOST_RECALLS = 10
-# Rows from one source are refused with at most this chance, if their bounds are true.
-_FALSE_ALARMS = 1e-3
-# A rise of so many standard errors, in so many losses, has about that chance too.
-_CLEAR_RISE, _FEWEST_LOSSES = 3.5, 6
 _IF_SAME_DAYS = (
     ". If new rows will be from these same days, say ",
     Option("allow_copies", True),
@@ -49,29 +37,17 @@ def refuse_drift(
         dates = unread_dates(plan.sample)
     if not dates:
         return
-    losses = _losses(plan, fit, certificate)
+    losses = losses_of(plan, fit, certificate)
+    main = next(own for own in losses if own.bound.name == fit.goal.main_risk.name)
     for each in dates:
         if _came_in_order(plan.y[np.argsort(each.numbers, kind="stable")], plan.goal.has_classes):
             continue
         if time is None:
             _refuse_drift_along(plan, fit, certificate, each, losses)
         if not plan.options.allow_copies:
-            _refuse_spells(plan, fit, losses, each)
-            _refuse_worse_end(plan, certificate, each)
-
-
-def _losses(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> np.ndarray:
-    """Return each certifying row's loss. Even those of training rows must not follow the dates."""
-    risk, certifying = fit.goal.main_risk, plan.split.certifying
-    said = fit.on_certifying_rows(plan)
-    if fit.unseen is not None:
-        return risk.loss(said, None)
-    if isinstance(fit.goal, Interval):
-        return abs(said.y - said.predicted) > fit.goal.half_width
-    losses = risk.loss(said, None)
-    if certificate.method != PickToLearn.name:
-        return losses
-    return losses | np.isin(certifying, fit.trained_on)  # a picked row counts too
+            _refuse_spells(plan, fit, main.values, each)
+            if time is not None:
+                _refuse_worse_end(plan, certificate, losses, each)
 
 
 def _refuse_spells(plan: Plan, fit: CertifiedFit, losses: np.ndarray, dates: Dates) -> None:
@@ -83,7 +59,7 @@ def _refuse_spells(plan: Plan, fit: CertifiedFit, losses: np.ndarray, dates: Dat
         # Few rows leave an interval, but all show how far from the prediction they lie.
         signs.append(ranks(residuals) / len(residuals))
     for sign in signs:
-        if spells := find_spells(_of_units(sign, groups), _of_units(times, groups)):
+        if spells := find_spells(of_units(sign, groups), of_units(times, groups)):
             units = "rows" if groups is None else "groups"
             raise Refusal(
                 f"The model's errors come in spells: along {dates.name} they vary "
@@ -103,33 +79,32 @@ def _refuse_spells(plan: Plan, fit: CertifiedFit, losses: np.ndarray, dates: Dat
         )
 
 
-def _refuse_worse_end(plan: Plan, certificate: Certificate, dates: Dates) -> None:
+def _refuse_worse_end(
+    plan: Plan, certificate: Certificate, losses: list[Losses], dates: Dates
+) -> None:
     """A rate that moves may stay within its limit, but not end beyond it."""
+    certifying, sign, share = plan.split.certifying, None, _QUARTER
     for latest in moving_rates(certificate.periods):
         signed = certificate.bound(latest.name, latest.label)
-        if signed.is_broken_by(latest):
-            share = len(plan.split.certifying) / plan.sample.n_given * _QUARTER
-            raise Refusal(
-                f"Even the latest rows change with {dates.name}. {signed.title}: over all of them "
-                f"it would be certified as {signed.text}, but in their last period it is "
-                f"{latest.range}. No bound holds while the change goes on. If it has ended, "
-                "certify on that period alone, with ",
-                Option("prior_fraction", round(1 - share, 3)),
-                *_IF_SAME_DAYS,
+        if sign is None and signed.is_broken_by(latest):
+            sign = (
+                f"{signed.title}: over all of them it would be certified as {signed.text}, but in "
+                f"their last period it is {latest.range}"
             )
+    if sign is None and (end := worse_end(plan, losses, dates.numbers)):
+        sign, share = end
+    if sign is not None:
+        raise Refusal(
+            f"Even the latest rows change with {dates.name}. {sign}. No bound holds while the "
+            "change goes on. If it has ended, certify on that period alone, with ",
+            Option("prior_fraction", round(1 - share * len(certifying) / plan.sample.n_given, 3)),
+            *_IF_SAME_DAYS,
+        )
 
 
 def _are_stretches(groups: Indices, times: Floats) -> bool:
     in_order = groups[np.lexsort((groups, times))]
     return bool(np.count_nonzero(np.diff(in_order)) < 1.1 * len(np.unique(groups)))
-
-
-def _of_units(values: np.ndarray, groups: Indices | None) -> Floats:
-    """Return each row's value, or the mean of each group's."""
-    if groups is None:
-        return values.astype(np.float64)
-    codes = ranks(groups)
-    return np.bincount(codes, values) / np.bincount(codes)
 
 
 def _residuals(fit: CertifiedFit) -> Floats | None:
@@ -139,15 +114,11 @@ def _residuals(fit: CertifiedFit) -> Floats | None:
 
 
 def _refuse_drift_along(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates, losses: np.ndarray
+    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates, losses: list[Losses]
 ) -> None:
-    numbers = dates.numbers[plan.split.certifying]
-    groups, sign = plan.groups(plan.split.certifying), _trend(fit, numbers)
-    for part, share in _LATEST_SHARES.items():
-        is_latest = numbers >= np.nanquantile(dates.numbers, 1 - share)
-        of_units = _of_units(losses, groups), _of_units(is_latest, groups) > 0.5
-        sign = sign or _contradiction(fit, certificate, is_latest, part)
-        sign = sign or _rise(certificate, *of_units, part)
+    sign = _trend(fit, dates.numbers[plan.split.certifying])
+    if sign is None and (end := worse_end(plan, losses, dates.numbers)):
+        sign = end.sign
     sign = sign or _rise_forward(plan, fit, certificate, dates.numbers)
     if sign is None:
         return
@@ -159,55 +130,6 @@ def _refuse_drift_along(
         *remedy,
         ". No bound holds while the change goes on. If new rows will be from the whole period, "
         "take the dates out of the table.",
-    )
-
-
-def _contradiction(
-    fit: CertifiedFit, certificate: Certificate, is_latest: np.ndarray, part: str
-) -> str | None:
-    """Limit the sentence's rates on the latest rows, if the method has left those unseen."""
-    # A precision for another prevalence is not that of any of these rows.
-    if fit.unseen is None or certificate.prevalence is not None:
-        return None
-    goal, rows = fit.goal, fit.unseen.at(is_latest)
-    rates = [*goal.claimed_rates(), Rate(goal.main_risk)]
-    # A cost blurs what the recall of a rare class shows plainly.
-    recalls = [Rate(RECALL, at) for at in range(len(goal.classes))][:_MOST_RECALLS]
-    early = fit.unseen.at(~is_latest)
-    for rate in rates:
-        tally = SubgroupTally(("", ""), rate, goal.tally(rate, rows), _FALSE_ALARMS / len(rates))
-        latest = tally.bound(goal, 1)
-        signed = certificate.bound(latest.name, latest.label)
-        signs = [] if rate.risk is goal.main_risk else [rate]  # `_rise` judges that one
-        signs += recalls if rate.risk is COST else []
-        has_risen = any(_has_risen(goal.tally(r, early), goal.tally(r, rows)) for r in signs)
-        if latest.excludes(signed) or (has_risen and signed.is_broken_by(latest)):
-            return (
-                f"{signed.title}: over all of them it would be certified as {signed.text}, but in "
-                f"the latest {part} it is {latest.text}"
-            )
-    return None
-
-
-def _has_risen(early: Tally, late: Tally) -> bool:
-    """Return whether the latest rows have more than their share of the loss, beyond chance."""
-    if not (early.n and late.n):
-        return False
-    n_late, n_all = int(late.loss), math.ceil(early.loss + late.loss)
-    return bool(bdtrc(n_late - 1, n_all, late.n / (early.n + late.n)) < _FALSE_ALARMS / 4)
-
-
-def _rise(certificate: Certificate, losses: Floats, is_latest: np.ndarray, part: str) -> str | None:
-    """The latest rows may be too few to contradict the bound, and yet differ from the others."""
-    late, early = losses[is_latest], losses[~is_latest]
-    if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
-        return None
-    noise = losses.std() * np.sqrt(1 / len(late) + 1 / len(early))
-    if late.mean() <= max(certificate.risk_bound, early.mean() + _CLEAR_RISE * noise):
-        return None
-    return (
-        f"{certificate.goal.main_risk.title}: {late.mean():.1%} in the latest {part} and "
-        f"{early.mean():.1%} before, so a bound over all of them would not hold for later rows"
     )
 
 
@@ -225,7 +147,7 @@ def _rise_forward(
         losses = misses > np.quantile(misses, 1 - min(certificate.risk_bound, 0.5))
     else:
         losses = said.predicted != said.y
-    if _rise(certificate, losses.astype(np.float64), trial.is_latest, "quarter") is None:
+    if not has_risen(losses.astype(np.float64), trial.is_latest, certificate.risk_bound):
         return None
     late, early = losses[trial.is_latest].mean(), losses[~trial.is_latest].mean()
     return (

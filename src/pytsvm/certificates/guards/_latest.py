@@ -1,0 +1,111 @@
+"""Compares a model's losses on the latest certifying rows with those on the earlier ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from pytsvm._support import Floats, Indices
+from pytsvm.certificates._bounds import Bound
+from pytsvm.certificates._certificate import Certificate
+from pytsvm.certificates._plan import Plan
+from pytsvm.certificates._risks import COST, RECALL
+from pytsvm.certificates.goals import Interval, Rate
+from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.methods import CertifiedFit, PickToLearn
+
+# A late change fills too little of the latest quarter to show there.
+_LATEST_SHARES = {"quarter": 0.25, "tenth": 0.1}
+_MOST_RECALLS = 10
+# Rows from one source show a rise of so many standard errors, in so many losses, once in some
+# thousands of tries. The recalls outside the sentence share one such chance.
+_CLEAR_RISE, _FEWEST_LOSSES, _CHANCE_IN_CLASSES = 3.5, 6, 5e-4
+
+
+class Losses(NamedTuple):
+    """Each certifying row's loss in one rate, in the unit of that rate's bound."""
+
+    bound: Bound
+    values: Floats
+    is_counted: NDArray[np.bool_]
+    clear_rise: float
+
+    def text(self, mean: float) -> str:
+        if self.bound.name == COST.name:
+            return f"{mean:.3g}"
+        return f"{1 - mean if self.bound.is_success else mean:.1%}"
+
+
+class WorseEnd(NamedTuple):
+    sign: str  # for a message
+    share: float  # of the certifying rows
+
+
+def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[Losses]:
+    """List those of the sentence, of `risk_bound`, and of the recalls, which a prevalence signs.
+
+    Even the losses of training rows must not follow the dates.
+    """
+    goal, said = fit.goal, fit.on_certifying_rows(plan)
+    rises = dict.fromkeys([*goal.claimed_rates(), Rate(goal.main_risk)], _CLEAR_RISE)
+    if any(bound.name == RECALL.name for bound in certificate.bounds):
+        n_recalls = min(len(goal.classes), _MOST_RECALLS)
+        for at in range(n_recalls):
+            rises.setdefault(Rate(RECALL, at), -ndtri(_CHANCE_IN_CLASSES / n_recalls))
+    is_picked = np.isin(plan.split.certifying, fit.trained_on)
+    losses = []
+    for rate, clear_rise in rises.items():
+        if isinstance(goal, Interval) and fit.unseen is None:
+            values = abs(said.y - said.predicted) > goal.half_width
+        else:
+            values = rate.risk.loss(said, goal.about(rate))
+        if certificate.method == PickToLearn.name:  # whose bounds count a picked row too
+            values = values | is_picked
+        unit = max(goal.costs or ()) if rate.risk is COST else 1.0
+        bound = certificate.bound(rate.risk.name, goal.label_at(rate.at))
+        is_counted = rate.risk.counted(said, goal.about(rate))
+        losses.append(Losses(bound, unit * values, is_counted, clear_rise))
+    return losses
+
+
+def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | None:
+    """Find a rate that is beyond its limit on the latest rows, and clearly worse than before."""
+    dates, groups = dates[plan.split.certifying], plan.groups(plan.split.certifying)
+    if np.isnan(dates).all():
+        return None
+    for part, share in _LATEST_SHARES.items():
+        is_latest = dates >= np.nanquantile(dates, 1 - share)
+        for own in losses:
+            bound, rows = own.bound, own.is_counted
+            units = None if groups is None else groups[rows]
+            values = of_units(own.values[rows], units)
+            is_late = of_units(is_latest[rows], units) > 0.5
+            limit = 1 - bound.low if bound.is_success else bound.high
+            if has_risen(values, is_late, limit, own.clear_rise):
+                late, early = own.text(values[is_late].mean()), own.text(values[~is_late].mean())
+                sign = (
+                    f"{bound.title}: over all of them it would be certified as {bound.text}, but "
+                    f"it is {late} in the latest {part} and {early} before"
+                )
+                return WorseEnd(sign, share)
+    return None
+
+
+def has_risen(
+    losses: Floats, is_latest: NDArray[np.bool_], limit: float, clear_rise: float = _CLEAR_RISE
+) -> bool:
+    """Return whether the latest losses pass the limit, and the others by more than chance gives."""
+    late, early = losses[is_latest], losses[~is_latest]
+    if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
+        return False
+    noise = losses.std() * np.sqrt(1 / len(late) + 1 / len(early))
+    return bool(late.mean() > max(limit, early.mean() + clear_rise * noise))
+
+
+def of_units(values: np.ndarray, groups: Indices | None) -> Floats:
+    """Return each row's value, or the mean of each group's."""
+    if groups is None:
+        return values.astype(np.float64)
+    codes = ranks(groups)
+    return np.bincount(codes, values) / np.bincount(codes)
