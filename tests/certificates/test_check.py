@@ -13,7 +13,16 @@ from released.rows import ROWS
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from pytsvm import SVC, CertifiedClassifier, CertifiedDetector, CertifiedRegressor, check, load
+from pytsvm import (
+    SVC,
+    CertifiedClassifier,
+    CertifiedDetector,
+    CertifiedRegressor,
+    check,
+    load,
+    save,
+)
+from pytsvm.cli import main
 
 X, y, COSTS = ward(1000)
 NEW, LABELS, NEW_COSTS = ward(3000, seed=1)
@@ -110,6 +119,29 @@ def test_a_signed_prevalence_is_that_of_the_check():
         "error",
     ]
     check_recomputes(result.certificate)
+
+
+def test_drift_is_judged_at_the_signed_prevalence(tmp_path, capsys):
+    model = CertifiedClassifier(for_tables(SVC()), method="holdout").fit(X, y)
+    rare = NEW[(LABELS == "well") | (np.arange(3000) % 12 == 0)]
+    assert (check(model, NEW).verdict, check(model, rare).verdict) == ("no-drift-seen", "drifted")
+    model.certificate_ = model.certificate_.at_prevalence({"sick": 0.05})
+    save(model, path := tmp_path / "model")
+    for own in (model, load(path)):
+        assert (check(own, NEW).drifted, check(own, rare).verdict) == (("u",), "no-drift-seen")
+    for rows, has_drifted in [(NEW, True), (rare, False)]:
+        rows.to_csv(tmp_path / "new.csv", index=False)
+        assert main(["predict", str(path), str(tmp_path / "new.csv")]) == 0
+        assert ("These rows differ" in capsys.readouterr().err) == has_drifted
+
+
+def test_a_mixture_of_the_classes_has_the_margin_of_its_weights():
+    population = signed().population_
+    sick, well = population.by_class
+    own = population.at_shares([sick.n / 500, well.n / 500]).counts
+    assert own.totals[2] / own.n == pytest.approx(population.counts.totals[2] / 500)
+    assert own.n in (499, 500)
+    assert population.at_shares([1 - 1e-9, 1e-9]).counts.n == sick.n
 
 
 def test_groups_count_once_and_must_be_given():

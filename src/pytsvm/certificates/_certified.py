@@ -37,6 +37,7 @@ from pytsvm.population import Population, Sketch, rough_hashes
 # So many prior rows fix the bins of the population, and so many certifying rows are counted.
 _MOST_BINNED = 1000
 _MOST_COUNTED = 10_000
+_MOST_COUNTED_APART = 20  # classes, for a check at another prevalence
 
 
 class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
@@ -108,7 +109,10 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             )
             scores = (first, second)
         sketch = Sketch.of(rough_hashes(plan.sample.row_digests), plan.sample.groups)
-        return Population.of(parts[0], parts[1], plan.groups(counted), scores, sketch)
+        groups, labels, classes = plan.groups(counted), plan.y[counted], []
+        if groups is None and len(plan.goal.classes) <= _MOST_COUNTED_APART:
+            classes = [np.flatnonzero(labels == label) for label in plan.goal.classes]
+        return Population.of(parts[0], parts[1], groups, scores, sketch, classes)
 
     def _with_gaps(self, X: Any) -> Rows:
         """Return X with a gap wherever the model reads one, which is how its rows are recorded."""

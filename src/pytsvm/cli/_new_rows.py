@@ -51,6 +51,9 @@ class DriftWatch:
     def __init__(self, predictor: Predictor) -> None:
         stored = predictor.population
         self._population = None if stored is None else Population.from_dict(stored)
+        details = (predictor.certificate or {}).get("details", {})
+        if self._population is not None and "prevalence" in details:
+            self._population = self._population.at_shares(details["prevalence"]["shares"])
         self._counts: Counts | None = None
 
     def add(self, rows: Dataset) -> None:

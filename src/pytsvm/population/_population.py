@@ -15,6 +15,7 @@ from pytsvm.population._sketch import Sketch
 # A change of share that is proved to be larger than this is drift.
 _LEAST_DRIFT = 0.05
 _SCORE = -1  # the position of the bins of the model's score
+_Places = tuple[Bins, np.ndarray]  # with each row's bin
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Population:
     """What a certified model remembers of its rows. `pytsvm.check` compares new rows with it.
 
     It holds the shares of the certifying rows in bins that the prior rows fixed, for each column
-    and for the model's score, and hashes of some of the given rows.
+    and for the model's score, in all and in each class, and hashes of some of the given rows.
 
     Examples
     --------
@@ -67,6 +68,7 @@ class Population:
     bins: Sequence[Bins]
     counts: Counts
     sketch: Sketch
+    by_class: Sequence[Counts] = ()  # of a classifier's rows, if they have no groups
 
     @classmethod
     def of(
@@ -76,12 +78,36 @@ class Population:
         groups: Indices | None,
         scores: tuple[Floats, Floats] | None,
         sketch: Sketch,
+        classes: Sequence[Indices] = (),
     ) -> "Population":
-        """Fix bins by the prior rows, and count the certifying ones. `scores` has those of both."""
+        """Fix bins by the prior rows, and count the certifying ones.
+
+        `scores` has those of both, and `classes` the positions of each class's certifying rows.
+        """
         bins = [Bins.of(column) for column in dense_columns(prior)]
         if scores is not None:
             bins.append(Bins.of(_score_column(scores[0])))
-        return cls(bins, _count(bins, certifying, groups, scores and scores[1]), sketch)
+        places = _places(bins, certifying, scores and scores[1])
+        by_class = [
+            _count([(each, own[rows]) for each, own in places], len(rows), None) for rows in classes
+        ]
+        return cls(bins, _count(places, count_rows(certifying), groups), sketch, by_class)
+
+    def at_shares(self, shares: Sequence[float]) -> "Population | None":
+        """Return the population at other shares of the classes, if each class was counted.
+
+        A row of a class then weighs its share over its n. Hoeffding's inequality gives such rows
+        the margin of 1 / Σ(share² / n) equal ones.
+        """
+        if len(shares) != len(self.by_class) or not all(own.n for own in self.by_class):
+            return None
+        parts = list(zip(shares, self.by_class, strict=True))
+        n = max(int(1 / sum(share**2 / own.n for share, own in parts)), 1)
+        totals = {
+            at: np.sum([own.totals[at] * (n * share / own.n) for share, own in parts], axis=0)
+            for at in self.counts.totals
+        }
+        return dataclasses.replace(self, counts=Counts(n, totals))
 
     def count(self, X: Rows, groups: Indices | None = None, scores: Floats | None = None) -> Counts:
         """Count new rows, which have the model's columns.
@@ -89,7 +115,7 @@ class Population:
         `groups` names each row's group, and `scores` is the model's `decision_function`, or a
         regressor's prediction.
         """
-        return _count(self.bins, X, groups, scores)
+        return _count(_places(self.bins, X, scores), count_rows(X), groups)
 
     def drifted(self, counts: Counts, delta: float = 0.01) -> tuple[str, ...]:
         """Name the columns in which a share has changed by more than 0.05, the furthest first.
@@ -138,23 +164,29 @@ class Population:
                 "edges": list(each.edges),
                 "categories": list(each.categories),
                 "counts": self.counts.totals[each.position].tolist(),
+                "by_class": [own.totals[each.position].tolist() for own in self.by_class],
             }
             for each in self.bins
         ]
-        return {"n": self.counts.n, "bins": bins, **vars(self.sketch)}
+        sizes = [own.n for own in self.by_class]
+        return {"n": self.counts.n, "class_sizes": sizes, "bins": bins, **vars(self.sketch)}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Population":
         """Rebuild a population from the result of `to_dict`."""
         try:
-            bins, totals = [], {}
+            bins, sizes = [], [max(int(n), 0) for n in fields.get("class_sizes", ())]
+            totals: list[dict[int, Floats]] = [{} for _ in range(1 + len(sizes))]
             for entry in fields["bins"]:
                 edges, categories = [*map(float, entry["edges"])], [*map(str, entry["categories"])]
                 bins.append(Bins(str(entry["name"]), int(entry["position"]), edges, categories))
-                totals[bins[-1].position] = np.reshape(entry["counts"], bins[-1].n_bins) * 1.0
+                counts = [entry["counts"], *entry.get("by_class", ())]
+                for own, stored in zip(totals, counts, strict=True):
+                    own[bins[-1].position] = np.reshape(stored, bins[-1].n_bins) * 1.0
             hashes = np.asarray(fields["hashes"], dtype=np.uint64)
             sketch = Sketch(hashes, float(fields["chance"]), int(fields["checksum"]))
-            return cls(bins, Counts(max(int(fields["n"]), 1), totals), sketch)
+            overall, *by_class = map(Counts, [max(int(fields["n"]), 1), *sizes], totals)
+            return cls(bins, overall, sketch, by_class)
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise ValueError(f"The model's record of its rows is damaged: {error!r}.") from error
 
@@ -168,18 +200,25 @@ def _score_column(scores: Floats) -> Column:
     return Column("score", _SCORE, "number", values)
 
 
-def _count(bins: Sequence[Bins], X: Rows, groups: Indices | None, scores: Floats | None) -> Counts:
+def _places(bins: Sequence[Bins], X: Rows, scores: Floats | None) -> list[_Places]:
     of_columns = [each for each in bins if each.position != _SCORE]
     columns = dense_columns(X, [each.position for each in of_columns]) if of_columns else []
     pairs = list(zip(of_columns, columns, strict=True))
     if scores is not None:
         pairs += [(each, _score_column(scores)) for each in bins if each.position == _SCORE]
-    n, weights = count_rows(X), None
+    return [
+        (each, each.places(column).astype(np.min_scalar_type(each.n_bins)))
+        for each, column in pairs
+    ]
+
+
+def _count(places: list[_Places], n: int, groups: Indices | None) -> Counts:
+    weights = None
     if groups is not None:
         _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         n, weights = len(sizes), 1 / sizes[codes]
     totals = {
-        each.position: np.bincount(each.places(column), weights, each.n_bins).astype(np.float64)
-        for each, column in pairs
+        each.position: np.bincount(own, weights, each.n_bins).astype(np.float64)
+        for each, own in places
     }
     return Counts(n, totals)
