@@ -224,7 +224,7 @@ CASES = {
     ),
     "certified_auto_recall": (pytsvm.CertifiedClassifier(min_recall={"yes": 0.8}), table(MANY)),
     "certified_without_counter": (certified(encoded(SVC())), with_counter(table(MANY))),
-    "certified_detector": (pytsvm.CertifiedDetector(), (MANY[0], MANY[1])),
+    "certified_detector": (pytsvm.CertifiedDetector(), (MANY[0], np.ones(len(MANY[0])))),
     "certified_tube": (
         pytsvm.CertifiedRegressor(SVR(epsilon=0.6), method="support-count"),
         blobs([], 240),

@@ -62,7 +62,7 @@ def certified(kind):
         "regressor": lambda: CertifiedRegressor(SVR()),
         "adaptive": lambda: CertifiedRegressor(SVR(), interval="adaptive"),
         "detector": CertifiedDetector,
-    }[kind]().fit(X, y)
+    }[kind]().fit(X, None if kind == "detector" else y)
 
 
 CHANGES = [

@@ -20,7 +20,9 @@ from pytsvm import (
     certify,
     certify_predictions,
     check,
+    read_data,
 )
+from pytsvm.exceptions import Refusal
 from pytsvm.io import TableEncoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*predicts one class")
@@ -230,6 +232,21 @@ def test_groups_are_given_by_keyword_alone(kind):
     X, y, patient = visits()
     with pytest.raises(TypeError, match="positional"):
         kind().fit(X, y, patient)
+
+
+def test_groups_that_the_reader_took_out_must_be_given(tmp_path):
+    X, y, patient = visits()
+    X.assign(patient=patient, y=y).to_csv(tmp_path / "rows.csv", index=False)
+    X, y, groups = read_data(tmp_path / "rows.csv", group="patient")
+    refusal = r"read with the groups in 'patient'.* as groups"
+    with pytest.raises(Refusal, match=refusal):
+        quick().fit(X[:300].copy(), y[:300])
+    with pytest.raises(Refusal, match=refusal):
+        certify_predictions(y, y[::-1], X=X)
+    assert quick().fit(X, y, groups=groups).certificate_.record.n_given_groups == len(set(groups))
+    first = np.unique(groups, return_index=True)[1]
+    one_of_each = X.iloc[first].reset_index(drop=True)
+    assert quick(keep=["patient"]).fit(one_of_each, y[first]).certificate_.n_samples == len(first)
 
 
 @pytest.mark.parametrize("name", ["groups", "sample_weight", "by", "time"])

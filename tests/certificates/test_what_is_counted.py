@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import dump_svmlight_file
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
@@ -424,9 +425,40 @@ def test_byte_strings_match_their_texts_or_are_refused(tmp_path):
 
 def test_a_detector_is_not_certified_on_rows_that_are_marked_as_outliers():
     X, y = rows(400)
-    with pytest.raises(ValueError, match=r"marks some rows as outliers.*X\[y == 1\]"):
-        CertifiedDetector().fit(X, 2 * y - 1)
+    for marks in (2 * y - 1, y, np.where(y, "normal", "attack")):
+        with pytest.raises(ValueError, match=r"marks some rows as outliers.*Give those alone"):
+            CertifiedDetector().fit(X, marks)
     assert CertifiedDetector().fit(X[y == 1], y[y == 1]).certificate_.n_samples == y.sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_mark"),
+    [
+        ("is_anomaly", [0, 1], True),
+        ("Class", [0, 1], True),
+        ("label", ["normal.", "smurf.", "neptune."], True),
+        ("class", ["first", "second", "third"], False),
+        ("pressure", ["normal", "high"], False),
+        ("label", ["normal"], False),
+    ],
+)
+def test_nor_on_rows_that_a_column_marks_so(name, values, is_mark, tmp_path, capsys):
+    X, _ = rows(400)
+    marked = X.assign(**{name: np.random.default_rng(0).choice(values, 400)})
+    marked.to_csv(path := tmp_path / "rows.csv", index=False)
+    for options in ([], ["--drop", name]):
+        assert main(["certify", str(path), "--model=one-class", *options]) == 2 * is_mark
+        assert ("mark some rows as outliers" in capsys.readouterr().err) == is_mark
+    assert main(["train", str(path), "--model=one-class", "--save", str(tmp_path / "m")]) == 0
+
+
+def test_nor_on_a_matrix_with_such_labels(tmp_path, capsys):
+    X, y = rows(400)
+    np.savez(tmp_path / "rows.npz", X=X.to_numpy(), y=y)
+    dump_svmlight_file(X, 2 * y - 1, str(tmp_path / "rows.svm"))
+    for name in ("rows.npz", "rows.svm"):
+        assert main(["certify", str(tmp_path / name), "--model=one-class"]) == 2
+        assert "mark some rows as outliers" in capsys.readouterr().err
 
 
 def test_training_rows_are_recognised_behind_a_tuned_threshold():

@@ -65,6 +65,7 @@ from pytsvm._columns._names import (
     is_prediction_name,
     is_progress_name,
 )
+from pytsvm._columns._outliers import refuse_marked_outliers
 from pytsvm._columns._periods import period_without_year
 from pytsvm._columns._provisos import (
     counter_proviso,

@@ -105,7 +105,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
         X : array-like, sparse matrix or data frame
             Ordinary rows.
         y : array-like, default=None
-            Not learnt from. If it marks some rows as outliers, with −1 among 1, they are refused.
+            Not learnt from. It is refused if it has several values, since some may mark outliers.
         groups, by, time
             As for `CertifiedClassifier.fit`.
 
@@ -115,10 +115,10 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
             The fitted detector.
         """
         self._check_parameters()
-        if y is not None and set(np.ravel(y).tolist()) == {-1, 1}:
+        if y is not None and len(set(np.ravel(y).tolist())) > 1:
             raise ValueError(
-                "y marks some rows as outliers, and false alarms can be counted only among "
-                "ordinary rows. Give those alone, as X[y == 1]."
+                "y marks some rows as outliers, it seems, and false alarms can be counted only "
+                "among ordinary rows. Give those alone, or if all are ordinary, leave y out."
             )
         X = self._with_gaps(X)
         sample = Sample.of(X, ordinary_labels(X), groups=groups, by=by, time=time)

@@ -90,6 +90,7 @@ class Sample:
     target_name: str | None = None  # if y came with one
     y_index: Any = None  # if y came with a pandas index
     provisos: Sequence[str] = ()  # those that `read_data` has attached to X
+    read_group: str | None = None  # the column of groups that `read_data` took out of X
 
     @classmethod
     def of(
@@ -111,7 +112,7 @@ class Sample:
         check_order(X=rows, y=given_y, groups=groups, sample_weight=sample_weight)
         if isinstance(groups, str):
             groups = beside.named(groups, "groups")
-        group_numbers = number_groups(groups, len(y))
+        group_numbers, notes = number_groups(groups, len(y)), getattr(X, "attrs", {})
         return cls(
             rows,
             y,
@@ -123,7 +124,8 @@ class Sample:
             None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
             target_name=_name_of(given_y),
             y_index=given_y.index if hasattr(given_y, "iloc") else None,
-            provisos=getattr(X, "attrs", {}).get("pytsvm_provisos", ()),
+            provisos=notes.get("pytsvm_provisos", ()),
+            read_group=notes.get("pytsvm_group"),
         )
 
     @property

@@ -10,11 +10,12 @@ Drift shows only against the bounds, so each route ends with `refuse_drift`.
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from pytsvm._columns import refuse_marked_outliers
 from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample
-from pytsvm.certificates.goals import Interval
+from pytsvm.certificates.goals import FalseAlarms, Interval
 from pytsvm.certificates.guards._batches import refuse_batch_dependence
 from pytsvm.certificates.guards._dependent_rows import (
     refuse_dependent_rows,
@@ -29,6 +30,7 @@ from pytsvm.certificates.guards._filled_target import (
 )
 from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
 from pytsvm.certificates.guards._telling_columns import (
+    columns_beside,
     group_columns,
     leave_out,
     names_to_leave_out,
@@ -58,6 +60,7 @@ def admit_columns(
 
 def guard_rows(plan: Plan) -> None:
     """Refuse rows that a split would not part into independent ones."""
+    _refuse_outliers(plan)
     if not plan.options.allow_copies:
         refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
         refuse_shuffled_stretches(plan.sample, plan.goal.has_classes)
@@ -94,6 +97,7 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     """Refuse the rows of a model that came fitted, or the model for what it reads."""
     options, has_classes = plan.options, plan.goal.has_classes
     keep = options.keep or ()
+    _refuse_outliers(plan)
     if not options.allow_copies:
         refuse_dependent_rows(plan.sample, keep, has_classes)
         if not has_classes and fit.unseen is not None:
@@ -114,6 +118,12 @@ def guard_predictions(
     if not options.allow_copies:
         refuse_dependent_rows(sample, keep, has_classes)
     refuse_leaks_beside(predicted, sample, has_classes, options.allow_copies)
+
+
+def _refuse_outliers(plan: Plan) -> None:
+    if isinstance(plan.goal, FalseAlarms):
+        for key, values in (columns_beside(plan.sample) | plan.sample.columns()).items():
+            refuse_marked_outliers(str(key), values)
 
 
 def _refuse_leaks_and_kin(plan: Plan, fit: CertifiedFit) -> None:

@@ -40,6 +40,15 @@ def refuse_repeating_identifier(
     sample: Sample, keep: Collection[ColumnKey], has_classes: bool
 ) -> None:
     """The rows depend on each other whether or not the model reads that column."""
+    if sample.read_group not in (None, *keep) and not sample.has_groups:
+        raise Refusal(
+            f"These rows were read with the groups in {quoted(sample.read_group)}, and no bound "
+            "holds without those. Give what read_data returned for them as ",
+            Option("groups"),
+            ". If each group has just one row left, say ",
+            Option("keep", [sample.read_group]),
+            ".",
+        )
     for key, sign, _ in repeating_identifiers(sample, has_classes, skipped=keep):
         is_index = key == _INDEX and key not in column_names(sample.X)
         raise Refusal(

@@ -90,7 +90,8 @@ def read_data(
     y : numpy.ndarray
         Floats for numbers. For classes, integers if every label is whole, and otherwise strings.
     groups : numpy.ndarray
-        Each row's group as a string. It is returned only if `group` is given.
+        Each row's group as a string. It is returned only if `group` is given, and the frame is
+        then certified only with ``groups``.
 
     Raises
     ------
@@ -125,4 +126,6 @@ def read_data(
         data.X.attrs["notes"] = data.notes.remarks + data.notes.cautions
         if provisos := data.notes.provisos():
             data.X.attrs["pytsvm_provisos"] = provisos
+        if data.groups is not None and len(set(data.groups)) < len(data.groups):
+            data.X.attrs["pytsvm_group"] = data.source["group"]
     return (data.X, data.y) if group is None else (data.X, data.y, data.groups)

@@ -12,6 +12,8 @@ from pytsvm._columns import is_identifier_name, listed, quoted
 from pytsvm.io.tables._reading import Reading, check_limit
 from pytsvm.io.tables._table import NumericRows, TextColumn
 
+_LABELS = ("y", "Y", "target", "labels")
+
 
 def parse_array(content: bytes) -> NDArray[Any]:
     """Return the array in a .npy file. Its stated size is checked before any is allocated."""
@@ -56,10 +58,13 @@ def read_npz(archive: zipfile.ZipFile, reading: Reading) -> NumericRows:
     if group is None and reading.source.get("group") in arrays:
         group = reading.source["group"]
     vectors = [name for name in arrays if name not in (features, group)]
-    name = _choose(vectors, ("y", "Y", "target", "labels")) if target is None else target
+    name = _choose(vectors, _LABELS) if target is None else target
+    labels = None
+    # Without a target, labels may still show that some rows are not ordinary.
+    if name is not None and (reading.options.has_target or name in _LABELS):
+        labels = vector(name, "--target")
     if not reading.options.has_target:
         name = None
-    labels = None if name is None else vector(name, "--target")
     if unused := [other for other in vectors if other != name]:
         reading.remark(f"Left out the arrays {listed([*map(quoted, unused)])}")
     if group is None and name is not None:  # the guards judge it, as they do a column
