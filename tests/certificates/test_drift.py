@@ -336,3 +336,27 @@ def test_so_is_that_of_given_predictions():
     X, y = with_falling_assay(1)
     with pytest.raises(Refusal, match=r"Recall of 1: .* in the latest"):
         certify_predictions(y, 1 * (X["assay"] > 0.75), X=X)
+
+
+def with_late_errors(is_affected, seed=0):
+    """Return dated labels, and predictions that fail more often on some of the latest rows."""
+    rng = np.random.default_rng(seed)
+    y, is_late = pd.Series(rng.integers(2, size=2000), DAYS), np.arange(2000) >= 1700
+    return y, y.to_numpy() ^ (rng.random(2000) < np.where(is_late & is_affected, 0.7, 0.1))
+
+
+def test_drift_shows_in_groups_that_span_the_period():
+    patient = np.random.default_rng(1).integers(100, size=2000)
+    with pytest.raises(Refusal, match="rows change with their index"):
+        certify_predictions(*with_late_errors(True), groups=patient)
+    for seed in range(20):
+        assert certify_predictions(*with_late_errors(False, seed), groups=patient).risk_bound < 0.2
+
+
+def test_drift_shows_in_a_subgroup_though_not_in_all_rows():
+    device = pd.Series(np.where(np.arange(2000) % 20, "a", "b"), DAYS, name="device")
+    y, said = with_late_errors(device == "b")
+    assert certify_predictions(y, said).risk_bound < 0.15
+    with pytest.raises(Refusal, match="Error rate where 'device' is 'b': over all of them"):
+        certify_predictions(y, said, by=device)
+    assert certify_predictions(*with_late_errors(False), by=device).subgroups

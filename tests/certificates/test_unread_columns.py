@@ -62,6 +62,36 @@ def test_drift_shows_along_dropped_dates_in_any_order(command, stamps):
         assert ("The rows change with 'seen'" in said) == bool(status)
 
 
+@pytest.mark.parametrize("name", ["day", "hour", "invoice_no"])
+@pytest.mark.parametrize("numbers", [range(1, N + 1), range(7, 7 * N + 1, 7)], ids=["ones", "7"])
+def test_drift_shows_along_a_time_that_numbers_the_rows(command, name, numbers):
+    index = pd.Index(numbers, name=name)
+    if name != "hour" or numbers.step == 1:
+        said = command(drifting().set_axis(index).reset_index(), status=2)
+        assert f"The rows change with '{name}'" in said
+    with pytest.raises(Refusal, match=f"The rows change with '{name}'"):
+        fit(drifting().set_axis(index))
+    assert "one source (" in command(table(0.1).set_axis(index).reset_index())
+    assert "one source (" in fit(table(0.1).set_axis(index)).sentence
+
+
+@pytest.mark.parametrize("form", ["months", "quarters", "unix"])
+def test_drift_shows_along_periods_that_divide_subgroups(command, form):
+    month = pd.Series(STAMPS[form], name="seen")
+    with pytest.raises(Refusal, match="The rows change with 'seen'"):
+        fit(drifting(), by=month)
+    said = command(drifting().assign(seen=month), "--drop", "seen", "--by", "seen", status=2)
+    assert "The rows change with 'seen'" in said
+    assert fit(table(0.1), by=month).subgroups
+
+
+def test_shuffled_weeks_beside_the_table_limit_the_sentence():
+    rows = drifting().assign(week=np.arange(N) // 14).sample(frac=1, random_state=0)
+    proviso = "'week' lies in the period of the given rows"
+    assert proviso in fit(rows.drop(columns="week"), by=rows["week"]).sentence
+    assert proviso in fit(rows.set_index("week")).sentence
+
+
 def test_a_date_that_follows_from_the_outcome_is_not_that_of_the_rows(command):
     rows = drifting().assign(discharge_date=DAYS).sample(frac=1, random_state=0)
     rows["flagged"] = rows["discharge_date"].where(rows["y"] == 1)

@@ -262,6 +262,17 @@ def test_a_recall_is_not_confirmed_by_rows_that_were_labelled_where_flagged(goal
     assert "Label a random share" in recall.obstacle
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_class_that_was_never_missed_casts_no_doubt_on_random_rows(seed):
+    def patients(n_rows, seed):
+        rng = np.random.default_rng(seed)
+        y = 1 * (rng.random(n_rows) < 0.3)
+        return rng.normal(size=(n_rows, 2)) + np.outer(y, [5, 0]), y
+
+    model = CertifiedClassifier(SVC(), cost="balanced").fit(*patients(600, seed))
+    assert check(model, *patients(5000, 100 + seed)).verdict == "confirmed"
+
+
 def test_at_a_signed_prevalence_unknown_labels_are_refused():
     model = CertifiedClassifier(SVC(), method="holdout").fit(*rows(300))
     model.certificate_ = model.certificate_.at_prevalence({1: 0.05})
@@ -437,7 +448,12 @@ def test_a_detector_is_not_certified_on_rows_that_are_marked_as_outliers():
         ("is_anomaly", [0, 1], True),
         ("Class", [0, 1], True),
         ("label", ["normal.", "smurf.", "neptune."], True),
-        ("class", ["first", "second", "third"], False),
+        ("status", ["normal", "anomaly"], True),
+        ("attack_cat", ["Normal", "DoS", "Worms"], True),
+        ("is_anomaly", ["x", ""], True),
+        ("is_anomaly", ["0", ""], False),
+        ("class", ["economy", "business"], False),
+        ("ecg", ["normal", "abnormal"], False),
         ("pressure", ["normal", "high"], False),
         ("label", ["normal"], False),
     ],
@@ -450,6 +466,17 @@ def test_nor_on_rows_that_a_column_marks_so(name, values, is_mark, tmp_path, cap
         assert main(["certify", str(path), "--model=one-class", *options]) == 2 * is_mark
         assert ("mark some rows as outliers" in capsys.readouterr().err) == is_mark
     assert main(["train", str(path), "--model=one-class", "--save", str(tmp_path / "m")]) == 0
+
+
+def test_nor_is_it_checked_on_such_rows(tmp_path, capsys):
+    save(model := CertifiedDetector().fit(rows(400)[0]), tmp_path / "m")
+    X, y = rows(400, seed=1)
+    with pytest.raises(ValueError, match="'label' seems to mark some rows as outliers"):
+        check(model, X.assign(label=y), np.ones(400))
+    X.assign(label=y).to_csv(tmp_path / "new.csv", index=False)
+    command = ["check", str(tmp_path / "m"), str(tmp_path / "new.csv")]
+    assert (main(command), main([*command, "--ordinary"])) == (0, 2)
+    assert "'label' seems to mark" in capsys.readouterr().err
 
 
 def test_nor_on_a_matrix_with_such_labels(tmp_path, capsys):

@@ -124,8 +124,9 @@ def test_other_words_for_all_categories_are_refused(learnt, written, run):
     save(model, "m")
     X = table(written).drop(columns="y")
     for route in (model, load_predictor("m")):
-        with pytest.raises(ValueError, match="look like other spellings of"):
-            route.predict(X)
+        for rows in (X, pd.concat([X] * 5), X.drop_duplicates("c"), X[:40].to_dict("records")):
+            with pytest.raises(ValueError, match="look like other spellings of"):
+                route.predict(rows)
         for new in (["boat", "tent"], written[:1], [*written, learnt[0]]):
             assert len(route.predict(table(new).drop(columns="y"))) == len(X)
 

@@ -82,6 +82,7 @@ _PERSONAL = _BIRTHS | word_set("age sex gender")
 # These are counted as time goes by. A row's number may have been given after sorting.
 _PROGRESS = _TIME_UNITS | word_set(
     "ticket order invoice receipt transaction batch lot run frame tick step elapsed clock uptime"
+    " hour minute"
 )
 
 

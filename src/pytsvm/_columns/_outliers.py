@@ -8,22 +8,32 @@ from pytsvm._columns._text import name_words, quoted, word_set
 from pytsvm._columns._values import is_present
 
 _LABELS = word_set("label labels class target outcome y")
-_FILLERS = word_set("is flag type")
-_ORDINARY = word_set("normal inlier benign ordinary")
-_OUTLIERS = word_set(
-    "anomaly anomalous outlier abnormal attack intrusion malicious fraud fraudulent defective"
-)
+_FILLERS = word_set("is flag type cat category")
+_ORDINARY = word_set("normal inlier benign ordinary legitimate")
+_OUTLIERS = word_set("anomaly anomalous outlier attack intrusion malicious fraud fraudulent")
+# These may as well describe a part of an ordinary row, such as a patient's ECG.
+_FAULTS = word_set("abnormal defective faulty bad fail failed yes true")
 
 
 def refuse_marked_outliers(name: str, values: NDArray[Any]) -> None:
     """Outliers among the rows change the share that is flagged."""
-    words = set(name_words(name)) - _FILLERS
-    if not words or not words <= _LABELS | _OUTLIERS:
-        return
-    distinct = set(values[is_present(values)].tolist())
-    texts = {" ".join(name_words(each)) for each in distinct if isinstance(each, str)}
-    if len(distinct) == 2 or (len(distinct) > 2 and texts & (_ORDINARY | _OUTLIERS)):
+    if _marks_outliers(set(name_words(name)) - _FILLERS, values):
         raise ValueError(
             f"{quoted(name)} seems to mark some rows as outliers, and false alarms can be counted "
             "only among ordinary rows. Give those alone, or if all are ordinary, remove that column"
         )
+
+
+def _marks_outliers(words: set[str], values: NDArray[Any]) -> bool:
+    is_named = bool(words) and words <= _LABELS | _OUTLIERS | _FAULTS
+    if not is_named and values.dtype.kind != "O":
+        return False
+    is_given = is_present(values)
+    distinct = set(values[is_given].tolist())
+    texts = {each.strip(" .").casefold() for each in distinct if isinstance(each, str)}
+    if not is_named:
+        return bool(texts & _ORDINARY and texts & _OUTLIERS)
+    if len(distinct) == 1:  # a mark, or else a blank
+        return not (is_given.all() or words <= _LABELS or texts & _ORDINARY or distinct == {0})
+    is_flag = len(distinct) == 2 and not (texts and words <= _LABELS)
+    return is_flag or bool(texts & (_ORDINARY | _OUTLIERS | _FAULTS))

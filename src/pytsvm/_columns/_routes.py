@@ -196,11 +196,11 @@ def check_types(
 
 def _check_words(name: object, texts: Sequence[str], known: Collection[str]) -> None:
     """Refuse a few texts that are all unknown, and each begin a category or continue one."""
-    if not 2 <= len(texts) <= _FEW_WORDS or any(text and text in known for text in texts):
+    if any(text and text in known for text in texts) or len(set(texts)) > _FEW_WORDS:
         return
-    keys = {category_key(text): text for text in texts}
+    keys = {category_key(text): text for text in dict.fromkeys(texts)}
     given = [key for key in keys if _type_of(key) != "gap"]
-    if any(key in known or not key.isalpha() for key in given):
+    if len(given) < 2 or any(key in known or not key.isalpha() for key in given):
         return
     words = {key for key in map(category_key, known) if key.isalpha()} - _GAP_KEYS
     if len(words) > _FEW_WORDS:  # among many names, one may well begin another

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from pytsvm import _core
 from pytsvm._columns import (
-    ENOUGH_TEXTS,
     category_key,
     check_converted,
     check_types,
@@ -255,7 +254,7 @@ class Predictor(Part, type_name="predictor"):
         for column, name, unit, scale in self._converted if isinstance(rows, np.ndarray) else ():
             check_converted(name, unit, rows[:, column], *scale)
         for column, (codes, distinct, has_strings) in texts.items():
-            if not has_strings or len(codes) >= ENOUGH_TEXTS:
+            if not has_strings or len(codes) > 1:  # one string may always be a new category
                 for name, types, known in self._typed_blocks.get(column, ()):
                     check_types(name, texts[column], types, known)
             # An encoder may refuse a gap, which stands last among the texts even if no row has one.

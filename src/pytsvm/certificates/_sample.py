@@ -150,7 +150,7 @@ class Sample:
         table: Any = self.X
         if not is_frame(table):
             return self.y_index
-        is_blank = hasattr(table.index, "step") and self.y_index is not None  # a range
+        is_blank = is_default_index(table.index) and self.y_index is not None
         return self.y_index if is_blank else table.index
 
     @cached_attribute
@@ -204,6 +204,11 @@ class Sample:
         if self.groups is None or seed_origin != "data":
             return self.groups
         return np.unique(first_appearances(self.groups), return_inverse=True)[1]
+
+
+def is_default_index(index: Any) -> bool:
+    """pandas makes a range of any evenly spaced numbers, such as days, and not only of its own."""
+    return hasattr(index, "step") and index.name is None and index.start < 10**8
 
 
 def _columns_of_frame(X: Any) -> dict[Any, np.ndarray]:

@@ -76,24 +76,24 @@ def _other_prevalence(signed: Bound, fresh: Bound) -> str | None:
 def _followed_up(bound: Bound, signed: Certificate, fresh: Certificate) -> str | None:
     """Labelling mostly the rows with one answer raises its odds in each class by one factor.
 
-    Another class shows that factor by its further misses (after Begg and Greenes, 1983).
+    Another class shows it by misses beyond its signed limit (after Begg and Greenes, 1983).
     """
     own = fresh.bound(bound.name, bound.label)
     if bound.name != RECALL.name or not own.is_as_good_as(bound):
         return None
     for old in signed.bounds:
-        if old.name != RECALL.name or old.observed is None:
+        if old.name != RECALL.name or old.subgroup is not None:
             continue
         new = fresh.bound(old.name, old.label)
-        if new.observed is None or new.high >= old.observed:
+        if new.observed is None or not new.excludes(old):
             continue
-        rise = (1 - old.observed) * new.observed, (1 - new.observed) * old.observed
+        rise = (1 - old.low) * new.observed, (1 - new.observed) * old.low
         if not _holds_if_thinned(bound, own, *rise):
             return (
-                f"Class {old.label!r} is missed in {1 - new.observed:.1%} of its rows here and was "
-                f"in {1 - old.observed:.1%}, as if mostly the rows that the model put in class "
-                f"{bound.label!r} had been labelled. The recall of {bound.label!r} then seems "
-                "higher than it is. Label a random share of all new rows."
+                f"The recall of {old.label!r} is {new.observed:.1%} here and was at least "
+                f"{old.limit}, as if mostly the rows that the model put in class {bound.label!r} "
+                f"had been labelled. The recall of {bound.label!r} would then seem higher than it "
+                "is. Label a random share of all new rows."
             )
     return None
 

@@ -30,7 +30,10 @@ def run(args: argparse.Namespace) -> int:
     say = tell if args.json else show
     options = _reading.read_options(args)
     options = dataclasses.replace(
-        options, beside=[column for column, _ in args.by], independent=True
+        options,
+        beside=[column for column, _ in args.by],
+        independent=True,
+        has_target=not args.ordinary,
     )
     data = read_new_rows(args.file, options, Schema.of(predictor))
     _reading.announce(data, args.file, say)

@@ -15,6 +15,7 @@ from pytsvm.certificates.guards._stages import (
     guard_fitted,
     guard_predictions,
     guard_rows,
+    refuse_outliers,
     refuse_seen_rows,
 )
 from pytsvm.certificates.guards._telling_columns import (

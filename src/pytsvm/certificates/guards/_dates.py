@@ -10,6 +10,7 @@ from pytsvm._columns import (
     are_dates,
     as_pandas,
     as_times,
+    counts_periods,
     follows_time,
     is_birth_name,
     is_present,
@@ -18,7 +19,8 @@ from pytsvm._columns import (
 )
 from pytsvm._support import Floats
 from pytsvm.certificates._rows import as_certified, column_names
-from pytsvm.certificates._sample import Sample
+from pytsvm.certificates._sample import Sample, is_default_index
+from pytsvm.certificates.guards._telling_columns import columns_beside
 from pytsvm.population import Column, first_appearances, read_column
 
 
@@ -30,9 +32,21 @@ class Dates(NamedTuple):
 def unread_dates(sample: Sample, has_model: bool = True) -> list[Dates]:
     """Return the dates that the model does not read. Without a model, any column may have them."""
     found = _candidates(sample, with_features=not has_model)
+    found += [(quoted(series.name), series) for series in _periods_in_by(sample)]
     columns = [(name, as_dates(series) or _as_progress(series)) for name, series in found]
     columns += [(quoted(column.name), column) for column, _ in sample.by if column.kind == "date"]
     return _without_births(columns)
+
+
+def unordered_periods(sample: Sample) -> list[str]:
+    """Name the columns of `by` and of an index, such as `week`, along which nothing is tested."""
+    return [
+        series.name
+        for series in (*_periods_in_by(sample), *_levels(sample.index))
+        if isinstance(series.name, str)
+        and counts_periods(series.name)
+        and not (as_dates(series) or _as_progress(series))
+    ]
 
 
 def calendar_dates(sample: Sample) -> list[Dates]:
@@ -59,17 +73,33 @@ def _without_births(columns: list[tuple[str, Column | None]]) -> list[Dates]:
 
 def _candidates(sample: Sample, with_features: bool) -> list[tuple[str, Any]]:
     found = [(quoted(series.name), series) for series in sample.stamps]
-    if sample.index is not None and not hasattr(sample.index, "step"):
-        for level in range(sample.index.nlevels):
-            series = sample.index.get_level_values(level).to_series(index=range(len(sample.y)))
-            found.append(
-                (quoted(series.name) if isinstance(series.name, str) else "their index", series)
-            )
+    for series in _levels(sample.index):
+        found.append(
+            (quoted(series.name) if isinstance(series.name, str) else "their index", series)
+        )
     if sample.group_names is not None:
         found.append(_of_groups(sample.group_names))
     if with_features and column_names(sample.X):
         found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
     return found
+
+
+def _levels(index: Any) -> list[Any]:
+    if index is None or is_default_index(index):
+        return []
+    places = range(len(index))
+    return [index.get_level_values(at).to_series(index=places) for at in range(index.nlevels)]
+
+
+def _periods_in_by(sample: Sample) -> list[Any]:
+    """Return the columns of `by` that no model reads, and that may be months or weeks."""
+    names = [column.name for column, _ in sample.by if column.kind != "date"]
+    if not (names := [name for name in names if name not in column_names(sample.X)]):
+        return []
+    import pandas as pd
+
+    columns = columns_beside(sample)
+    return [pd.Series(columns[name], name=name) for name in names]
 
 
 def _of_groups(names: Any) -> tuple[str, Any]:

@@ -13,14 +13,14 @@ from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._risks import COST, RECALL
 from pytsvm.certificates.goals import Interval, Rate
 from pytsvm.certificates.guards._examined import ranks
-from pytsvm.certificates.methods import CertifiedFit, PickToLearn
+from pytsvm.certificates.methods import CertifiedFit, PickToLearn, divided
 
 # A late change fills too little of the latest quarter to show there.
 _LATEST_SHARES = {"quarter": 0.25, "tenth": 0.1}
 _MOST_RECALLS = 10
 # Rows from one source show a rise of so many standard errors, in so many losses, once in some
-# thousands of tries. The recalls outside the sentence share one such chance.
-_CLEAR_RISE, _FEWEST_LOSSES, _CHANCE_IN_CLASSES = 3.5, 6, 5e-4
+# thousands of tries. The recalls outside the sentence share one such chance, and so do subgroups.
+_CLEAR_RISE, _FEWEST_LOSSES, _SHARED_CHANCE = 3.5, 6, 5e-4
 
 
 class Losses(NamedTuple):
@@ -43,7 +43,7 @@ class WorseEnd(NamedTuple):
 
 
 def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[Losses]:
-    """List those of the sentence, of `risk_bound`, and of the recalls, which a prevalence signs.
+    """List those of the sentence, of `risk_bound`, of each class's recall and of the subgroups.
 
     Even the losses of training rows must not follow the dates.
     """
@@ -52,7 +52,7 @@ def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[L
     if any(bound.name == RECALL.name for bound in certificate.bounds):
         n_recalls = min(len(goal.classes), _MOST_RECALLS)
         for at in range(n_recalls):
-            rises.setdefault(Rate(RECALL, at), -ndtri(_CHANCE_IN_CLASSES / n_recalls))
+            rises.setdefault(Rate(RECALL, at), -ndtri(_SHARED_CHANCE / n_recalls))
     is_picked = np.isin(plan.split.certifying, fit.trained_on)
     losses = []
     for rate, clear_rise in rises.items():
@@ -66,7 +66,20 @@ def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[L
         bound = certificate.bound(rate.risk.name, goal.label_at(rate.at))
         is_counted = rate.risk.counted(said, goal.about(rate))
         losses.append(Losses(bound, unit * values, is_counted, clear_rise))
-    return losses
+    return losses + _in_subgroups(plan, certificate, losses[: len(goal.claimed_rates())])
+
+
+def _in_subgroups(plan: Plan, certificate: Certificate, claimed: list[Losses]) -> list[Losses]:
+    bounds = {(b.subgroup, b.name, repr(b.label)): b for b in certificate.subgroups}
+    found = []
+    for division in plan.sample.by:
+        column = division.column.at(plan.split.certifying)
+        for subgroup in divided(plan, division)[0]:
+            is_member = subgroup.holds(column)
+            for own in claimed:
+                bound = bounds[(column.name, subgroup.label), own.bound.name, repr(own.bound.label)]
+                found.append(own._replace(bound=bound, is_counted=own.is_counted & is_member))
+    return [own._replace(clear_rise=-ndtri(_SHARED_CHANCE / len(found))) for own in found]
 
 
 def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | None:
@@ -78,7 +91,8 @@ def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | Non
         is_latest = dates >= np.nanquantile(dates, 1 - share)
         for own in losses:
             bound, rows = own.bound, own.is_counted
-            units = None if groups is None else groups[rows]
+            # A group that spans the period counts once in each part of it.
+            units = None if groups is None else 2 * groups[rows] + is_latest[rows]
             values = of_units(own.values[rows], units)
             is_late = of_units(is_latest[rows], units) > 0.5
             limit = 1 - bound.low if bound.is_success else bound.high
@@ -100,6 +114,8 @@ def has_risen(
     if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
         return False
     noise = losses.std() * np.sqrt(1 / len(late) + 1 / len(early))
+    if len(np.unique(losses)) > 2:  # the latest may be means of fewer rows, which vary more
+        noise = max(noise, np.sqrt(late.var() / len(late) + early.var() / len(early)))
     return bool(late.mean() > max(limit, early.mean() + clear_rise * noise))
 
 

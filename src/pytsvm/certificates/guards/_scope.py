@@ -24,7 +24,7 @@ from pytsvm._support import Indices, affordable_rows, is_dask_array
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._subgroups import value_text
-from pytsvm.certificates.guards._dates import as_dates, unread_dates
+from pytsvm.certificates.guards._dates import as_dates, unordered_periods, unread_dates
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._excerpts import Excerpts
 from pytsvm.certificates.guards._runs import has_running_column
@@ -172,7 +172,8 @@ def _of_unread(sample: Sample) -> list[str]:
         counter_proviso(name, own) or unread_units_proviso(name, own, features, sample.groups)
         for name, own in unread.items()
     )
-    return list(filter(None, provisos))
+    periods = [] if sample.time else map(period_proviso, unordered_periods(sample))
+    return [*filter(None, provisos), *periods]
 
 
 def _of_index(sample: Sample, has_classes: bool) -> list[str]:

@@ -15,7 +15,7 @@ from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample
-from pytsvm.certificates.goals import FalseAlarms, Interval
+from pytsvm.certificates.goals import FalseAlarms, Goal, Interval
 from pytsvm.certificates.guards._batches import refuse_batch_dependence
 from pytsvm.certificates.guards._dependent_rows import (
     refuse_dependent_rows,
@@ -60,7 +60,7 @@ def admit_columns(
 
 def guard_rows(plan: Plan) -> None:
     """Refuse rows that a split would not part into independent ones."""
-    _refuse_outliers(plan)
+    refuse_outliers(plan.sample, plan.goal)
     if not plan.options.allow_copies:
         refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
         refuse_shuffled_stretches(plan.sample, plan.goal.has_classes)
@@ -72,6 +72,13 @@ def guard_fit(plan: Plan, fit: CertifiedFit, unwanted: list[ColumnKey]) -> None:
         refuse_batch_dependence(fit.model, plan.X, plan.split.certifying)
         refuse_if_used(fit.model, plan.X, unwanted)
     _refuse_leaks_and_kin(plan, fit)
+
+
+def refuse_outliers(sample: Sample, goal: Goal) -> None:
+    """Refuse a detector's rows if a column marks some as outliers."""
+    if isinstance(goal, FalseAlarms):
+        for key, values in (columns_beside(sample) | sample.columns()).items():
+            refuse_marked_outliers(str(key), values)
 
 
 def refuse_seen_rows(plan: Plan, fitted: BaseEstimator) -> None:
@@ -97,7 +104,6 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     """Refuse the rows of a model that came fitted, or the model for what it reads."""
     options, has_classes = plan.options, plan.goal.has_classes
     keep = options.keep or ()
-    _refuse_outliers(plan)
     if not options.allow_copies:
         refuse_dependent_rows(plan.sample, keep, has_classes)
         if not has_classes and fit.unseen is not None:
@@ -118,12 +124,6 @@ def guard_predictions(
     if not options.allow_copies:
         refuse_dependent_rows(sample, keep, has_classes)
     refuse_leaks_beside(predicted, sample, has_classes, options.allow_copies)
-
-
-def _refuse_outliers(plan: Plan) -> None:
-    if isinstance(plan.goal, FalseAlarms):
-        for key, values in (columns_beside(plan.sample) | plan.sample.columns()).items():
-            refuse_marked_outliers(str(key), values)
 
 
 def _refuse_leaks_and_kin(plan: Plan, fit: CertifiedFit) -> None:

@@ -15,6 +15,7 @@ from pytsvm.certificates.methods._pac_bayes import (
 from pytsvm.certificates.methods._pick_to_learn import PickToLearn
 from pytsvm.certificates.methods._selection import SelectionByBound
 from pytsvm.certificates.methods._support_count import SupportCount
+from pytsvm.certificates.methods._tables import divided
 from pytsvm.certificates.methods._tube_count import BoundaryCount, TubeCount
 
 __all__: list[str] = []

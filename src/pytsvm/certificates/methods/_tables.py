@@ -51,6 +51,20 @@ def count_unseen(
     )
 
 
+def divided(plan: Plan, division: Division) -> tuple[list[Subgroup], np.ndarray]:
+    """Return a column's subgroups, and which rows count in them.
+
+    Without a prior part, the rows that set the bands do not.
+    """
+    free_rows, is_counted = plan.split.prior, np.ones(len(plan.y), dtype=bool)
+    if not len(free_rows):
+        free_rows = plan.split.certifying
+        if division.edges is None and not has_categories(division.column):
+            free_rows = plan.free_split().prior
+            is_counted[free_rows] = False
+    return subgroups_of(division, free_rows), is_counted
+
+
 def suspects_of(plan: Plan, goal: Goal, guides: Fold | None) -> list[Suspect]:
     if guides is None or plan.pairwise:
         return []
@@ -78,15 +92,9 @@ class _Counter:
         return tally.guided_by(self.goal.tally(rate, prior), delta)
 
     def in_subgroups(self, division: Division, delta: float) -> list[SubgroupTally]:
-        """Without a prior part, the rows that set a column's bands are not counted in them."""
-        plan, column, rates = self.plan, division.column, self.goal.tabulated_rates()
-        free_rows, is_counted = plan.split.prior, np.ones(len(plan.y), dtype=bool)
-        if not len(free_rows):
-            free_rows = plan.split.certifying
-            if division.edges is None and not has_categories(column):
-                free_rows = plan.free_split().prior
-                is_counted[free_rows] = False
-        return self._table(column, subgroups_of(division, free_rows), rates, delta, is_counted)
+        subgroups, is_counted = divided(self.plan, division)
+        rates = self.goal.tabulated_rates()
+        return self._table(division.column, subgroups, rates, delta, is_counted)
 
     def by_period(self) -> list[SubgroupTally]:
         time, certifying = self.plan.sample.time, self.plan.split.certifying

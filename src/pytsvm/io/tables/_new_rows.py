@@ -21,7 +21,7 @@ from pytsvm.io.tables.settle._labels import mark_gaps_among_labels, read_groups
 from pytsvm.io.tables.settle._matching import Matching, settle_matching
 from pytsvm.io.tables.settle._notation import settle_kinds, settle_notations, stored_notations
 from pytsvm.io.tables.settle._task import ENOUGH_ROWS
-from pytsvm.io.tables.settle._unread import note_dates
+from pytsvm.io.tables.settle._unread import check_ordinary, note_dates
 
 
 def read_new_rows(
@@ -148,6 +148,8 @@ class NewRowsReader:
         has_groups = schema.source.get("group") or self._reading.options.group is not None
         groups = read_groups(rows.groups) if rows.groups and has_groups else None
         options = self._reading.options
+        if options.independent:
+            check_ordinary(filter(None, [rows.labels]), self._reading)
         if options.independent and rows.groups and rows.groups.name not in options.keep:
             Identifiers([rows.groups], [], np.ones(rows.X.shape[0], bool)).check_within(groups)
         return Dataset(rows.format, rows.X, y, groups=groups)
@@ -211,6 +213,7 @@ class NewRowsReader:
             suspects = [c for c in columns if c not in exempt and c.name not in names]
             every = np.ones(n_rows, dtype=bool)
             Identifiers(suspects, used, every).check_within(data.groups)
+            check_ordinary(suspects, reading)
             note_dates(suspects, set(), every, None, reading)
         return data
 

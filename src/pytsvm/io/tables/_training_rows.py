@@ -1,12 +1,11 @@
 """Reading the rows that a model learns from, and settling how their file is written."""
 
 import os
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import CLOCK, Kind, quoted, refuse_marked_outliers
+from pytsvm._columns import CLOCK, Kind, quoted
 from pytsvm.io.tables._dataset import Dataset
 from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._options import ReadOptions
@@ -101,7 +100,7 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
     unread = _unread.unread_columns(table, roles, reading)
-    _check_ordinary(unread, reading)
+    _unread.check_ordinary(unread, reading)
     dropped = table.find_all(reading.options.drop, "--drop")
     _unread.note_dates(unread, dropped, rows, labels, reading)
     _unread.note_provisos(unread, values, rows, groups, table, reading)
@@ -127,13 +126,6 @@ def read_table(table: Table, reading: Reading) -> Dataset:
         data.predictions = _read_predictions(roles.predictions, y, rows, notations, table, reading)
         data.others = _other_columns(table, roles, rows)
     return data
-
-
-def _check_ordinary(unread: Iterable[Column], reading: Reading) -> None:
-    """A detector's certificate judges its features itself, and does not see these columns."""
-    if not reading.options.has_target and not reading.options.infer_group:
-        for column in unread:
-            refuse_marked_outliers(column.name, _plain_cells(column))
 
 
 def _other_columns(table: Table, roles: Roles, rows: Mask) -> Any:
@@ -163,7 +155,7 @@ def _note_periods(values: dict[Column, Any], reading: Reading) -> None:
 def _read_matrix(parsed: NumericRows, reading: Reading) -> Dataset:
     options, queries = reading.options, parsed.groups
     table = Table(parsed.format, [queries] if queries else [])
-    _check_ordinary(filter(None, [parsed.labels]), reading)
+    _unread.check_ordinary(filter(None, [parsed.labels]), reading)
     target, is_numeric = parsed.labels if options.has_target else None, False
     if target is not None:
         is_numeric = settle_task(target, None, reading)

@@ -1,7 +1,7 @@
-"""What the columns that no model reads still tell of the rows: dates, sites and a filter."""
+"""What the columns that no model reads still tell of the rows: dates, sites, a filter, outliers."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,15 @@ from pytsvm._columns import (
     filter_proviso,
     follows_time,
     is_birth_name,
+    is_date_name,
     is_ending_name,
     is_present,
+    is_progress_name,
     orders_of,
     parse_dates,
     period_proviso,
     positional_name,
+    refuse_marked_outliers,
     unread_units_proviso,
 )
 from pytsvm.io.tables._dataset import Notes
@@ -71,6 +74,13 @@ def note_provisos(
             reading.notes.of_unread.append(proviso)
 
 
+def check_ordinary(unread: Iterable[Column], reading: Reading) -> None:
+    """A detector's certificate judges its features itself, and does not see these columns."""
+    if not reading.options.has_target and not reading.options.infer_group:
+        for column in unread:
+            refuse_marked_outliers(column.name, _dates_or_numbers(column))
+
+
 def _first_run(cells: Any, column: Column, reading: Reading) -> Any:
     """A sample is runs of rows from all over the table. What parts those is no filter."""
     leaps = np.flatnonzero(np.diff(column.lines) > 1)
@@ -80,13 +90,13 @@ def _first_run(cells: Any, column: Column, reading: Reading) -> Any:
 def note_dates(
     unused: list[Column], dropped: set[Column], rows: Mask, labels: Any, reading: Reading
 ) -> None:
-    """Keep for the guards those dates, and those dropped counters, by which rows may change."""
+    """Keep for the guards those dates, and those counters, by which rows may change."""
     for column in unused:
         is_typed = isinstance(column, NumberColumn) and column.instants is not None
         is_written = column.n_words and are_written_dates(column.name, column.text.texts[:3])
-        if column.name not in reading.notes.stamps and (
-            column in dropped or is_typed or is_written
-        ):
+        counts_time = is_progress_name(column.name) or is_date_name(column.name)
+        may_be_dates = column in dropped or is_typed or is_written or counts_time
+        if may_be_dates and column.name not in reading.notes.stamps:
             cells = _dates_or_numbers(column)[rows]
             if follows_time(column.name, cells, labels):
                 reading.notes.stamps[column.name] = cells
