@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import RidgeClassifier
 
-from pytsvm import CertifiedClassifier, read_data
+from pytsvm import CertifiedClassifier, certify_predictions, read_data
 from pytsvm.cli import main
 from pytsvm.exceptions import Caution, Refusal
 
@@ -90,6 +90,49 @@ def test_shuffled_weeks_beside_the_table_limit_the_sentence():
     proviso = "'week' lies in the period of the given rows"
     assert proviso in fit(rows.drop(columns="week"), by=rows["week"]).sentence
     assert proviso in fit(rows.set_index("week")).sentence
+
+
+UNREAD = {
+    "week": DAYS.strftime("%G-W%V"),
+    "date": DAYS.strftime("%d. Mon%m %Y"),
+    "invoice_no": [f"INV-{number}" for number in range(500, 500 + N)],
+    "created_at": DAYS.strftime("%a %b %d %H:%M:%S +0000 %Y"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.parametrize("name", UNREAD)
+@pytest.mark.parametrize("step", [1, -1], ids=["oldest first", "newest first"])
+def test_the_numerals_in_unread_dates_show_which_end_is_the_latest(command, name, step):
+    rows = table(np.where(np.arange(N) < 0.8 * N, 0.02, 0.3)).assign(**{name: UNREAD[name]})[::step]
+    assert f"The rows change with '{name}'" in command(rows, status=2)
+    with pytest.raises(Refusal, match=f"The rows change with '{name}'"):
+        fit(rows.set_index(name))
+
+
+def test_shuffled_stamps_that_cannot_be_read_limit_the_sentence(command):
+    rows = drifting().assign(created_at=UNREAD["created_at"]).sample(frac=1, random_state=0)
+    for options in ([], ["--drop", "created_at"]):
+        assert "'created_at' lies in the period of the given rows" in command(rows, *options)
+
+
+def test_a_shuffled_week_limits_it_as_a_feature_and_beside_predictions():
+    rows = drifting().assign(week=np.arange(N) // 14).sample(frac=1, random_state=0)
+    assert "'week' lies from 0 to 85 in new rows too" in fit(rows).sentence
+    certificate = certify_predictions(rows["y"], 1 * (rows["a"] > 0), X=rows.drop(columns="y"))
+    assert "'week' lies in the period of the given rows" in certificate.sentence
+
+
+def test_two_years_show_drift_in_a_file_that_is_sorted_by_class(command):
+    rows = drifting().assign(year=2023 + 2 * np.arange(N) // N).sort_values("y", kind="stable")
+    assert "The rows change with 'year'" in command(rows, "--drop", "year", status=2)
+
+
+def test_the_last_rows_are_the_latest_though_they_lack_a_date(command):
+    is_dated = np.arange(N) < 0.8 * N
+    for noise, status in [(0.3, 2), (0.02, 0)]:
+        rows = table(np.where(is_dated, 0.02, noise)).assign(seen=DAYS.where(is_dated))
+        assert ("The rows change with 'seen'" in command(rows, status=status)) == bool(status)
 
 
 def test_a_date_that_follows_from_the_outcome_is_not_that_of_the_rows(command):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -448,6 +449,9 @@ def test_a_detector_is_not_certified_on_rows_that_are_marked_as_outliers():
         ("is_anomaly", [0, 1], True),
         ("Class", [0, 1], True),
         ("label", ["normal.", "smurf.", "neptune."], True),
+        ("label", [0, 1, 2], True),
+        ("attack_type", ["none", "dos", "scan"], True),
+        ("result", ["pass", "fail"], True),
         ("status", ["normal", "anomaly"], True),
         ("attack_cat", ["Normal", "DoS", "Worms"], True),
         ("is_anomaly", ["x", ""], True),
@@ -465,6 +469,11 @@ def test_nor_on_rows_that_a_column_marks_so(name, values, is_mark, tmp_path, cap
     for options in ([], ["--drop", name]):
         assert main(["certify", str(path), "--model=one-class", *options]) == 2 * is_mark
         assert ("mark some rows as outliers" in capsys.readouterr().err) == is_mark
+        assert main(["certify", str(path), "--model=one-class", "--keep", name, *options]) == 0
+    if is_mark:
+        with pytest.raises(ValueError, match=re.escape(f"say keep=['{name}']")):
+            CertifiedDetector().fit(pd.read_csv(path))
+    assert CertifiedDetector(keep=[name]).fit(pd.read_csv(path)).certificate_.risk_bound < 0.3
     assert main(["train", str(path), "--model=one-class", "--save", str(tmp_path / "m")]) == 0
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns._names import (
+    counts_periods,
     is_birth_name,
     is_counter_name,
     is_date_name,
@@ -182,7 +183,7 @@ def may_be_times(name: str, numbers: NDArray[np.float64]) -> bool:
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers) or is_measurement_name(name):
         return False
-    if are_dates(name, numbers):
+    if are_dates(name, numbers) or counts_periods(name):
         return True
     if is_year_name(name) and numbers.min() >= 1900 and numbers.max() < 2100:
         return True

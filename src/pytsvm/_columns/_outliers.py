@@ -6,21 +6,24 @@ from numpy.typing import NDArray
 
 from pytsvm._columns._text import name_words, quoted, word_set
 from pytsvm._columns._values import is_present
+from pytsvm.exceptions import Option, Refusal
 
-_LABELS = word_set("label labels class target outcome y")
+_LABELS = word_set("label labels class target outcome result y")
 _FILLERS = word_set("is flag type cat category")
 _ORDINARY = word_set("normal inlier benign ordinary legitimate")
 _OUTLIERS = word_set("anomaly anomalous outlier attack intrusion malicious fraud fraudulent")
 # These may as well describe a part of an ordinary row, such as a patient's ECG.
-_FAULTS = word_set("abnormal defective faulty bad fail failed yes true")
+_FAULTS = word_set("abnormal defect defective fault faulty bad fail failed failure yes true")
+_MOST_KINDS = 40
 
 
 def refuse_marked_outliers(name: str, values: NDArray[Any]) -> None:
     """Outliers among the rows change the share that is flagged."""
     if _marks_outliers(set(name_words(name)) - _FILLERS, values):
-        raise ValueError(
+        raise Refusal(
             f"{quoted(name)} seems to mark some rows as outliers, and false alarms can be counted "
-            "only among ordinary rows. Give those alone, or if all are ordinary, remove that column"
+            "only among ordinary rows. Give those alone, or if all are ordinary, say ",
+            Option("keep", [name]),
         )
 
 
@@ -35,5 +38,5 @@ def _marks_outliers(words: set[str], values: NDArray[Any]) -> bool:
         return bool(texts & _ORDINARY and texts & _OUTLIERS)
     if len(distinct) == 1:  # a mark, or else a blank
         return not (is_given.all() or words <= _LABELS or texts & _ORDINARY or distinct == {0})
-    is_flag = len(distinct) == 2 and not (texts and words <= _LABELS)
-    return is_flag or bool(texts & (_ORDINARY | _OUTLIERS | _FAULTS))
+    are_kinds = 1 < len(distinct) <= _MOST_KINDS and not (texts and words <= _LABELS)
+    return are_kinds or bool(texts & (_ORDINARY | _OUTLIERS | _FAULTS))

@@ -62,7 +62,7 @@ def certify_whole_period(
     """Do the same with every guard but that against drift, which is left to the caller."""
     # Among all columns, and not just those that a certified model was given.
     guards.refuse_repeating_identifier(sample, options.keep or (), goal.has_classes)
-    guards.refuse_outliers(sample, goal)
+    guards.refuse_outliers(sample, goal, options)
     if hasattr(fitted, "certificate_"):
         sample = guards.as_given_to(fitted, sample)
     plan = plan_for_fitted(options, fitted, sample, goal)

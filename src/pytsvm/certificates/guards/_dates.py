@@ -1,6 +1,7 @@
 """Finds the dates of the rows, however they are written and wherever they stand."""
 
 import dataclasses
+import itertools
 import re
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from pytsvm._columns import (
     are_dates,
+    are_written_dates,
     as_pandas,
     as_times,
     counts_periods,
@@ -23,6 +25,8 @@ from pytsvm.certificates._sample import Sample, is_default_index
 from pytsvm.certificates.guards._telling_columns import columns_beside
 from pytsvm.population import Column, first_appearances, read_column
 
+_MOST_TEXTS = 2000
+
 
 class Dates(NamedTuple):
     name: str  # for a message
@@ -31,20 +35,20 @@ class Dates(NamedTuple):
 
 def unread_dates(sample: Sample, has_model: bool = True) -> list[Dates]:
     """Return the dates that the model does not read. Without a model, any column may have them."""
-    found = _candidates(sample, with_features=not has_model)
-    found += [(quoted(series.name), series) for series in _periods_in_by(sample)]
+    found = _unread(sample, has_model)
     columns = [(name, as_dates(series) or _as_progress(series)) for name, series in found]
     columns += [(quoted(column.name), column) for column, _ in sample.by if column.kind == "date"]
-    return _without_births(columns)
+    return [Dates(name, _without_gaps(numbers)) for name, numbers in _without_births(columns)]
 
 
-def unordered_periods(sample: Sample) -> list[str]:
-    """Name the columns of `by` and of an index, such as `week`, along which nothing is tested."""
+def unordered_periods(sample: Sample, has_model: bool) -> list[str]:
+    """Name the unread weeks, or dates in an unknown form, that put the rows in no order."""
     return [
         series.name
-        for series in (*_periods_in_by(sample), *_levels(sample.index))
+        for _, series in _unread(sample, has_model)
         if isinstance(series.name, str)
-        and counts_periods(series.name)
+        and not is_birth_name(series.name)
+        and (counts_periods(series.name) or _looks_like_dates(series))
         and not (as_dates(series) or _as_progress(series))
     ]
 
@@ -69,6 +73,32 @@ def _without_births(columns: list[tuple[str, Column | None]]) -> list[Dates]:
     return [
         Dates(name, own.numbers) for name, own in columns if own and not is_birth_name(own.name)
     ]
+
+
+def _without_gaps(dates: Floats) -> Floats:
+    """If the rows are in the order of their dates, one without a date lies by its neighbours."""
+    places = np.flatnonzero(~np.isnan(dates))
+    if len(places) == len(dates) or not _direction(np.sign(np.diff(dates[places])), least=0.9):
+        return dates
+    return np.interp(np.arange(len(dates)), places, dates[places])
+
+
+def _direction(steps: Floats, least: float) -> int:
+    """Return 1 if this share of the steps that move are rises, −1 if falls, and otherwise 0."""
+    n_rises, n_falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    if max(n_rises, n_falls) < least * (n_rises + n_falls):
+        return 0
+    return 1 if n_rises >= n_falls else -1
+
+
+def _looks_like_dates(series: Any) -> bool:
+    first = series.dropna()[:20].tolist()
+    return all(isinstance(cell, str) for cell in first) and are_written_dates(series.name, first)
+
+
+def _unread(sample: Sample, has_model: bool) -> list[tuple[str, Any]]:
+    found = _candidates(sample, with_features=not has_model)
+    return found + [(quoted(series.name), series) for series in _periods_in_by(sample)]
 
 
 def _candidates(sample: Sample, with_features: bool) -> list[tuple[str, Any]]:
@@ -120,8 +150,19 @@ def _as_progress(series: Any) -> Column | None:
     if values.dtype.kind == "M" or not follows_time(name, values):
         return None
     if values.dtype.kind == "O":
-        values = np.where(is_present(values), first_appearances(values.astype(str)), np.nan)
+        if not (direction := _direction_of_texts(values[is_present(values)])):
+            return None
+        places = direction * first_appearances(values.astype(str))
+        values = np.where(is_present(values), places, np.nan)
     return Column(name, 0, "number", values)
+
+
+def _direction_of_texts(texts: np.ndarray) -> int:
+    """The numerals in 31-Jan or INV-5000 mostly rise from one text to the next, or mostly fall."""
+    distinct = itertools.islice(dict.fromkeys(texts), _MOST_TEXTS)
+    numerals = [[part.zfill(20) for part in re.findall(r"\d+", str(text))] for text in distinct]
+    steps = [(new > old) - (new < old) for old, new in itertools.pairwise(numerals)]
+    return _direction(np.array(steps), least=0.7)
 
 
 def as_dates(series: Any) -> Column | None:

@@ -40,7 +40,7 @@ def refuse_drift(
     losses = losses_of(plan, fit, certificate)
     main = next(own for own in losses if own.bound.name == fit.goal.main_risk.name)
     for each in dates:
-        if _came_in_order(plan.y[np.argsort(each.numbers, kind="stable")], plan.goal.has_classes):
+        if _came_in_order(plan.y, each.numbers, plan.goal.has_classes):
             continue
         if time is None:
             _refuse_drift_along(plan, fit, certificate, each, losses)
@@ -170,8 +170,10 @@ def _trend(fit: CertifiedFit, dates: Floats) -> str | None:
     return f"The model's errors follow the dates, with a rank correlation of {correlation:.2f}"
 
 
-def _came_in_order(y: np.ndarray, has_classes: bool) -> bool:
+def _came_in_order(y: np.ndarray, dates: Floats, has_classes: bool) -> bool:
     """If so, the latest rows only show the errors of the last class, or of the highest targets."""
+    # The order of one day's rows tells nothing, since the file may have been sorted by class.
+    y = y[np.lexsort((np.random.default_rng(0).random(len(y)), dates))]
     if has_classes:
         return bool(0 < np.count_nonzero(y[1:] != y[:-1]) < 2 * len(np.unique(y)))
     return is_sorted_by(y, has_classes=False)

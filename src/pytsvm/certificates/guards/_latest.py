@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import ndtr
+from scipy.stats import hypergeom
 
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._bounds import Bound
@@ -18,9 +19,10 @@ from pytsvm.certificates.methods import CertifiedFit, PickToLearn, divided
 # A late change fills too little of the latest quarter to show there.
 _LATEST_SHARES = {"quarter": 0.25, "tenth": 0.1}
 _MOST_RECALLS = 10
-# Rows from one source show a rise of so many standard errors, in so many losses, once in some
-# thousands of tries. The recalls outside the sentence share one such chance, and so do subgroups.
-_CLEAR_RISE, _FEWEST_LOSSES, _SHARED_CHANCE = 3.5, 6, 5e-4
+# That of a false alarm, in each share of the rows. Each rate of the sentence has it, the other
+# recalls have it together, and so do the subgroups.
+_CHANCE = 1e-3
+_FEWEST_LOSSES = 6
 
 
 class Losses(NamedTuple):
@@ -29,7 +31,7 @@ class Losses(NamedTuple):
     bound: Bound
     values: Floats
     is_counted: NDArray[np.bool_]
-    clear_rise: float
+    chance: float
 
     def text(self, mean: float) -> str:
         if self.bound.name == COST.name:
@@ -48,14 +50,14 @@ def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[L
     Even the losses of training rows must not follow the dates.
     """
     goal, said = fit.goal, fit.on_certifying_rows(plan)
-    rises = dict.fromkeys([*goal.claimed_rates(), Rate(goal.main_risk)], _CLEAR_RISE)
+    chances = dict.fromkeys([*goal.claimed_rates(), Rate(goal.main_risk)], _CHANCE)
     if any(bound.name == RECALL.name for bound in certificate.bounds):
         n_recalls = min(len(goal.classes), _MOST_RECALLS)
         for at in range(n_recalls):
-            rises.setdefault(Rate(RECALL, at), -ndtri(_SHARED_CHANCE / n_recalls))
+            chances.setdefault(Rate(RECALL, at), _CHANCE / n_recalls)
     is_picked = np.isin(plan.split.certifying, fit.trained_on)
     losses = []
-    for rate, clear_rise in rises.items():
+    for rate, chance in chances.items():
         if isinstance(goal, Interval) and fit.unseen is None:
             values = abs(said.y - said.predicted) > goal.half_width
         else:
@@ -65,7 +67,7 @@ def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[L
         unit = max(goal.costs or ()) if rate.risk is COST else 1.0
         bound = certificate.bound(rate.risk.name, goal.label_at(rate.at))
         is_counted = rate.risk.counted(said, goal.about(rate))
-        losses.append(Losses(bound, unit * values, is_counted, clear_rise))
+        losses.append(Losses(bound, unit * values, is_counted, chance))
     return losses + _in_subgroups(plan, certificate, losses[: len(goal.claimed_rates())])
 
 
@@ -79,7 +81,7 @@ def _in_subgroups(plan: Plan, certificate: Certificate, claimed: list[Losses]) -
             for own in claimed:
                 bound = bounds[(column.name, subgroup.label), own.bound.name, repr(own.bound.label)]
                 found.append(own._replace(bound=bound, is_counted=own.is_counted & is_member))
-    return [own._replace(clear_rise=-ndtri(_SHARED_CHANCE / len(found))) for own in found]
+    return [own._replace(chance=_CHANCE / len(found)) for own in found]
 
 
 def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | None:
@@ -96,7 +98,7 @@ def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | Non
             values = of_units(own.values[rows], units)
             is_late = of_units(is_latest[rows], units) > 0.5
             limit = 1 - bound.low if bound.is_success else bound.high
-            if has_risen(values, is_late, limit, own.clear_rise):
+            if has_risen(values, is_late, limit, own.chance):
                 late, early = own.text(values[is_late].mean()), own.text(values[~is_late].mean())
                 sign = (
                     f"{bound.title}: over all of them it would be certified as {bound.text}, but "
@@ -107,16 +109,21 @@ def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | Non
 
 
 def has_risen(
-    losses: Floats, is_latest: NDArray[np.bool_], limit: float, clear_rise: float = _CLEAR_RISE
+    losses: Floats, is_latest: NDArray[np.bool_], limit: float, chance: float = _CHANCE
 ) -> bool:
     """Return whether the latest losses pass the limit, and the others by more than chance gives."""
     late, early = losses[is_latest], losses[~is_latest]
     if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
         return False
-    noise = losses.std() * np.sqrt(1 / len(late) + 1 / len(early))
-    if len(np.unique(losses)) > 2:  # the latest may be means of fewer rows, which vary more
-        noise = max(noise, np.sqrt(late.var() / len(late) + early.var() / len(early)))
-    return bool(late.mean() > max(limit, early.mean() + clear_rise * noise))
+    if late.mean() <= max(limit, early.mean()):
+        return False
+    if np.isin(losses, (0, 1)).all():  # Fisher's exact test
+        return bool(hypergeom.sf(late.sum() - 1, len(losses), losses.sum(), len(late)) < chance)
+    pooled = losses.var() * (1 / len(late) + 1 / len(early))
+    # The latest may be means of fewer rows, which vary more.
+    variance = max(pooled, late.var() / len(late) + early.var() / len(early))
+    # Losses are skewed, so the normal law understates the chance several times.
+    return bool(4 * ndtr((early.mean() - late.mean()) / np.sqrt(variance)) < chance)
 
 
 def of_units(values: np.ndarray, groups: Indices | None) -> Floats:

@@ -37,7 +37,7 @@ _FEWEST_CAPPED, _MOST_EMPTY, _MOST_OWN = 10, 3, 5
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.X) else []
-    provisos += _of_unread(sample) + _of_index(sample, has_classes)
+    provisos += _of_unread(sample, has_model=True) + _of_index(sample, has_classes)
     provisos += _of_classes(sample) if has_classes else _of_target(sample.y)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
@@ -157,10 +157,14 @@ def provisos_beside(sample: Sample, has_classes: bool) -> list[str]:
         units_proviso(name, values, columns.values()) or counter_proviso(name, values)
         for name, values in columns.items()
     ]
-    return [*filter(None, provisos), *_of_unread(sample), *_of_index(sample, has_classes)]
+    return [
+        *filter(None, provisos),
+        *_of_unread(sample, has_model=False),
+        *_of_index(sample, has_classes),
+    ]
 
 
-def _of_unread(sample: Sample) -> list[str]:
+def _of_unread(sample: Sample, has_model: bool) -> list[str]:
     """Judge the columns that were left out, those of `by`, and the named levels of an index."""
     named = {*getattr(sample.index, "names", ()), *(column.name for column, _ in sample.by)}
     unread = {name: own for name, own in columns_beside(sample).items() if name in named}
@@ -172,7 +176,7 @@ def _of_unread(sample: Sample) -> list[str]:
         counter_proviso(name, own) or unread_units_proviso(name, own, features, sample.groups)
         for name, own in unread.items()
     )
-    periods = [] if sample.time else map(period_proviso, unordered_periods(sample))
+    periods = [] if sample.time else map(period_proviso, unordered_periods(sample, has_model))
     return [*filter(None, provisos), *periods]
 
 

@@ -60,7 +60,7 @@ def admit_columns(
 
 def guard_rows(plan: Plan) -> None:
     """Refuse rows that a split would not part into independent ones."""
-    refuse_outliers(plan.sample, plan.goal)
+    refuse_outliers(plan.sample, plan.goal, plan.options)
     if not plan.options.allow_copies:
         refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
         refuse_shuffled_stretches(plan.sample, plan.goal.has_classes)
@@ -74,11 +74,12 @@ def guard_fit(plan: Plan, fit: CertifiedFit, unwanted: list[ColumnKey]) -> None:
     _refuse_leaks_and_kin(plan, fit)
 
 
-def refuse_outliers(sample: Sample, goal: Goal) -> None:
+def refuse_outliers(sample: Sample, goal: Goal, options: Options) -> None:
     """Refuse a detector's rows if a column marks some as outliers."""
     if isinstance(goal, FalseAlarms):
         for key, values in (columns_beside(sample) | sample.columns()).items():
-            refuse_marked_outliers(str(key), values)
+            if key not in (options.keep or ()):
+                refuse_marked_outliers(str(key), values)
 
 
 def refuse_seen_rows(plan: Plan, fitted: BaseEstimator) -> None:

@@ -100,7 +100,7 @@ def read_table(table: Table, reading: Reading) -> Dataset:
     labels = None if roles.is_numeric else y
     _independence.leave_out_counters(values, notations, roles, labels, reading)
     unread = _unread.unread_columns(table, roles, reading)
-    _unread.check_ordinary(unread, reading)
+    _unread.check_ordinary((c for c in table.columns if c not in roles.kept), reading)
     dropped = table.find_all(reading.options.drop, "--drop")
     _unread.note_dates(unread, dropped, rows, labels, reading)
     _unread.note_provisos(unread, values, rows, groups, table, reading)

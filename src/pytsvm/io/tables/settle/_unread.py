@@ -74,10 +74,10 @@ def note_provisos(
             reading.notes.of_unread.append(proviso)
 
 
-def check_ordinary(unread: Iterable[Column], reading: Reading) -> None:
-    """A detector's certificate judges its features itself, and does not see these columns."""
+def check_ordinary(columns: Iterable[Column], reading: Reading) -> None:
+    """Refuse the rows for a detector's certificate if any column marks some as outliers."""
     if not reading.options.has_target and not reading.options.infer_group:
-        for column in unread:
+        for column in columns:
             refuse_marked_outliers(column.name, _dates_or_numbers(column))
 
 
