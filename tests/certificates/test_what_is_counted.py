@@ -456,6 +456,7 @@ def test_a_detector_is_not_certified_on_rows_that_are_marked_as_outliers():
         ("attack_cat", ["Normal", "DoS", "Worms"], True),
         ("is_anomaly", ["x", ""], True),
         ("is_anomaly", ["0", ""], False),
+        ("is_anomaly", ["no", ""], False),
         ("class", ["economy", "business"], False),
         ("ecg", ["normal", "abnormal"], False),
         ("pressure", ["normal", "high"], False),
@@ -495,6 +496,7 @@ def test_nor_on_a_matrix_with_such_labels(tmp_path, capsys):
     for name in ("rows.npz", "rows.svm"):
         assert main(["certify", str(tmp_path / name), "--model=one-class"]) == 2
         assert "mark some rows as outliers" in capsys.readouterr().err
+        assert main(["certify", str(tmp_path / name), "--model=one-class", "--keep=label"]) == 0
 
 
 def test_training_rows_are_recognised_behind_a_tuned_threshold():

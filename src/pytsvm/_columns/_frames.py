@@ -73,17 +73,24 @@ def _are_records(X: Any) -> bool:
 
 
 def as_table(X: Any) -> Any:
-    """Return as a pandas frame any table of mixed columns, be it dicts or an array of objects."""
+    """Return as a pandas frame any table of mixed columns, be it dicts, lists or objects."""
     are_records = isinstance(X, list | tuple) and _are_records(X)
     are_objects = isinstance(X, np.ndarray) and X.dtype.kind == "O" and X.ndim == 2
-    if not (are_records or are_objects):
+    are_lists = isinstance(X, list | tuple) and _are_lists_of_cells(X)
+    if not (are_records or are_objects or are_lists):
         return as_pandas(X)
     import pandas as pd
 
     # Dicts that hold the words of texts have few keys in common, and would make a vast frame.
     if are_records and 2 * sum(map(len, X)) < len(X) * len(set().union(*X)):
         return X
-    return pd.DataFrame(list(X) if are_records else X).infer_objects()
+    return pd.DataFrame(X if are_objects else list(X)).infer_objects()
+
+
+def _are_lists_of_cells(X: Sequence[Any]) -> bool:
+    """Lists of unequal lengths are no rows of a table, but the words of texts or the like."""
+    are_lists = len(X) > 0 and all(type(row) in (list, tuple) for row in X)
+    return are_lists and len(set(map(len, X))) == 1 and all(map(np.isscalar, X[0]))
 
 
 def named_rows_as_dicts(X: Any, names: Sequence[str]) -> Any:

@@ -14,6 +14,7 @@ _ORDINARY = word_set("normal inlier benign ordinary legitimate")
 _OUTLIERS = word_set("anomaly anomalous outlier attack intrusion malicious fraud fraudulent")
 # These may as well describe a part of an ordinary row, such as a patient's ECG.
 _FAULTS = word_set("abnormal defect defective fault faulty bad fail failed failure yes true")
+_UNMARKED = _ORDINARY | word_set("no n false none")
 _MOST_KINDS = 40
 
 
@@ -37,6 +38,6 @@ def _marks_outliers(words: set[str], values: NDArray[Any]) -> bool:
     if not is_named:
         return bool(texts & _ORDINARY and texts & _OUTLIERS)
     if len(distinct) == 1:  # a mark, or else a blank
-        return not (is_given.all() or words <= _LABELS or texts & _ORDINARY or distinct == {0})
+        return not (is_given.all() or words <= _LABELS or texts & _UNMARKED or distinct == {0})
     are_kinds = 1 < len(distinct) <= _MOST_KINDS and not (texts and words <= _LABELS)
     return are_kinds or bool(texts & (_ORDINARY | _OUTLIERS | _FAULTS))

@@ -36,7 +36,9 @@ from pytsvm._support import (
     check_weights,
     in_memory,
     is_dask_array,
+    is_sparse,
     map_row_chunks,
+    matrix_columns,
 )
 from pytsvm.auto import Census
 from pytsvm.certificates._rows import as_rows, column_names, index_names, without_columns
@@ -122,7 +124,7 @@ class Sample:
             None if time is None else beside.times(time, group_numbers),
             beside.divisions(by),
             None if X_unlabeled is None else as_rows(in_memory(X_unlabeled)),
-            target_name=_name_of(given_y),
+            target_name=_name_of(given_y) or notes.get("pytsvm_target"),
             y_index=given_y.index if hasattr(given_y, "iloc") else None,
             provisos=notes.get("pytsvm_provisos", ()),
             read_group=notes.get("pytsvm_group"),
@@ -174,15 +176,13 @@ class Sample:
         )
 
     def columns(self) -> dict[Any, np.ndarray]:
-        """Return the columns of a dense table, each under its `ColumnKey`."""
+        """Return the columns that the guards judge, each under its `ColumnKey`."""
         X = self.table
         if is_frame(X) and (column_names(X) or frame_numbers(X[:1]) is None):
             return _columns_of_frame(X)
         X = X.to_numpy(np.float64) if is_frame(X) else X
-        if not isinstance(X, np.ndarray) or X.ndim != 2 or X.dtype.kind not in "iuf":
-            return {}
-        X = np.asarray(X)
-        return {at: X[:, at].astype(np.float64, copy=False) for at in _places_to_judge(X)}
+        is_matrix = (isinstance(X, np.ndarray) or is_sparse(X)) and X.ndim == 2
+        return matrix_columns(X) if is_matrix and X.dtype.kind in "iuf" else {}
 
     @cached_attribute
     def row_digests(self) -> NDArray[np.uint8]:
@@ -219,15 +219,6 @@ def _columns_of_frame(X: Any) -> dict[Any, np.ndarray]:
         return plain_columns(X)
     except ValueError:  # some cells are lists, which only the user's own transformer reads
         return plain_columns(X.map(lambda cell: cell if np.isscalar(cell) else None))
-
-
-def _places_to_judge(X: np.ndarray) -> list[int]:
-    """List an array's first and last columns, and any others that rise or fall."""
-    first = X[:2000]
-    rises, falls = (first[1:] > first[:-1]).sum(axis=0), (first[1:] < first[:-1]).sum(axis=0)
-    is_judged = 10 * np.minimum(rises, falls) < rises + falls
-    is_judged[:12] = is_judged[-4:] = True
-    return np.flatnonzero(is_judged).tolist()
 
 
 def _name_of(y: object) -> str | None:

@@ -4,8 +4,6 @@ import argparse
 import warnings
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from pytsvm import CertifiedClassifier, CertifiedDetector, CertifiedRegressor
 from pytsvm._support import progress_bar
 from pytsvm.certificates import AutoGrid
@@ -101,10 +99,8 @@ class Certifier:
 
 def _judged_columns(data: Dataset) -> list[str | int] | None:
     """List the columns that the guards may pass over. The reader has judged all but the dates."""
-    if isinstance(data.X, np.ndarray):
-        return list(range(data.X.shape[1]))
     if not hasattr(data.X, "columns"):
-        return None
+        return [*data.notes.judged] or None
     kept = data.source.get("kept", ())
     judged = [name for name, dtype in data.X.dtypes.items() if dtype.kind != "M" or name in kept]
     return judged + [name for name, cells in data.notes.stamps.items() if cells.dtype.kind != "M"]

@@ -135,6 +135,7 @@ def _read(args: argparse.Namespace, say: _Say) -> Dataset:
             options,
             numeric_target=is_numeric,
             has_target=DETECTOR not in args.model,
+            independent=True,
             beside=[*beside, *times],
             drop=[*options.drop, *times],
         )

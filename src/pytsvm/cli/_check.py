@@ -90,6 +90,12 @@ def _with_true_answers(
     is_labelled = np.zeros(0, dtype=bool) if data.y is None else _is_labelled(data.y)
     if not is_labelled.any():
         target = model.certificate_.record.target
+        if target is None and data.notes.unused and args.target is None:
+            raise ValueError(
+                f"The model does not know its target's name, and {args.file} also has "
+                f"{listed(data.notes.unused)}. Name the labels with --target, or to look for "
+                "drift alone, say --no-labels."
+            )
         column = "its target" if target is None else quoted(target)
         remark = f"There are no values of {column}. If another column has them, say --target."
         return dataclasses.replace(data, y=None), [remark]

@@ -64,7 +64,9 @@ def refuse_copies(
     labels, codes = np.unique(y, return_inverse=True)
     keys = hashes + codes.astype(np.uint64)
     rows = np.arange(len(y))
-    if groups is not None:  # a group is never divided, so copies within one do no harm
+    if groups is not None and has_classes and _tilt_their_groups(hashes, codes, groups):
+        groups = None
+    if groups is not None:  # a group is never divided, so other copies within one do no harm
         rows = np.unique(np.column_stack([keys, groups.astype(np.uint64)]), True, axis=0)[1]
         rows.sort()
     _, first, kinds, counts = np.unique(
@@ -83,6 +85,18 @@ def refuse_copies(
         first = own[:MOST_ROWS]
         repeats.append(Repeats(label, distinct[first], counts[first], size, size - len(own)))
     refuse_repeats(repeats, lambda rows: (rows_at(rows), y[rows]), groups)
+
+
+def _tilt_their_groups(hashes: NDArray[np.uint64], classes: Indices, groups: Indices) -> bool:
+    """Return whether only some classes have copies within groups, whose mixture those change."""
+    n_classes = classes.max() + 1
+    is_mixed = np.bincount(np.unique(groups * n_classes + classes) // n_classes)[groups] > 1
+    pairs = np.column_stack([hashes, groups.astype(np.uint64)])[is_mixed]
+    _, kinds, counts = np.unique(pairs, return_inverse=True, return_counts=True, axis=0)
+    sizes = np.bincount(classes[is_mixed])
+    is_large = sizes >= ENOUGH_VALUES
+    shares = np.bincount(classes[is_mixed], counts[kinds.ravel()] > 1)[is_large] / sizes[is_large]
+    return bool(len(shares) > 1 and shares.max() > 0.25 + 4 * shares.min())
 
 
 def _repeated_block(first: Indices, counts: Indices) -> int:

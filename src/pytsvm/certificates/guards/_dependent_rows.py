@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from pytsvm._columns import is_frame, is_personal_name, listed
+from pytsvm._columns import ENOUGH_VALUES, is_frame, is_personal_name, listed
 from pytsvm._support import is_dask_array, is_sparse
 from pytsvm.auto import AutoEstimator
 from pytsvm.certificates._models import bare_model
@@ -61,7 +61,7 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
     X, y, groups = sample.X, sample.y, sample.groups
     hashes = short_hashes(sample.row_digests)
     refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
-    _refuse_rows_drawn_twice(sample, hashes, has_classes)
+    refuse_rows_drawn_twice(sample, hashes, has_classes)
     if has_classes:
         refuse_removed_repeats(sample)
     if found := hidden_identifier(sample, has_classes):
@@ -183,12 +183,15 @@ def _refusal(*words: str | Option) -> Refusal:
     return Refusal(*words, meant, Option("allow_copies", True), ".")
 
 
-def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray, has_classes: bool) -> None:
-    """Resampling a frame repeats its index too, which shows copies that chance would hide."""
+def refuse_rows_drawn_twice(sample: Sample, contents: np.ndarray, has_classes: bool) -> None:
+    """Resampling a frame repeats its index too, which shows copies that chance would hide.
+
+    `contents` are equal for rows that are.
+    """
     index = sample.index
     if index is None or index.is_unique:
         return
-    labels, contents = index.factorize()[0] + 1, ranks(hashes)
+    labels, contents = index.factorize()[0] + 1, ranks(contents)
     rows = np.arange(len(labels))
     if sample.groups is not None:
         rows = np.unique(np.column_stack([labels, sample.groups]), return_index=True, axis=0)[1]
@@ -198,7 +201,9 @@ def _refuse_rows_drawn_twice(sample: Sample, hashes: np.ndarray, has_classes: bo
     n_copies = np.sum(is_pair & is_equal)
     # Tables that were stacked share an index as well, and may be sorted alike.
     by_chance = is_pair.sum() * np.mean(is_equal[~is_pair]) if not is_pair.all() else np.inf
-    if n_copies >= max(_FEWEST_COPIES, is_pair.sum() / 2, 4 * by_chance):
+    # Where a few contents are common, it tells more that no pair differs.
+    never_differ = n_copies == is_pair.sum() >= by_chance + ENOUGH_VALUES
+    if never_differ or n_copies >= max(_FEWEST_COPIES, is_pair.sum() / 2, 4 * by_chance):
         raise copies_refusal(
             f"{n_copies:,} of the {len(labels):,} rows", sample.groups, has_classes
         )

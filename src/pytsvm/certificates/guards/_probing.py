@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from pytsvm._columns import is_frame
-from pytsvm._support import Floats, Indices, Rows, count_rows
+from pytsvm._support import Floats, Indices, Rows, count_rows, is_sparse
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import ColumnKey
 
@@ -45,7 +45,16 @@ def _answers(model: BaseEstimator, X: Rows) -> np.ndarray:
 
 def _reordered(X: Any, orders: Mapping[Any, Indices]) -> Rows:
     """Return a copy in which each of these columns has its cells in an order of its own."""
-    if isinstance(next(iter(orders)), int):
+    is_by_position = isinstance(next(iter(orders)), int)
+    if is_by_position and is_sparse(X):
+        entries = X.tocoo(copy=True)
+        for at, order in orders.items():
+            is_own = entries.col == at
+            entries.row[is_own] = np.argsort(order)[entries.row[is_own]]
+        X = entries.tocsr()
+    elif is_by_position and isinstance(X, list):
+        X = _reordered(np.array(X, dtype=object), orders).tolist()
+    elif is_by_position:
         X = X.copy()
         cells = X.iloc if is_frame(X) else X
         for at, order in orders.items():

@@ -21,8 +21,10 @@ from pytsvm.certificates.guards._dependent_rows import (
     refuse_dependent_rows,
     refuse_kin_in_used_columns,
     refuse_kin_in_words,
+    refuse_rows_drawn_twice,
     refuse_shuffled_stretches,
 )
+from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._false_time import refuse_false_time
 from pytsvm.certificates.guards._filled_target import (
     refuse_computed_targets,
@@ -124,6 +126,10 @@ def guard_predictions(
     refuse_training_rows(sample)
     if not options.allow_copies:
         refuse_dependent_rows(sample, keep, has_classes)
+        # An index of a few values may be a category that fixes the answer.
+        if sample.index is not None and 10 * sample.index.nunique() > len(predicted):
+            answers = ranks(sample.y) * len(predicted) + ranks(predicted)
+            refuse_rows_drawn_twice(sample, answers, has_classes)
     refuse_leaks_beside(predicted, sample, has_classes, options.allow_copies)
 
 

@@ -129,7 +129,7 @@ def ordered_columns(
     """List the columns that tell where a row stands among the others, and the column of times."""
     columns, labels = sample.columns(), sample.y if has_classes else None
     # A single column that is evenly spaced is a grid of settings, and no counter.
-    if list(columns) == [0]:
+    if list(columns) == [0] and sample.table.shape[1] == 1:
         return []
     ordered = []
     for key, values in columns.items():

@@ -37,6 +37,8 @@ class Notes:
     n_unlabelled: int = 0  # rows left out for want of a label
     merged_labels: dict[str, list[str]] = field(default_factory=dict)  # a class's spellings
     of_unread: list[str] = field(default_factory=list)  # provisos from columns that are no features
+    unused: list[str] = field(default_factory=list)  # new rows' other columns, quoted
+    judged: list[int] = field(default_factory=list)  # a matrix's columns that the guards have seen
     # The first and the last day in each column of dates, be it a feature or not.
     periods: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The columns whose values are not as they were written, each with one of `CONVERSIONS`.

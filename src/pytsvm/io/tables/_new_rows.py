@@ -148,8 +148,7 @@ class NewRowsReader:
         has_groups = schema.source.get("group") or self._reading.options.group is not None
         groups = read_groups(rows.groups) if rows.groups and has_groups else None
         options = self._reading.options
-        if options.independent:
-            check_ordinary(filter(None, [rows.labels]), self._reading)
+        check_ordinary(filter(None, [rows.labels]), self._reading)
         if options.independent and rows.groups and rows.groups.name not in options.keep:
             Identifiers([rows.groups], [], np.ones(rows.X.shape[0], bool)).check_within(groups)
         return Dataset(rows.format, rows.X, y, groups=groups)

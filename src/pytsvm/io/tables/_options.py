@@ -35,6 +35,7 @@ class ReadOptions:
         Take an identifier that repeats as the `group`. Otherwise it is refused.
     independent : bool, default=False
         Refuse an identifier that repeats in new rows too, as rows that test a model require.
+        Without a target, also refuse rows that a column marks as outliers.
 
     Examples
     --------

@@ -126,6 +126,7 @@ def read_data(
         data.X.attrs["notes"] = data.notes.remarks + data.notes.cautions
         if provisos := data.notes.provisos():
             data.X.attrs["pytsvm_provisos"] = provisos
+        data.X.attrs["pytsvm_target"] = data.source["target"]
         if data.groups is not None and len(set(data.groups)) < len(data.groups):
             data.X.attrs["pytsvm_group"] = data.source["group"]
     return (data.X, data.y) if group is None else (data.X, data.y, data.groups)

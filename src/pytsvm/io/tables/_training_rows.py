@@ -170,7 +170,7 @@ def _read_matrix(parsed: NumericRows, reading: Reading) -> Dataset:
     y, rows = _read_target(roles, notations, table, parsed.X.shape[0], reading)
     groups = _independence.settle_groups(table, roles, rows, reading)
     X = parsed.X if rows.all() else parsed.X[rows]
-    _independence.check_matrix_order(parsed, X, None if is_numeric else y, reading)
+    _independence.check_matrix(parsed, X, y, roles, groups, reading)
     source = _source(roles, notations, table, reading) | {"first_index": parsed.first_index}
     return Dataset(parsed.format, X, y, reading.notes, source, groups)
 

@@ -321,6 +321,8 @@ def _column(array: Any, lines: Any, reading: Reading) -> tuple[Column, Notation 
         values = _floats(array)
     elif str(kind) == "extension<arrow.uuid>":
         return as_text(), Notation("text")
+    elif "binary" in str(kind) and not types.is_nested(kind) and array.nbytes < 100 * len(array):
+        return as_text(), None  # no model reads such bytes, but they may say whose each row is
     else:
         values = np.full(len(lines), np.nan)
         as_text = functools.partial(TextColumn.of, "", [""] * len(lines), lines, reading)

@@ -9,6 +9,7 @@ from pytsvm._columns import (
     CLOCK,
     FEWEST_NAMES,
     Witnesses,
+    distinct_codes,
     follows_row_order,
     goes_with_dates,
     implied_identifier,
@@ -16,7 +17,7 @@ from pytsvm._columns import (
     is_repeating_identifier,
     quoted,
 )
-from pytsvm._support import is_sparse, select_columns
+from pytsvm._support import matrix_columns
 from pytsvm.io.tables._grammar import is_date
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import (
@@ -95,7 +96,9 @@ def settle_groups(table: Table, roles: Roles, rows: Mask, reading: Reading) -> A
     target = None
     if roles.target is not None and not options.infer_group:
         target = (roles.target.values if roles.is_numeric else roles.target.text.codes)[rows]
-    identifiers = Identifiers(suspects, roles.features, rows, target)
+    # Another model's predictions come with no features, and it may have read any column.
+    features = roles.features if roles.predictions is None else suspects
+    identifiers = Identifiers(suspects, features, rows, target)
     groups = None
     if roles.group is not None:
         groups = read_groups(roles.group.text, rows)[rows]
@@ -164,20 +167,27 @@ def leave_out_counters(
         reading.notes.stamps[column.name] = values[column]
 
 
-def check_matrix_order(rows: NumericRows, X: Any, labels: Any, reading: Reading) -> None:
-    """Refuse a counter among columns that have no names, and so cannot be left out."""
+def check_matrix(
+    rows: NumericRows, X: Any, y: Any, roles: Roles, groups: Any, reading: Reading
+) -> None:
+    """Refuse a counter or an identifier among columns without names, which cannot be left out."""
     first = 1 if rows.first_index is None else rows.first_index
-    if is_sparse(X):
-        used, counts = np.unique(X.indices, return_counts=True)
-        places = used[counts >= 0.9 * X.shape[0]]
-        X = select_columns(X, places).toarray()
-    else:
-        places = np.arange(X.shape[1])
     # As for any column, a numeral is the number that the user sees, and an integer counts from 0.
     kept = {each if isinstance(each, str) else str(each + first) for each in reading.options.keep}
-    for place, column in zip(places + first, X.T, strict=True):
-        if str(place) not in kept and follows_row_order("", column, labels):
+    columns, labels = matrix_columns(X), None if roles.is_numeric else y
+    witnesses = Witnesses(columns.values(), y if labels is None else distinct_codes(y)[1], groups)
+    reading.notes.judged = list(columns)
+    for at, column in columns.items():
+        if str(place := at + first) in kept:
+            continue
+        if follows_row_order("", column, labels):
             raise ValueError(
                 f"feature {place} {_ORDER}. Take it out, or if it is a measurement, say "
                 f"--keep {place}"
+            )
+        if not reading.options.infer_group and is_repeating_identifier("", column, witnesses):
+            raise ValueError(
+                f"feature {place} looks like an identifier, but repeats. {_DEPENDENT}: store it as "
+                f"qid or as an array of its own, and name that with --group. If it is a category, "
+                f"and the rows are independent, say --keep {place}"
             )

@@ -57,6 +57,7 @@ def settle_matching(table: Table, schema: Schema, reading: Reading) -> Matching:
         taken.update(found.values())
         if extra := [quoted(column.name) for column in columns if column not in taken]:
             reading.remark(f"The model does not use {listed(extra)}")
+            reading.notes.unused = extra
     else:
         available = [column for column in columns if column not in taken]
         found = _match_by_position(names, label, set(stated), available, schema) | stated

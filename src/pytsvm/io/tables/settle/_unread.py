@@ -76,9 +76,10 @@ def note_provisos(
 
 def check_ordinary(columns: Iterable[Column], reading: Reading) -> None:
     """Refuse the rows for a detector's certificate if any column marks some as outliers."""
-    if not reading.options.has_target and not reading.options.infer_group:
+    if reading.options.independent and not reading.options.has_target:
         for column in columns:
-            refuse_marked_outliers(column.name, _dates_or_numbers(column))
+            if column.name not in reading.options.keep:
+                refuse_marked_outliers(column.name, _dates_or_numbers(column))
 
 
 def _first_run(cells: Any, column: Column, reading: Reading) -> Any:

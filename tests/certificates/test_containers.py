@@ -1,0 +1,156 @@
+"""What is refused in a frame is refused in whatever else holds the same rows."""
+
+import uuid
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
+from sklearn.linear_model import Ridge, RidgeClassifier
+
+from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions, read_data, save
+from pytsvm.cli import main
+from pytsvm.exceptions import Refusal
+
+CONTAINERS = pytest.mark.parametrize(
+    "hold", [np.asarray, sparse.csr_matrix, sparse.csc_array, np.ndarray.tolist]
+)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status):
+        assert main(line.split()) == status
+        return " ".join("".join(capsys.readouterr()).split())
+
+    return run
+
+
+def fit(X, y, keep=None, **beside):
+    return CertifiedClassifier(RidgeClassifier(), method="holdout", keep=keep).fit(X, y, **beside)
+
+
+def independent(n_rows=1000, width=5):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, width)).round(3)
+    return X, 1 * (X[:, 0] + rng.normal(size=n_rows) > 0.5)
+
+
+def visits(n_patients=200, n_each=6):
+    """The first column numbers the patients, whose visits are too unlike to show without it."""
+    rng = np.random.default_rng(0)
+    patient = rng.permutation(np.repeat(np.arange(n_patients), n_each))
+    traits = rng.normal(size=(n_patients, 6))
+    X = (traits[patient] + 0.45 * rng.normal(size=(len(patient), 6))).round(3)
+    is_sick = 0.7 * traits[:, 0] + rng.normal(size=n_patients) > 0
+    return np.c_[1000 + patient, X], 1 * is_sick[patient]
+
+
+@CONTAINERS
+def test_an_identifier_that_repeats(hold):
+    X, y = visits()
+    with pytest.raises(Refusal, match="Column 0 looks like an identifier"):
+        fit(hold(X), y)
+    assert fit(hold(X[:, 1:]), y, groups=X[:, 0]).certificate_.record.n_given_groups == 200
+
+
+@CONTAINERS
+def test_a_number_for_each_row(hold):
+    X, y = independent()
+    order = np.argsort(y, kind="stable")
+    with pytest.raises(Refusal, match="Column 5 is a date or a counter"):
+        fit(hold(np.c_[X[order], np.arange(len(y))]), y[order])
+    assert fit(hold(X[order]), y[order]).certificate_.risk_bound < 0.35
+
+
+@CONTAINERS
+def test_gaps_that_were_filled_by_class(hold):
+    X, y = independent(width=20)
+    own = pd.Series(X[:, 13] + y).mask(np.arange(len(y)) % 2 == 0)
+    X[:, 13] = own.fillna(own.groupby(y).transform("mean"))
+    with pytest.raises(Refusal, match="Column 13 "):
+        fit(hold(X), y)
+    X[:, 13] = own.fillna(own.mean())
+    assert fit(hold(X), y).certificate_.risk_bound < 0.35
+
+
+@pytest.mark.parametrize("name", ["rows.npz", "rows.svm"])
+def test_an_identifier_in_a_file_of_numbers(command, name):
+    X, y = visits()
+    np.savez("rows.npz", X=X, y=y)
+    dump_svmlight_file(X, y, "rows.svm", zero_based=False)
+    assert "feature 1 looks like an identifier" in command(f"certify {name}", 2)
+    command(f"certify {name} --keep 1 --allow-copies --kernel linear", 0)
+    command(f"train {name} --kernel linear --save m", 0)
+
+
+def test_an_identifier_in_bytes(command):
+    pytest.importorskip("pyarrow")
+    X, y = visits()
+    ids = [uuid.UUID(int=int(number) << 90).bytes for number in X[:, 0]]
+    pd.DataFrame(X[:, 1:]).add_prefix("x").assign(patient=ids, y=y).to_parquet("rows.parquet")
+    assert "'patient' looks like an identifier" in command("certify rows.parquet --drop patient", 2)
+    assert "a new group by 'patient'" in command("certify rows.parquet --group patient", 0)
+
+
+def test_an_identifier_beside_predictions_that_only_the_rows_show(command):
+    X, y = visits(40, 30)
+    rows = pd.DataFrame(X[:, 1:]).add_prefix("x").assign(said=1 * (X[:, 1] > 0), y=y)
+    rows.insert(0, "file", [f"s{number:.0f}_img{at}.png" for at, number in enumerate(X[:, 0])])
+    rows.to_csv("rows.csv", index=False)
+    assert "column 'file'" in command("certify rows.csv --target y --predictions said", 2)
+
+
+def test_the_reader_tells_the_estimator_the_name_of_the_target(tmp_path):
+    X, _ = independent()
+    price = np.exp(5 + X[:, 0]).round(2)
+    rows = pd.DataFrame({"a": X[:, 1], "log_price": np.log(price), "price": price})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    with pytest.raises(Refusal, match="'log_price' of X is the target itself"):
+        CertifiedRegressor(Ridge()).fit(*read_data(tmp_path / "rows.csv"))
+
+
+def upsampled(rows):
+    sick = rows[rows["y"] == 1]
+    return pd.concat([rows, sick, sick]).sample(frac=1, random_state=0)
+
+
+def test_copies_of_one_class_within_their_groups():
+    X, y = independent()
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=y, patient=np.arange(len(y)) % 100)
+
+    def fit_by_patient(own):
+        own = own.reset_index(drop=True)
+        return fit(own.filter(like="x"), own["y"], groups=own["patient"].to_numpy())
+
+    with pytest.raises(Refusal, match="rows of class 1 repeat an earlier row, which"):
+        fit_by_patient(upsampled(rows))
+    # Copies of all rows, and traits that never change, leave each group's mixture as it is.
+    static = rows.assign(**{f"x{at}": X[rows["patient"], at] for at in range(5)})
+    for harmless in (pd.concat([rows, rows]), static):
+        assert fit_by_patient(harmless).certificate_.record.n_given_groups == 100
+
+
+def test_copies_among_predictions_show_in_their_index():
+    X, y = independent()
+    rows = pd.DataFrame({"y": y, "said": 1 * (X[:, 0] > 0.5)})
+    copied = upsampled(rows)
+    with pytest.raises(Refusal, match="rows repeat an earlier row"):
+        certify_predictions(copied["y"], copied["said"])
+    stacked = rows.set_axis(np.arange(len(y)) % 250)
+    assert certify_predictions(stacked["y"], stacked["said"]).n_samples == len(y)
+
+
+def test_check_asks_whether_a_column_holds_the_labels(command):
+    X, y = independent(2000)
+    rows = pd.DataFrame(X).add_prefix("x")
+    save(CertifiedClassifier().fit(rows[:1000], y[:1000]), "m")
+    rows[1000:].to_csv("plain.csv", index=False)
+    rows.assign(sick=1 - y)[1000:].to_csv("new.csv", index=False)
+    assert "also has 'sick'. Name the labels with --target" in command("check m new.csv", 2)
+    assert "Contradicted" in command("check m new.csv --target sick", 1)
+    assert "No drift seen" in command("check m new.csv --no-labels", 0)
+    assert "No drift seen" in command("check m plain.csv", 0)
