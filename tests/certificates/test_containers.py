@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions, read_data, save
 from pytsvm.cli import main
@@ -55,6 +58,35 @@ def test_an_identifier_that_repeats(hold):
     with pytest.raises(Refusal, match="Column 0 looks like an identifier"):
         fit(hold(X), y)
     assert fit(hold(X[:, 1:]), y, groups=X[:, 0]).certificate_.record.n_given_groups == 200
+
+
+@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_matrix])
+def test_an_identifier_that_indicators_spell(hold):
+    X, y = visits()
+    with pytest.raises(Refusal, match="indicators in columns 6 to 205 spell an identifier"):
+        fit(hold(np.c_[X[:, 1:], pd.get_dummies(X[:, 0])]), y)
+    X, y = independent()
+    town = np.random.default_rng(1).integers(100, size=len(y))
+    assert fit(hold(np.c_[X, pd.get_dummies(town)]), y).certificate_.risk_bound < 0.4
+
+
+@pytest.mark.parametrize(
+    "hold", [pd.DataFrame.to_numpy, lambda X: X.to_numpy().tolist(), lambda X: X.to_dict("records")]
+)
+def test_dates_along_which_the_errors_rise(hold):
+    X, y = independent()
+    rows = pd.DataFrame(X).add_prefix("x").assign(seen=pd.date_range("2022", periods=len(y)))
+    is_wrong = np.random.default_rng(1).random(len(y)) < np.linspace(0, 0.7, len(y)) ** 2
+    with pytest.raises(Refusal, match=r"The rows change with (column 5|'seen')"):
+        certify_predictions(y, y ^ is_wrong, X=hold(rows))
+
+
+def test_dates_without_a_name_limit_the_sentence():
+    X, y = independent()
+    rows = pd.DataFrame(X).assign(seen=pd.date_range("2022", periods=len(y))).to_numpy()
+    model = make_pipeline(make_column_transformer((StandardScaler(), [0, 1])), RidgeClassifier())
+    sentence = CertifiedClassifier(model).fit(rows, y).certificate_.sentence
+    assert "column 5 lies from 2022-01-01 to 2024-09-26 in new rows too" in sentence
 
 
 @CONTAINERS
@@ -126,11 +158,16 @@ def test_copies_of_one_class_within_their_groups():
         own = own.reset_index(drop=True)
         return fit(own.filter(like="x"), own["y"], groups=own["patient"].to_numpy())
 
-    with pytest.raises(Refusal, match="rows of class 1 repeat an earlier row, which"):
-        fit_by_patient(upsampled(rows))
+    for copied in (upsampled(rows), rows.groupby("y").sample(900, replace=True, random_state=0)):
+        with pytest.raises(Refusal, match="repeat an earlier row, which"):
+            fit_by_patient(copied)
+        with pytest.raises(Refusal, match="repeat an earlier row, which"):
+            certify_predictions(copied["y"], 1 * (copied["x0"] > 0), groups=copied["patient"])
     # Copies of all rows, and traits that never change, leave each group's mixture as it is.
     static = rows.assign(**{f"x{at}": X[rows["patient"], at] for at in range(5)})
-    for harmless in (pd.concat([rows, rows]), static):
+    counts = np.random.default_rng(1).poisson(0.2 + 3 * y, size=(2, len(y)))
+    diary = static.assign(x3=counts[0], x4=counts[1])
+    for harmless in (pd.concat([rows, rows]), static, diary):
         assert fit_by_patient(harmless).certificate_.record.n_given_groups == 100
 
 

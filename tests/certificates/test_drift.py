@@ -360,3 +360,17 @@ def test_drift_shows_in_a_subgroup_though_not_in_all_rows():
     with pytest.raises(Refusal, match="Error rate where 'device' is 'b': over all of them"):
         certify_predictions(y, said, by=device)
     assert certify_predictions(*with_late_errors(False), by=device).subgroups
+
+
+@pytest.mark.parametrize("time", [None, DAYS], ids=["random", "time"])
+def test_labels_that_have_not_ripened_are_refused(time):
+    X, risk = rows(1.0)
+    X, will_default = X.set_axis(DAYS), risk > 1
+    is_known = np.random.default_rng(1).exponential(0.5, 2000) < np.linspace(1, 0, 2000)
+    with pytest.raises(Refusal, match=r"Class True is .* of the latest .* not all known yet"):
+        certify_predictions(will_default & is_known, X["x0"] > 2, X=X)
+    with pytest.raises(Refusal, match=r"Class True is .* of the latest .* not all known yet"):
+        CertifiedClassifier(SVC()).fit(X, will_default & is_known, time=time)
+    assert CertifiedClassifier(SVC()).fit(X, will_default, time=time).certificate_.risk_bound < 0.25
+    model = CertifiedClassifier(SVC(), allow_copies=True).fit(X, will_default & is_known, time=time)
+    assert model.certificate_.risk_bound < 1 - model.score(X, will_default)

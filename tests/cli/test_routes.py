@@ -127,7 +127,7 @@ def test_other_words_for_all_categories_are_refused(learnt, written, run):
         for rows in (X, pd.concat([X] * 5), X.drop_duplicates("c"), X[:40].to_dict("records")):
             with pytest.raises(ValueError, match="look like other spellings of"):
                 route.predict(rows)
-        for new in (["boat", "tent"], written[:1], [*written, learnt[0]]):
+        for new in (["boat", "tent"], written[:1], ["Lower", "Higher"], [*written, learnt[0]]):
             assert len(route.predict(table(new).drop(columns="y"))) == len(X)
 
 

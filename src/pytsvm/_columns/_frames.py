@@ -90,7 +90,9 @@ def as_table(X: Any) -> Any:
 def _are_lists_of_cells(X: Sequence[Any]) -> bool:
     """Lists of unequal lengths are no rows of a table, but the words of texts or the like."""
     are_lists = len(X) > 0 and all(type(row) in (list, tuple) for row in X)
-    return are_lists and len(set(map(len, X))) == 1 and all(map(np.isscalar, X[0]))
+    if not are_lists or len(set(map(len, X))) > 1:
+        return False
+    return not any(isinstance(cell, list | tuple | dict | np.ndarray) for cell in X[0])
 
 
 def named_rows_as_dicts(X: Any, names: Sequence[str]) -> Any:

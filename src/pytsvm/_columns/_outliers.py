@@ -15,7 +15,7 @@ _OUTLIERS = word_set("anomaly anomalous outlier attack intrusion malicious fraud
 # These may as well describe a part of an ordinary row, such as a patient's ECG.
 _FAULTS = word_set("abnormal defect defective fault faulty bad fail failed failure yes true")
 _UNMARKED = _ORDINARY | word_set("no n false none")
-_MOST_KINDS = 40
+_MOST_CODES, _MOST_KINDS = 10, 40
 
 
 def refuse_marked_outliers(name: str, values: NDArray[Any]) -> None:
@@ -39,5 +39,7 @@ def _marks_outliers(words: set[str], values: NDArray[Any]) -> bool:
         return bool(texts & _ORDINARY and texts & _OUTLIERS)
     if len(distinct) == 1:  # a mark, or else a blank
         return not (is_given.all() or words <= _LABELS or texts & _UNMARKED or distinct == {0})
-    are_kinds = 1 < len(distinct) <= _MOST_KINDS and not (texts and words <= _LABELS)
+    # `y` may be a coordinate, `result` a reading, and `class` that of a ticket.
+    most = 2 if words == {"y"} else _MOST_CODES if words <= _LABELS else _MOST_KINDS
+    are_kinds = 1 < len(distinct) <= most and not (texts and words <= _LABELS)
     return are_kinds or bool(texts & (_ORDINARY | _OUTLIERS | _FAULTS))

@@ -195,7 +195,7 @@ def check_types(
 
 
 def _check_words(name: object, texts: Sequence[str], known: Collection[str]) -> None:
-    """Refuse a few texts that are all unknown, and each begin a category or continue one."""
+    """Refuse a few unknown texts that between them shorten or continue every category."""
     if any(text and text in known for text in texts) or len(set(texts)) > _FEW_WORDS:
         return
     keys = {category_key(text): text for text in dict.fromkeys(texts)}
@@ -206,11 +206,11 @@ def _check_words(name: object, texts: Sequence[str], known: Collection[str]) -> 
     if len(words) > _FEW_WORDS:  # among many names, one may well begin another
         return
     kin = [{own for own in words if own.startswith(key) or key.startswith(own)} for key in given]
-    if all(kin) and len(set(map(min, kin))) >= 2:
+    if all(kin) and len(set(map(min, kin))) >= 2 and set().union(*kin) == words:
         raise ValueError(
             f"Column {quoted(name)} holds {listed([quoted(keys[key]) for key in given])}, which "
-            f"match no category, and look like other spellings of "
-            f"{listed([quoted(max(each, key=len)) for each in kin])}. Write them as in training."
+            "match no category, and look like other spellings of those that the model learnt. "
+            "Write them as they were in training."
         )
 
 

@@ -115,7 +115,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
             The fitted detector.
         """
         self._check_parameters()
-        if y is not None and len(set(np.ravel(y).tolist())) > 1:
+        if y is not None and len({each for each in np.ravel(y).tolist() if each == each}) > 1:
             raise ValueError(
                 "y marks some rows as outliers, it seems, and false alarms can be counted only "
                 "among ordinary rows. Give those alone, or if all are ordinary, leave y out."

@@ -100,8 +100,8 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
     )
     if record.predicts_one_class:
         warn_caller(
-            f"The certified {record.model} predicts one class for every given row. Its certificate "
-            "holds, but the model has learnt nothing from X."
+            "The certified model predicts one class for every given row. Its certificate holds, "
+            "but the model has learnt nothing from X."
         )
     return certificate
 

@@ -17,9 +17,10 @@ from scipy import sparse
 from pytsvm._columns import ENOUGH_VALUES
 from pytsvm._support import Floats, Indices, Rows
 from pytsvm.certificates.guards._empty_rows import refuse_empty_rows
+from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._prose import prose_columns
 from pytsvm.exceptions import Option, Refusal
-from pytsvm.population import as_numbers, row_digests, short_hashes
+from pytsvm.population import as_numbers, first_appearances, row_digests, short_hashes
 
 # Collected tables repeat rows beyond any simple estimate: the same mail, the same small program.
 # So beyond chance, repeats may be this share of the rarer rows,
@@ -35,6 +36,8 @@ _ALLOWANCE = 4
 _RARELY_BLANK = 0.2
 # One column follows from another if they would go together so well with less than this chance.
 _NO_ACCIDENT = 1e-4
+# Within groups, one class must have its rows so many times as often as another.
+_LEAST_TILT = 1.3
 MOST_ROWS = 20_000
 _MOST_COLUMNS = 64
 _MOST_EXAMINED = 200
@@ -64,8 +67,9 @@ def refuse_copies(
     labels, codes = np.unique(y, return_inverse=True)
     keys = hashes + codes.astype(np.uint64)
     rows = np.arange(len(y))
-    if groups is not None and has_classes and _tilt_their_groups(hashes, codes, groups):
-        groups = None
+    if groups is not None and has_classes and tilt_their_groups(hashes, codes, groups):
+        some = np.sort(np.argsort(groups, kind="stable")[:MOST_ROWS])
+        _refuse_copies_within(rows_at(some), y[some], groups[some])
     if groups is not None:  # a group is never divided, so other copies within one do no harm
         rows = np.unique(np.column_stack([keys, groups.astype(np.uint64)]), True, axis=0)[1]
         rows.sort()
@@ -87,16 +91,30 @@ def refuse_copies(
     refuse_repeats(repeats, lambda rows: (rows_at(rows), y[rows]), groups)
 
 
-def _tilt_their_groups(hashes: NDArray[np.uint64], classes: Indices, groups: Indices) -> bool:
-    """Return whether only some classes have copies within groups, whose mixture those change."""
+def tilt_their_groups(kinds: NDArray[Any], classes: Indices, groups: Indices) -> bool:
+    """Return whether, within a group, one class has each kind of row more often than another has.
+
+    Such copies change the group's mixture of classes, and with it the rates.
+    """
     n_classes = classes.max() + 1
     is_mixed = np.bincount(np.unique(groups * n_classes + classes) // n_classes)[groups] > 1
-    pairs = np.column_stack([hashes, groups.astype(np.uint64)])[is_mixed]
-    _, kinds, counts = np.unique(pairs, return_inverse=True, return_counts=True, axis=0)
-    sizes = np.bincount(classes[is_mixed])
+    groups, classes = groups[is_mixed], classes[is_mixed]
+    pairs = ranks(ranks(kinds[is_mixed]) * len(is_mixed) + groups)
+    counts = np.bincount(pairs)[pairs]
+    shares = counts * np.bincount(groups)[groups] / np.bincount(groups, counts)[groups]
+    sizes = np.bincount(classes)
     is_large = sizes >= ENOUGH_VALUES
-    shares = np.bincount(classes[is_mixed], counts[kinds.ravel()] > 1)[is_large] / sizes[is_large]
-    return bool(len(shares) > 1 and shares.max() > 0.25 + 4 * shares.min())
+    means = np.bincount(classes, shares)[is_large] / sizes[is_large]
+    return bool(len(means) > 1 and means.max() > _LEAST_TILT * means.min())
+
+
+def _refuse_copies_within(X: Rows, y: np.ndarray, groups: Indices) -> None:
+    """A group's own traits repeat by nature, so only the columns that vary in it are judged."""
+    table = _narrow_table(X)
+    plain = np.nan_to_num(table)
+    table = table[:, np.any(plain != plain[first_appearances(groups)], axis=0)]
+    if table.shape[1]:
+        refuse_copies(table.__getitem__, short_hashes(row_digests(table)), y, True, None)
 
 
 def _repeated_block(first: Indices, counts: Indices) -> int:

@@ -10,11 +10,11 @@ import numpy as np
 from pytsvm._columns import (
     are_dates,
     are_written_dates,
-    as_pandas,
     as_times,
     counts_periods,
     follows_time,
     is_birth_name,
+    is_frame,
     is_present,
     plain_columns,
     quoted,
@@ -109,8 +109,12 @@ def _candidates(sample: Sample, with_features: bool) -> list[tuple[str, Any]]:
         )
     if sample.group_names is not None:
         found.append(_of_groups(sample.group_names))
-    if with_features and column_names(sample.X):
-        found += [(quoted(name), series) for name, series in as_pandas(sample.X).items()]
+    if with_features and is_frame(sample.table):
+        for key, series in sample.table.items():
+            if isinstance(key, str):
+                found.append((quoted(key), series))
+            elif series.dtype.kind in "MO":
+                found.append((f"column {key}", series))
     return found
 
 

@@ -13,7 +13,7 @@ from pytsvm.certificates._models import bare_model
 from pytsvm.certificates._plan import Plan
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import ColumnKey, Sample
-from pytsvm.certificates.guards._copies import copies_refusal, refuse_copies
+from pytsvm.certificates.guards._copies import copies_refusal, refuse_copies, tilt_their_groups
 from pytsvm.certificates.guards._examined import Examined, ranks
 from pytsvm.certificates.guards._excerpts import MOST_ROWS, Excerpts
 from pytsvm.certificates.guards._interpolated import count_appended, find_interpolated
@@ -192,9 +192,11 @@ def refuse_rows_drawn_twice(sample: Sample, contents: np.ndarray, has_classes: b
     if index is None or index.is_unique:
         return
     labels, contents = index.factorize()[0] + 1, ranks(contents)
-    rows = np.arange(len(labels))
-    if sample.groups is not None:
-        rows = np.unique(np.column_stack([labels, sample.groups]), return_index=True, axis=0)[1]
+    rows, groups = np.arange(len(labels)), sample.groups
+    if groups is not None and has_classes and tilt_their_groups(labels, ranks(sample.y), groups):
+        groups = None
+    if groups is not None:
+        rows = np.unique(np.column_stack([labels, groups]), return_index=True, axis=0)[1]
     rows = rows[np.argsort(labels[rows], kind="stable")]
     is_pair = np.diff(labels[rows]) == 0
     is_equal = np.diff(contents[rows]) == 0
@@ -204,9 +206,7 @@ def refuse_rows_drawn_twice(sample: Sample, contents: np.ndarray, has_classes: b
     # Where a few contents are common, it tells more that no pair differs.
     never_differ = n_copies == is_pair.sum() >= by_chance + ENOUGH_VALUES
     if never_differ or n_copies >= max(_FEWEST_COPIES, is_pair.sum() / 2, 4 * by_chance):
-        raise copies_refusal(
-            f"{n_copies:,} of the {len(labels):,} rows", sample.groups, has_classes
-        )
+        raise copies_refusal(f"{n_copies:,} of the {len(labels):,} rows", groups, has_classes)
 
 
 def _about_kin(excerpts: Excerpts) -> _Words:

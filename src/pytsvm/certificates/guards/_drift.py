@@ -12,7 +12,14 @@ from pytsvm.certificates.goals import Interval
 from pytsvm.certificates.guards._dates import Dates, unread_dates
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._forward import try_forward
-from pytsvm.certificates.guards._latest import Losses, has_risen, losses_of, of_units, worse_end
+from pytsvm.certificates.guards._latest import (
+    Losses,
+    fading_class,
+    has_risen,
+    losses_of,
+    of_units,
+    worse_end,
+)
 from pytsvm.certificates.guards._spells import find_spells
 from pytsvm.certificates.methods import CertifiedFit
 from pytsvm.exceptions import Option, Refusal
@@ -48,6 +55,7 @@ def refuse_drift(
             _refuse_spells(plan, fit, main.values, each)
             if time is not None:
                 _refuse_worse_end(plan, certificate, losses, each)
+            _refuse_fading_class(plan, each)
 
 
 def _refuse_spells(plan: Plan, fit: CertifiedFit, losses: np.ndarray, dates: Dates) -> None:
@@ -98,6 +106,16 @@ def _refuse_worse_end(
             f"Even the latest rows change with {dates.name}. {sign}. No bound holds while the "
             "change goes on. If it has ended, certify on that period alone, with ",
             Option("prior_fraction", round(1 - share * len(certifying) / plan.sample.n_given, 3)),
+            *_IF_SAME_DAYS,
+        )
+
+
+def _refuse_fading_class(plan: Plan, dates: Dates) -> None:
+    """Recent loans have not defaulted yet, so the model seems to miss fewer than it will."""
+    if sign := fading_class(plan, dates.numbers):
+        raise Refusal(
+            f"The classes change with {dates.name}. {sign}, so no error rate or precision holds "
+            "for later rows. If the latest outcomes are not all known yet, leave those rows out",
             *_IF_SAME_DAYS,
         )
 

@@ -1,5 +1,6 @@
 """Compares a model's losses on the latest certifying rows with those on the earlier ones."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from pytsvm.certificates.methods import CertifiedFit, PickToLearn, divided
 
 # A late change fills too little of the latest quarter to show there.
 _LATEST_SHARES = {"quarter": 0.25, "tenth": 0.1}
+_FADING_SHARES = {"half": 0.5} | _LATEST_SHARES
 _MOST_RECALLS = 10
 # That of a false alarm, in each share of the rows. Each rate of the sentence has it, the other
 # recalls have it together, and so do the subgroups.
@@ -86,15 +88,12 @@ def _in_subgroups(plan: Plan, certificate: Certificate, claimed: list[Losses]) -
 
 def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | None:
     """Find a rate that is beyond its limit on the latest rows, and clearly worse than before."""
-    dates, groups = dates[plan.split.certifying], plan.groups(plan.split.certifying)
-    if np.isnan(dates).all():
-        return None
-    for part, share in _LATEST_SHARES.items():
-        is_latest = dates >= np.nanquantile(dates, 1 - share)
+    groups = plan.groups(plan.split.certifying)
+    for part, share, is_latest in _ends(dates[plan.split.certifying], _LATEST_SHARES):
+        every = _units(groups, is_latest)
         for own in losses:
             bound, rows = own.bound, own.is_counted
-            # A group that spans the period counts once in each part of it.
-            units = None if groups is None else 2 * groups[rows] + is_latest[rows]
+            units = None if every is None else every[rows]
             values = of_units(own.values[rows], units)
             is_late = of_units(is_latest[rows], units) > 0.5
             limit = 1 - bound.low if bound.is_success else bound.high
@@ -106,6 +105,36 @@ def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | Non
                 )
                 return WorseEnd(sign, share)
     return None
+
+
+def fading_class(plan: Plan, dates: Floats) -> str | None:
+    """Say which class has under half of its earlier share among the latest rows, beyond chance."""
+    y, groups = plan.y[plan.split.certifying], plan.groups(plan.split.certifying)
+    n_classes = min(len(plan.goal.classes), _MOST_RECALLS)
+    for part, _, is_latest in _ends(dates[plan.split.certifying], _FADING_SHARES):
+        units = _units(groups, is_latest)
+        is_late = of_units(is_latest, units) > 0.5
+        for at in range(n_classes if not is_late.all() else 0):
+            shares = of_units(y == plan.goal.classes[at], units)
+            early, late = shares[~is_late].mean(), shares[is_late].mean()
+            if has_risen(1 - shares, is_late, 1 - early / 2, _CHANCE / n_classes):
+                return (
+                    f"Class {plan.goal.label_at(at)!r} is {late:.1%} of the latest {part} and "
+                    f"{early:.1%} of the rows before"
+                )
+    return None
+
+
+def _ends(
+    dates: Floats, shares: dict[str, float]
+) -> Iterator[tuple[str, float, NDArray[np.bool_]]]:
+    for part, share in shares.items() if not np.isnan(dates).all() else ():
+        yield part, share, dates >= np.nanquantile(dates, 1 - share)
+
+
+def _units(groups: Indices | None, is_latest: NDArray[np.bool_]) -> Indices | None:
+    """A group that spans the period counts once in each part of it."""
+    return None if groups is None else 2 * groups + is_latest
 
 
 def has_risen(

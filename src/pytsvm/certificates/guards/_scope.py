@@ -5,10 +5,10 @@ import numpy as np
 from pytsvm._columns import (
     ENOUGH_VALUES,
     are_written_dates,
-    as_pandas,
     counter_proviso,
     distinct_codes,
     filter_proviso,
+    is_frame,
     is_prediction_name,
     is_present,
     is_progress_name,
@@ -29,14 +29,14 @@ from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._excerpts import Excerpts
 from pytsvm.certificates.guards._runs import has_running_column
 from pytsvm.certificates.guards._telling_columns import columns_beside
-from pytsvm.population import read_column
+from pytsvm.population import Column, read_column
 
 _MOST_ROWS = 2000
 _FEWEST_CAPPED, _MOST_EMPTY, _MOST_OWN = 10, 3, 5
 
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
-    provisos = _of_columns(sample) if column_names(sample.X) else []
+    provisos = _of_columns(sample) if column_names(sample.table) else _of_unnamed_dates(sample)
     provisos += _of_unread(sample, has_model=True) + _of_index(sample, has_classes)
     provisos += _of_classes(sample) if has_classes else _of_target(sample.y)
     if _is_an_undated_series(sample, has_classes):
@@ -123,7 +123,7 @@ def _of_spike(distinct: np.ndarray, counts: Indices) -> list[str]:
 
 def _of_columns(sample: Sample) -> list[str]:
     """Rows of a later time or another site are from another source, if a model can tell them."""
-    provisos, table, columns = [], as_pandas(sample.X), sample.columns()
+    provisos, table, columns = [], sample.table, sample.columns()
     for name, values in columns.items():
         dates = None
         if values.dtype.kind != "f":
@@ -131,8 +131,7 @@ def _of_columns(sample: Sample) -> list[str]:
         elif may_be_times(name, values):
             dates = read_column(table[name])
         if dates is not None:
-            first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
-            provisos.append(f"{quoted(name)} lies from {first} to {last} in new rows too")
+            provisos.append(_range_proviso(quoted(name), dates))
         elif proviso := units_proviso(name, values, columns.values()):
             provisos.append(proviso)
         elif values.dtype.kind == "O" and are_written_dates(name, values[is_present(values)]):
@@ -148,6 +147,17 @@ def _of_columns(sample: Sample) -> list[str]:
         elif _is_named_after(name, sample.target_name or ""):
             provisos.append(f"{quoted(name)} is known for a new row before its target is")
     return provisos
+
+
+def _of_unnamed_dates(sample: Sample) -> list[str]:
+    columns = sample.table.items() if is_frame(sample.table) else ()
+    found = ((key, as_dates(series)) for key, series in columns if series.dtype.kind in "MO")
+    return [_range_proviso(f"column {key}", dates) for key, dates in found if dates is not None]
+
+
+def _range_proviso(name: str, dates: Column) -> str:
+    first, last = (value_text(dates, end(dates.numbers)) for end in (np.nanmin, np.nanmax))
+    return f"{name} lies from {first} to {last} in new rows too"
 
 
 def provisos_beside(sample: Sample, has_classes: bool) -> list[str]:

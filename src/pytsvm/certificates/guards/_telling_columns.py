@@ -28,6 +28,7 @@ from pytsvm.certificates._parts import expects_columns
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample, number_groups
 from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._indicators import encoded_categories
 from pytsvm.certificates.guards._probing import reads
 from pytsvm.exceptions import Caution, Option, Refusal
 from pytsvm.population import first_appearances, read_column
@@ -83,6 +84,10 @@ def hidden_identifier(sample: Sample, has_classes: bool) -> str | None:
     witnesses = _witnesses(sample, columns, has_classes)
     if stem := spread_identifier(columns, witnesses):
         return f"The columns that start with {quoted(stem)} spell an identifier that repeats."
+    for first, last, codes in encoded_categories(sample.X):
+        measured = [each for key, each in columns.items() if not first <= key <= last]
+        if is_repeating_identifier("", codes, witnesses._replace(columns=measured)):
+            return f"The indicators in columns {first} to {last} spell an identifier that repeats."
     if not has_classes and ties_rows(sample.y.astype(np.float64), witnesses):
         return "Rows that have the same target are much alike, as those with a near one are not."
     names = np.ravel([] if sample.group_names is None else sample.group_names)
