@@ -186,7 +186,7 @@ def messages(n, seed=0):
     return words, rng.integers(2, size=n)
 
 
-@pytest.mark.filterwarnings("ignore:The certified AutoSVC predicts one class")
+@pytest.mark.filterwarnings("ignore:The certified model predicts one class")
 def test_copies_of_texts_are_refused_beside_a_category():
     words, y = messages(300)
     X = pd.DataFrame({"text": map(" ".join, words), "channel": np.resize([*"abc"], 300)})

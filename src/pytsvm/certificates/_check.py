@@ -245,13 +245,13 @@ def _drift(
     X = as_certified(model, sample.X)
     # This also checks the rows' columns.
     scores = model._score_of(model.estimator_, model._model_input(take(X)))
-    lack = "This model was stored in a format that kept no record of its rows"
+    lack = "was stored in a format that kept no record of its rows. Until it is certified again"
     if population is not None and (prevalence := model.certificate_.prevalence) is not None:
         population = population.at_shares(prevalence.shares)
-        lack = "This model has no record of each class's rows, which its signed prevalence needs"
+        lack = "has no record of each class's rows. At a signed prevalence"
     if population is None:
         if is_needed:
-            raise ValueError(f"{lack}, so it can be checked with labels alone.")
+            raise ValueError(f"This model {lack}, it can be checked with labels alone.")
         return (), False
     # A model scores the rows that it learnt from unlike any others, so only their columns count.
     is_new = not population.has_given_rows(X)
