@@ -60,7 +60,7 @@ def test_an_identifier_that_repeats(hold):
     assert fit(hold(X[:, 1:]), y, groups=X[:, 0]).certificate_.record.n_given_groups == 200
 
 
-@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_matrix, pd.DataFrame, np.ndarray.tolist])
 def test_an_identifier_that_indicators_spell(hold):
     X, y = visits()
     with pytest.raises(Refusal, match="indicators in columns 6 to 205 spell an identifier"):
@@ -167,7 +167,10 @@ def test_copies_of_one_class_within_their_groups():
     static = rows.assign(**{f"x{at}": X[rows["patient"], at] for at in range(5)})
     counts = np.random.default_rng(1).poisson(0.2 + 3 * y, size=(2, len(y)))
     diary = static.assign(x3=counts[0], x4=counts[1])
-    for harmless in (pd.concat([rows, rows]), static, diary):
+    rng = np.random.default_rng(2)
+    product = np.where(rng.random(len(y)) < 0.7 * y, 0, rng.integers(12, size=len(y)))
+    offers = static.assign(**{f"x{at}": X[product, at] for at in (2, 3, 4)})
+    for harmless in (pd.concat([rows, rows]), static, diary, offers):
         assert fit_by_patient(harmless).certificate_.record.n_given_groups == 100
 
 

@@ -374,3 +374,29 @@ def test_labels_that_have_not_ripened_are_refused(time):
     assert CertifiedClassifier(SVC()).fit(X, will_default, time=time).certificate_.risk_bound < 0.25
     model = CertifiedClassifier(SVC(), allow_copies=True).fit(X, will_default & is_known, time=time)
     assert model.certificate_.risk_bound < 1 - model.score(X, will_default)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_large_groups_that_differ_from_small_ones_are_no_drift(seed):
+    rng = np.random.default_rng(seed)
+    is_sick = rng.random(500) < 0.4
+    patient = np.repeat(np.arange(500), np.where(is_sick, 8, 1))
+    y = pd.Series(is_sick[patient], rng.choice(DAYS, len(patient)))
+    said = y.to_numpy() ^ (rng.random(len(y)) < np.where(y, 0.4, 0.02))
+    assert certify_predictions(y, said, groups=patient).risk_bound < 0.3
+
+
+def test_a_class_that_often_lacks_its_date_or_has_an_older_one_does_not_fade():
+    X, risk = rows(1.0)
+    y, rng = risk > 0.5, np.random.default_rng(1)
+    seen = pd.Series(rng.permutation(DAYS)).mask(rng.random(2000) < np.where(y, 0.7, 0.05))
+    older = pd.Series(rng.permutation(DAYS)) - pd.to_timedelta(150 * y, "D")
+    for beside in (X.assign(seen=seen), X.assign(last_purchase=older)):
+        assert certify_predictions(y, y ^ (rng.random(2000) < 0.1), X=beside).risk_bound < 0.15
+
+
+def test_the_last_of_many_classes_may_fade_too():
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(2000) < np.linspace(0.4, 0, 2000), 11, rng.integers(11, size=2000))
+    with pytest.raises(Refusal, match=r"Class 11 is .* of the latest"):
+        certify_predictions(pd.Series(y, DAYS), y)

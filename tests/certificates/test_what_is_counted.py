@@ -440,7 +440,7 @@ def test_a_detector_is_not_certified_on_rows_that_are_marked_as_outliers():
     for marks in (2 * y - 1, y, np.where(y, "normal", "attack")):
         with pytest.raises(ValueError, match=r"marks some rows as outliers.*Give those alone"):
             CertifiedDetector().fit(X, marks)
-    assert CertifiedDetector().fit(X, np.full(400, np.nan)).certificate_.n_samples == 400
+    assert CertifiedDetector().fit(X, pd.array([True, None] * 200)).certificate_.n_samples == 400
     assert CertifiedDetector().fit(X[y == 1], y[y == 1]).certificate_.n_samples == y.sum()
 
 

@@ -115,7 +115,9 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
             The fitted detector.
         """
         self._check_parameters()
-        if y is not None and len({each for each in np.ravel(y).tolist() if each == each}) > 1:
+        import pandas as pd
+
+        if y is not None and pd.Series(np.ravel(y)).nunique() > 1:
             raise ValueError(
                 "y marks some rows as outliers, it seems, and false alarms can be counted only "
                 "among ordinary rows. Give those alone, or if all are ordinary, leave y out."

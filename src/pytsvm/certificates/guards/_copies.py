@@ -110,11 +110,18 @@ def tilt_their_groups(kinds: NDArray[Any], classes: Indices, groups: Indices) ->
 
 def _refuse_copies_within(X: Rows, y: np.ndarray, groups: Indices) -> None:
     """A group's own traits repeat by nature, so only the columns that vary in it are judged."""
-    table = _narrow_table(X)
+    table = as_numbers(X)
+    if not isinstance(table, np.ndarray):
+        table = _narrow_table(X)
     plain = np.nan_to_num(table)
     table = table[:, np.any(plain != plain[first_appearances(groups)], axis=0)]
-    if table.shape[1]:
-        refuse_copies(table.__getitem__, short_hashes(row_digests(table)), y, True, None)
+    if not table.shape[1]:
+        return
+    hashes = short_hashes(row_digests(table))
+    kinds = ranks(hashes)
+    # Rows that other groups have too, as the products of a catalogue are, repeat by nature.
+    if kinds.max() + 1 > 0.9 * len(np.unique(kinds * (groups.max() + 1) + groups)):
+        refuse_copies(table.__getitem__, hashes, y, True, None)
 
 
 def _repeated_block(first: Indices, counts: Indices) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pytsvm._columns import quoted
+from pytsvm._columns import is_ending_name, quoted
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._periods import moving_rates
@@ -14,8 +14,8 @@ from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._forward import try_forward
 from pytsvm.certificates.guards._latest import (
     Losses,
+    Parts,
     fading_class,
-    has_risen,
     losses_of,
     of_units,
     worse_end,
@@ -112,7 +112,8 @@ def _refuse_worse_end(
 
 def _refuse_fading_class(plan: Plan, dates: Dates) -> None:
     """Recent loans have not defaulted yet, so the model seems to miss fewer than it will."""
-    if sign := fading_class(plan, dates.numbers):
+    # A date such as `last_purchase` is no date of the row, and may well tell its class.
+    if not is_ending_name(dates.name) and (sign := fading_class(plan, dates.numbers)):
         raise Refusal(
             f"The classes change with {dates.name}. {sign}, so no error rate or precision holds "
             "for later rows. If the latest outcomes are not all known yet, leave those rows out",
@@ -165,9 +166,10 @@ def _rise_forward(
         losses = misses > np.quantile(misses, 1 - min(certificate.risk_bound, 0.5))
     else:
         losses = said.predicted != said.y
-    if not has_risen(losses.astype(np.float64), trial.is_latest, certificate.risk_bound):
+    parts = Parts(losses.astype(np.float64), trial.is_latest, np.ones(len(losses)))
+    if not parts.have_risen(certificate.risk_bound):
         return None
-    late, early = losses[trial.is_latest].mean(), losses[~trial.is_latest].mean()
+    late, early = parts.means()
     return (
         f"Fitted on earlier rows alone, the model misses {late:.1%} of the latest quarter and "
         f"{early:.1%} of other early rows"

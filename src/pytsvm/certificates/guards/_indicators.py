@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from pytsvm._columns import ENOUGH_VALUES
+from pytsvm._columns import ENOUGH_VALUES, frame_numbers, is_frame
 from pytsvm._support import Floats, is_sparse
+from pytsvm.certificates._rows import column_names
 
 _MOST_ENTRIES, _FIRST_ROWS = 20_000_000, 1000
 
 
 def encoded_categories(X: Any) -> Iterator[tuple[int, int, Floats]]:
     """Yield the first and last of many indicators of which nearly each row has one, and its own."""
+    if is_frame(X) and not column_names(X) and X.size <= _MOST_ENTRIES:
+        X = frame_numbers(X)
     if not _may_have_indicators(X):
         return
     rows, columns = X.nonzero()  # row by row

@@ -1,6 +1,5 @@
 """Compares a model's losses on the latest certifying rows with those on the earlier ones."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from pytsvm.certificates.methods import CertifiedFit, PickToLearn, divided
 # A late change fills too little of the latest quarter to show there.
 _LATEST_SHARES = {"quarter": 0.25, "tenth": 0.1}
 _FADING_SHARES = {"half": 0.5} | _LATEST_SHARES
-_MOST_RECALLS = 10
+_MOST_CLASSES = 100
 # That of a false alarm, in each share of the rows. Each rate of the sentence has it, the other
 # recalls have it together, and so do the subgroups.
 _CHANCE = 1e-3
@@ -46,6 +45,61 @@ class WorseEnd(NamedTuple):
     share: float  # of the certifying rows
 
 
+class Parts(NamedTuple):
+    """The loss of each row, or of each group's earlier rows and of its latest ones."""
+
+    losses: Floats
+    is_latest: NDArray[np.bool_]
+    weights: Floats  # the share of its group that each is
+
+    def means(self) -> tuple[float, float]:
+        """Return that of the latest, and that of the others. Without any it is NaN."""
+        late, early = (
+            float(np.average(self.losses[at], weights=self.weights[at])) if at.any() else np.nan
+            for at in (self.is_latest, ~self.is_latest)
+        )
+        return late, early
+
+    def have_risen(self, limit: float, chance: float = _CHANCE) -> bool:
+        """Return whether the latest pass the limit, and the others by more than chance gives."""
+        losses, is_latest, weights = self
+        late, early = self.means()
+        if np.count_nonzero(losses[is_latest]) < _FEWEST_LOSSES or not (
+            late > limit and late > early
+        ):
+            return False
+        if np.isin(losses, (0, 1)).all() and (weights == 1).all():  # Fisher's exact test
+            counts = len(losses), losses.sum(), is_latest.sum()
+            return bool(hypergeom.sf(losses[is_latest].sum() - 1, *counts) < chance)
+        squares = (weights / np.where(is_latest, weights @ is_latest, weights @ ~is_latest)) ** 2
+        # The latest may be means of fewer rows, which vary more.
+        own = squares @ (losses - np.where(is_latest, late, early)) ** 2
+        variance = max(losses.var() * squares.sum(), own)
+        # Losses are skewed, so the normal law understates the chance several times.
+        return bool(4 * ndtr((early - late) / np.sqrt(variance)) < chance)
+
+
+class _End(NamedTuple):
+    """The latest share of the certifying rows."""
+
+    name: str
+    share: float
+    is_latest: NDArray[np.bool_]
+    is_dated: NDArray[np.bool_]
+    groups: Indices | None
+
+    def parts(self, losses: np.ndarray, is_counted: NDArray[np.bool_]) -> Parts:
+        rows = is_counted & self.is_dated
+        losses, is_latest = losses[rows].astype(np.float64), self.is_latest[rows]
+        if self.groups is None:
+            return Parts(losses, is_latest, np.ones(len(losses)))
+        # A large group is likelier to have some late row, so each part weighs only its share.
+        groups = self.groups[rows]
+        units = 2 * groups + is_latest
+        weights = np.bincount(ranks(units)) / of_units(np.bincount(groups)[groups], units)
+        return Parts(of_units(losses, units), of_units(is_latest, units) > 0.5, weights)
+
+
 def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[Losses]:
     """List those of the sentence, of `risk_bound`, of each class's recall and of the subgroups.
 
@@ -54,7 +108,7 @@ def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[L
     goal, said = fit.goal, fit.on_certifying_rows(plan)
     chances = dict.fromkeys([*goal.claimed_rates(), Rate(goal.main_risk)], _CHANCE)
     if any(bound.name == RECALL.name for bound in certificate.bounds):
-        n_recalls = min(len(goal.classes), _MOST_RECALLS)
+        n_recalls = min(len(goal.classes), _MOST_CLASSES)
         for at in range(n_recalls):
             chances.setdefault(Rate(RECALL, at), _CHANCE / n_recalls)
     is_picked = np.isin(plan.split.certifying, fit.trained_on)
@@ -88,71 +142,41 @@ def _in_subgroups(plan: Plan, certificate: Certificate, claimed: list[Losses]) -
 
 def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | None:
     """Find a rate that is beyond its limit on the latest rows, and clearly worse than before."""
-    groups = plan.groups(plan.split.certifying)
-    for part, share, is_latest in _ends(dates[plan.split.certifying], _LATEST_SHARES):
-        every = _units(groups, is_latest)
+    for end in _ends(plan, dates, _LATEST_SHARES):
         for own in losses:
-            bound, rows = own.bound, own.is_counted
-            units = None if every is None else every[rows]
-            values = of_units(own.values[rows], units)
-            is_late = of_units(is_latest[rows], units) > 0.5
-            limit = 1 - bound.low if bound.is_success else bound.high
-            if has_risen(values, is_late, limit, own.chance):
-                late, early = own.text(values[is_late].mean()), own.text(values[~is_late].mean())
+            bound, parts = own.bound, end.parts(own.values, own.is_counted)
+            if parts.have_risen(1 - bound.low if bound.is_success else bound.high, own.chance):
+                late, early = map(own.text, parts.means())
                 sign = (
                     f"{bound.title}: over all of them it would be certified as {bound.text}, but "
-                    f"it is {late} in the latest {part} and {early} before"
+                    f"it is {late} in the latest {end.name} and {early} before"
                 )
-                return WorseEnd(sign, share)
+                return WorseEnd(sign, end.share)
     return None
 
 
 def fading_class(plan: Plan, dates: Floats) -> str | None:
     """Say which class has under half of its earlier share among the latest rows, beyond chance."""
-    y, groups = plan.y[plan.split.certifying], plan.groups(plan.split.certifying)
-    n_classes = min(len(plan.goal.classes), _MOST_RECALLS)
-    for part, _, is_latest in _ends(dates[plan.split.certifying], _FADING_SHARES):
-        units = _units(groups, is_latest)
-        is_late = of_units(is_latest, units) > 0.5
-        for at in range(n_classes if not is_late.all() else 0):
-            shares = of_units(y == plan.goal.classes[at], units)
-            early, late = shares[~is_late].mean(), shares[is_late].mean()
-            if has_risen(1 - shares, is_late, 1 - early / 2, _CHANCE / n_classes):
+    y, classes = plan.y[plan.split.certifying], plan.goal.classes[:_MOST_CLASSES]
+    for end in _ends(plan, dates, _FADING_SHARES):
+        for at, label in enumerate(classes):
+            others = end.parts(y != label, np.ones(len(y), dtype=bool))
+            late, early = (1 - mean for mean in others.means())
+            if others.have_risen(1 - early / 2, _CHANCE / len(classes)):
                 return (
-                    f"Class {plan.goal.label_at(at)!r} is {late:.1%} of the latest {part} and "
+                    f"Class {plan.goal.label_at(at)!r} is {late:.1%} of the latest {end.name} and "
                     f"{early:.1%} of the rows before"
                 )
     return None
 
 
-def _ends(
-    dates: Floats, shares: dict[str, float]
-) -> Iterator[tuple[str, float, NDArray[np.bool_]]]:
-    for part, share in shares.items() if not np.isnan(dates).all() else ():
-        yield part, share, dates >= np.nanquantile(dates, 1 - share)
-
-
-def _units(groups: Indices | None, is_latest: NDArray[np.bool_]) -> Indices | None:
-    """A group that spans the period counts once in each part of it."""
-    return None if groups is None else 2 * groups + is_latest
-
-
-def has_risen(
-    losses: Floats, is_latest: NDArray[np.bool_], limit: float, chance: float = _CHANCE
-) -> bool:
-    """Return whether the latest losses pass the limit, and the others by more than chance gives."""
-    late, early = losses[is_latest], losses[~is_latest]
-    if np.count_nonzero(late) < _FEWEST_LOSSES or not len(early):
-        return False
-    if late.mean() <= max(limit, early.mean()):
-        return False
-    if np.isin(losses, (0, 1)).all():  # Fisher's exact test
-        return bool(hypergeom.sf(late.sum() - 1, len(losses), losses.sum(), len(late)) < chance)
-    pooled = losses.var() * (1 / len(late) + 1 / len(early))
-    # The latest may be means of fewer rows, which vary more.
-    variance = max(pooled, late.var() / len(late) + early.var() / len(early))
-    # Losses are skewed, so the normal law understates the chance several times.
-    return bool(4 * ndtr((early.mean() - late.mean()) / np.sqrt(variance)) < chance)
+def _ends(plan: Plan, dates: Floats, shares: dict[str, float]) -> list[_End]:
+    dates, groups = dates[plan.split.certifying], plan.groups(plan.split.certifying)
+    is_dated = ~np.isnan(dates)
+    return [
+        _End(name, share, dates >= np.quantile(dates[is_dated], 1 - share), is_dated, groups)
+        for name, share in (shares.items() if is_dated.any() else ())
+    ]
 
 
 def of_units(values: np.ndarray, groups: Indices | None) -> Floats:

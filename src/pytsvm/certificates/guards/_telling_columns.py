@@ -84,7 +84,7 @@ def hidden_identifier(sample: Sample, has_classes: bool) -> str | None:
     witnesses = _witnesses(sample, columns, has_classes)
     if stem := spread_identifier(columns, witnesses):
         return f"The columns that start with {quoted(stem)} spell an identifier that repeats."
-    for first, last, codes in encoded_categories(sample.X):
+    for first, last, codes in encoded_categories(sample.table):
         measured = [each for key, each in columns.items() if not first <= key <= last]
         if is_repeating_identifier("", codes, witnesses._replace(columns=measured)):
             return f"The indicators in columns {first} to {last} spell an identifier that repeats."
