@@ -351,6 +351,7 @@ def test_a_frame_of_periods_and_its_parquet_file_are_the_same_rows(run):
 
 
 @pytest.mark.filterwarnings("ignore:Column 'c' is a date")
+@pytest.mark.usefixtures("run")  # for its empty folder
 def test_among_years_a_date_without_a_zone_is_in_utc():
     rows = in_tokyo(timed(1000))
     X = rows[["c", "noise"]]
