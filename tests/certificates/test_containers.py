@@ -119,6 +119,15 @@ def test_an_identifier_in_a_file_of_numbers(command, name):
     command(f"train {name} --kernel linear --save m", 0)
 
 
+@pytest.mark.parametrize("name", ["rows.npz", "rows.svm"])
+def test_serial_numbers_in_the_middle_of_a_wide_file(command, name):
+    X, y = independent(400, width=150)
+    X[:, 75] = 1 + np.random.default_rng(1).permutation(400)
+    np.savez("rows.npz", X=X, y=y)
+    dump_svmlight_file(X, y, "rows.svm", zero_based=False)
+    assert "feature 76 follows the order of the rows" in command(f"certify {name}", 2)
+
+
 def test_an_identifier_in_bytes(command):
     pytest.importorskip("pyarrow")
     X, y = visits()

@@ -58,7 +58,7 @@ if TYPE_CHECKING:
         weights_from_table,
     )
     from pytsvm._support._lazy_answers import lazy_on_dask
-    from pytsvm._support._matrix_columns import matrix_columns
+    from pytsvm._support._matrix_columns import filled_columns, matrix_columns
     from pytsvm._support._memory import MEGABYTE, affordable_rows, cache_megabytes, require_memory
     from pytsvm._support._parameters import (
         BOOLEAN,
@@ -142,7 +142,7 @@ else:
                 "weights_from_table",
             ],
             "_lazy_answers": ["lazy_on_dask"],
-            "_matrix_columns": ["matrix_columns"],
+            "_matrix_columns": ["filled_columns", "matrix_columns"],
             "_memory": ["MEGABYTE", "affordable_rows", "cache_megabytes", "require_memory"],
             "_parameters": [
                 "BOOLEAN",

@@ -11,17 +11,21 @@ from pytsvm._support._sparse import select_columns
 _MOST_ROWS_JUDGED_WIDELY = 200_000
 
 
-def matrix_columns(X: Any) -> dict[int, NDArray[np.float64]]:
-    """Return the first and the last columns, and any others that rise or fall, by position.
+def filled_columns(X: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the positions of a matrix's columns, and those as an array.
 
     Of a CSR matrix only the mostly filled ones count, so they take little more room than it does.
     """
-    if is_sparse(X):
-        used, counts = np.unique(X.indices, return_counts=True)
-        places = used[2 * counts >= X.shape[0]]
-        X = select_columns(X, places).toarray()
-    else:
-        X, places = np.asarray(X), np.arange(X.shape[1])
+    if not is_sparse(X):
+        return np.arange(X.shape[1]), np.asarray(X)
+    used, counts = np.unique(X.indices, return_counts=True)
+    places = used[2 * counts >= X.shape[0]]
+    return places, select_columns(X, places).toarray()
+
+
+def matrix_columns(X: Any) -> dict[int, NDArray[np.float64]]:
+    """Return the first and the last of those columns, and any others that rise or fall."""
+    places, X = filled_columns(X)
     first = X[:2000]
     rises, falls = (first[1:] > first[:-1]).sum(axis=0), (first[1:] < first[:-1]).sum(axis=0)
     is_judged = 10 * np.minimum(rises, falls) < rises + falls

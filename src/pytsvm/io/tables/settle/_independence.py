@@ -17,7 +17,7 @@ from pytsvm._columns import (
     is_repeating_identifier,
     quoted,
 )
-from pytsvm._support import matrix_columns
+from pytsvm._support import filled_columns, matrix_columns
 from pytsvm.io.tables._grammar import is_date
 from pytsvm.io.tables._reading import Reading
 from pytsvm.io.tables._table import (
@@ -174,10 +174,12 @@ def check_matrix(
     first = 1 if rows.first_index is None else rows.first_index
     # As for any column, a numeral is the number that the user sees, and an integer counts from 0.
     kept = {each if isinstance(each, str) else str(each + first) for each in reading.options.keep}
-    columns, labels = matrix_columns(X), None if roles.is_numeric else y
+    places, filled = filled_columns(X)
+    columns = {int(places[at]): own for at, own in matrix_columns(filled).items()}
+    labels = None if roles.is_numeric else y
     witnesses = Witnesses(columns.values(), y if labels is None else distinct_codes(y)[1], groups)
     reading.notes.judged = list(columns)
-    for at, column in columns.items():
+    for at, column in zip(places.tolist(), filled.T, strict=True):
         if str(place := at + first) in kept:
             continue
         if follows_row_order("", column, labels):
@@ -185,7 +187,8 @@ def check_matrix(
                 f"feature {place} {_ORDER}. Take it out, or if it is a measurement, say "
                 f"--keep {place}"
             )
-        if not reading.options.infer_group and is_repeating_identifier("", column, witnesses):
+        may_name = at in columns and not reading.options.infer_group
+        if may_name and is_repeating_identifier("", columns[at], witnesses):
             raise ValueError(
                 f"feature {place} looks like an identifier, but repeats. {_DEPENDENT}: store it as "
                 f"qid or as an array of its own, and name that with --group. If it is a category, "
