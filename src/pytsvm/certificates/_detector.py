@@ -115,9 +115,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
             The fitted detector.
         """
         self._check_parameters()
-        import pandas as pd
-
-        if y is not None and pd.Series(np.ravel(y)).nunique() > 1:
+        if y is not None and _count_values(y) > 1:
             raise ValueError(
                 "y marks some rows as outliers, it seems, and false alarms can be counted only "
                 "among ordinary rows. Give those alone, or if all are ordinary, leave y out."
@@ -155,3 +153,10 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
 
     def _read_state(self, reader: StateReader) -> dict[str, Any]:
         return super()._read_state(reader) | {"estimator_": self._read_model(reader)}
+
+
+def _count_values(y: ArrayLike) -> int:
+    """Count the distinct ones, other than gaps of any kind."""
+    import pandas as pd
+
+    return int(pd.Series(np.ravel(y)).nunique())

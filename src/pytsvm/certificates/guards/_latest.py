@@ -30,7 +30,7 @@ class Losses(NamedTuple):
     """Each certifying row's loss in one rate, in the unit of that rate's bound."""
 
     bound: Bound
-    values: Floats
+    values: np.ndarray
     is_counted: NDArray[np.bool_]
     chance: float
 
@@ -64,9 +64,8 @@ class Parts(NamedTuple):
         """Return whether the latest pass the limit, and the others by more than chance gives."""
         losses, is_latest, weights = self
         late, early = self.means()
-        if np.count_nonzero(losses[is_latest]) < _FEWEST_LOSSES or not (
-            late > limit and late > early
-        ):
+        is_worse = late > limit and late > early
+        if not is_worse or np.count_nonzero(losses[is_latest]) < _FEWEST_LOSSES:
             return False
         if np.isin(losses, (0, 1)).all() and (weights == 1).all():  # Fisher's exact test
             counts = len(losses), losses.sum(), is_latest.sum()
@@ -120,10 +119,11 @@ def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[L
             values = rate.risk.loss(said, goal.about(rate))
         if certificate.method == PickToLearn.name:  # whose bounds count a picked row too
             values = values | is_picked
-        unit = max(goal.costs or ()) if rate.risk is COST else 1.0
+        if rate.risk is COST:
+            values = values * max(goal.costs or ())
         bound = certificate.bound(rate.risk.name, goal.label_at(rate.at))
         is_counted = rate.risk.counted(said, goal.about(rate))
-        losses.append(Losses(bound, unit * values, is_counted, chance))
+        losses.append(Losses(bound, values, is_counted, chance))
     return losses + _in_subgroups(plan, certificate, losses[: len(goal.claimed_rates())])
 
 
