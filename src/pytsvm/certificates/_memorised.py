@@ -1,6 +1,7 @@
-"""Notices that one of scikit-learn's models was fitted on given rows, by what it keeps of them."""
+"""Notices that a model was fitted on given rows, by what it keeps of them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils import _safe_indexing, check_array
 
 from pytsvm._encoding import TableEncoder
 from pytsvm._support import Rows, count_rows, is_sparse
+from pytsvm.certificates._leaves import trees_of
 from pytsvm.certificates._models import unfrozen
 
 _MOST_TREES = 20
@@ -43,7 +45,7 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
     if type(model).__name__ in ("OneVsRestClassifier", "OneVsOneClassifier"):
         members += model.estimators_[:1]
     for member in members:
-        if isinstance(member, BaseEstimator):
+        if hasattr(member, "fit"):
             yield from fitted_parts(member, X)
 
 
@@ -66,18 +68,13 @@ def has_their_mean(step: Any, X: Rows) -> bool:
 
 def fills_the_leaves(model: Any, X: Rows) -> bool:
     """Return whether X holds all the rows of a tree or a forest, as its leaves show."""
-    members = np.array(getattr(model, "estimators_", [model]), dtype=object).flat
-    trees = [each.tree_ for each in members if hasattr(each, "tree_")][:_MOST_TREES]
-    if not trees or hasattr(model, "named_estimators_"):
-        return False
-    rows = check_array(X, accept_sparse="csr", dtype=np.float32, ensure_all_finite=False)
     n_expected_short, n_equal = 0.0, 0
-    # Bagging gives each tree columns of its own.
-    subsets = getattr(model, "estimators_features_", [slice(None)] * len(trees))
-    for tree, columns in zip(trees, subsets, strict=False):
-        is_leaf = tree.children_left < 0
-        learnt = tree.n_node_samples[is_leaf]
-        given = np.bincount(tree.apply(rows[:, columns]), minlength=tree.node_count)[is_leaf]
+    for tree in islice(trees_of(model, X), _MOST_TREES):
+        if tree.weights is not None:
+            break
+        is_leaf = tree.learnt > 0
+        learnt = tree.learnt[is_leaf]
+        given = np.bincount(tree.leaves, minlength=len(is_leaf))[is_leaf]
         if np.any(given < learnt):
             return False
         # A Poisson count of new rows falls short with at least this chance, even in a roomy leaf.

@@ -16,6 +16,7 @@ from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates.goals import FalseAlarms, Goal, Interval
+from pytsvm.certificates.guards._agreement import refuse_close_agreement
 from pytsvm.certificates.guards._batches import refuse_batch_dependence
 from pytsvm.certificates.guards._dependent_rows import (
     refuse_dependent_rows,
@@ -101,6 +102,8 @@ def refuse_seen_rows(plan: Plan, fitted: BaseEstimator) -> None:
             "groups. Split the table by group, and fit it again, or let a certified estimator "
             "do both."
         )
+    if not plan.options.allow_copies:
+        refuse_close_agreement(fitted, plan.sample, plan.goal.has_classes)
 
 
 def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:

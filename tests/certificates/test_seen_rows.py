@@ -1,0 +1,141 @@
+"""A hold-out on rows that a fitted model has learnt from, as the means that it keeps show."""
+
+import numpy as np
+import pytest
+from sklearn.base import is_regressor
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import Lasso, LogisticRegression, Perceptron, Ridge
+from sklearn.model_selection import train_test_split
+from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from pytsvm import CertifiedRegressor, certify
+from pytsvm.exceptions import Refusal
+
+SEEN = "rows that the model has not seen"
+CATBOOST = {"iterations": 60, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
+TREES = {
+    "histograms": lambda: HistGradientBoostingClassifier(max_iter=40),
+    "forest": lambda: RandomForestClassifier(20, random_state=0),
+    "lightgbm": lambda: pytest.importorskip("lightgbm").LGBMClassifier(verbose=-1, n_jobs=1),
+    "xgboost": lambda: pytest.importorskip("xgboost").XGBClassifier(n_jobs=1),
+    "xgboost of numbers": lambda: pytest.importorskip("xgboost").XGBRegressor(n_jobs=1),
+    "catboost": lambda: pytest.importorskip("catboost").CatBoostClassifier(**CATBOOST),
+}
+
+
+def table(n_rows, n_columns=20, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, n_columns))
+    return X, X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=n_rows)
+
+
+def texts(n_rows):
+    rng = np.random.default_rng(0)
+    words = rng.zipf(1.15, size=(n_rows, 20)) % 20_000
+    X = np.array([" ".join(f"w{word}" for word in row) for row in words], dtype=object)
+    return X, ((words < 10).sum(axis=1) + 2 * rng.normal(size=n_rows) > 7) * 1
+
+
+def certificate(model, X, y, **options):
+    if is_regressor(model):
+        return CertifiedRegressor(FrozenEstimator(model), **options).fit(X, y).certificate_
+    return certify(model, X, y, "holdout", **options)
+
+
+def only_new_rows_certify(model, X, y, second_split):
+    rows = np.arange(len(y))
+    train, test = train_test_split(rows, test_size=0.2, random_state=0)
+    model.fit(X[train], y[train])
+    seen = [train]
+    if second_split:
+        seen += [rows, train_test_split(rows, test_size=0.2, random_state=1)[1]]
+    for given in seen:
+        with pytest.raises(ValueError, match=SEEN):
+            certificate(model, X[given], y[given])
+    assert certificate(model, X[test], y[test]).n_samples == len(test)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("name", TREES)
+def test_trees_are_not_certified_on_their_rows_nor_after_a_second_split(name, n_classes):
+    model, (X, y) = TREES[name](), table(2000)
+    if not is_regressor(model):
+        y = y.argsort().argsort() * n_classes // len(y)
+    only_new_rows_certify(model, X, y, second_split=True)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (TfidfVectorizer(), LogisticRegression(C=10)),
+        (CountVectorizer(), MultinomialNB()),
+        (CountVectorizer(), BernoulliNB()),
+    ],
+    ids=str,
+)
+def test_nor_is_a_model_of_words(steps):
+    only_new_rows_certify(make_pipeline(*steps), *texts(2000), second_split=True)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        LogisticRegression(),
+        LogisticRegression(class_weight="balanced"),
+        LinearSVC(),
+        Ridge(),
+        Lasso(0.01),
+        GaussianNB(),
+        LinearDiscriminantAnalysis(),
+    ],
+    ids=str,
+)
+def test_a_linear_model_is_not_certified_on_its_rows(model):
+    X, y = table(500, n_columns=100)
+    only_new_rows_certify(model, X, y if is_regressor(model) else y > 0.5, second_split=False)
+
+
+def test_a_scaler_shows_that_most_of_a_table_was_learnt():
+    X, y = table(1000, n_columns=40)
+    model = make_pipeline(StandardScaler(), Perceptron()).fit(X[:800], y[:800] > 0)
+    with pytest.raises(Refusal, match="what its StandardScaler keeps"):
+        certify(model, X, y > 0, "holdout")
+
+
+def test_a_split_by_class_is_no_sign_though_the_leaves_are_classes():
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(40), 50)
+    X = rng.normal(size=(40, 8))[y] + 0.35 * rng.normal(size=(len(y), 8))
+    train, test = train_test_split(np.arange(len(y)), test_size=0.5, stratify=y, random_state=0)
+    model = DecisionTreeClassifier(max_leaf_nodes=40, random_state=0).fit(X[train], y[train])
+    assert certify(model, X[test], y[test], "holdout").n_samples == 1000
+
+
+def test_new_rows_are_hardly_ever_refused():
+    for seed in range(40):
+        X, y = table(600, n_columns=3 + seed % 5, seed=seed)
+        model = RandomForestClassifier(5, random_state=0).fit(X[:300], y[:300] > 0)
+        assert certify(model, X[300:], y[300:] > 0, "holdout").n_samples == 300
+
+
+def test_weights_are_not_taken_for_a_small_number_of_rows():
+    xgboost, (X, y) = pytest.importorskip("xgboost"), table(3000)
+    model = xgboost.XGBClassifier(n_jobs=1).fit(X[:2000], y[:2000] > 0, sample_weight=[0.07] * 2000)
+    assert certify(model, X[2000:], y[2000:] > 0, "holdout").n_samples == 1000
+
+
+def test_a_second_run_of_one_design_needs_the_users_word():
+    X, y = table(1000)
+    rng = np.random.default_rng(1)
+    model = HistGradientBoostingClassifier(max_iter=20).fit(X, y > 0)
+    again = X[:800], X[:800, 0] + X[:800, 1] * X[:800, 2] + rng.normal(size=800) > 0
+    with pytest.raises(Refusal, match="the same design"):
+        certify(model, *again, "holdout")
+    assert certify(model, *again, "holdout", allow_copies=True).risk_bound > 0.25
