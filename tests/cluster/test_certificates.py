@@ -238,3 +238,38 @@ def test_later_rows_and_their_subgroups_may_be_lazy():
         expected = judge(model, frame, labels, by="town")
         assert judge(model, rows, labels, by="town") == expected
         assert judge(model, rows, lazy(labels, 250), by=rows["town"]) == expected
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_fitted_model_is_not_certified_on_kin_in_a_dask_array(monkeypatch, shuffled):
+    monkeypatch.setattr(_screening, "_PREVIEW_ROWS", 1000)
+    rng = np.random.default_rng(0)
+    people = rng.normal(size=(7000, 4))
+    labels = people[:, 0] + rng.normal(size=7000) > 0
+    model = Twin(kernel="linear").fit(people[6000:], labels[6000:])
+    whose = np.arange(6000) // 100
+    whose = rng.permutation(whose) if shuffled else whose
+    visits = lazy(people[whose] + 0.01 * rng.normal(size=(6000, 4)), 1700)
+    with pytest.raises(ValueError, match="Rows of one person"):
+        pytsvm.certify(model, visits, labels[whose], "holdout")
+    assert pytsvm.certify(model, visits, labels[whose], "holdout", groups=whose).risk_bound > 0.25
+    assert (
+        pytsvm.certify(model, lazy(people[:6000], 1700), labels[:6000], "holdout").n_samples == 6000
+    )
+
+
+def test_copies_are_found_though_each_has_a_key_of_its_own(monkeypatch):
+    import dask.dataframe as dd
+
+    monkeypatch.setattr(_screening, "_PREVIEW_ROWS", 100)
+    rng = np.random.default_rng(0)
+    keys = [f"k{key:x}" for key in rng.integers(2**62, size=5000)]
+    model = CertifiedClassifier(AutoSVC(**QUICK))
+
+    def fit(rows):
+        frame = pd.DataFrame(X[rows]).add_prefix("x").assign(key=keys)
+        return model.fit(dd.from_pandas(frame, npartitions=3), y[rows])
+
+    assert fit(np.arange(5000)).certificate_.n_samples == 5000
+    with pytest.raises(ValueError, match="repeat an earlier row"):
+        fit(rng.permutation(5000) // 2)

@@ -108,3 +108,34 @@ def test_a_sample_shows_a_filter_and_no_holes_of_its_own(tmp_path, monkeypatch):
         data = read_lazily(tmp_path / "a.parquet")
         assert len(data.sample.X) < len(rows)
         assert any("pass the filter" in each for each in data.notes.provisos()) == is_filtered
+
+
+@pytest.mark.parametrize("spelt", [False, True])
+@pytest.mark.parametrize("drop", [(), ["customer_id"]])
+def test_an_identifier_that_repeats_only_beyond_the_sample(tmp_path, monkeypatch, spelt, drop):
+    monkeypatch.setattr(_parquet, "_SAMPLED_CELLS", 2500)
+    monkeypatch.setattr(_parquet, "_ROWS_OF_SOME_VALUES", 500)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(4000, 3)), columns=list("abc"))
+    frame["sold"] = np.where(frame["a"] > 0, "yes", "no")
+    numbers, options = rng.permutation(10**6)[:4000], ReadOptions(target="sold", drop=drop)
+    numbers = np.char.add("C", numbers.astype(str)) if spelt else numbers
+    frame.assign(customer_id=numbers).to_parquet(tmp_path / "once")
+    assert list(read_lazily(tmp_path / "once", options).X) == list("abc")
+    frame.assign(customer_id=np.tile(numbers[:1000], 4)).to_parquet(tmp_path / "monthly")
+    with pytest.raises(ValueError, match="'customer_id' looks like an identifier, but repeats"):
+        read_lazily(tmp_path / "monthly", options)
+
+
+def test_each_dropped_date_shows_drift(tmp_path, client, capsys):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(6000, 3)), columns=list("abc"))
+    days = rng.integers(600, size=(2, 6000))
+    frame["signup_date"], frame["order_date"] = np.datetime64("2023-01-01", "s") + 86400 * days
+    command = ["certify", str(tmp_path / "a.parquet"), "--scheduler", client.scheduler.address]
+    command += ["--drop", "signup_date", "--drop", "order_date", "--by", "b"]
+    for shift, status in [(0, 0), (1, 2)]:
+        is_sold = frame["a"] > shift * (days[1] > 450)
+        frame.assign(sold=np.where(is_sold, "yes", "no")).to_parquet(command[1])
+        assert main([*command, *QUICK]) == status
+    assert "'order_date'" in capsys.readouterr().err

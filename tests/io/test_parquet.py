@@ -11,7 +11,14 @@ import pandas as pd
 import pytest
 
 from pytsvm import read_data
-from pytsvm.io import ReadOptions, Schema, read_new_batches, read_new_rows, read_training_rows
+from pytsvm.io import (
+    ReadOptions,
+    Schema,
+    TableEncoder,
+    read_new_batches,
+    read_new_rows,
+    read_training_rows,
+)
 from pytsvm.io.tables.apply import _cells
 from pytsvm.io.tables.formats import _delimited, _grid, _parquet
 
@@ -209,3 +216,15 @@ def test_such_an_index_is_not_that_of_rows_that_were_filtered_since(tmp_path):
     arrow = pa.Table.from_pandas(loans().set_axis(pd.RangeIndex(100, 160, name="age")))
     pq.write_table(arrow.slice(10), tmp_path / "a")
     assert "age" not in read_data(tmp_path / "a")[0]
+
+
+def test_a_mark_for_gaps_is_found_in_single_precision(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(60, 2)), columns=list("ab"))
+    frame.loc[::5, "b"] = -999.9
+    frame = frame.astype(np.float32)
+    frame.assign(y=frame["a"] > 0).to_parquet(tmp_path / "t")
+    data = read_training_rows(tmp_path / "t", ReadOptions(missing=["-999.9"]))
+    np.testing.assert_array_equal(data.X["b"], frame["b"].where(frame["b"] > -900))
+    encoder = TableEncoder(source=data.source).fit(data.X)
+    np.testing.assert_array_equal(encoder.transform(frame), encoder.transform(data.X))

@@ -19,6 +19,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from pytsvm import SVC, CertifiedClassifier, TwinSVC, load, save
 from pytsvm._lowering import _calibration, lower
+from pytsvm.io import load_predictor
 from pytsvm.io.models._stored_models import STORED_MODELS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipping features", "ignore:All-NaN")
@@ -282,3 +283,15 @@ def test_a_loaded_calibration_reads_scores_whatever_scikit_learn_prefers(reloade
         assert_same(each.predict_proba(NEW), expected)
     with pytest.raises(ValueError, match=r"depends on scikit-learn's version.*probability=False"):
         reloaded(model)
+
+
+@pytest.mark.parametrize(
+    ("marker", "fitted_on"), [(-999.9, np.float32), (-999.9, np.float64), (99999999, np.float32)]
+)
+def test_a_marker_is_found_in_single_precision(marker, fitted_on, tmp_path):
+    model = make_pipeline(SimpleImputer(missing_values=marker, add_indicator=True), SVC())
+    save(model.fit(with_gaps(X, marker).astype(fitted_on), y), tmp_path / "model")
+    for dtype in (np.float32, np.float64):
+        rows = with_gaps(NEW / 2, marker).astype(dtype)
+        shipped = load_predictor(tmp_path / "model").decision_function(rows)
+        np.testing.assert_allclose(shipped, model.decision_function(rows), atol=1e-5)

@@ -71,4 +71,17 @@ def imputer(model: SimpleImputer) -> Transform:
         steps = (Select(integers(kept)), *steps)
     if model.add_indicator and len(model.indicator_.features_):
         steps = (Branches((steps, (Select(integers(model.indicator_.features_)), Gaps(marker)))),)
+    if marker is not None and (single := _in_single_precision(model)) != marker:
+        steps = (Fill(np.full(len(statistics), marker), single), *steps)
     return Transform(columns_of(model), steps)
+
+
+def _in_single_precision(model: SimpleImputer) -> float:
+    """Return the marker as scikit-learn finds it in float32 rows, unless that is a plain number."""
+    marker = float(model.missing_values)
+    with np.errstate(over="ignore"):
+        single = np.array([marker], np.float32)
+        is_found = np.isfinite(single[0]) and (single == model.missing_values)[0]
+    # 99999999 would become 100000000, which rows of doubles may mean as it stands.
+    is_plain = marker.is_integer() and getattr(model, "_fill_dtype", float) != np.float32
+    return float(single[0]) if is_found and not is_plain else marker

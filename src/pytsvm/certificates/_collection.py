@@ -6,6 +6,7 @@ the prior rows, which stay on the workers.
 
 import dataclasses
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -93,12 +94,15 @@ def _split_sample(
         Option("prior_fraction"),
         ".",
     )
-    ordered, leaks = screen_columns(chunks, options.keep or (), options.allow_copies)
+    ordered, leaks, naming = screen_columns(chunks, options.keep or (), options.allow_copies)
     left_out = names_to_leave_out(ordered, estimator, options.param_grid)
     features, census = chunks.map(_without_columns, left_out), Census.of(chunks)
     digest, repeats = survey(features, census)
     if not options.allow_copies:
-        refuse_repeats(repeats, lambda positions: _rows_at(features, positions))
+        refuse_repeats(repeats, partial(_rows_at, features))
+        if naming := [name for name in naming if name not in left_out]:
+            unnamed = features.map(_without_columns, naming)
+            refuse_repeats(survey(unnamed, census)[1], partial(_rows_at, unnamed))
 
     seed = settle_seed(options.random_state, digest)
     drawn = draw_certifying(n_rows, n_certifying, seed)

@@ -5,16 +5,17 @@ holds all the rows of one value. So those are sampled by a hash of the value.
 """
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pytsvm._columns import are_whole, distinct_codes, is_identifier_name, is_present, plain_columns
-from pytsvm._support import Chunk, Chunks, affordable_rows
-from pytsvm.certificates._rows import column_names
+from pytsvm._support import Chunk, Chunks, Indices, affordable_rows, is_dask_array
+from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates.guards._dependent_rows import refuse_dependent_rows
 from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._excerpts import Excerpts
 from pytsvm.certificates.guards._leaks import find_leaks
 from pytsvm.certificates.guards._telling_columns import ordered_columns, refuse_repeating_identifier
 
@@ -23,19 +24,46 @@ _MOST_OF_ONE_VALUE = 100  # from each chunk
 _MANY_VALUES, _MOST_COLUMNS = 1000, 3
 
 
-def screen_columns(
-    chunks: Chunks, keep: Collection[ColumnKey], allow_copies: bool
-) -> tuple[list[ColumnKey], list[tuple[Any, ...]]]:
-    """Refuse dependent rows. List the columns that follow their order, and the leaks."""
-    first = np.arange(min(chunks.n_rows, _PREVIEW_ROWS))
-    spaced = np.arange(0, chunks.n_rows, chunks.n_rows // _PREVIEW_ROWS + 1)
-    rows = chunks.fetch("Looking at the columns", np.union1d(first, spaced))
+class Screened(NamedTuple):
+    ordered: list[ColumnKey]  # the columns that follow the order of the rows
+    leaks: list[tuple[Any, ...]]
+    naming: list[str]  # the columns that differ in every row, and would hide copies
+
+
+def previews(sample: Sample) -> list[Sample]:
+    """Return a sample that is in memory, or else some parts of its Dask array."""
+    if not is_dask_array(sample.X):
+        return [sample]
+    parts = _previewed(*sample.X.shape)
+    every = np.unique(np.concatenate(parts))
+    X, groups = take(sample.X, every), sample.groups
+    return [
+        Sample(
+            X[np.searchsorted(every, rows)],
+            sample.y[rows],
+            None if groups is None else ranks(groups[rows]),
+        )
+        for rows in parts
+    ]
+
+
+def _previewed(n_rows: int, n_columns: int) -> list[Indices]:
+    """Return the places of the first rows, and of as many at even steps."""
+    most = min(_PREVIEW_ROWS, affordable_rows(n_columns))
+    first, spaced = np.arange(min(n_rows, most)), np.arange(0, n_rows, n_rows // most + 1)
+    return [first] if n_rows <= most else [first, spaced]
+
+
+def screen_columns(chunks: Chunks, keep: Collection[ColumnKey], allow_copies: bool) -> Screened:
+    """Refuse dependent rows, and say what else the columns show."""
+    parts = _previewed(chunks.n_rows, chunks.n_columns)
+    rows = chunks.fetch("Looking at the columns", np.unique(np.concatenate(parts)))
     ordered: list[ColumnKey] = []
-    for positions in (first, spaced):
+    for positions in parts:
         preview = rows.at(np.isin(rows.positions, positions))
         sample = Sample(preview.X, preview.y)
         refuse_repeating_identifier(sample, keep, chunks.has_classes)
-        if positions is first and not allow_copies:
+        if not allow_copies:
             refuse_dependent_rows(sample, keep, chunks.has_classes)
         ordered += ordered_columns(sample, keep, chunks.has_classes)
 
@@ -46,7 +74,15 @@ def screen_columns(
     if (names := _means_among(rows, chunks.has_classes)) and chunks.n_rows <= affordable_rows(8):
         whole = Chunk.joined(chunks.gather("Looking at averages", _with_columns, names))
         leaks += find_leaks(Sample(whole.X, whole.y), chunks.has_classes, allow_copies)
-    return list(dict.fromkeys(ordered)), leaks
+    return Screened(list(dict.fromkeys(ordered)), leaks, _naming(sample, chunks.has_classes))
+
+
+def _naming(sample: Sample, has_classes: bool) -> list[str]:
+    names = column_names(sample.X)
+    excerpts = Excerpts.of(sample, has_classes) if names else None
+    if excerpts is None or len(names) < len(excerpts.naming) + 2:
+        return []
+    return [names[at] for at in excerpts.naming]
 
 
 def _codes_among(X: Any, keep: Collection[ColumnKey]) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from pytsvm._columns import refuse_marked_outliers
+from pytsvm._support import is_dask_array
 from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._rows import column_names
@@ -32,6 +33,7 @@ from pytsvm.certificates.guards._filled_target import (
     refuse_predicted_target,
 )
 from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
+from pytsvm.certificates.guards._screening import previews
 from pytsvm.certificates.guards._telling_columns import (
     columns_beside,
     group_columns,
@@ -110,6 +112,13 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     """Refuse the rows of a model that came fitted, or the model for what it reads."""
     options, has_classes = plan.options, plan.goal.has_classes
     keep = options.keep or ()
+    parts = previews(plan.sample)
+    if is_dask_array(plan.X):  # the guards see none of its columns
+        for part in parts:
+            refuse_repeating_identifier(part, keep, has_classes)
+            if not options.allow_copies:
+                refuse_dependent_rows(part, keep, has_classes)
+            refuse_leaks(fit.model, part, has_classes, options.allow_copies)
     if not options.allow_copies:
         refuse_dependent_rows(plan.sample, keep, has_classes)
         if not has_classes and fit.unseen is not None:
@@ -117,7 +126,8 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     if hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
         _refuse_leaks_and_kin(plan, fit)
     else:
-        guard_fit(plan, fit, ordered_columns(plan.sample, keep, has_classes))
+        ordered = [key for part in parts for key in ordered_columns(part, keep, has_classes)]
+        guard_fit(plan, fit, ordered)
 
 
 def guard_predictions(

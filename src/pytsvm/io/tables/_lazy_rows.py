@@ -9,18 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pytsvm._columns import counted, quoted, tells_time, text_key
+from pytsvm._columns import counted, is_identifier_name, quoted, tells_time, text_key
 from pytsvm._support import MOST_CLASSES, compute, lazily, share
 from pytsvm.io.tables._dataset import Dataset, Schema
 from pytsvm.io.tables._new_rows import NewRowsReader
 from pytsvm.io.tables._options import ReadOptions
 from pytsvm.io.tables._reading import Reading
-from pytsvm.io.tables._table import TextColumn
+from pytsvm.io.tables._table import Table, TextColumn
 from pytsvm.io.tables._training_rows import read_table
 from pytsvm.io.tables.formats._parquet import Piece, Pieces
 from pytsvm.io.tables.formats._recognise import naming_errors
 from pytsvm.io.tables.settle._doubts import check_unlabelled
+from pytsvm.io.tables.settle._independence import Identifiers, may_identify
 from pytsvm.io.tables.settle._labels import read_labels
+
+_MOST_CODES = 3
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -53,7 +56,7 @@ class _Recipe(NamedTuple):
     path: str
     options: ReadOptions
     schema: Schema
-    dates: list[str]  # a column that was left out, and is the index, for the guard against drift
+    dates: list[str]  # columns that were left out, and are the index, for the guard against drift
     spellings: Mapping[str, Mapping[str, str]]  # of each column's categories, by their keys
     labels: Mapping[str, Any] | None = None  # the class of each text, once all are known
 
@@ -93,10 +96,12 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
         pieces = Pieces.of(Path(path).absolute())
         on_sample = Reading(dataclasses.replace(options, skip_unlabeled=True))
         on_sample.is_sample = True
-        sample = read_table(pieces.sample(on_sample), on_sample)
+        sample = read_table(table := pieces.sample(on_sample), on_sample)
     if sample.y is None or options.group is not None:
         raise ValueError("Rows that are read lazily need a target, and cannot have groups.")
-    dates = [name for name, cells in sample.notes.stamps.items() if tells_time(name, cells)][:1]
+    with naming_errors(path):
+        _check_identifiers(pieces, table, sample, Reading(options))
+    dates = [name for name, cells in sample.notes.stamps.items() if tells_time(name, cells)]
     applied = ReadOptions(
         beside=[*options.beside, *dates], skip_lines=options.skip_lines, keep=list(sample.X)
     )
@@ -126,6 +131,28 @@ def read_lazily(path: str | os.PathLike[str], options: ReadOptions | None = None
     return LazyDataset(
         sample.format, X, y, notes, source, beside=beside, sample=sample, n_rows=n_rows, sizes=sizes
     )
+
+
+def _check_identifiers(pieces: Pieces, table: Table, sample: Dataset, reading: Reading) -> None:
+    """Refuse a column that is left out, and repeats only far apart, as in stacked snapshots.
+
+    The guards of a certificate do the same for the features.
+    """
+    read = {*sample.X, sample.source["target"], *(each.name for each in sample.beside.values())}
+    unread = [each for each in table.columns if each.name not in read and may_identify(each)]
+    unread.sort(key=lambda column: not is_identifier_name(column.name))
+    places = [table.places[column] for column in unread[:_MOST_CODES]]
+    if not places or reading.options.infer_group or len(table.columns[0].lines) == pieces.n_rows:
+        return
+    tasks = [lazily(Piece.of_some_values, share(own), places, pieces.n_rows) for own in pieces.all]
+    for at, parts in zip(places, zip(*compute(tasks), strict=True), strict=True):
+        if any(len(lines) for _, lines in parts):
+            some = pieces.joined(parts, reading)
+            features = [column for column in some.columns if column.name in sample.X]
+            target = some.find(sample.source["target"], "--target")
+            labels = target.values if sample.source["numeric_target"] else target.text.codes
+            rows = np.isfinite(labels)
+            Identifiers([some.columns[at]], features, rows, labels[rows]).check_within(None)
 
 
 def _spellings(sample: Dataset) -> dict[str, dict[str, str]]:
@@ -219,8 +246,8 @@ def _read_labelled(recipe: _Recipe, piece: Piece) -> Dataset:
         data.beside[wanted] = _respelt(column.take(rows).reset_index(drop=True), recipe)
     for name in recipe.spellings.keys() & set(data.X):
         data.X[name] = _respelt(data.X[name], recipe)
-    for name in recipe.dates:
-        data.X = data.X.set_index(data.beside[name])
+    if recipe.dates:
+        data.X = data.X.set_index([data.beside[name] for name in recipe.dates])
     return data
 
 

@@ -280,5 +280,7 @@ def _gap_codes(
                 for point, comma, own_unit in marks
                 if own_unit in ("", unit)
             ]
+            # A frame of single precision has -999.9 as -999.900024.
+            values += [float(np.float32(v)) for v in values if np.isfinite(v) and v % 1]
             codes[column.name] = sorted({value for value in values if np.isfinite(value)})
     return codes

@@ -2,21 +2,20 @@
 
 import contextlib
 import dataclasses
-import functools
 import os
 import re
 import urllib.parse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from pytsvm._columns import CLOCK, clean, quoted
+from pytsvm._columns import clean, quoted
 from pytsvm._support import require_memory
-from pytsvm.io.tables._grammar import parse_number
 from pytsvm.io.tables._reading import CELLS_IN_A_PART, Reading, check_limit
-from pytsvm.io.tables._table import Column, Notation, NumberColumn, Table, TextColumn
+from pytsvm.io.tables._table import Table
+from pytsvm.io.tables.formats._arrow import arrow_column
 from pytsvm.io.tables.settle._names import distinct_names
 
 SIGNATURE = b"PAR1"
@@ -25,8 +24,7 @@ _BYTES_PER_CELL = 48  # to read a table, and then fit and certify a model on it
 _CELLS_IN_A_PIECE = 4_000_000
 _SAMPLED_PIECES = 20
 _SAMPLED_CELLS = 1_000_000
-_NUMBER = Notation("number", ".")
-_PER_DAY = {"s": 86400, "ms": 86400e3, "us": 86400e6, "ns": 86400e9}
+_ROWS_OF_SOME_VALUES = 20_000
 
 # The columns that a file does not store: one text for all its rows, or their consecutive numbers.
 Implied = dict[str, str | range]
@@ -189,6 +187,23 @@ class Piece:
                 batch = next(opened.iter_batches(most, self.row_groups, use_threads=False))
         return _completed(batch, self.implied), self.start + 1 + np.arange(len(batch))
 
+    def of_some_values(self, places: list[int], n_rows: int) -> list[tuple[Any, Any]]:
+        """For each of these columns, return the rows whose value has a low hash, and their lines.
+
+        Every piece picks the same values, which together have a sample's worth of all `n_rows`.
+        """
+        from pandas.util import hash_array
+
+        arrow, lines = self.rows()
+        share, found = _ROWS_OF_SOME_VALUES / n_rows, []
+        for at in places:
+            cells = _in_order(arrow, self)[at][1]
+            rows = np.flatnonzero(cells.is_valid().to_numpy())
+            rows = rows[hash_array(cells.take(rows).to_numpy()) / 2**64 < share]
+            rows = rows[: int(4 * share * len(lines)) + 100]  # one value may be most of them
+            found.append((arrow.take(rows), lines[rows]))
+        return found
+
     def table(self, reading: Reading) -> Table:
         with _arrow_errors():
             return _table(*_unskipped(*self.rows(), reading), self, False, reading)
@@ -198,6 +213,7 @@ class Piece:
 class Pieces:
     all: list[Piece]
     width: int
+    n_rows: int
 
     @classmethod
     def of(cls, path: Path) -> "Pieces":
@@ -211,16 +227,21 @@ class Pieces:
             pieces = list(parts.for_workers())
         if not pieces or not parts.width:
             raise ValueError("it has no rows of data")
-        return cls(pieces, parts.width)
+        return cls(pieces, parts.width, parts.n_rows)
 
     def sample(self, reading: Reading) -> Table:
         """Return the first rows of pieces from all over the table, which may be sorted."""
-        import pyarrow
-
         places = np.unique(np.linspace(0, len(self.all) - 1, _SAMPLED_PIECES).astype(int))
         most = max(64, _SAMPLED_CELLS // self.width // len(places))
         with _arrow_errors():
-            arrows, lines = zip(*(self.all[at].rows(most) for at in places), strict=True)
+            return self.joined([self.all[at].rows(most) for at in places], reading)
+
+    def joined(self, parts: Iterable[tuple[Any, Any]], reading: Reading) -> Table:
+        """Make one table of some rows of several pieces, each with their lines."""
+        import pyarrow
+
+        with _arrow_errors():
+            arrows, lines = zip(*parts, strict=True)
             arrow = pyarrow.concat_tables(arrows, promote_options="permissive")
             rows = _unskipped(arrow, np.concatenate(lines), reading)
             return _table(*rows, self.all[0], True, reading)
@@ -276,16 +297,20 @@ def _tables(parts: _Parts, reading: Reading) -> Iterator[Table]:
                 yield _table(arrow, lines, parts, is_last, reading)
 
 
-def _table(arrow: Any, lines: Any, parts: _Parts | Piece, is_last: bool, reading: Reading) -> Table:
-    # A frame's index and a folder's keys are stored last, where they would pass for the target.
+def _in_order(arrow: Any, parts: _Parts | Piece) -> list[tuple[str, Any]]:
+    """A frame's index and a folder's keys are stored last, where they would pass for the target."""
     leading = {*parts.index, *parts.implied}
-    stored = sorted(
+    return sorted(
         zip(arrow.column_names, arrow.columns, strict=True), key=lambda pair: pair[0] not in leading
     )
+
+
+def _table(arrow: Any, lines: Any, parts: _Parts | Piece, is_last: bool, reading: Reading) -> Table:
+    stored = _in_order(arrow, parts)
     names = distinct_names([clean(name) for name, _ in stored], reading)
     table = Table(FORMAT, [], has_header=True, is_last_part=is_last)
     for j, (name, array) in enumerate(stored):
-        column, notation = _column(array, lines, reading)
+        column, notation = arrow_column(array, lines, reading)
         column.name = names[j]
         table.columns.append(column)
         if notation is None:
@@ -295,57 +320,3 @@ def _table(arrow: Any, lines: Any, parts: _Parts | Piece, is_last: bool, reading
         if name.startswith("__") and name in parts.index:
             table.declared_unused[j] = "the index of a data frame"
     return table
-
-
-def _column(array: Any, lines: Any, reading: Reading) -> tuple[Column, Notation | None]:
-    """Return a column with its notation, which is None for lists, bytes and the like."""
-    import pyarrow
-    from pyarrow import types
-
-    kind, instants = array.type, None
-    as_text = functools.partial(_text_column, array, lines, reading)
-    if types.is_string(kind) or types.is_large_string(kind) or str(kind) == "string_view":
-        return as_text(), Notation("text")
-    notation: Notation | None = _NUMBER
-    if types.is_timestamp(kind) or types.is_date(kind):
-        instants = array.cast(pyarrow.timestamp("us"), safe=False).to_numpy()
-        values = (instants - np.datetime64(0, "us")) / np.timedelta64(1, "D")
-        notation = Notation("date")
-    elif types.is_time(kind) or types.is_duration(kind):
-        ticks = array.cast(pyarrow.int32() if types.is_time32(kind) else pyarrow.int64())
-        values = _floats(ticks) / _PER_DAY[kind.unit]
-        notation = Notation("number", ".", CLOCK)
-    elif types.is_decimal(kind):  # its digits give the nearest float, and a direct cast may not
-        values = _floats(array.cast(pyarrow.string()))
-    elif types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
-        values = _floats(array)
-    elif str(kind) == "extension<arrow.uuid>":
-        return as_text(), Notation("text")
-    elif "binary" in str(kind) and not types.is_nested(kind) and array.nbytes < 100 * len(array):
-        return as_text(), None  # no model reads such bytes, but they may say whose each row is
-    else:
-        values = np.full(len(lines), np.nan)
-        as_text = functools.partial(TextColumn.of, "", [""] * len(lines), lines, reading)
-        notation = _NUMBER if types.is_null(kind) else None
-    if notation == _NUMBER:
-        marks_for_gaps = [parse_number(text)[0] for text in reading.missing]
-        if np.isin(values, [np.inf, -np.inf, *marks_for_gaps]).any():
-            return as_text(), notation
-    has_zone = types.is_timestamp(kind) and kind.tz is not None
-    return NumberColumn(values, lines, as_text, instants=instants, has_zone=has_zone), notation
-
-
-def _floats(array: Any) -> Any:
-    return array.cast("float64", safe=False).to_numpy()
-
-
-def _text_column(array: Any, lines: Any, reading: Reading) -> TextColumn:
-    import pyarrow
-
-    if pyarrow.types.is_decimal(array.type):
-        array = array.cast(pyarrow.string())
-    if isinstance(array.type, pyarrow.BaseExtensionType):
-        array = pyarrow.chunked_array([[str(value or "") for value in array.to_pylist()]])
-    encoded = array.combine_chunks().dictionary_encode(null_encoding="encode")
-    texts = ["" if value is None else str(value) for value in encoded.dictionary.to_pylist()]
-    return TextColumn(encoded.indices.to_numpy().astype(np.intp), texts, lines, reading)

@@ -27,6 +27,7 @@ from pytsvm.io.tables._table import (
     NumericRows,
     Table,
     TextColumn,
+    has_fractions,
 )
 from pytsvm.io.tables.settle._labels import read_groups
 from pytsvm.io.tables.settle._roles import Roles
@@ -112,6 +113,13 @@ def settle_groups(table: Table, roles: Roles, rows: Mask, reading: Reading) -> A
     for column in identifiers.columns:
         roles.leave_out(column, "an identifier (--keep keeps it)", reading)
     return groups
+
+
+def may_identify(column: Column) -> bool:
+    """Return whether a column has many codes, which in a larger table might repeat."""
+    if not column.n_filled or has_fractions(column) or _identities(column) is None:
+        return False
+    return is_identifier_name(column.name) or len(column.text.texts) > column.n_filled / 10
 
 
 def _identities(column: Column) -> Any:
