@@ -34,6 +34,7 @@ from pytsvm.certificates.guards._filled_target import (
 )
 from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
 from pytsvm.certificates.guards._screening import previews
+from pytsvm.certificates.guards._selected import refuse_supervised_columns
 from pytsvm.certificates.guards._telling_columns import (
     columns_beside,
     group_columns,
@@ -69,6 +70,7 @@ def guard_rows(plan: Plan) -> None:
     if not plan.options.allow_copies:
         refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
         refuse_shuffled_stretches(plan.sample, plan.goal.has_classes)
+        refuse_supervised_columns(plan.sample, plan.goal.has_classes)
 
 
 def guard_fit(plan: Plan, fit: CertifiedFit, unwanted: list[ColumnKey]) -> None:
