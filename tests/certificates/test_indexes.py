@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import train_test_split
 
-from pytsvm import AutoSVC, AutoSVR, CertifiedClassifier, certify_predictions
+from pytsvm import SVC, AutoSVC, AutoSVR, CertifiedClassifier, certify_predictions
 
 N = 400
 
@@ -107,3 +107,24 @@ def test_the_table_model_alone_refuses_targets_in_another_order(rows, kind):
         kind().fit(shuffled, y)
     predicted = kind().fit(shuffled, y.loc[shuffled.index]).predict(X)
     assert np.mean((predicted > 0.5) == y) > 0.8
+
+
+def test_an_array_of_groups_that_stayed_behind_when_the_frame_was_shuffled():
+    rng = np.random.default_rng(0)
+    groups, people = np.arange(1200) // 8, rng.normal(size=(150, 8))
+    y = (people[:, 0] + rng.normal(size=150) > 0)[groups]
+    X = pd.DataFrame(people[groups] + 2 * rng.normal(size=(1200, 8))).add_prefix("x")
+    X, model = X.sample(frac=1, random_state=0), CertifiedClassifier(SVC())
+    with pytest.raises(ValueError, match="in the order of their index"):
+        model.fit(X, y[X.index], groups=groups)
+    assert model.fit(X, y[X.index], groups=groups[X.index]).certificate_.n_samples == 1200
+
+
+def test_groups_that_were_sorted_with_a_frame_that_had_been_sorted_by_class():
+    rng = np.random.default_rng(0)
+    y = np.arange(1200) >= 600
+    X = pd.DataFrame(rng.normal(size=(1200, 4)) + y[:, None]).add_prefix("x")
+    groups = rng.integers(150, size=1200)
+    order = np.argsort(groups, kind="stable")
+    model = CertifiedClassifier(SVC()).fit(X.iloc[order], y[order], groups=groups[order])
+    assert model.certificate_.risk_bound < 0.3

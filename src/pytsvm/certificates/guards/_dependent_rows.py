@@ -30,6 +30,7 @@ from pytsvm.certificates.guards._runs import (
 )
 from pytsvm.certificates.guards._subjects import find_subjects
 from pytsvm.certificates.guards._telling_columns import (
+    has_stale_groups,
     hidden_identifier,
     other_orders,
     repeating_identifiers,
@@ -66,6 +67,12 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
         refuse_removed_repeats(sample)
     if found := hidden_identifier(sample, has_classes):
         raise _refusal(found, *_OF_ONE_SUBJECT)
+    if has_stale_groups(sample, has_classes):
+        raise _refusal(
+            Option("groups"),
+            " fits the rows in the order of their index, as if X had been shuffled or sorted "
+            "since. Put it in the order that X has now",
+        )
     excerpts = Excerpts.of(sample, has_classes)
     if excerpts is None or len(excerpts.columns) < 2:
         return

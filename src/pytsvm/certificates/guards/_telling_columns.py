@@ -99,6 +99,17 @@ def hidden_identifier(sample: Sample, has_classes: bool) -> str | None:
     return None
 
 
+def has_stale_groups(sample: Sample, has_classes: bool) -> bool:
+    """Return whether the groups tie the rows in the order that X's index says they once had."""
+    index, groups = sample.index, sample.groups
+    if groups is None or index is None or hasattr(sample.group_names, "iloc"):
+        return False
+    if index.dtype.kind not in "iuM" or not index.is_unique or index.is_monotonic_increasing:
+        return False
+    former = groups[ranks(index.to_numpy())].astype(np.float64)
+    return is_repeating_identifier("", former, _witnesses(sample, sample.columns(), has_classes))
+
+
 def _witnesses(sample: Sample, columns: dict[Any, np.ndarray], has_classes: bool) -> Witnesses:
     target = ranks(sample.y) if has_classes else sample.y.astype(np.float64)
     return Witnesses(columns.values(), target, sample.groups)
