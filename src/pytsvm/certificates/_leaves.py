@@ -1,8 +1,9 @@
 """Reads from a model of trees where some rows fall, and how many training rows fell there.
 
-It knows scikit-learn's, LightGBM's, XGBoost's and CatBoost's, and imports none of the last three.
+It knows scikit-learn's, LightGBM's, XGBoost's and CatBoost's.
 """
 
+import contextlib
 import json
 import re
 import tempfile
@@ -24,16 +25,27 @@ _MOST_TREES = 60
 class Tree(NamedTuple):
     leaves: Indices  # that of each given row
     learnt: Floats  # how many training rows each leaf had; 0 for a node that is no leaf
-    weights: Floats | None = None  # of the given rows, about 1, if `learnt` counts by weight
+    weights: Floats | None = None  # of the given rows, if `learnt` sums such weights
+    n_trained: float = np.inf  # in that case, how many rows it sums, if that is known
 
 
-def trees_of(model: Any, X: Rows) -> Iterator[Tree]:
-    """Yield a model's first trees, or none if it has no trees that count their rows."""
+def trees_of(model: Any, X: Rows, classes: Indices | int = 0) -> Iterator[Tree]:
+    """Yield a model's first trees, if it has any that keep a record of their rows.
+
+    `classes` has the place of each row's class, for a model that weighs them.
+    """
     packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
-    read = _of_histogram_boosting if hasattr(model, "_predictors") else _of_scikit_learn
-    others = {"lightgbm": _of_lightgbm, "xgboost": _of_xgboost, "catboost": _of_catboost}
-    read = next((others[name] for name in others if name in packages), read)
-    return islice(read(model, X), _MOST_TREES)
+    if "xgboost" in packages:
+        trees = _of_xgboost(model, X, classes)
+    elif "catboost" in packages:
+        trees = _of_catboost(model, X, classes)
+    elif "lightgbm" in packages:
+        trees = _of_lightgbm(model, X)
+    elif hasattr(model, "_predictors"):
+        trees = _of_histogram_boosting(model, X)
+    else:
+        trees = _of_scikit_learn(model, X)
+    return islice(trees, _MOST_TREES)
 
 
 def _of_scikit_learn(model: Any, X: Rows) -> Iterator[Tree]:
@@ -67,45 +79,67 @@ def _of_lightgbm(model: Any, X: Rows) -> Iterator[Tree]:
             yield Tree(own, np.array(counts.split(), dtype=np.float64))
 
 
-def _of_catboost(model: Any, X: Rows) -> Iterator[Tree]:
-    """Its `get_leaf_weights` fails with more than two classes, so they come from its JSON."""
-    if model.get_text_feature_indices() or model.get_embedding_feature_indices():  # it has none
+def _of_catboost(model: Any, X: Rows, classes: Indices | int) -> Iterator[Tree]:
+    from catboost import CatBoostError
+
+    n_trees = min(model.tree_count_, _MOST_TREES)
+    try:
+        leaves, sums = model.calc_leaf_indexes(X, ntree_end=n_trees), _leaf_weights(model, n_trees)
+    except CatBoostError:  # it does not give them for every kind of tree and column
         return
+    of_classes = model.get_all_params().get("class_weights")
+    weights = np.ones(len(leaves)) * np.take(of_classes or [1], classes, mode="clip")
+    for own, learnt in zip(leaves.T, sums, strict=False):
+        is_plain = not of_classes and _are_counts(learnt)
+        yield Tree(own.astype(np.intp), learnt, None if is_plain else weights)
+
+
+def _leaf_weights(model: Any, n_trees: int) -> list[Floats]:
+    """With more than two classes CatBoost's own method fails, and only its JSON has them."""
+    with contextlib.suppress(AssertionError):
+        return np.split(model.get_leaf_weights(), np.cumsum(model.get_tree_leaf_counts()[:n_trees]))
     first = model.copy()
-    first.shrink(min(model.tree_count_, _MOST_TREES))
+    first.shrink(n_trees)
     with tempfile.TemporaryDirectory() as folder:
         first.save_model(str(path := Path(folder, "model.json")), format="json")
-        trees = json.loads(path.read_bytes()).get("oblivious_trees", [])
-    for own, tree in zip(first.calc_leaf_indexes(X).T, trees, strict=False):
-        if _are_counts(learnt := np.array(tree["leaf_weights"], dtype=np.float64)):
-            yield Tree(own.astype(np.intp), learnt)
+        trees = json.loads(path.read_bytes())["oblivious_trees"]
+    return [np.array(tree["leaf_weights"], dtype=np.float64) for tree in trees]
 
 
-def _of_xgboost(model: Any, X: Rows) -> Iterator[Tree]:
+def _of_xgboost(model: Any, X: Rows, classes: Indices | int) -> Iterator[Tree]:
     """A leaf sums the loss's curvature at its rows, which in the first round is the same."""
-    if model.booster not in (None, "gbtree"):
-        return
     n_rounds = min(model.get_booster().num_boosted_rounds(), _MOST_TREES)
-    text = model.get_booster()[:n_rounds].save_raw("json")
-    stored = json.loads(text)["learner"]["gradient_booster"]["model"]
-    trees, outputs = stored["trees"][:_MOST_TREES], stored["tree_info"]
+    if model.booster == "gblinear" or not n_rounds:
+        return
+    stored = json.loads(model.get_booster()[:n_rounds].save_raw("json"))["learner"]
+    stored = stored["gradient_booster"].get("gbtree", stored["gradient_booster"])["model"]
+    trees, outputs = stored["trees"], stored["tree_info"]
+    per_round = len(trees) // n_rounds
+    n_rounds = min(n_rounds, _MOST_TREES // per_round + 1)
     leaves = model.apply(X, iteration_range=(0, n_rounds)).astype(np.intp)
     leaves = leaves.reshape(len(leaves), -1).T
-    steps = [np.take(tree["split_conditions"], leaves[at]) for at, tree in enumerate(trees)]
-    per_round = len(outputs) // n_rounds
     scores = model.predict(X, output_margin=True, iteration_range=(0, 1)).astype(np.float64)
     scores = scores.reshape(len(scores), -1)
-    for at, step in enumerate(steps[:per_round]):
-        scores[:, outputs[at]] -= step
-    for at, tree in enumerate(trees):
+    for at in range(per_round):
+        scores[:, outputs[at]] -= np.take(trees[at]["split_conditions"], leaves[at])
+    is_binary = is_classifier(model) and scores.shape[1] == 1
+    favour = (model.scale_pos_weight or 1) if is_binary else 1
+    for at, own in enumerate(leaves):
         if at % per_round == 0:
             curvatures = _curvatures(scores) if is_classifier(model) else np.ones_like(scores)
-        sums = np.array(tree["sum_hessian"]) * (np.array(tree["left_children"]) < 0)
-        weights = curvatures[:, outputs[at]]
-        if at == 0 and not _are_counts(counts := sums / weights[0]):
-            return
-        yield Tree(leaves[at], sums * counts.sum() / sums.sum(), weights / weights.mean())
-        scores[:, outputs[at]] += steps[at]
+        sums, weights = _leaf_sums(trees[at]), curvatures[:, outputs[at]]
+        if at == 0:
+            is_plain = favour == 1 and _are_counts(sums / weights[0])
+            n_trained = sums.sum() / weights[0] if is_plain else np.inf
+        yield Tree(own, sums, weights * np.where(classes, favour, 1), n_trained)
+        scores[:, outputs[at]] += np.take(trees[at]["split_conditions"], own)
+
+
+def _leaf_sums(tree: dict[str, Any]) -> Floats:
+    """Nodes that were pruned stay in the lists."""
+    left = np.array(tree["left_children"])
+    is_reached = np.isin(np.arange(len(left)), [0, *left, *tree["right_children"]])
+    return np.where(is_reached & (left < 0), tree["sum_hessian"], 0.0)
 
 
 def _curvatures(scores: Floats) -> Floats:

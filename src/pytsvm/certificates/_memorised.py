@@ -34,16 +34,19 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
         return
     yield model, X
     if isinstance(model, ColumnTransformer):
-        for name, step, _ in model.transformers_:
+        for name, step, given in model.transformers_:
             if hasattr(step, "fit") and len(columns := model._transformer_to_input_indices[name]):
-                yield from fitted_parts(step, _safe_indexing(X, columns, axis=1))
+                own = columns[0] if np.isscalar(given) else columns  # as a column of texts is
+                yield from fitted_parts(step, _safe_indexing(X, own, axis=1))
+    if type(model).__name__ in ("RFE", "RFECV"):
+        yield from fitted_parts(model.estimator_, model.transform(X))
     members = [getattr(model, name, None) for name in ("best_estimator_", "regressor_")]
     members += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])[:1]]
     members += getattr(model, "named_estimators_", {}).values()
     if type(model).__name__ in ("TunedThresholdClassifierCV", "FixedThresholdClassifier"):
         members.append(getattr(model, "estimator_", model.estimator))
     if type(model).__name__ in ("OneVsRestClassifier", "OneVsOneClassifier"):
-        members += model.estimators_[:1]
+        members += model.estimators_[-1:]
     for member in members:
         if hasattr(member, "fit"):
             yield from fitted_parts(member, X)

@@ -1,6 +1,8 @@
 """Looks through the parts of a model, at any depth."""
 
+import copy
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
@@ -18,6 +20,13 @@ def reads_targets(value: object) -> bool:
 def has_frozen_part(value: object) -> bool:
     """Return whether some part of it was fitted elsewhere and ignores `fit`."""
     return any(isinstance(part, FrozenEstimator) for part in _estimators_in(value))
+
+
+def with_own_parts(value: Any) -> Any:
+    """Return a deep copy. A frozen model that has its own way of copying would lose its wrapper."""
+    frozen = (part for part in _estimators_in(value) if isinstance(part, FrozenEstimator))
+    memo = {id(part): FrozenEstimator(with_own_parts(part.estimator)) for part in frozen}
+    return copy.deepcopy(value, memo)
 
 
 def expects_columns(value: object) -> bool:

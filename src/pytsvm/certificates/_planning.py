@@ -1,6 +1,5 @@
 """Turns an estimator, its options and its rows into the plan for one method."""
 
-import copy
 import dataclasses
 from collections.abc import Mapping
 
@@ -26,7 +25,7 @@ from pytsvm.certificates._candidates import (
     needs_prior_rows,
 )
 from pytsvm.certificates._models import bare_model, has_gamma, has_planes, is_svc, model_name
-from pytsvm.certificates._parts import calibrates, has_frozen_part
+from pytsvm.certificates._parts import calibrates, has_frozen_part, with_own_parts
 from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._split import Split, seed_origin, settle_seed
@@ -86,7 +85,7 @@ def make_plan(
     candidates = list_candidates(None if is_auto else options.param_grid)
     if has_frozen_part([estimator, candidates]):
         # scikit-learn shares a frozen part with its owner, who could go on to refit it.
-        estimator, candidates = copy.deepcopy((estimator, candidates))
+        estimator, candidates = with_own_parts((estimator, candidates))
     if scaling := TargetScaling.of(estimator, candidates):
         estimator = without_target_transformer(clone(estimator))
         candidates = [scaling.inner_params(params) for params in candidates]

@@ -1,6 +1,5 @@
 """A regressor whose predictions come with a certified interval."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ from pytsvm.certificates._flow import Certified, certify_fitted, fit_and_certify
 from pytsvm.certificates._intervals import Width
 from pytsvm.certificates._lowered import regressor_function
 from pytsvm.certificates._options import REGRESSOR_RULES
+from pytsvm.certificates._parts import with_own_parts
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import check_applies, choose_method
 from pytsvm.certificates._sample import Sample
@@ -283,7 +283,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
 
     def _certify_frozen(self, method: Method, sample: Sample, goal: Interval) -> Certified:
         """Let every row certify a copy of the model, which its owner cannot refit."""
-        frozen = copy.deepcopy(self.estimator)
+        frozen = with_own_parts(self.estimator)
         is_searched = isinstance(self.param_grid, str) or list_candidates(self.param_grid) != [{}]
         if is_searched or is_pairwise(frozen):
             raise ValueError(

@@ -3,7 +3,8 @@
 A model records means of those rows: the share in each leaf or with each word, a centre, or a
 gradient that the fit has made vanish. The means of n new rows differ from those of N others
 with a variance of 1/n + 1/N times that of one row, and by more if their source is another. If k
-rows are in both sets, that shrinks by the factor 1 - 2k/(n + N).
+rows are in both sets, that shrinks by the factor 1 - 2k/(n + N). Where N is not sure, it is taken
+to be infinite, so that new rows pass whatever the record is.
 """
 
 from collections.abc import Iterator
@@ -36,7 +37,7 @@ _MOST_VARIANCE, _NO_ACCIDENT = 0.85, 1e-4
 class _Record(NamedTuple):
     rows: Any  # a matrix, with what each given row adds to each mean
     means: Floats  # over the training rows
-    n_trained: float
+    n_trained: float = np.inf
     free: Floats | None = None  # orthonormal columns, along which the means are not known
 
 
@@ -46,9 +47,10 @@ def refuse_close_agreement(fitted: BaseEstimator, sample: Sample, has_classes: b
         return
     most = min(_MOST_ROWS, affordable_rows(X.shape[1])) if is_dask_array(X) else _MOST_ROWS
     some = np.sort(np.random.default_rng(0).permutation(n_rows)[:most])
-    y = sample.y[some]
+    # A member of a vote knows the classes only by their order.
+    y = ranks(sample.y[some]) if has_classes else sample.y[some]
     # A split that was stratified by the target agrees that much better by design.
-    strata = ranks(y if has_classes else np.searchsorted(np.sort(y), y) * _BANDS // len(y))
+    strata = y if has_classes else ranks(np.searchsorted(np.sort(y), y) * _BANDS // len(y))
     for part, rows in fitted_parts(fitted, take(X, some)):
         if any(_agrees_too_well(record, strata) for record in _records(part, rows, y)):
             raise Refusal(
@@ -56,23 +58,25 @@ def refuse_close_agreement(fitted: BaseEstimator, sample: Sample, has_classes: b
                 f"{type(part).__name__} keeps of the training rows more closely than new rows do. "
                 "So many of them are training rows, as after a second split of one table. Give "
                 "others, or let a certified estimator do the fitting. If they are new, and the "
-                "same design laid out both sets, say ",
+                "same design or the same strata laid out both sets, say ",
                 Option("allow_copies", True),
                 ".",
             )
 
 
 def _records(part: Any, X: Rows, y: np.ndarray) -> Iterator[_Record]:
-    if trees := list(trees_of(part, X)):
-        yield _of_trees(trees)
+    trees = trees_of(part, X, y if y.dtype.kind == "i" else 0)
+    if filled := [tree for tree in trees if tree.learnt.sum() > 0]:
+        yield _of_trees(filled)
     elif hasattr(part, "idf_"):
         yield from _of_words(part, X)
     elif isinstance(part, StandardScaler) and part.with_std and not is_sparse(X):
         rows = check_array(X, dtype=np.float64, ensure_all_finite=False)
         # Rows that were standardised beforehand have a mean of zero, whichever they are.
         own = abs(part.mean_) > 1e-6 * part.scale_
+        own &= np.any((rows != 0) & (rows != 1), axis=0)  # indicators may have been strata
         rows = np.nan_to_num((rows - part.mean_) / part.scale_)[:, own]
-        yield _Record(rows, np.zeros(own.sum()), np.max(part.n_samples_seen_))
+        yield _Record(rows, np.zeros(own.sum()))
     elif type(part).__module__.startswith(("sklearn.linear_model", "sklearn.svm")):
         yield from _of_gradient(part, X, y)
     elif type(part).__module__ in ("sklearn.naive_bayes", "sklearn.discriminant_analysis"):
@@ -81,21 +85,23 @@ def _records(part: Any, X: Rows, y: np.ndarray) -> Iterator[_Record]:
 
 def _of_trees(trees: list[Tree]) -> _Record:
     blocks, means, variances = [], [], []
-    for leaves, learnt, weights in trees:
-        n_rows, n_trained = len(leaves), learnt.sum()
+    for leaves, learnt, weights, n_weighed in trees:
+        n_rows, total = len(leaves), learnt.sum()
+        n_trained = total if weights is None else n_weighed
         # Small leaves join their neighbours, until a cell is expected to have two given rows.
         n_cells = max(int(min(n_trained / _SMALLEST_CELL, n_rows / 2)), 1)
-        starts = (np.cumsum(learnt) - learnt)[learnt > 0] * n_cells // n_trained
+        starts = (np.cumsum(learnt) - learnt)[learnt > 0] * n_cells // total
         places = np.maximum(np.cumsum(learnt > 0) - 1, 0)
         cells = ranks(np.minimum(starts, n_cells - 1))[places]
-        roots = np.sqrt(np.bincount(cells, learnt) / n_trained)
-        entries = (1 if weights is None else weights) / roots[cells[leaves]]
+        roots = np.sqrt(np.bincount(cells, learnt) / total)
+        entries = (1 if weights is None else weights / weights.mean()) / roots[cells[leaves]]
         shape = (n_rows, len(roots))
         blocks.append(sparse.csr_matrix((entries, (np.arange(n_rows), cells[leaves])), shape))
         means.append(roots)
         # A cut lies halfway between two rows, which makes a leaf's share a little surer.
         variances.append((1 - min(len(starts) / n_trained, 1) / 2) / n_trained)
-    return _Record(sparse.hstack(blocks, "csr"), np.concatenate(means), 1 / np.mean(variances))
+    n_trained = 1 / np.mean(variances) if any(variances) else np.inf
+    return _Record(sparse.hstack(blocks, "csr"), np.concatenate(means), n_trained)
 
 
 def _of_words(part: Any, X: Rows) -> Iterator[_Record]:
@@ -112,22 +118,21 @@ def _of_words(part: Any, X: Rows) -> Iterator[_Record]:
 
 
 def _of_class_mean(model: Any, X: Rows, y: np.ndarray) -> Iterator[_Record]:
-    is_own = y == model.classes_[-1]
-    size = getattr(model, "class_count_", [np.inf])[-1]
+    is_own = y == y.max()
     name = next((at for at in ("feature_count_", "theta_", "means_") if hasattr(model, at)), None)
-    if name is None or not (is_own.any() and size):
+    if name is None:
         return
     rows = check_array(X, accept_sparse="csr", dtype=np.float64)
     if getattr(model, "binarize", None) is not None:
         rows = binarize(rows, threshold=model.binarize)
     means = getattr(model, name)[-1]
     if name == "feature_count_":
-        means = means / size
+        means = means / (model.class_count_[-1] or 1)
         scales = _inverse_roots(means)
     else:
         scales = _inverse_roots(_column_squares(rows if is_sparse(rows) else rows - means))
     rows = sparse.diags(is_own / is_own.mean()) @ rows @ sparse.diags(scales)
-    yield _Record(rows, means * scales, size / is_own.mean())
+    yield _Record(rows, means * scales)
 
 
 def _of_gradient(model: Any, X: Rows, y: np.ndarray) -> Iterator[_Record]:
@@ -136,21 +141,22 @@ def _of_gradient(model: Any, X: Rows, y: np.ndarray) -> Iterator[_Record]:
     if not isinstance(weights, np.ndarray) or not (is_classifier(model) or is_regressor(model)):
         return
     weights = np.atleast_2d(weights)[-1]
-    used = np.flatnonzero(weights)
+    if len(used := np.flatnonzero(weights)) < _FEWEST_MEANS:
+        return
     rows = check_array(X, accept_sparse="csr", dtype=np.float64)[:, used]
     if not is_sparse(rows):
         rows = rows - rows.mean(axis=0)
     scales = _inverse_roots(_column_squares(rows))
     rows = sparse.diags(_residuals(model, X, y)) @ rows @ sparse.diags(scales)
     penalties = np.column_stack([weights[used], np.sign(weights[used])]) * scales[:, None]
-    yield _Record(rows, np.zeros(len(used)), np.inf, np.linalg.qr(penalties)[0])
+    yield _Record(rows, np.zeros(len(used)), free=np.linalg.qr(penalties)[0])
 
 
 def _residuals(model: Any, X: Rows, y: np.ndarray) -> Floats:
     """For a classifier, those of its last class against the others."""
     if is_regressor(model):
         return y.astype(np.float64) - np.ravel(model.predict(X))
-    is_own = y == model.classes_[-1]
+    is_own = y == y.max()
     if hasattr(model, "predict_proba"):
         residuals = is_own - model.predict_proba(X)[:, -1]
     else:

@@ -18,7 +18,7 @@ from pytsvm.exceptions import Option, Refusal
 _MOST_ROWS = 20_000  # among more, noise cannot pass for much
 _FEWEST_COLUMNS, _MOST_COLUMNS = 6, 500
 # A cut below these scores selects hardly anything, and one above them leaves no noise.
-_LOWEST_CUT, _HIGHEST_CUT = 1.5, 6
+_LOWEST_CUT, _HIGHEST_CUT = 0.7, 6
 _WIDE_GAP, _MOST_ALIKE, _NO_ACCIDENT = 0.7, 0.6, 5e-4
 _REMEDY = (
     " No bound holds then, since the certifying rows have had a say. Give the original columns, "
@@ -37,7 +37,8 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
     if not columns or not 0 < target.max() < (len(y) / 3 if has_classes else np.inf):
         return
     table = np.column_stack(list(columns.values()))
-    table = np.nan_to_num(table - np.nanmean(table, axis=0))
+    means = np.nanmean(table, axis=0)
+    table = np.nan_to_num(table - means)
     if has_classes:
         sums = np.zeros((target.max() + 1, table.shape[1]))
         np.add.at(sums, target, table)
@@ -49,7 +50,9 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
     between, within = np.sum(explained**2, axis=0), np.sum(rest**2, axis=0)
     if has_classes:
         # A discriminant analysis scales its projections to a variance of 1 within the classes.
-        is_one = np.isclose(within[:, None], [len(y), len(y) - n_means], rtol=1e-7).any(axis=1)
+        # Single precision blurs that, and a mean of 0 bears it out.
+        room = np.where(abs(means) < 1e-4, 1e-4, 1e-7) * len(y)
+        is_one = np.minimum(abs(within - len(y)), abs(within - len(y) + n_means)) < room
         for at in np.flatnonzero(is_one & (between > within / 10)):
             if len(np.unique(table[:, at])) > len(y) / 2:  # whole numbers have it by chance
                 raise Refusal(
@@ -69,11 +72,14 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
 
 
 def _is_spread(values: np.ndarray) -> bool:
-    """The score of a rare indicator has less noise."""
+    """The score of a rare indicator has less noise, as has that of a column with one far value."""
     if values.dtype.kind != "f" or np.isnan(values).mean() > 0.2:
         return False
     is_usual = values == np.nanmedian(values)
-    return bool(is_usual.mean() <= 0.8 and 1e-100 < np.nanmax(abs(values)) < 1e100)
+    if is_usual.mean() > 0.8 or not 1e-100 < np.nanmax(abs(values)) < 1e100:
+        return False
+    squares = (values - np.nanmean(values)) ** 2
+    return bool(np.nanmax(squares) < max(0.1, 15 / len(values)) * np.nansum(squares))
 
 
 def _are_cut_off(scores: Floats, rest: Floats, noise: float) -> bool:
