@@ -2,13 +2,21 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import is_regressor
+from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Lasso, LogisticRegression, Perceptron, Ridge
 from sklearn.model_selection import train_test_split
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -49,13 +57,15 @@ def certificate(model, X, y, **options):
     return certify(model, X, y, "holdout", **options)
 
 
-def only_new_rows_certify(model, X, y, second_split):
+def only_new_rows_certify(model, X, y, whole_table=True, second_split=True):
     rows = np.arange(len(y))
     train, test = train_test_split(rows, test_size=0.2, random_state=0)
     model.fit(X[train], y[train])
     seen = [train]
+    if whole_table:
+        seen.append(rows)
     if second_split:
-        seen += [rows, train_test_split(rows, test_size=0.2, random_state=1)[1]]
+        seen.append(train_test_split(rows, test_size=0.2, random_state=1)[1])
     for given in seen:
         with pytest.raises(ValueError, match=SEEN):
             certificate(model, X[given], y[given])
@@ -68,20 +78,54 @@ def test_trees_are_not_certified_on_their_rows_nor_after_a_second_split(name, n_
     model, (X, y) = TREES[name](), table(2000)
     if not is_regressor(model):
         y = y.argsort().argsort() * n_classes // len(y)
-    only_new_rows_certify(model, X, y, second_split=True)
+    only_new_rows_certify(model, X, y)
 
 
 @pytest.mark.parametrize(
-    "steps",
+    ("package", "kind", "options"),
     [
-        (TfidfVectorizer(), LogisticRegression(C=10)),
-        (CountVectorizer(), MultinomialNB()),
-        (CountVectorizer(), BernoulliNB()),
+        ("xgboost", "XGBRFClassifier", {"n_estimators": 70}),
+        ("xgboost", "XGBClassifier", {"scale_pos_weight": 2.5}),
+        ("xgboost", "XGBClassifier", {"booster": "dart", "n_estimators": 20}),
+        ("xgboost", "XGBClassifier", {"tree_method": "exact", "gamma": 1}),
+        ("catboost", "CatBoostClassifier", CATBOOST | {"grow_policy": "Lossguide"}),
+        ("catboost", "CatBoostClassifier", CATBOOST | {"auto_class_weights": "Balanced"}),
+        ("catboost", "CatBoostRegressor", CATBOOST),
     ],
-    ids=str,
 )
-def test_nor_is_a_model_of_words(steps):
-    only_new_rows_certify(make_pipeline(*steps), *texts(2000), second_split=True)
+def test_other_settings_of_a_booster(package, kind, options):
+    model, (X, y) = getattr(pytest.importorskip(package), kind)(**options), table(1000)
+    only_new_rows_certify(model, X, y if is_regressor(model) else y > 0.5, second_split=False)
+
+
+def test_a_booster_that_gives_no_record_still_certifies():
+    X, y = table(600)
+    model = pytest.importorskip("catboost").CatBoostClassifier(grow_policy="Lossguide", **CATBOOST)
+    y = np.digitize(y, [-1, 1])
+    assert certify(model.fit(X[:300], y[:300]), X[300:], y[300:], "holdout").n_samples == 300
+
+
+def test_tf_idf_knows_its_texts_in_a_column_of_a_table_too():
+    X, y = texts(2000)
+    only_new_rows_certify(make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)), X, y)
+    encoder = make_column_transformer((TfidfVectorizer(), 0), remainder="passthrough")
+    X = np.column_stack([X, np.random.default_rng(0).normal(size=len(y))])
+    only_new_rows_certify(make_pipeline(encoder, LogisticRegression()), X, y)
+
+
+@pytest.mark.parametrize("model", [MultinomialNB(), BernoulliNB()], ids=str)
+def test_naive_bayes_knows_its_texts(model):
+    only_new_rows_certify(make_pipeline(CountVectorizer(), model), *texts(2000), second_split=False)
+
+
+@pytest.mark.parametrize("weight", [1, 0.001])
+def test_rare_words_and_small_weights_are_no_sign(weight):
+    rng = np.random.default_rng(0)
+    y, X = rng.random(2000) < 0.1, rng.poisson(0.01, size=(2000, 2000))
+    X[:, 0] += y * rng.poisson(2, size=2000)
+    model = MultinomialNB(alpha=weight, fit_prior=False)
+    model.fit(X[:1000], y[:1000], sample_weight=[weight] * 1000)
+    assert certify(model, sparse.csr_matrix(X[1000:]), y[1000:], "holdout").n_samples == 1000
 
 
 @pytest.mark.parametrize(
@@ -91,6 +135,9 @@ def test_nor_is_a_model_of_words(steps):
         LogisticRegression(class_weight="balanced"),
         LinearSVC(),
         Ridge(),
+        VotingClassifier([("line", LogisticRegression())]),
+        OneVsRestClassifier(LogisticRegression()),
+        RFE(LogisticRegression(), step=25),
         Lasso(0.01),
         GaussianNB(),
         LinearDiscriminantAnalysis(),
@@ -99,7 +146,17 @@ def test_nor_is_a_model_of_words(steps):
 )
 def test_a_linear_model_is_not_certified_on_its_rows(model):
     X, y = table(500, n_columns=100)
-    only_new_rows_certify(model, X, y if is_regressor(model) else y > 0.5, second_split=False)
+    y = y if is_regressor(model) else np.where(y > 0.5, "yes", "no")
+    only_new_rows_certify(model, X, y, whole_table=False, second_split=False)
+
+
+def test_a_split_by_a_category_is_no_sign_for_a_scaler():
+    X, y = table(2000, n_columns=3)
+    regions = np.random.default_rng(1).integers(20, size=2000)
+    X = np.column_stack([X, np.eye(20)[regions]])
+    X, X_new, y, y_new = train_test_split(X, y > 0, stratify=regions, random_state=0)
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+    assert certify(model, X_new, y_new, "holdout").n_samples == 500
 
 
 def test_a_scaler_shows_that_most_of_a_table_was_learnt():

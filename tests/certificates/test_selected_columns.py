@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.feature_selection import SelectKBest, f_classif, f_regression
+from sklearn.feature_selection import SelectKBest, chi2, f_classif, f_regression
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -51,9 +52,25 @@ def test_in_a_file_with_further_columns(tmp_path, capsys):
     assert "selected from more" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_discriminants_of_all_rows_are_refused(n_classes):
+def test_words_that_were_selected_are_refused():
+    rng = np.random.default_rng(0)
+    X, y = sparse.csr_matrix(rng.poisson(0.03, size=(1000, 5000))), rng.integers(2, size=1000)
+    refuse_supervised_columns(Sample(X, y), has_classes=True)
+    with pytest.raises(Refusal, match="selected from more"):
+        certified(2).fit(SelectKBest(chi2, k=300).fit_transform(X, y), y)
+
+
+def test_far_values_are_no_sign():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X, y = np.exp(3 * rng.normal(size=(600, 40))), np.arange(600) % 20
+        refuse_supervised_columns(Sample(X, y), has_classes=True)
+
+
+@pytest.mark.parametrize(("n_classes", "dtype"), [(2, np.float32), (3, np.float64)])
+def test_discriminants_of_all_rows_are_refused(n_classes, dtype):
     X, y = noise(n_classes, 100)
+    X = X.astype(dtype)
     with pytest.raises(Refusal, match="Column 0 has a variance of exactly 1"):
         certified(n_classes).fit(LinearDiscriminantAnalysis().fit_transform(X, y), y)
     inside = certified(n_classes, LinearDiscriminantAnalysis()).fit(X, y).certificate_

@@ -19,7 +19,7 @@ from sklearn.utils import check_array
 
 from pytsvm._support import Floats, Indices, Rows
 
-_MOST_TREES = 60
+_MOST_TREES, _MOST_WEIGHTED = 60, 10
 
 
 class Tree(NamedTuple):
@@ -131,6 +131,8 @@ def _of_xgboost(model: Any, X: Rows, classes: Indices | int) -> Iterator[Tree]:
         if at == 0:
             is_plain = favour == 1 and _are_counts(sums / weights[0])
             n_trained = sums.sum() / weights[0] if is_plain else np.inf
+        if not is_plain and at == _MOST_WEIGHTED:  # later a few new rows would outweigh the rest
+            return
         yield Tree(own, sums, weights * np.where(classes, favour, 1), n_trained)
         scores[:, outputs[at]] += np.take(trees[at]["split_conditions"], own)
 

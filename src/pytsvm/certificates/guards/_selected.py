@@ -5,11 +5,13 @@ weakest columns of a table straggle, however alike their worth is. A selection c
 score, and leaves them crowded there.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.special import bdtrc, ndtr
 
 from pytsvm._columns import ENOUGH_VALUES
-from pytsvm._support import Floats
+from pytsvm._support import Floats, is_sparse, select_columns
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._telling_columns import called
@@ -32,7 +34,7 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
     y = sample.y
     if not ENOUGH_VALUES <= len(y) <= _MOST_ROWS or sample.whole is not None:
         return
-    columns = {key: own for key, own in sample.columns().items() if _is_spread(own)}
+    columns = {key: own for key, own in _columns(sample).items() if _is_spread(own)}
     target = ranks(y)
     if not columns or not 0 < target.max() < (len(y) / 3 if has_classes else np.inf):
         return
@@ -63,7 +65,11 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
     if within.all():
         scores = np.sqrt((len(y) - n_means) * np.log1p(between / within))
         # With more classes a score is the length of a vector, which varies less.
-        if _are_cut_off(scores, rest / np.sqrt(within), noise=1 if n_means == 2 else 0.7):
+        noise = 1 if n_means == 2 else 0.7
+        # So does the root of a count, which is the score of an indicator that fixes the class.
+        if np.mean(table == np.median(table, axis=0), axis=0).max() > 0.8:
+            noise = 0.5
+        if _are_cut_off(scores, rest / np.sqrt(within), noise):
             raise Refusal(
                 "The weakest columns all follow the target equally well, far beyond chance, as if "
                 "they had been selected from more by the targets of these rows.",
@@ -71,12 +77,19 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
             )
 
 
+def _columns(sample: Sample) -> dict[Any, np.ndarray]:
+    """Words are selected too, though few rows have each."""
+    if not is_sparse(sample.X):
+        return sample.columns()
+    first = np.arange(min(sample.X.shape[1], _MOST_COLUMNS))
+    return dict(enumerate(select_columns(sample.X, first).toarray().T.astype(np.float64)))
+
+
 def _is_spread(values: np.ndarray) -> bool:
-    """The score of a rare indicator has less noise, as has that of a column with one far value."""
+    """One far value would fix a column's score."""
     if values.dtype.kind != "f" or np.isnan(values).mean() > 0.2:
         return False
-    is_usual = values == np.nanmedian(values)
-    if is_usual.mean() > 0.8 or not 1e-100 < np.nanmax(abs(values)) < 1e100:
+    if not 1e-100 < np.nanmax(abs(values)) < 1e100:
         return False
     squares = (values - np.nanmean(values)) ** 2
     return bool(np.nanmax(squares) < max(0.1, 15 / len(values)) * np.nansum(squares))
