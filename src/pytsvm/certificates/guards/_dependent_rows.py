@@ -57,8 +57,13 @@ _NOT_OVERSAMPLED = (
 _Words = tuple[str | Option, ...]
 
 
-def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_classes: bool) -> None:
-    """Refuse copies, even if each has a number of its own, and rows that are evidently kin."""
+def refuse_dependent_rows(
+    sample: Sample, keep: Collection[ColumnKey], has_classes: bool, share: float = 1
+) -> None:
+    """Refuse copies, even if each has a number of its own, and rows that are evidently kin.
+
+    Rows that are a random `share` of their table hold only that share of each one's kin.
+    """
     X, y, groups = sample.X, sample.y, sample.groups
     hashes = short_hashes(sample.row_digests)
     refuse_copies(lambda rows: take(X, rows), hashes, y, has_classes, groups)
@@ -76,6 +81,7 @@ def refuse_dependent_rows(sample: Sample, keep: Collection[ColumnKey], has_class
     excerpts = Excerpts.of(sample, has_classes)
     if excerpts is None or len(excerpts.columns) < 2:
         return
+    excerpts = dataclasses.replace(excerpts, share=share)
     if (others := excerpts.without_naming()) is not None:
         refuse_copies(others.__getitem__, short_hashes(row_digests(others)), y, has_classes, groups)
 
@@ -182,6 +188,8 @@ def _refuse_kin(
             across = dataclasses.replace(excerpts, sample=dataclasses.replace(sample, groups=sets))
             if not about(across) and not about(dataclasses.replace(excerpts, centred_by=sets)):
                 return
+    if excerpts.share < 1 and Option("groups") in words:
+        words += (", and if the table was split by row, split it by those and fit again",)
     raise _refusal(*words)
 
 

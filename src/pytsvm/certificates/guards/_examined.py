@@ -24,6 +24,7 @@ class Examined:
     y: np.ndarray
     has_classes: bool
     owners: Indices  # a group is never divided, so rows that have one owner do no harm
+    share: float = 1  # of their table, if a random split has taken the other rows away
 
     @cached_attribute
     def targets(self) -> Indices:
@@ -54,6 +55,12 @@ class Examined:
         points -= points.sum(axis=0) / np.sum(~is_gap, axis=0)
         points[is_gap] = 0
         return points / np.sqrt(np.mean(points**2, axis=0))
+
+    @cached_attribute
+    def are_mostly_zeros(self) -> bool:
+        """Such rows, as counts of words are, often have near copies by nature."""
+        points = self.measurements
+        return bool(points.size and np.mean(points == np.median(points, axis=0)) > 0.5)
 
     def kin_share_targets(
         self, rows: Indices, kin: Indices, strangers: Indices, most: float = 0.5, clarity: float = 4

@@ -37,6 +37,7 @@ class Excerpts:
     naming: list[int]  # the columns that differ in every row, and measure nothing
     unused: Sequence[int] = ()  # further columns to pass over
     centred_by: Indices | None = None  # if only what differs within each of these sets is to count
+    share: float = 1  # as for `Examined`
 
     @classmethod
     def of(cls, sample: Sample, has_classes: bool) -> "Excerpts | None":
@@ -89,7 +90,7 @@ class Excerpts:
         numbers, is_text = _numbers(self.table, rows, self.columns), self.is_text[self.columns]
         if self.centred_by is not None:
             numbers = _less_medians(numbers, self.centred_by[rows])
-        return Examined(numbers, is_text, self.sample.y[rows], self.has_classes, owners)
+        return Examined(numbers, is_text, self.sample.y[rows], self.has_classes, owners, self.share)
 
     @cached_attribute
     def examined(self) -> tuple[Examined, Examined]:

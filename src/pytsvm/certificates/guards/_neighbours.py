@@ -22,7 +22,6 @@ FEWEST_ROWS = 60
 _LEAST_SHARE, _LEAST_OF_A_CLASS = 0.2, 1 / 3
 # Half the first share is enough if each has so many kin, of which the prior part surely has one.
 _MANY_KIN = 4
-# Rows that are mostly zeros, as counts of words are, often have near copies by nature.
 _LEAST_IF_SPARSE = 0.5
 # It takes this share where no target bears the sign out.
 _LEAST_ALONE = 0.5
@@ -51,7 +50,7 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
         is_clumped = is_near & _lies_among_kin(points, tried, neighbours, n_kin)
         # A class that lies apart from all others is a clump too, and an honest one.
         is_clumped &= 5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]]
-        least = _least_shares(points[tried], len(parts), by_class)
+        least = _least_shares(rows, len(parts), by_class)
         strung = _strung_class(rows, tried, squares, is_near, parts[1:])
         shares = np.array([is_clumped[part].mean() for part in parts])
         if by_class:
@@ -81,13 +80,14 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
     return None
 
 
-def _least_shares(points: Floats, n_parts: int, by_class: bool) -> Floats:
+def _least_shares(rows: Examined, n_parts: int, by_class: bool) -> Floats:
     """Return the share of clumped rows that it takes among all rows, and then in each class."""
-    if np.mean(points == np.median(points, axis=0)) > 0.5:
+    if rows.are_mostly_zeros:
         return np.full(n_parts, _LEAST_IF_SPARSE)
     least = np.full(n_parts, _LEAST_OF_A_CLASS)
     if by_class:
-        least[0] = _LEAST_SHARE
+        # Honest tables have a tenth of their rows in loose clumps.
+        least[0] = _LEAST_SHARE * max(rows.share, 0.6)
     return least
 
 

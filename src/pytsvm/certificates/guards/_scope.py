@@ -200,7 +200,9 @@ def _of_index(sample: Sample, has_classes: bool) -> list[str]:
     sizes = np.bincount(ranks(sample.y)) if has_classes else np.empty(0)
     is_balanced = len(sizes) > 1 and not np.ptp(sizes)
     # The top of a sorted table has lost the order of its index.
-    keys = [index.to_numpy(), sample.y, *sample.columns().values()]
+    keys, columns = [index.to_numpy(), sample.y], sample.columns()
+    if list(columns) != [0]:  # which, beside given predictions, only numbers the rows
+        keys += columns.values()
     return [proviso] if is_balanced or any(map(_is_sorted, keys)) else []
 
 

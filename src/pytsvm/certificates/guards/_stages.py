@@ -7,6 +7,8 @@ Predictions:  guard_predictions
 Drift shows only against the bounds, so each route ends with `refuse_drift`.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -35,6 +37,11 @@ from pytsvm.certificates.guards._filled_target import (
 from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
 from pytsvm.certificates.guards._screening import previews
 from pytsvm.certificates.guards._selected import refuse_supervised_columns
+from pytsvm.certificates.guards._split_by_row import (
+    refuse_parted_copies,
+    refuse_parted_groups,
+    share_of_table,
+)
 from pytsvm.certificates.guards._telling_columns import (
     columns_beside,
     group_columns,
@@ -114,7 +121,7 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     """Refuse the rows of a model that came fitted, or the model for what it reads."""
     options, has_classes = plan.options, plan.goal.has_classes
     keep = options.keep or ()
-    parts = previews(plan.sample)
+    parts, is_certified = previews(plan.sample), hasattr(fitted, "certificate_")
     if is_dask_array(plan.X):  # the guards see none of its columns
         for part in parts:
             refuse_repeating_identifier(part, keep, has_classes)
@@ -122,10 +129,14 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
                 refuse_dependent_rows(part, keep, has_classes)
             refuse_leaks(fit.model, part, has_classes, options.allow_copies)
     if not options.allow_copies:
-        refuse_dependent_rows(plan.sample, keep, has_classes)
+        if fit.unseen is None or is_certified:
+            refuse_dependent_rows(plan.sample, keep, has_classes)
+        else:
+            _refuse_test_rows(plan.sample, fit.unseen.predicted, keep, has_classes)
         if not has_classes and fit.unseen is not None:
             refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
-    if hasattr(fitted, "certificate_"):  # its own certifying has settled which columns it reads
+        refuse_supervised_columns(plan.sample, has_classes)
+    if is_certified:  # its own certifying has settled which columns it reads
         _refuse_leaks_and_kin(plan, fit)
     else:
         ordered = [key for part in parts for key in ordered_columns(part, keep, has_classes)]
@@ -140,12 +151,22 @@ def guard_predictions(
     refuse_repeating_identifier(sample, keep, has_classes)
     refuse_training_rows(sample)
     if not options.allow_copies:
-        refuse_dependent_rows(sample, keep, has_classes)
+        _refuse_test_rows(sample, predicted, keep, has_classes)
+        refuse_supervised_columns(sample, has_classes)
         # An index of a few values may be a category that fixes the answer.
         if sample.index is not None and 10 * sample.index.nunique() > len(predicted):
             answers = ranks(sample.y) * len(predicted) + ranks(predicted)
             refuse_rows_drawn_twice(sample, answers, has_classes)
     refuse_leaks_beside(predicted, sample, has_classes, options.allow_copies)
+
+
+def _refuse_test_rows(
+    sample: Sample, predicted: np.ndarray, keep: Collection[ColumnKey], has_classes: bool
+) -> None:
+    """The user has split the table, and no guard has seen the model's part of it."""
+    refuse_dependent_rows(sample, keep, has_classes, share_of_table(sample))
+    refuse_parted_groups(sample)
+    refuse_parted_copies(sample, predicted, has_classes)
 
 
 def _refuse_leaks_and_kin(plan: Plan, fit: CertifiedFit) -> None:

@@ -39,7 +39,7 @@ class Subjects(NamedTuple):
 def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subjects | None:
     """`is_personal` marks the columns, such as age, that describe persons and never products."""
     n_rows, n_values = len(examined.y), examined.n_values
-    is_start = (n_values >= _FEWEST_VALUES) & (n_values <= (1 - _LEAST_REPEATS) * n_rows)
+    is_start = (n_values >= _FEWEST_VALUES) & (n_values <= _most_sets(examined))
     is_coarse = (n_values > 1) & (n_values < _FEWEST_VALUES)
     has_profiles = is_coarse.sum() >= _FEWEST_TRAITS and n_values.max() >= _FEWEST_VALUES
     if not (is_start.any() or has_profiles):
@@ -55,7 +55,7 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
     starts = np.flatnonzero(is_start).tolist()
     starts.sort(key=lambda at: -_surprises(_agreement(codes, codes[:, at], [at]), chances).max())
     for start in starts[:_MOST_STARTS]:
-        columns, sets = _shared_columns(codes, start, chances)
+        columns, sets = _shared_columns(codes, start, chances, _most_sets(examined))
         if _is_category(examined, columns, sets.max() + 1):
             continue
         are_persons = bool(is_personal[columns].any())
@@ -68,6 +68,15 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
     return _with_one_profile(examined, order, codes, is_coarse) if has_profiles else None
 
 
+def _least_repeats(examined: Examined) -> float:
+    is_part = examined.share < 1 and not examined.are_mostly_zeros
+    return _LEAST_REPEATS * (examined.share if is_part else 1)
+
+
+def _most_sets(examined: Examined) -> float:
+    return (1 - _least_repeats(examined)) * len(examined.y)
+
+
 def _with_one_profile(
     examined: Examined, order: Indices, codes: Indices, is_coarse: NDArray[np.bool_]
 ) -> Subjects | None:
@@ -75,7 +84,7 @@ def _with_one_profile(
     traits = codes[:, is_coarse]
     weights = np.random.default_rng(0).integers(2**56, size=traits.shape[1], dtype=np.uint64)
     _, first, sets = np.unique(traits.astype(np.uint64) @ weights, True, True)
-    if len(first) > (1 - _LEAST_REPEATS) * len(sets) or len(first) < FEWEST_SETS:
+    if len(first) > _most_sets(examined) or len(first) < FEWEST_SETS:
         return None
     # Rows of common categories agree by nature, and a rule on those fixes their target.
     if not are_copies(traits[first].astype(np.float64) + 1, np.bincount(sets), len(sets)):
@@ -96,7 +105,7 @@ def _harmful_repeats(
     owners, n_sets = examined.owners[order], int(sets.max()) + 1
     rows = first_of_each(sets * (owners.max() + 1) + owners)
     n_repeats = len(rows) - n_sets
-    if n_repeats < _LEAST_REPEATS * len(rows):
+    if n_repeats < _least_repeats(examined) * len(rows):
         return 0
     is_large = len(sets) > _LARGEST_SETS * n_sets
     compared = _kin_and_strangers(shared[rows], sets[rows], apart)
@@ -147,7 +156,9 @@ def _surprises(shares: Floats, chances: Floats) -> Floats:
     return shares * np.log(np.where(lifts >= _LEAST_LIFT, lifts, 1))
 
 
-def _shared_columns(codes: Indices, start: int, chances: Floats) -> tuple[list[int], Indices]:
+def _shared_columns(
+    codes: Indices, start: int, chances: Floats, most_sets: float
+) -> tuple[list[int], Indices]:
     """Add columns for as long as enough rows agree in all. Return them, and each row's set."""
     columns, sets, n_rows = [start], codes[:, start], len(codes)
     last_share = 0.0
@@ -159,7 +170,7 @@ def _shared_columns(codes: Indices, start: int, chances: Floats) -> tuple[list[i
             break
         best = int(np.argmax(surprises))
         finer = ranks(sets * n_rows + codes[:, best])
-        if finer.max() + 1 > (1 - _LEAST_REPEATS) * n_rows:
+        if finer.max() + 1 > most_sets:
             break
         columns, sets, last_share = [*columns, best], finer, shares[best]
     return columns, sets

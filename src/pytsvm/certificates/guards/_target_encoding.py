@@ -164,10 +164,36 @@ def _is_own_mean(values: Floats, y: Floats) -> bool:
     distinct, codes = np.unique(values, return_inverse=True)
     if _are_just_the_centres(distinct, codes, y) or _are_log_odds(distinct, codes, y):
         return True
+    if _has_pure_ends(values, y) or _has_means_of_one_row(values, y):
+        return True
     of_ratios, of_sides = _simple_ratios(codes, y), _sides(distinct, codes, y)
     if of_sides is None:
         return of_ratios > _CLEAR_ALONE
     return of_sides + max(of_ratios, 0) > _CLEAR_ON_ONE_SIDE
+
+
+def _has_pure_ends(values: Floats, y: Floats) -> bool:
+    """Among halves and thirds, a share of 0 or 1 is that of a few rows, and yet is never wrong.
+
+    Unlike a whole category's luck, that shows in a part of the table too.
+    """
+    is_end, is_third = (values == 0) | (values == 1), abs(abs(values - 0.5) - 1 / 6) < 0.005
+    if not (is_third.any() and set(y[values == 0.5]) == {0, 1}):
+        return False
+    sizes = np.bincount(y[is_end] > 0, minlength=2)
+    is_exact = np.array_equal(values[is_end], y[is_end])
+    return bool(is_exact and sizes.sum() >= _FEWEST_PAIRS and sizes.min() >= 5)
+
+
+def _has_means_of_one_row(values: Floats, y: Floats) -> bool:
+    """Most values have more decimals than any target, and many others are the row's own target."""
+    places = next((at for at in range(5) if np.array_equal(y.round(at), y)), None)
+    if places is None or (is_finer := values.round(places) != values).mean() < 0.3:
+        return False
+    # An estimate that happens to be round is as often a step or two off.
+    steps = abs(np.searchsorted(np.unique(y), values) - ranks(y))[~is_finer]
+    n_exact = len(np.unique(y[values == y]))
+    return bool(n_exact >= max(_FEWEST_CATEGORIES, 2 * np.sum((steps > 0) & (steps <= 3))))
 
 
 def _are_just_the_centres(distinct: Floats, codes: Indices, y: Floats) -> bool:

@@ -1,0 +1,73 @@
+"""Refuses the test rows of a table that was split by row, though its rows had kin.
+
+Most of their kin then went to the model, and only a few are left to show it.
+"""
+
+import numpy as np
+from scipy.stats import hypergeom
+
+from pytsvm._columns import ENOUGH_VALUES
+from pytsvm.certificates._sample import Sample
+from pytsvm.certificates.guards._examined import ranks
+from pytsvm.exceptions import Option, Refusal
+from pytsvm.population import short_hashes
+
+_USUAL_SHARE, _LEAST_SHARE = 0.25, 0.2
+_NO_ACCIDENT = 1e-5
+_IF_MEANT = (". If the model has seen none of them, say ", Option("allow_copies", True), ".")
+
+
+def share_of_table(sample: Sample) -> float:
+    """Return it by the holes in their index, or else take it to be that of a usual split."""
+    labels = _row_numbers(sample)
+    if labels is None or np.ptp(labels) < len(labels):
+        return _USUAL_SHARE
+    return max(len(labels) / np.ptp(labels), _LEAST_SHARE)
+
+
+def _row_numbers(sample: Sample) -> np.ndarray | None:
+    index = sample.index
+    if index is None or index.name is not None or index.dtype.kind != "i" or not index.is_unique:
+        return None
+    return index.to_numpy(np.float64)
+
+
+def refuse_parted_groups(sample: Sample) -> None:
+    """Each group had a run of rows, as the index shows, and most of those are missing."""
+    labels = _row_numbers(sample)
+    if labels is None or sample.groups is None:
+        return
+    order = np.argsort(labels)
+    groups, steps = sample.groups[order], np.diff(labels[order])
+    is_within = groups[1:] == groups[:-1]
+    are_runs = np.count_nonzero(~is_within) == len(np.unique(groups)) - 1
+    if are_runs and is_within.sum() >= ENOUGH_VALUES and np.mean(steps[is_within] > 1) > 0.35:
+        raise Refusal(
+            "The index shows that rows are missing from within the groups, as after a split by "
+            "row. No bound holds for a model that has learnt from those. Split the table by "
+            "group, and fit the model again",
+            *_IF_MEANT,
+        )
+
+
+def refuse_parted_copies(sample: Sample, predicted: np.ndarray, has_classes: bool) -> None:
+    """Where each row stood twice, the model knows the single ones here, and not the pairs."""
+    kinds = ranks(short_hashes(sample.row_digests))
+    _, first, counts = np.unique(kinds, return_index=True, return_counts=True)
+    is_repeated = counts > 1
+    if sample.groups is not None or is_repeated.sum() < ENOUGH_VALUES / 2:
+        return
+    # Rows that repeat by nature, and are hard, differ in their targets too.
+    if np.sum(sample.y != sample.y[first][kinds]) > np.sum(counts - 1) / 20:
+        return
+    y, said = sample.y[first], predicted[first]
+    is_wrong = y != said if has_classes else abs(y - said) > np.quantile(abs(y - said), 0.75)
+    of_repeated, of_single = is_wrong[is_repeated], is_wrong[~is_repeated]
+    chance = hypergeom.sf(of_repeated.sum() - 1, len(y), is_wrong.sum(), len(of_repeated))
+    if chance < _NO_ACCIDENT and of_repeated.mean() > 2 * of_single.mean():
+        raise Refusal(
+            "The model does far worse on the rows that repeat here than on the others, as if it "
+            "had learnt from copies of those others. Take the copies out of the whole table, "
+            "split it, and fit the model again",
+            *_IF_MEANT,
+        )

@@ -1,0 +1,123 @@
+"""Mistakes that were made on a whole table, of which a split then gives only a part."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupShuffleSplit, cross_val_predict, train_test_split
+
+from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor, certify, certify_predictions
+from pytsvm.exceptions import Refusal
+
+
+def patients(n_rows, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(100, 15, size=(n_rows, 6)).round()).add_prefix("x")
+    return X, pd.Series(X["x0"] + X["x1"] + 25 * rng.normal(size=n_rows) > 200, name="sick") * 1
+
+
+def visits(n_visits, noise=5):
+    groups = pd.Series(np.arange(3000) // n_visits)
+    X, y = (each.iloc[groups].reset_index(drop=True) for each in patients(3000))
+    X[["x4", "x5"]] += np.random.default_rng(1).normal(0, noise, size=(3000, 2)).round()
+    return X, y, groups
+
+
+def routes(X, y, rows=None):
+    """Return both ways to certify a forest on its test rows, and that forest."""
+    train, test = rows or train_test_split(np.arange(len(y)), test_size=0.2, random_state=0)
+    model = RandomForestClassifier(30, random_state=0).fit(X.iloc[train], y.iloc[train])
+    X, y = X.iloc[test], y.iloc[test]
+    return model, [
+        lambda **options: certify(model, X, y, "holdout", **options),
+        lambda **options: certify_predictions(y, model.predict(X), X=X, **options),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("n_visits", "noise", "sign"),
+    [(2, 5, "split it by those"), (3, 5, "split it by those"), (2, 0, "repeat")],
+)
+def test_visits_or_copies_that_were_split_by_row(n_visits, noise, sign):
+    model, ways = routes(*visits(n_visits, noise)[:2])
+    for way in ways:
+        with pytest.raises(Refusal, match=sign):
+            way()
+        assert way(allow_copies=True).risk_bound < 1 - model.score(*patients(5000, seed=2))
+
+
+def test_a_few_pairs_show_by_the_errors_on_them():
+    X, y = (pd.concat([each, each], ignore_index=True) for each in patients(5000))
+    rows = train_test_split(np.arange(10_000), test_size=0.1, random_state=0)
+    for way in routes(X, y, rows)[1]:
+        with pytest.raises(Refusal, match="far worse on the rows that repeat"):
+            way()
+
+
+def test_rows_that_repeat_by_nature_certify():
+    X, y = patients(3000)
+    for way in routes((X[["x0", "x1", "x2"]] / 4).round(), y)[1]:
+        assert way().n_samples == 600
+
+
+def test_groups_do_not_mend_a_split_by_row():
+    X, y, groups = visits(5)
+    rows = train_test_split(np.arange(3000), test_size=0.2, random_state=0)
+    for way in routes(X, y, rows)[1]:
+        with pytest.raises(Refusal, match="missing from within the groups"):
+            way(groups=groups.iloc[rows[1]])
+    rows = next(GroupShuffleSplit(test_size=0.2, random_state=0).split(X, groups=groups))
+    model, ways = routes(X, y, rows)
+    for way in ways:
+        bound = way(groups=groups.iloc[rows[1]]).risk_bound
+        assert bound > 1 - model.score(*patients(5000, seed=2))
+
+
+def with_means(y, others=None):
+    X, _ = patients(len(y))
+    codes = pd.Series(np.random.default_rng(3).integers(1000, size=len(y)))
+    means = (y if others is None else others).groupby(codes).mean()
+    return X.assign(area=codes.map(means))
+
+
+def test_a_category_that_its_mean_class_replaced():
+    y = patients(2500)[1]
+    X = with_means(y)
+    for way in routes(X, y)[1]:
+        with pytest.raises(Refusal, match="'area' follows the mean target"):
+            way()
+    with pytest.raises(Refusal, match="'area' follows the mean target"):
+        CertifiedClassifier(SVC()).fit(X[:2000], y[:2000])
+    for way in routes(with_means(y, patients(2500, seed=1)[1]), y)[1]:
+        assert way().n_samples == 500
+
+
+def test_a_category_that_its_mean_number_replaced_and_a_list_price():
+    rng = np.random.default_rng(4)
+    y = pd.Series(rng.normal(200, 30, size=2500).round(1))
+
+    def certified(X):
+        model = RandomForestRegressor(10, random_state=0).fit(X[:2000], y[:2000])
+        return CertifiedRegressor(FrozenEstimator(model)).fit(X[2000:], y[2000:])
+
+    with pytest.raises(Refusal, match="'area' follows the mean target"):
+        certified(with_means(y))
+    asked = y.where(rng.random(2500) < 0.3, (y + rng.normal(10, 10, size=2500)).round())
+    assert certified(patients(2500)[0].assign(asked=asked)).certificate_.n_samples == 500
+
+
+def test_predictions_from_columns_that_all_rows_selected():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=300)
+    X = SelectKBest(k=50).fit_transform(rng.normal(size=(300, 5000)), y)
+    with pytest.raises(Refusal, match="selected from more"):
+        certify_predictions(y, cross_val_predict(LogisticRegression(), X, y), X=X)
+
+
+def test_a_split_is_no_filter():
+    y = train_test_split(patients(1000)[1], random_state=0)[1]
+    assert "filter" not in certify_predictions(y, y.to_numpy()).sentence
+    assert "filter" in certify_predictions(y.sort_index(), y.sort_index().to_numpy()).sentence
