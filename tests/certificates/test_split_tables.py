@@ -49,6 +49,22 @@ def test_visits_or_copies_that_were_split_by_row(n_visits, noise, sign):
         assert way(allow_copies=True).risk_bound < 1 - model.score(*patients(5000, seed=2))
 
 
+def test_visits_that_differ_in_every_column_show_by_the_index():
+    X, y, _ = visits(2)
+    X += np.random.default_rng(2).normal(0, 3, size=X.shape)
+    for way in routes(X, y)[1]:
+        with pytest.raises(Refusal, match="side by side"):
+            way()
+
+
+def test_a_table_that_was_sorted_by_class_and_size_certifies():
+    X, y = patients(3000)
+    X = X.assign(y=y, **{f"x{at}": X["x0"] + X[f"x{at}"] / 200 for at in range(1, 6)})
+    X = X.sort_values(["y", "x0"], ignore_index=True)
+    for way in routes(X.drop(columns="y"), X["y"])[1]:
+        assert way().n_samples == 600
+
+
 def test_a_few_pairs_show_by_the_errors_on_them():
     X, y = (pd.concat([each, each], ignore_index=True) for each in patients(5000))
     rows = train_test_split(np.arange(10_000), test_size=0.1, random_state=0)

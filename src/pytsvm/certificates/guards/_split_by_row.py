@@ -3,16 +3,22 @@
 Most of their kin then went to the model, and only a few are left to show it.
 """
 
+import dataclasses
+
 import numpy as np
 from scipy.stats import hypergeom
 
 from pytsvm._columns import ENOUGH_VALUES
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._excerpts import Excerpts
+from pytsvm.certificates.guards._neighbours import squared_distances
+from pytsvm.certificates.guards._runs import is_sorted_by_a_column
 from pytsvm.exceptions import Option, Refusal
 from pytsvm.population import short_hashes
 
 _USUAL_SHARE, _LEAST_SHARE = 0.25, 0.2
+_FEWEST_COLUMNS, _MOST_PAIRS = 3, 500
 _NO_ACCIDENT = 1e-5
 _IF_MEANT = (". If the model has seen none of them, say ", Option("allow_copies", True), ".")
 
@@ -46,6 +52,34 @@ def refuse_parted_groups(sample: Sample) -> None:
             "The index shows that rows are missing from within the groups, as after a split by "
             "row. No bound holds for a model that has learnt from those. Split the table by "
             "group, and fit the model again",
+            *_IF_MEANT,
+        )
+
+
+def refuse_parted_visits(sample: Sample, has_classes: bool) -> None:
+    """Rows that stood side by side, as the index shows, are each other's nearest."""
+    labels = _row_numbers(sample)
+    if labels is None or sample.groups is not None or np.ptp(labels) < len(labels):
+        return
+    # As its own group, each row keeps its number among the examined ones.
+    excerpts = Excerpts.of(dataclasses.replace(sample, groups=labels.astype(np.intp)), has_classes)
+    if excerpts is None or len(excerpts.columns) < _FEWEST_COLUMNS:
+        return
+    rows = excerpts.first(np.argsort(labels))
+    pairs = np.flatnonzero(np.diff(rows.owners) == 1)[:_MOST_PAIRS]
+    if len(pairs) < ENOUGH_VALUES or rows.measurements.shape[1] < _FEWEST_COLUMNS:
+        return
+    squares = squared_distances(rows.measurements, pairs, rows.owners)
+    nearest, second = np.argpartition(squares, [0, 1])[:, :2].T
+    is_kin = nearest == pairs + 1
+    if is_kin.sum() < max(ENOUGH_VALUES, len(pairs) / 4) or is_sorted_by_a_column(rows):
+        return
+    if rows.kin_share_targets(pairs[is_kin], nearest[is_kin], second[is_kin], clarity=2.5):
+        raise Refusal(
+            "Rows that the index puts side by side are much alike and share their target, as one "
+            "person's do, and most of those went to the other side of a split. Split the table by "
+            "person, fit the model again, and say whose each row is, as ",
+            Option("groups"),
             *_IF_MEANT,
         )
 

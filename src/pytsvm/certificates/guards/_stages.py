@@ -40,6 +40,7 @@ from pytsvm.certificates.guards._selected import refuse_supervised_columns
 from pytsvm.certificates.guards._split_by_row import (
     refuse_parted_copies,
     refuse_parted_groups,
+    refuse_parted_visits,
     share_of_table,
 )
 from pytsvm.certificates.guards._telling_columns import (
@@ -166,6 +167,7 @@ def _refuse_test_rows(
     """The user has split the table, and no guard has seen the model's part of it."""
     refuse_dependent_rows(sample, keep, has_classes, share_of_table(sample))
     refuse_parted_groups(sample)
+    refuse_parted_visits(sample, has_classes)
     refuse_parted_copies(sample, predicted, has_classes)
 
 
