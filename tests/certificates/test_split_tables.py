@@ -3,13 +3,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial import KDTree
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GroupShuffleSplit, cross_val_predict, train_test_split
 
-from pytsvm import SVC, CertifiedClassifier, CertifiedRegressor, certify, certify_predictions
+from pytsvm import (
+    SVC,
+    CertifiedClassifier,
+    CertifiedRegressor,
+    OneClassSVM,
+    certify,
+    certify_predictions,
+)
 from pytsvm.exceptions import Refusal
 
 
@@ -79,13 +87,50 @@ def test_rows_that_repeat_by_nature_certify():
         assert way().n_samples == 600
 
 
-def test_groups_do_not_mend_a_split_by_row():
-    X, y, groups = visits(5)
+def test_a_detector_that_has_learnt_other_visits():
+    X = visits(4)[0] + np.random.default_rng(2).normal(0, 3, size=(3000, 6))
+    X, X_test = train_test_split(X, test_size=0.2, random_state=0)
+    model = OneClassSVM(nu=0.05).fit(X)
+    with pytest.raises(Refusal, match="side by side"):
+        certify(model, X_test, method="holdout")
+    new = train_test_split(patients(3000, seed=5)[0], test_size=0.2, random_state=0)[1]
+    assert certify(model, new, method="holdout").n_samples == 600
+
+
+def test_rows_that_were_interpolated_before_the_split():
+    rng = np.random.default_rng(0)
+    common, rare = rng.normal(size=(560, 10)), rng.normal(0.35, size=(140, 10))
+    own = rng.integers(140, size=420)
+    other = KDTree(rare).query(rare[own], 6)[1][np.arange(420), rng.integers(1, 6, size=420)]
+    made = rare[own] + rng.random((420, 1)) * (rare[other] - rare[own])
+    X, y = np.vstack([common, rare, made]), np.arange(1120) >= 560
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, random_state=0)
+    with pytest.raises(Refusal, match="SMOTE"):
+        certify(RandomForestClassifier(20, random_state=0).fit(X, y), X_test, y_test, "holdout")
+
+
+def test_a_sharp_share_and_a_price_that_repeats_are_no_encodings():
+    rng = np.random.default_rng(0)
+    X, risk = patients(1500)[0] / 15, rng.normal(size=1500)
+    y = risk + 0.3 * rng.normal(size=1500) > 0
+    X["positive"] = rng.binomial(12, 1 / (1 + np.exp(-risk))) / 12
+    assert CertifiedClassifier(SVC()).fit(X, y).certificate_.n_samples == 1500
+    usual = rng.choice(rng.lognormal(3, 1, 200).round(2), (1500, 1))
+    other = (usual * rng.lognormal(0, 0.4, (1500, 6))).round(2)
+    orders = np.where(rng.random((1500, 6)) < 0.6, usual, other)
+    X["earlier"] = [row[: 1 + at % 5].mean() for at, row in enumerate(orders)]
+    assert CertifiedRegressor(Ridge()).fit(X, orders[:, 5]).certificate_.n_samples == 1500
+
+
+@pytest.mark.parametrize("n_visits", [2, 3, 5])
+def test_groups_do_not_mend_a_split_by_row(n_visits):
+    X, y, groups = visits(n_visits)
     rows = train_test_split(np.arange(3000), test_size=0.2, random_state=0)
     for way in routes(X, y, rows)[1]:
         with pytest.raises(Refusal, match="missing from within the groups"):
             way(groups=groups.iloc[rows[1]])
     rows = next(GroupShuffleSplit(test_size=0.2, random_state=0).split(X, groups=groups))
+    rows = rows[0], np.random.default_rng(0).choice(rows[1], 400, replace=False)
     model, ways = routes(X, y, rows)
     for way in ways:
         bound = way(groups=groups.iloc[rows[1]]).risk_bound

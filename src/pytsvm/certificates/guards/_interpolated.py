@@ -17,6 +17,7 @@ _FIRST_TRIED, _MOST_TRIED = 5, 20
 # This share of a class's rows must show a sign.
 _LEAST_SHARE = 0.2
 _DECIMALS = 4
+_FEWEST_ON_LINES = 3
 # A class that was filled up has between these multiples of the rows of the largest other one.
 _LEAST_FILLED, _MOST_FILLED = 0.25, 1.1
 # So many rounded rows are each sought between any two of so many neighbours.
@@ -41,7 +42,9 @@ def find_interpolated(rows: Examined) -> int | None:
     tables = [usable[own] for own in members]
     at = _with_more_decimals(tables)
     if at is None:
-        at = _standing_out([_share_on_lines(table) for table in tables])
+        # A few rows on lines tell only of a class that may have been filled up.
+        parts = [1 if len(table) > 1.5 * len(tables[1]) else rows.share for table in tables]
+        at = _standing_out([*map(_share_on_lines, tables, parts)])
     if at is None and len(tables[1]) >= _LEAST_FILLED * len(tables[0]):
         at = _standing_out([_share_on_rounded_lines(table) for table in tables])
         if at is not None and len(tables[at]) > _MOST_FILLED * len(tables[1]):
@@ -100,8 +103,11 @@ def _are_rounded(table: Floats, decimals: int) -> NDArray[np.bool_]:
     return abs(table - table.round(decimals)) < 1e-13 * np.maximum(abs(table), 100)
 
 
-def _share_on_lines(table: Floats) -> float:
-    """Estimate the share of the rows that lie on a straight line with two others."""
+def _share_on_lines(table: Floats, part: float) -> float:
+    """Estimate the share of the rows that lie on a straight line with two others.
+
+    These rows are that `part` of all, so a row still has both with its square for a chance.
+    """
     # A frame's whole numbers are cut back to whole ones, which bends the line.
     some = table[:: len(table) // 200 + 1]
     spans = np.ptp(some, axis=0)
@@ -111,12 +117,12 @@ def _share_on_lines(table: Floats) -> float:
     rng = np.random.default_rng(0)
     table = table if is_used.all() else table[:, is_used]
     shadows = rng.normal(size=(4, table.shape[1])) / spans[is_used] @ table.T
-    n_found = 0
-    for n_tried, row in enumerate(rng.choice(len(table), _MOST_TRIED, replace=False), start=1):
+    n_found, most = 0, min(round(_MOST_TRIED / part**2), len(table))
+    for n_tried, row in enumerate(rng.choice(len(table), most, replace=False), start=1):
         n_found += _is_on_a_line(table, shadows, row)
-        if n_tried == _FIRST_TRIED and not n_found:
+        if n_tried >= _FIRST_TRIED / part**2 and not n_found:
             break
-    return n_found / _MOST_TRIED
+    return n_found / (most * part**2 if n_found >= _FEWEST_ON_LINES else _MOST_TRIED)
 
 
 def _share_on_rounded_lines(table: Floats) -> float:

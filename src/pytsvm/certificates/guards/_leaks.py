@@ -78,7 +78,16 @@ def find_leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterato
     columns = _likeliest(columns)
     are_rows_single = sample.groups is None and not allow_copies
     for key in encoded_by_target(columns, target, has_classes, are_rows_single):
-        yield key, _IS_MEAN
+        if are_rows_single and key not in encoded_by_target(columns, target, has_classes, False):
+            yield (
+                key,
+                _IS_MEAN,
+                " If it comes from other rows, say ",
+                Option("allow_copies", True),
+                ".",
+            )
+        else:
+            yield key, _IS_MEAN
     if not allow_copies:
         for key in imputed_from_target(columns, target, has_classes):
             yield key, _IS_IMPUTED, Option("allow_copies", True), "."

@@ -33,13 +33,13 @@ def share_of_table(sample: Sample) -> float:
 
 def _row_numbers(sample: Sample) -> np.ndarray | None:
     index = sample.index
-    if index is None or index.name is not None or index.dtype.kind != "i" or not index.is_unique:
+    if index is None or index.name is not None or index.dtype.kind != "i":
         return None
-    return index.to_numpy(np.float64)
+    return index.to_numpy(np.float64) if index.is_unique and not index.hasnans else None
 
 
 def refuse_parted_groups(sample: Sample) -> None:
-    """Each group had a run of rows, as the index shows, and most of those are missing."""
+    """Each group had a run of rows, and the index shows that they were drawn one by one."""
     labels = _row_numbers(sample)
     if labels is None or sample.groups is None:
         return
@@ -47,7 +47,14 @@ def refuse_parted_groups(sample: Sample) -> None:
     groups, steps = sample.groups[order], np.diff(labels[order])
     is_within = groups[1:] == groups[:-1]
     are_runs = np.count_nonzero(~is_within) == len(np.unique(groups)) - 1
-    if are_runs and is_within.sum() >= ENOUGH_VALUES and np.mean(steps[is_within] > 1) > 0.35:
+    if not are_runs or is_within.sum() < ENOUGH_VALUES:
+        return
+    steps /= np.gcd.reduce(steps.astype(np.int64))
+    share = 1 / steps.mean()
+    error = np.sqrt(share * (1 - share) / len(steps))
+    # Had whole groups been drawn, a row's next one would be here that much more often.
+    would_show = share < 0.6 and is_within.mean() * (1 - share) > 4 * error
+    if would_show and np.mean(steps == 1) < share + 2.5 * error:
         raise Refusal(
             "The index shows that rows are missing from within the groups, as after a split by "
             "row. No bound holds for a model that has learnt from those. Split the table by "
@@ -74,10 +81,11 @@ def refuse_parted_visits(sample: Sample, has_classes: bool) -> None:
     is_kin = nearest == pairs + 1
     if is_kin.sum() < max(ENOUGH_VALUES, len(pairs) / 4) or is_sorted_by_a_column(rows):
         return
-    if rows.kin_share_targets(pairs[is_kin], nearest[is_kin], second[is_kin], clarity=2.5):
+    kin = pairs[is_kin], nearest[is_kin], second[is_kin]
+    if not rows.has_targets or rows.kin_share_targets(*kin, clarity=2.5):
         raise Refusal(
-            "Rows that the index puts side by side are much alike and share their target, as one "
-            "person's do, and most of those went to the other side of a split. Split the table by "
+            "Rows that the index puts side by side are much alike, as one "
+            "person's are, and most of those went to the other side of a split. Split the table by "
             "person, fit the model again, and say whose each row is, as ",
             Option("groups"),
             *_IF_MEANT,
@@ -91,7 +99,9 @@ def refuse_parted_copies(sample: Sample, predicted: np.ndarray, has_classes: boo
     is_repeated = counts > 1
     if sample.groups is not None or is_repeated.sum() < ENOUGH_VALUES / 2:
         return
-    # Rows that repeat by nature, and are hard, differ in their targets too.
+    # Rows that repeat by nature often stand thrice, or if they are hard, differ in their targets.
+    if np.sum(counts > 2) > is_repeated.sum() / 20:
+        return
     if np.sum(sample.y != sample.y[first][kinds]) > np.sum(counts - 1) / 20:
         return
     y, said = sample.y[first], predicted[first]

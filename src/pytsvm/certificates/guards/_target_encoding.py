@@ -181,12 +181,18 @@ def _has_pure_ends(values: Floats, y: Floats) -> bool:
     if not (is_third.any() and set(y[values == 0.5]) == {0, 1}):
         return False
     sizes = np.bincount(y[is_end] > 0, minlength=2)
-    is_exact = np.array_equal(values[is_end], y[is_end])
-    return bool(is_exact and sizes.sum() >= _FEWEST_PAIRS and sizes.min() >= 5)
+    if sizes.sum() < _FEWEST_PAIRS or sizes.min() < 5 or np.any(values[is_end] != y[is_end]):
+        return False
+    # A strong predictor is pure at its ends too, but then nearly so beside them.
+    sureness = abs(values[~is_end] - 0.5).round(6)
+    is_next = sureness >= np.sort(sureness)[-sizes.sum() :][0]
+    return bool(np.mean(((values > 0.5) != y)[~is_end][is_next]) > 0.1)
 
 
 def _has_means_of_one_row(values: Floats, y: Floats) -> bool:
     """Most values have more decimals than any target, and many others are the row's own target."""
+    if 2 * len(np.unique(y)) < len(y):  # a price that repeats is often just as it was before
+        return False
     places = next((at for at in range(5) if np.array_equal(y.round(at), y)), None)
     if places is None or (is_finer := values.round(places) != values).mean() < 0.3:
         return False
