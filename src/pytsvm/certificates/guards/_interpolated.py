@@ -43,7 +43,8 @@ def find_interpolated(rows: Examined) -> int | None:
     at = _with_more_decimals(tables)
     if at is None:
         # A few rows on lines tell only of a class that may have been filled up.
-        parts = [1 if len(table) > 1.5 * len(tables[1]) else rows.share for table in tables]
+        least, most = _LEAST_FILLED * len(tables[0]), 1.5 * len(tables[1])
+        parts = [rows.share if least <= len(table) <= most else 1 for table in tables]
         at = _standing_out([*map(_share_on_lines, tables, parts)])
     if at is None and len(tables[1]) >= _LEAST_FILLED * len(tables[0]):
         at = _standing_out([_share_on_rounded_lines(table) for table in tables])
