@@ -8,7 +8,15 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GroupShuffleSplit, cross_val_predict, train_test_split
+from sklearn.model_selection import (
+    GroupKFold,
+    GroupShuffleSplit,
+    cross_val_predict,
+    train_test_split,
+)
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from pytsvm import (
     SVC,
@@ -137,6 +145,42 @@ def test_groups_do_not_mend_a_split_by_row(n_visits):
         assert bound > 1 - model.score(*patients(5000, seed=2))
 
 
+def test_a_split_by_row_of_the_patients_whom_a_filter_kept():
+    X, y, groups = visits(6)
+    kept = np.flatnonzero((np.random.default_rng(0).random(500) < 0.5)[groups])
+    rows = train_test_split(kept, random_state=0)
+    for way in routes(X, y, rows)[1]:
+        with pytest.raises(Refusal, match="missing from within the groups"):
+            way(groups=groups.iloc[rows[1]])
+
+
+def test_a_fold_of_mostly_single_rows_certifies():
+    sizes = 1 + (np.random.default_rng(0).random(3000) < 0.15)
+    (X, y), groups = patients(3000), pd.Series(np.repeat(np.arange(3000), sizes)[:3000])
+    rows = next(GroupKFold(5).split(X, groups=groups))
+    for way in routes(X, y, rows)[1]:
+        assert way(groups=groups.iloc[rows[1]]).n_samples == 600
+
+
+def test_columns_that_follow_from_one_are_no_interpolation():
+    rng = np.random.default_rng(0)
+    net = rng.lognormal(4, 0.6, 3000).round(2)
+    X = pd.DataFrame({"net": net, "vat": 0.19 * net, "gross": 1.19 * net}).round(2)
+    y = pd.Series(np.log(net) + rng.normal(0, 0.6, 3000) > 4.45)
+    for way in routes(X.assign(age=rng.integers(18, 80, 3000)), y)[1]:
+        assert way().n_samples == 600
+
+
+@pytest.mark.parametrize("wrapper", [OneVsOneClassifier, OneVsRestClassifier])
+def test_the_members_of_a_wrapper_get_rows_as_it_gives_them(wrapper):
+    X = patients(1200)[0] / 15
+    y, steps = np.digitize(X["x0"] + X["x1"], [13, 14]), [StandardScaler(), LogisticRegression()]
+    if wrapper is OneVsRestClassifier:
+        steps.insert(0, FunctionTransformer(lambda rows: rows.assign(sum=rows["x0"] + rows["x1"])))
+    model = wrapper(make_pipeline(*steps)).fit(X[:600], y[:600])
+    assert certify(model, X[600:], y[600:], "holdout").risk_bound < 0.15
+
+
 def with_means(y, others=None):
     X, _ = patients(len(y))
     codes = pd.Series(np.random.default_rng(3).integers(1000, size=len(y)))
@@ -156,9 +200,10 @@ def test_a_category_that_its_mean_class_replaced():
         assert way().n_samples == 500
 
 
-def test_a_category_that_its_mean_number_replaced_and_a_list_price():
+@pytest.mark.parametrize("spread", [30, 5])
+def test_a_category_that_its_mean_number_replaced_and_a_list_price(spread):
     rng = np.random.default_rng(4)
-    y = pd.Series(rng.normal(200, 30, size=2500).round(1))
+    y = pd.Series(rng.normal(200, spread, size=2500).round(1))
 
     def certified(X):
         model = RandomForestRegressor(10, random_state=0).fit(X[:2000], y[:2000])

@@ -11,7 +11,6 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array
 
-from pytsvm._columns import is_frame
 from pytsvm._encoding import TableEncoder
 from pytsvm._support import Rows, count_rows, is_sparse
 from pytsvm.certificates._leaves import trees_of
@@ -48,8 +47,8 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
         members.append(getattr(model, "estimator_", model.estimator))
     if type(model).__name__ in ("OneVsRestClassifier", "OneVsOneClassifier"):
         members += model.estimators_[-1:]
-        if is_frame(X) and not hasattr(members[-1], "feature_names_in_"):
-            X = np.asarray(X)
+    if type(model).__name__ == "OneVsOneClassifier":  # which hands its members an array
+        X = check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False)
     for member in members:
         if hasattr(member, "fit"):
             yield from fitted_parts(member, X)

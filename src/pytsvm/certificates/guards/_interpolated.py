@@ -20,6 +20,7 @@ _DECIMALS = 4
 _FEWEST_ON_LINES = 3
 # A class that was filled up has between these multiples of the rows of the largest other one.
 _LEAST_FILLED, _MOST_FILLED = 0.25, 1.1
+_MOST_CLEANED = 2.2  # if hard rows of the others were then removed
 # So many rounded rows are each sought between any two of so many neighbours.
 _MOST_ROUNDED, _NEIGHBOURS = 120, 20
 _LEAST_ODDS = 10
@@ -42,15 +43,21 @@ def find_interpolated(rows: Examined) -> int | None:
     tables = [usable[own] for own in members]
     at = _with_more_decimals(tables)
     if at is None:
-        # A few rows on lines tell only of a class that may have been filled up.
-        least, most = _LEAST_FILLED * len(tables[0]), 1.5 * len(tables[1])
-        parts = [rows.share if least <= len(table) <= most else 1 for table in tables]
-        at = _standing_out([*map(_share_on_lines, tables, parts)])
+        at = _on_lines(tables, rows.share)
     if at is None and len(tables[1]) >= _LEAST_FILLED * len(tables[0]):
         at = _standing_out([_share_on_rounded_lines(table) for table in tables])
         if at is not None and len(tables[at]) > _MOST_FILLED * len(tables[1]):
             return None  # the largest class is the likeliest to be dense by nature
     return None if at is None else int(members[at][0])
+
+
+def _on_lines(tables: list[Floats], part: float) -> int | None:
+    at = _standing_out([_share_on_lines(table, part) for table in tables])
+    if at is None or part == 1:
+        return at
+    # A few rows on lines tell only of a class that may have been filled up.
+    is_filled = _LEAST_FILLED * len(tables[0]) <= len(tables[at]) <= _MOST_CLEANED * len(tables[1])
+    return at if is_filled else _on_lines(tables, 1)
 
 
 def _standing_out(shares: list[float]) -> int | None:

@@ -19,6 +19,7 @@ from pytsvm.population import short_hashes
 
 _USUAL_SHARE, _LEAST_SHARE = 0.25, 0.2
 _FEWEST_COLUMNS, _MOST_PAIRS = 3, 500
+_MOST_HOLES = 0.5  # of the steps within groups. A filter of rows seldom leaves more
 _NO_ACCIDENT = 1e-5
 _IF_MEANT = (". If the model has seen none of them, say ", Option("allow_copies", True), ".")
 
@@ -49,18 +50,28 @@ def refuse_parted_groups(sample: Sample) -> None:
     are_runs = np.count_nonzero(~is_within) == len(np.unique(groups)) - 1
     if not are_runs or is_within.sum() < ENOUGH_VALUES:
         return
-    steps /= np.gcd.reduce(steps.astype(np.int64))
-    share = 1 / steps.mean()
-    error = np.sqrt(share * (1 - share) / len(steps))
-    # Had whole groups been drawn, a row's next one would be here that much more often.
-    would_show = share < 0.6 and is_within.mean() * (1 - share) > 4 * error
-    if would_show and np.mean(steps == 1) < share + 2.5 * error:
+    if _were_drawn_singly(steps / np.gcd.reduce(steps.astype(np.int64)), is_within):
         raise Refusal(
             "The index shows that rows are missing from within the groups, as after a split by "
             "row. No bound holds for a model that has learnt from those. Split the table by "
             "group, and fit the model again",
             *_IF_MEANT,
         )
+
+
+def _were_drawn_singly(steps: np.ndarray, is_within: np.ndarray) -> bool:
+    """`steps` lead from each row's number to the next one's, within a group or not."""
+    holes = np.mean(steps[is_within] > 1)
+    if holes > _MOST_HOLES:
+        return True
+    share = 1 / steps.mean()
+    # `GroupKFold` deals the groups out in turn, which makes the steps more even than chance does.
+    if share > 0.6 or not (holes or steps.std() * share > 0.85 * np.sqrt(1 - share)):
+        return False
+    # Had whole groups been drawn, a row's next one would be here that much more often.
+    error = np.sqrt(share * (1 - share) / len(steps))
+    would_show = is_within.mean() * (1 - share) > 4 * error
+    return bool(would_show and np.mean(steps == 1) < share + 2.5 * error)
 
 
 def refuse_parted_visits(sample: Sample, has_classes: bool) -> None:

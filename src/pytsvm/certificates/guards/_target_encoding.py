@@ -191,13 +191,15 @@ def _has_pure_ends(values: Floats, y: Floats) -> bool:
 
 def _has_means_of_one_row(values: Floats, y: Floats) -> bool:
     """Most values have more decimals than any target, and many others are the row's own target."""
-    if 2 * len(np.unique(y)) < len(y):  # a price that repeats is often just as it was before
+    # A price that repeats, and not just by rounding, is often just as it was before.
+    gaps = np.diff(distinct := np.unique(y))
+    if 2 * len(distinct) < len(y) and np.median(gaps) > 1.5 * gaps.min():
         return False
     places = next((at for at in range(5) if np.array_equal(y.round(at), y)), None)
     if places is None or (is_finer := values.round(places) != values).mean() < 0.3:
         return False
     # An estimate that happens to be round is as often a step or two off.
-    steps = abs(np.searchsorted(np.unique(y), values) - ranks(y))[~is_finer]
+    steps = abs(np.searchsorted(distinct, values) - ranks(y))[~is_finer]
     n_exact = len(np.unique(y[values == y]))
     return bool(n_exact >= max(_FEWEST_CATEGORIES, 2 * np.sum((steps > 0) & (steps <= 3))))
 
