@@ -215,6 +215,13 @@ def test_a_category_that_its_mean_number_replaced_and_a_list_price(spread):
     assert certified(patients(2500)[0].assign(asked=asked)).certificate_.n_samples == 500
 
 
+@pytest.mark.parametrize("rounded", [np.floor, np.round])
+def test_a_target_that_is_a_rounded_measurement(rounded):
+    X = patients(600)[0].assign(points=np.random.default_rng(1).normal(11, 3.5, 600).round(1))
+    model = CertifiedRegressor(Ridge()).fit(X, rounded(X["points"]).rename("mark"))
+    assert model.certificate_.n_samples == 600
+
+
 def test_predictions_from_columns_that_all_rows_selected():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=300)

@@ -198,10 +198,12 @@ def _has_means_of_one_row(values: Floats, y: Floats) -> bool:
     places = next((at for at in range(5) if np.array_equal(y.round(at), y)), None)
     if places is None or (is_finer := values.round(places) != values).mean() < 0.3:
         return False
+    is_near = abs(np.searchsorted(distinct, values) - ranks(y)) <= 3
+    if is_near[is_finer].mean() > 0.5:  # the target may be this measurement, rounded
+        return False
     # An estimate that happens to be round is as often a step or two off.
-    steps = abs(np.searchsorted(distinct, values) - ranks(y))[~is_finer]
-    n_exact = len(np.unique(y[values == y]))
-    return bool(n_exact >= max(_FEWEST_CATEGORIES, 2 * np.sum((steps > 0) & (steps <= 3))))
+    n_near = np.sum(is_near & ~is_finer & (values != y))
+    return bool(len(np.unique(y[values == y])) >= max(_FEWEST_CATEGORIES, 2 * n_near))
 
 
 def _are_just_the_centres(distinct: Floats, codes: Indices, y: Floats) -> bool:
