@@ -132,7 +132,7 @@ def test_coverage_of_certify(method):
 @pytest.mark.parametrize("method", ["holdout", "pick-to-learn"])
 def test_selecting_features_before_the_split_is_caught(method):
     model = CertifiedClassifier(SVC(), method=method, delta=DELTA, random_state=0)
-    model.set_params(allow_copies=True)  # or a guard would refuse these columns
+    model.set_params(assume=["unselected"])  # or a guard would refuse these columns
 
     def is_wrong(rng):
         X, y = noise(rng, 60, 300)

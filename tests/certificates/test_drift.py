@@ -46,7 +46,7 @@ def test_a_change_among_the_latest_rows_is_refused_until_those_after_it_certify(
     X, y = rows(np.where(np.arange(2000) < 1750, 0.1, 2.0))
     with pytest.raises(Refusal, match=r"in their last period .* prior_fraction=0\.875"):
         CertifiedClassifier(SVC(), **goal).fit(X, y > 0, time=DAYS)
-    mixed = CertifiedClassifier(SVC(), allow_copies=True).fit(X, y > 0, time=DAYS)
+    mixed = CertifiedClassifier(SVC(), assume=["same-period"]).fit(X, y > 0, time=DAYS)
     after = CertifiedClassifier(SVC(), prior_fraction=0.875).fit(X, y > 0, time=DAYS)
     X_new, y_new = rows(2.0, seed=1)
     assert mixed.certificate_.risk_bound < 1 - mixed.score(X_new, y_new > 0)
@@ -310,7 +310,7 @@ def test_a_steady_rise_is_seen_though_the_periods_overlap():
     model = CertifiedClassifier(SVC(kernel="linear"))
     with pytest.raises(Refusal, match="in their last period"):
         model.fit(X, flipped, time=DAYS)
-    model.set_params(allow_copies=True).fit(X, flipped, time=DAYS)
+    model.set_params(assume=["same-period"]).fit(X, flipped, time=DAYS)
     periods = model.certificate_.periods
     assert min(each.high for each in periods) > max(each.low for each in periods)
     assert "drift in the error rate along" in model.certificate_.sentence
@@ -372,7 +372,9 @@ def test_labels_that_have_not_ripened_are_refused(time):
     with pytest.raises(Refusal, match=r"Class True is .* of the latest .* not all known yet"):
         CertifiedClassifier(SVC()).fit(X, will_default & is_known, time=time)
     assert CertifiedClassifier(SVC()).fit(X, will_default, time=time).certificate_.risk_bound < 0.25
-    model = CertifiedClassifier(SVC(), allow_copies=True).fit(X, will_default & is_known, time=time)
+    model = CertifiedClassifier(SVC(), assume=["same-period"]).fit(
+        X, will_default & is_known, time=time
+    )
     assert model.certificate_.risk_bound < 1 - model.score(X, will_default)
 
 

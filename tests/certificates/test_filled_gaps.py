@@ -83,7 +83,7 @@ def test_predictions_are_refused_for_filled_targets():
     for filler in (score[~gaps].mean(), X["x0"]):
         with pytest.raises(Refusal, match="as if gaps had been filled"):
             certify_predictions(score.mask(gaps, filler), X["x0"])
-    assert certify_predictions(score.mask(gaps, X["x0"]), X["x0"], allow_copies=True).is_useful
+    assert certify_predictions(score.mask(gaps, X["x0"]), X["x0"], assume=["measured"]).is_useful
     rounded = (30 + 8 * X["x0"]).round()
     assert certify_predictions(rounded + (score - X["x0"]).round(), rounded, coverage=0.9).is_useful
 

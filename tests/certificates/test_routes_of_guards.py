@@ -263,7 +263,7 @@ def test_holes_that_a_filter_has_left_in_the_index_limit_the_sentence():
     span = complete[-1] - complete[0] + 1
     assert f"pass the filter that left {len(complete):,} of {span:,} in" in sentence(complete)
     assert "pass the filter" in sentence(y.groupby(y).sample(300, random_state=0).index)
-    assert "filter" not in sentence(y.sample(1001, random_state=0).index) + sentence(y.index[500:])
+    assert "filter" not in sentence(y.sample(1000, random_state=0).index) + sentence(y.index[500:])
 
 
 def test_the_top_of_a_sorted_table_limits_the_sentence():

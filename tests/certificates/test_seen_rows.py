@@ -195,4 +195,4 @@ def test_a_second_run_of_one_design_needs_the_users_word():
     again = X[:800], X[:800, 0] + X[:800, 1] * X[:800, 2] + rng.normal(size=800) > 0
     with pytest.raises(Refusal, match="the same design"):
         certify(model, *again, "holdout")
-    assert certify(model, *again, "holdout", allow_copies=True).risk_bound > 0.25
+    assert certify(model, *again, "holdout", assume=["unseen"]).risk_bound > 0.25

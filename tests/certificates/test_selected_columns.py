@@ -41,7 +41,7 @@ def test_the_best_columns_of_noise_are_refused(n_classes):
 def test_the_refused_bound_would_be_false():
     X, y = noise(2)
     chosen = SelectKBest(k=40).fit_transform(X, y)
-    assert certified(2, allow_copies=True).fit(chosen, y).certificate_.risk_bound < 0.4
+    assert certified(2, assume=["unselected"]).fit(chosen, y).certificate_.risk_bound < 0.4
 
 
 def test_in_a_file_with_further_columns(tmp_path, capsys):

@@ -62,7 +62,8 @@ def test_visits_or_copies_that_were_split_by_row(n_visits, noise, sign):
     for way in ways:
         with pytest.raises(Refusal, match=sign):
             way()
-        assert way(allow_copies=True).risk_bound < 1 - model.score(*patients(5000, seed=2))
+        false = way(allow_copies=True, assume=["unseen"])
+        assert false.risk_bound < 1 - model.score(*patients(5000, seed=2))
 
 
 def test_visits_that_differ_in_every_column_show_by_the_index():
@@ -234,3 +235,10 @@ def test_a_split_is_no_filter():
     y = train_test_split(patients(1000)[1], random_state=0)[1]
     assert "filter" not in certify_predictions(y, y.to_numpy()).sentence
     assert "filter" in certify_predictions(y.sort_index(), y.sort_index().to_numpy()).sentence
+
+
+def test_the_top_of_a_table_that_was_sorted_by_its_only_column_is_a_filter():
+    X, y = patients(1000)
+    top = X["x0"].sort_values().index[:600]
+    rows = X.loc[top, ["x0"]].to_numpy()
+    assert "filter" in certify_predictions(y[top], y[top].to_numpy(), X=rows).sentence

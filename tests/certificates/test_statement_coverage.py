@@ -115,8 +115,8 @@ ROWS, NOISY, GROUPS = Source(), Source(n_noise=6), Source(group_size=4)
 HIDDEN = Source(n_noise=6)
 HIDDEN.X[:, 0] = 0
 HIDDEN.X[:, 1] += np.random.default_rng(1).integers(1000, size=2000)
-# The rows are drawn with replacement, so some repeat.
-OPTIONS = {"delta": DELTA, "allow_copies": True}
+# The rows are drawn with replacement, so some repeat. No guard may spare a bound its test.
+OPTIONS = {"delta": DELTA, "allow_copies": True, "assume": ["unselected", "same-period"]}
 
 
 # Each case takes a generator, and returns whether a statement about its sample is wrong.

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from pytsvm.certificates import METHOD_NAMES
+from pytsvm.certificates._assumptions import PROVISO_OF
 from pytsvm.cli import _arguments, _models, _values
 from pytsvm.cli._spelling import spell
 from pytsvm.exceptions import Option
@@ -15,6 +16,7 @@ from pytsvm.papers._datasets import SOURCES
 
 def test_the_choices_are_the_librarys():
     assert list(_arguments.METHODS) == list(METHOD_NAMES)
+    assert list(_arguments.ASSUMED) == list(PROVISO_OF)
     assert list(_arguments.EXPORT_FORMATS) == list(FORMATS)
     assert [*_arguments.CLASSIFIERS, *_arguments.REGRESSORS, _arguments.DETECTOR] == list(
         _models.MODELS

@@ -70,6 +70,7 @@ from pytsvm._columns._periods import period_without_year
 from pytsvm._columns._provisos import (
     counter_proviso,
     filter_proviso,
+    may_be_a_random_part,
     period_proviso,
     units_proviso,
     unread_units_proviso,

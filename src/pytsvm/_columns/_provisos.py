@@ -8,22 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns._counters import tells_time, text_numbers
+from pytsvm._columns._counters import are_all_different, tells_time, text_numbers
 from pytsvm._columns._identifiers import FEWEST_NAMES
-from pytsvm._columns._names import is_site_name, names_periods
+from pytsvm._columns._names import is_identifier_name, is_row_name, is_site_name, names_periods
 from pytsvm._columns._text import quoted
 from pytsvm._columns._values import are_whole, distinct_codes, is_present
 
 _FIRST_ROWS = 100
+_ROUND_SHARES, _ROUND_COUNT = np.r_[np.arange(1, 20) / 20, 1 / 3, 0.33, 2 / 3, 0.67], 50
 _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
 
 
 def counter_proviso(name: str, values: NDArray[Any]) -> str | None:
     """Return the condition that holes in a column which numbers the rows put on a certificate."""
     # Texts are slow to read, so the first of them are tried alone.
-    if not _counts_rows(_as_numbers(values[:_FIRST_ROWS])) or tells_time(name, values):
+    first = _as_numbers(values[:_FIRST_ROWS])
+    is_named = (is_identifier_name(name) or is_row_name(name)) and are_all_different(first)
+    if not (is_named or _counts_rows(first)) or tells_time(name, values):
         return None
     numbers = _as_numbers(values)
+    if is_named and not may_be_a_random_part(numbers):
+        numbers = np.sort(numbers)
     if not _counts_rows(numbers):
         return None
     # Each site may count from a thousand of its own, which leaves a few wide holes.
@@ -51,6 +56,21 @@ def filter_proviso(numbers: NDArray[Any], where: str = "the index") -> str | Non
     if not 1.02 * len(numbers) < span < 200 * len(numbers):
         return None
     return f"new rows would pass the filter that left {len(numbers):,} of {span:,} in {where}"
+
+
+def may_be_a_random_part(numbers: NDArray[Any]) -> bool:
+    """Return whether rows with these numbers are as many, and as shuffled, as a split leaves them.
+
+    A split takes a round share of a table, or a round number of rows.
+    """
+    n_rows, span = len(numbers), float(numbers.max()) - float(numbers.min()) + 1
+    # In a random order, half of the steps rise, with a variance of a twelfth of the rows.
+    if abs(np.sum(numbers[1:] > numbers[:-1]) - n_rows / 2) > 1 + 4 * np.sqrt(n_rows / 12):
+        return False
+    # The first and the last rows of the table may have gone to the other part.
+    excess = n_rows - _ROUND_SHARES * span
+    is_round_share = (excess >= -1) & (excess <= 1 + 7 * (1 - _ROUND_SHARES))
+    return bool(n_rows % _ROUND_COUNT == 0 or is_round_share.any())
 
 
 def period_proviso(name: str) -> str:

@@ -44,3 +44,12 @@ ONLY_SHARES_CHANGE = (
 )
 # A proviso of the sentence, for a model that came fitted.
 NO_ROW_OF_GROUPS = "it has seen no other row of the given groups"
+
+# What `assume` may list. Each settles some guards, and becomes a proviso of the sentence.
+MEASURED, UNSELECTED, UNSEEN, SAME_PERIOD = "measured", "unselected", "unseen", "same-period"
+PROVISO_OF = {
+    MEASURED: "no given target was filled in, and no column was made from those targets",
+    UNSELECTED: "no given target had a say in the choice of the columns",
+    UNSEEN: "the model has learnt from no given row, and from no copy or kin of one",
+    SAME_PERIOD: "new rows are from the same period as the certifying ones",
+}

@@ -42,6 +42,7 @@ def certify(
     *,
     by: Any = None,
     allow_copies: bool = False,
+    assume: list[str] | None = None,
     keep: list[str | int] | None = None,
 ) -> Certificate:
     """Prove a limit on the error of a model that is already fitted.
@@ -75,7 +76,7 @@ def certify(
     groups : array-like of shape (n_samples,) or str, default=None
         For "holdout", each row's patient, site or other unit, if these and not the rows are
         independent. The model must have seen no row of any of them. Each group counts once.
-    by, allow_copies, keep
+    by, allow_copies, assume, keep
         As for `CertifiedClassifier`. Only "holdout" takes `by`.
 
     Returns
@@ -98,12 +99,14 @@ def certify(
         "delta": delta,
         "n_candidates": n_candidates,
         "allow_copies": allow_copies,
+        "assume": assume,
         "keep": keep,
     }
     check_parameters("certify", CERTIFY_RULES, {"fitted": fitted, "method": method, **values})
     options = Options(
         float(delta),
         allow_copies=allow_copies,
+        assume=assume,
         keep=keep,
         n_candidates=n_candidates and int(n_candidates),
     )

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from pytsvm._columns import listed, quoted
-from pytsvm._support import Rows, check_targets, count_rows, in_memory, public_in
+from pytsvm._support import Rows, check_parameters, check_targets, count_rows, in_memory, public_in
 from pytsvm.certificates._assumptions import NO_ROW_OF_GROUPS
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._certified import CertifiedEstimator
 from pytsvm.certificates._flow import certify_whole_period
+from pytsvm.certificates._options import ROW_RULES
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import (
     as_certified,
@@ -120,6 +121,7 @@ def check(
     groups: ArrayLike | None = None,
     by: Any = None,
     allow_copies: bool | None = None,
+    assume: list[str] | None = None,
     keep: list[str] | None = None,
 ) -> Check:
     """Check a certified model on rows that it has not seen.
@@ -143,6 +145,8 @@ def check(
         As for `CertifiedClassifier.fit`. It needs `y`.
     allow_copies : bool, default=None
         As for `CertifiedClassifier`. None means the model's own setting.
+    assume : list of str, default=None
+        As for `CertifiedClassifier`, of the new rows alone.
     keep : list of str, default=None
         Columns that look like identifiers and are categories, besides those that the model keeps.
 
@@ -178,8 +182,9 @@ def check(
         return Check(verdict, None, (), drifted, has_drifted_score, count_rows(X))
 
     allow_copies = model.allow_copies if allow_copies is None else allow_copies
+    check_parameters("check", {"assume": ROW_RULES["assume"]}, {"assume": assume})
     kept = [*(model.keep or ()), *(keep or ())]
-    options = Options(signed.delta, allow_copies=allow_copies, keep=kept)
+    options = Options(signed.delta, allow_copies=allow_copies, assume=assume, keep=kept)
     certified = certify_whole_period(HoldOut(), options, model, sample, goal_of(model).frozen())
     fresh = certified.certificate
     fresh = dataclasses.replace(

@@ -94,6 +94,10 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
     allow_copies : bool, default=False
         Rows that repeat far more than chance gives are refused, since no bound holds for copies.
         True says that they are separate observations that happen to agree.
+    assume : list of str, default=None
+        What you know of the rows though they look otherwise: some of "measured", "unselected",
+        "unseen" and "same-period". A refusal names the word that settles it, and the sentence
+        then states that as a proviso.
     keep : list, default=None
         Columns that are ordinary features, though they look like an identifier that repeats, which
         is refused, or like a date or a counter that follows the rows' order, which is left out.
@@ -170,6 +174,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         optimize: str = "gibbs",
         max_tuning_rows: int | None = None,
         allow_copies: bool = False,
+        assume: list[str] | None = None,
         keep: list[str | int] | None = None,
         random_state: Any = "auto",
         n_jobs: int | None = None,
@@ -188,6 +193,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         self.optimize = optimize
         self.max_tuning_rows = max_tuning_rows
         self.allow_copies = allow_copies
+        self.assume = assume
         self.keep = keep
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -94,7 +94,7 @@ def _split_sample(
         Option("prior_fraction"),
         ".",
     )
-    ordered, leaks, naming = screen_columns(chunks, options.keep or (), options.allow_copies)
+    ordered, leaks, naming = screen_columns(chunks, options)
     left_out = names_to_leave_out(ordered, estimator, options.param_grid)
     features, census = chunks.map(_without_columns, left_out), Census.of(chunks)
     digest, repeats = survey(features, census)

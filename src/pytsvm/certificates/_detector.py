@@ -41,6 +41,8 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
     allow_copies : bool, default=False
         Rows that repeat far more than chance gives are refused, since no bound holds for copies.
         True says that they are separate observations that happen to agree.
+    assume : list of str, default=None
+        As for `CertifiedClassifier`.
     keep : list, default=None
         Columns that are ordinary features, though they look like an identifier that repeats, which
         is refused, or like a date or a counter that follows the rows' order, which is left out.
@@ -79,6 +81,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
         delta: float = 0.01,
         prior_fraction: float | str | None = "auto",
         allow_copies: bool = False,
+        assume: list[str] | None = None,
         keep: list[str | int] | None = None,
         random_state: Any = "auto",
     ) -> None:
@@ -86,6 +89,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
         self.delta = delta
         self.prior_fraction = prior_fraction
         self.allow_copies = allow_copies
+        self.assume = assume
         self.keep = keep
         self.random_state = random_state
 

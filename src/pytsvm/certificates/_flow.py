@@ -75,8 +75,13 @@ def certify_whole_period(
     return Certified(plan, fit, certificate_of(plan, fit))
 
 
-def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
-    """Put the evidence together with what is known of the rows and the model."""
+def certificate_of(plan: Plan, fit: CertifiedFit, scope: list[str] | None = None) -> Certificate:
+    """Put the evidence together with what is known of the rows and the model.
+
+    `scope` has the provisos about new rows. By default, the plan's own rows give them.
+    """
+    if scope is None:
+        scope = guards.scope_provisos(plan.sample, plan.goal.has_classes)
     goal, given = fit.goal, _on_given_rows(plan, fit)
     if isinstance(goal, Interval):
         share = goal.coverage or 1 - fit.evidence.bounds(goal)[0].high
@@ -89,7 +94,11 @@ def certificate_of(plan: Plan, fit: CertifiedFit) -> Certificate:
         group=plan.sample.group_column,
         left_out=plan.sample.left_out,
         data_digest=plan.sample.digest(goal.has_classes),
-        provisos=[*_provisos(plan, fit), *guards.scope_provisos(plan.sample, goal.has_classes)],
+        provisos=[
+            *_provisos(plan, fit),
+            *(text for word, text in _assumptions.PROVISO_OF.items() if plan.options.assumes(word)),
+            *scope,
+        ],
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
         **(_of_classes(plan.sample, given, fit.unseen, goal) if goal.has_classes else {}),
     )

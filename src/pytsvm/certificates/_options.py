@@ -6,6 +6,7 @@ from numbers import Integral
 from sklearn.base import is_classifier, is_outlier_detector, is_regressor
 
 from pytsvm._support import BOOLEAN, COUNT, NONE, POSITIVE, RANDOM_STATE, VERBOSE, Rule, one_of
+from pytsvm.certificates._assumptions import PROVISO_OF
 from pytsvm.certificates._limits import FRACTION, PROBABILITY
 from pytsvm.certificates.methods import METHODS, REGRESSION_METHODS
 
@@ -34,6 +35,11 @@ _COLUMNS = Rule(
     "a list of the names or the positions of columns",
 )
 
+_ASSUMED = Rule(
+    lambda value: isinstance(value, list | tuple) and all(map(one_of(*PROVISO_OF).accepts, value)),
+    f"a list of some of {', '.join(map(repr, PROVISO_OF))}",
+)
+
 CLASSIFIER_RULES = {
     "estimator": NONE
     | Rule(
@@ -53,6 +59,7 @@ CLASSIFIER_RULES = {
     "optimize": one_of("gibbs", "risk"),
     "max_tuning_rows": NONE | COUNT,
     "allow_copies": BOOLEAN,
+    "assume": NONE | _ASSUMED,
     "keep": NONE | _COLUMNS,
     "random_state": one_of("auto") | RANDOM_STATE,
     "n_jobs": NONE
@@ -60,7 +67,7 @@ CLASSIFIER_RULES = {
     "verbose": VERBOSE,
 }
 
-_OF_ROWS = {name: CLASSIFIER_RULES[name] for name in ("delta", "allow_copies", "keep")}
+ROW_RULES = {name: CLASSIFIER_RULES[name] for name in ("delta", "allow_copies", "assume", "keep")}
 _OF_SPLIT = {name: CLASSIFIER_RULES[name] for name in ("prior_fraction", "random_state")}
 _OF_SEARCH = {
     name: CLASSIFIER_RULES[name] for name in ("param_grid", "max_tuning_rows", "n_jobs", "verbose")
@@ -72,7 +79,7 @@ REGRESSOR_RULES = {
     "method": one_of(*REGRESSION_METHODS),
     "coverage": PROBABILITY,
     "interval": one_of("auto", "adaptive", "constant"),
-    **_OF_ROWS,
+    **ROW_RULES,
     **_OF_SPLIT,
     **_OF_SEARCH,
 }
@@ -82,7 +89,7 @@ DETECTOR_RULES = {
     | Rule(
         lambda value: _is_estimator(value) and is_outlier_detector(value), "an outlier detector"
     ),
-    **_OF_ROWS,
+    **ROW_RULES,
     **_OF_SPLIT,
 }
 
@@ -91,7 +98,7 @@ CERTIFY_RULES = {
         lambda value: hasattr(value, "predict"), "a fitted classifier or outlier detector"
     ),
     "method": one_of(*METHODS),
-    **_OF_ROWS,
+    **ROW_RULES,
     "n_candidates": NONE
     | Rule(lambda value: isinstance(value, Integral) and int(value) > 0, "an integer above 0"),
 }

@@ -29,6 +29,7 @@ class Options:
     optimize: str = "risk"
     max_tuning_rows: int | None = None
     allow_copies: bool = False
+    assume: Collection[str] | None = None
     keep: Collection[str | int] | None = None
     random_state: Any = "auto"
     n_jobs: int | None = None
@@ -39,6 +40,9 @@ class Options:
     def of(cls, estimator: BaseEstimator) -> "Options":
         names = [field.name for field in dataclasses.fields(cls)]
         return cls(**{name: getattr(estimator, name) for name in names if hasattr(estimator, name)})
+
+    def assumes(self, word: str) -> bool:
+        return word in (self.assume or ())
 
 
 @dataclasses.dataclass(frozen=True)

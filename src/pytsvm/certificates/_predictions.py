@@ -20,6 +20,7 @@ from pytsvm._support import (
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._flow import certificate_of
 from pytsvm.certificates._limits import PROBABILITY
+from pytsvm.certificates._options import ROW_RULES
 from pytsvm.certificates._plan import Options
 from pytsvm.certificates._planning import plan_for_fitted
 from pytsvm.certificates._rows import given_labels
@@ -59,6 +60,7 @@ def certify_predictions(
     coverage: float | None = None,
     X: Rows | None = None,
     allow_copies: bool = False,
+    assume: list[str] | None = None,
     keep: list[str] | None = None,
 ) -> Certificate:
     """Prove limits on the error of any model, from its predictions for rows that it has not seen.
@@ -80,7 +82,7 @@ def certify_predictions(
         has fractions it is 0.9 by default; whole numbers are classes unless it is given.
     X : array-like or data frame, default=None
         The rows' other columns. They are only searched for copies, identifiers and leaks.
-    allow_copies, keep
+    allow_copies, assume, keep
         As for `CertifiedClassifier`.
 
     Returns
@@ -94,8 +96,9 @@ def certify_predictions(
     >>> certify_predictions(y, predicted).bound("recall", "sick").text
     'at least 79.8% (observed 90.0%, on 100)'
     """
-    rules = {"delta": PROBABILITY, "coverage": NONE | PROBABILITY}
-    check_parameters("certify_predictions", rules, {"delta": delta, "coverage": coverage})
+    rules = ROW_RULES | {"coverage": NONE | PROBABILITY}
+    values = {"delta": delta, "allow_copies": allow_copies, "assume": assume, "keep": keep}
+    check_parameters("certify_predictions", rules, values | {"coverage": coverage})
     y, predicted, X = in_memory(y), in_memory(predicted), in_memory(X)
     check_order(X=X, y=y, predicted=predicted)
     _refuse_swapped(y, predicted)
@@ -112,14 +115,12 @@ def certify_predictions(
         _refuse_other_coding(said, truth)
     indexed = y if hasattr(y, "iloc") else predicted
     places = np.arange(len(said))[:, None]
-    rows = Sample.of(places if X is None else X, truth, indexed, groups=groups, by=by)
-    options = Options(float(delta), allow_copies=allow_copies, keep=keep)
+    rows = Sample.of(places[:, :0] if X is None else X, truth, indexed, groups=groups, by=by)
+    options = Options(float(delta), allow_copies=allow_copies, assume=assume, keep=keep)
     guard_predictions(said, rows, options, goal.has_classes)
-    provisos = provisos_beside(rows, goal.has_classes)
-    sample = dataclasses.replace(rows, X=places, provisos=provisos)
-    plan = plan_for_fitted(options, _Column(said), sample, goal)
+    plan = plan_for_fitted(options, _Column(said), dataclasses.replace(rows, X=places), goal)
     fit = HoldOut().run_on_fitted(plan)
-    certificate = certificate_of(plan, fit)
+    certificate = certificate_of(plan, fit, provisos_beside(rows, goal.has_classes))
     refuse_drift(plan, fit, certificate, unread_dates(rows, has_model=False))
     record = dataclasses.replace(certificate.record, model="model", data_digest=None)
     return dataclasses.replace(certificate, record=record)

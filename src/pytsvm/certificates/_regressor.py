@@ -75,6 +75,8 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
     allow_copies : bool, default=False
         Rows that repeat far more than chance gives are refused, since no bound holds for copies.
         True says that they are separate observations that happen to agree.
+    assume : list of str, default=None
+        As for `CertifiedClassifier`.
     keep : list, default=None
         Columns that are ordinary features, though they look like an identifier that repeats, which
         is refused, or like a date or a counter that follows the rows' order, which is left out.
@@ -148,6 +150,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         prior_fraction: float | str | None = "auto",
         max_tuning_rows: int | None = None,
         allow_copies: bool = False,
+        assume: list[str] | None = None,
         keep: list[str | int] | None = None,
         random_state: Any = "auto",
         n_jobs: int | None = None,
@@ -162,6 +165,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         self.prior_fraction = prior_fraction
         self.max_tuning_rows = max_tuning_rows
         self.allow_copies = allow_copies
+        self.assume = assume
         self.keep = keep
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -186,6 +186,8 @@ class Sample:
 
     @cached_attribute
     def row_digests(self) -> NDArray[np.uint8]:
+        if getattr(self.X, "shape", ())[1:] == (0,):  # rows that show nothing are no copies
+            return row_digests(np.arange(len(self.y))[:, None])
         if not is_dask_array(self.X):
             return row_digests(self.X)
         no_rows = row_digests(np.empty((0, 1)))

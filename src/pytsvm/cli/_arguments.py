@@ -24,6 +24,7 @@ METHODS = (
     "holdout",
     "disagreement",
 )
+ASSUMED = ("measured", "unselected", "unseen", "same-period")
 KERNELS = ("auto", "laplace", "rbf", "linear", "poly")
 GOALS_FOR_CLASSES = ("cost", "min_recall", "min_precision", "max_error")
 EXPORT_FORMATS = ("onnx", "libsvm")
@@ -69,7 +70,7 @@ def _add_certify(parser: argparse.ArgumentParser) -> None:
     )
     add("--time", metavar="COL", help="learn from the earlier rows, and certify on the latest")
     add("--predictions", metavar="COL", help="fit nothing, and certify another model's output")
-    _add_allow_copies(add)
+    _add_vouching(add)
 
     add = parser.add_argument_group("the model and the proof").add_argument
     add(
@@ -122,8 +123,15 @@ def _add_by(add: Callable[..., object]) -> None:
     )
 
 
-def _add_allow_copies(add: Callable[..., object]) -> None:
+def _add_vouching(add: Callable[..., object]) -> None:
     add("--allow-copies", action="store_true", help="rows that repeat are separate observations")
+    add(
+        "--assume",
+        choices=ASSUMED,
+        action="append",
+        metavar="WORD",
+        help=f"settle a refusal by a proviso of the sentence: {', '.join(ASSUMED)}",
+    )
 
 
 def _add_goals(parser: argparse.ArgumentParser) -> None:
@@ -248,7 +256,7 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
     add("--report", metavar="FILE.html", help="write a page to sign")
     add("--json", action="store_true", help="print the results as one JSON object")
     _add_by(add)
-    _add_allow_copies(add)
+    _add_vouching(add)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--no-labels", action="store_true", help="ignore the labels, and look for drift alone")
     add("--ordinary", action="store_true", help="for a detector: all rows are known to be ordinary")

@@ -33,6 +33,7 @@ class Certifier:
         self._parameters = {
             "delta": args.delta,
             "allow_copies": args.allow_copies,
+            "assume": args.assume,
             "keep": _judged_columns(data),
         }
         if options.seed is not None:

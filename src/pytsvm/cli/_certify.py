@@ -109,6 +109,7 @@ def _certify_column(args: argparse.Namespace, data: Dataset) -> None:
         delta=args.delta,
         X=data.others,
         allow_copies=args.allow_copies,
+        assume=args.assume,
         keep=list(getattr(data.others, "columns", ())),  # the reader has judged them
         **goal_parameters(args, data),
     )

@@ -47,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
             groups=data.groups,
             by=_reading.subgroups_by(args, data),
             allow_copies=args.allow_copies or None,
+            assume=args.assume,
         )
     for remark in remarks:
         say(f"  {remark}")

@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import safe_sparse_dot
 
 from pytsvm._support import Indices, affordable_rows, is_dask_array
+from pytsvm.certificates._assumptions import UNSEEN
 from pytsvm.certificates._memorised import fitted_parts
 from pytsvm.certificates._rows import take
 from pytsvm.certificates._sample import Sample
@@ -30,7 +31,7 @@ _MOST_VARIANCE, _NO_ACCIDENT = 0.85, 1e-4
 
 def refuse_close_agreement(fitted: BaseEstimator, sample: Sample, has_classes: bool) -> None:
     X, n_rows = sample.X, len(sample.y)
-    if n_rows < _FEWEST_ROWS or hasattr(fitted, "certificate_"):  # that one knows its rows
+    if n_rows < _FEWEST_ROWS:
         return
     most = min(_MOST_ROWS, affordable_rows(X.shape[1])) if is_dask_array(X) else _MOST_ROWS
     some = np.sort(np.random.default_rng(0).permutation(n_rows)[:most])
@@ -46,7 +47,7 @@ def refuse_close_agreement(fitted: BaseEstimator, sample: Sample, has_classes: b
                 "So many of them are training rows, as after a second split of one table. Give "
                 "others, or let a certified estimator do the fitting. If they are new, and the "
                 "same design or the same strata laid out both sets, say ",
-                Option("allow_copies", True),
+                Option("assume", [UNSEEN]),
                 ".",
             )
 

@@ -184,3 +184,10 @@ def as_dates(series: Any) -> Column | None:
     numbers = np.full(len(series), np.nan)
     numbers[present] = column.numbers
     return dataclasses.replace(column, numbers=numbers)
+
+
+def came_in_turn(labels: np.ndarray, dates: Floats) -> bool:
+    """If so, the latest rows only show the errors of the last class."""
+    # The order of one day's rows tells nothing, since the file may have been sorted by class.
+    labels = labels[np.lexsort((np.random.default_rng(0).random(len(labels)), dates))]
+    return bool(0 < np.count_nonzero(labels[1:] != labels[:-1]) < 2 * len(np.unique(labels)))

@@ -27,6 +27,7 @@ from pytsvm.certificates.guards._runs import (
     period_of,
     runs_across_groups,
     stretch_length,
+    unsorted_block,
 )
 from pytsvm.certificates.guards._subjects import find_subjects
 from pytsvm.certificates.guards._telling_columns import (
@@ -255,6 +256,10 @@ def _about_runs_in_any_order(excerpts: Excerpts, other: str) -> _Words:
         if has_runs(excerpts.first(by_wave)):
             found = f"Rows are much like the row{other} that stands {period:,} further on."
             return (found, *_OF_ONE_SUBJECT)
+    if sample.time is not None:  # which has set the order so far
+        as_given = excerpts.first(np.arange(len(sample.y)))
+        if words := _about_runs(as_given, "In the given order, rows", other):
+            return words
     for label, former in other_orders(sample):
         # In its own order, a column would make the table look sorted.
         own = [at for at, name in enumerate(excerpts.names) if name == label]
@@ -278,7 +283,10 @@ def _about_clumps(rows: Examined, other: str, by_class: bool = True) -> _Words:
 
 def _about_runs(rows: Examined, which: str, other: str) -> _Words:
     if not has_runs(rows):
-        return ()
+        block = unsorted_block(rows)
+        if block is rows or not has_runs(block):
+            return ()
+        rows = block
     return (
         f"{which} are much like the next row{other}. Rows of one person, thing or stretch of time "
         "are not independent, and no bound holds for them. Say whose each row is, or for a series "

@@ -4,12 +4,12 @@ import numpy as np
 
 from pytsvm._columns import is_ending_name, quoted
 from pytsvm._support import Floats, Indices
+from pytsvm.certificates._assumptions import SAME_PERIOD
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._periods import moving_rates
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates._split import is_sorted_by
 from pytsvm.certificates.goals import Interval
-from pytsvm.certificates.guards._dates import Dates, unread_dates
+from pytsvm.certificates.guards._dates import Dates, came_in_turn, unread_dates
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._forward import try_forward
 from pytsvm.certificates.guards._latest import (
@@ -28,7 +28,7 @@ _QUARTER = 0.25
 _LEAST_TREND = 0.4
 _IF_SAME_DAYS = (
     ". If new rows will be from these same days, say ",
-    Option("allow_copies", True),
+    Option("assume", [SAME_PERIOD]),
     ".",
 )
 
@@ -47,11 +47,11 @@ def refuse_drift(
     losses = losses_of(plan, fit, certificate)
     main = next(own for own in losses if own.bound.name == fit.goal.main_risk.name)
     for each in dates:
-        if _came_in_order(plan.y, each.numbers, plan.goal.has_classes):
-            continue
+        if plan.goal.has_classes and came_in_turn(plan.y, each.numbers):
+            continue  # the sentence is limited to their period
         if time is None:
             _refuse_drift_along(plan, fit, certificate, each, losses)
-        if not plan.options.allow_copies:
+        if not plan.options.assumes(SAME_PERIOD):
             _refuse_spells(plan, fit, main.values, each)
             if time is not None:
                 _refuse_worse_end(plan, certificate, losses, each)
@@ -188,12 +188,3 @@ def _trend(fit: CertifiedFit, dates: Floats) -> str | None:
     if abs(correlation) < max(_LEAST_TREND, 4 / np.sqrt(fit.unseen.n_units)):
         return None
     return f"The model's errors follow the dates, with a rank correlation of {correlation:.2f}"
-
-
-def _came_in_order(y: np.ndarray, dates: Floats, has_classes: bool) -> bool:
-    """If so, the latest rows only show the errors of the last class, or of the highest targets."""
-    # The order of one day's rows tells nothing, since the file may have been sorted by class.
-    y = y[np.lexsort((np.random.default_rng(0).random(len(y)), dates))]
-    if has_classes:
-        return bool(0 < np.count_nonzero(y[1:] != y[:-1]) < 2 * len(np.unique(y)))
-    return is_sorted_by(y, has_classes=False)

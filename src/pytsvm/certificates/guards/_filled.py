@@ -7,6 +7,7 @@ import numpy as np
 
 from pytsvm._columns import ENOUGH_VALUES, are_whole
 from pytsvm._support import Floats
+from pytsvm.certificates._assumptions import MEASURED
 from pytsvm.certificates._sample import ColumnKey
 from pytsvm.exceptions import Option
 
@@ -33,7 +34,7 @@ _IS_CONSTANT = (
     "has one value in all rows of a class, and many others in the rest, as if it had been filled "
     "in for a file that lacked it, or had followed from the outcome. Leave it out."
 )
-IF_MEASURED = (" If those values were measured, say ", Option("allow_copies", True), ".")
+IF_MEASURED = (" If those values were measured, say ", Option("assume", [MEASURED]), ".")
 
 
 def filled_by_class(

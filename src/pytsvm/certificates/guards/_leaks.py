@@ -9,11 +9,13 @@ from sklearn.base import BaseEstimator
 
 from pytsvm._columns import ENOUGH_VALUES, distinct_codes, name_words, word_set
 from pytsvm._support import Floats, Indices
+from pytsvm.certificates._assumptions import MEASURED
+from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import column_names
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._carried import carried_within_target
 from pytsvm.certificates.guards._examined import ranks
-from pytsvm.certificates.guards._filled import filled_by_band, filled_by_class
+from pytsvm.certificates.guards._filled import IF_MEASURED, filled_by_band, filled_by_class
 from pytsvm.certificates.guards._filled_target import (
     refuse_computed_targets,
     refuse_filled_target,
@@ -35,66 +37,56 @@ _IS_MEAN = (
 )
 _IS_CARRIED = (
     "often repeats the row above, or lies halfway between its neighbours, among rows of much the "
-    "same target, as if its gaps had been filled from those. Give it with its gaps. If those "
-    "values were measured, say "
+    "same target, as if its gaps had been filled from those. Give it with its gaps."
 )
 _IS_IMPUTED = (
     "has cells of more decimals than the rest, which follow the target far more closely, as if an "
-    "imputer had been given the target too. Give it with its gaps. If they were measured, say "
+    "imputer had been given the target too. Give it with its gaps."
 )
 
 
-def refuse_leaks(
-    model: BaseEstimator, sample: Sample, has_classes: bool, allow_copies: bool
-) -> None:
+def refuse_leaks(model: BaseEstimator, sample: Sample, has_classes: bool, options: Options) -> None:
     """Refuse a model that reads a column which a new row, without its target, cannot have."""
-    if not (has_classes or allow_copies):
+    if not (has_classes or options.assumes(MEASURED)):
         refuse_filled_target(sample)
     copies = ((name, _IS_TARGET) for name in _copies_of_target(sample, has_classes))
     of_whole = sample.whole.leaks if sample.whole else ()
-    for key, *words in chain(copies, of_whole, find_leaks(sample, has_classes, allow_copies)):
+    for key, *words in chain(copies, of_whole, find_leaks(sample, has_classes, options)):
         if reads(model, sample.X, key):
             raise Refusal(f"{called(key)} ", *words)
 
 
 def refuse_leaks_beside(
-    predicted: np.ndarray, sample: Sample, has_classes: bool, allow_copies: bool
+    predicted: np.ndarray, sample: Sample, has_classes: bool, options: Options
 ) -> None:
     """The model may have read any column. But a table of results often spells its target twice."""
-    if not (has_classes or allow_copies):
+    if not (has_classes or options.assumes(MEASURED)):
         refuse_filled_target(sample)
         refuse_predicted_target(sample.y, predicted)
         refuse_computed_targets(sample.y, predicted)
-    for key, *words in find_leaks(sample, has_classes, allow_copies):
+    for key, *words in find_leaks(sample, has_classes, options):
         raise Refusal(f"{called(key)} ", *words, " If the model did not read it, leave it out.")
 
 
-def find_leaks(sample: Sample, has_classes: bool, allow_copies: bool) -> Iterator[tuple[Any, ...]]:
+def find_leaks(sample: Sample, has_classes: bool, options: Options) -> Iterator[tuple[Any, ...]]:
     """Yield each column that draws on the given targets, with the words of its refusal."""
+    if options.assumes(MEASURED):
+        return
     columns = sample.columns()
     target = (ranks(sample.y) if has_classes else sample.y).astype(np.float64)
     if not 1e-50 < np.ptp(target) < 1e50:  # or else its fourth powers would not be floats
         return
     columns = _likeliest(columns)
-    are_rows_single = sample.groups is None and not allow_copies
+    # Among rows that repeat, a value of one or two rows says less.
+    are_rows_single = sample.groups is None and not options.allow_copies
     for key in encoded_by_target(columns, target, has_classes, are_rows_single):
-        if are_rows_single and key not in encoded_by_target(columns, target, has_classes, False):
-            yield (
-                key,
-                _IS_MEAN,
-                " If it comes from other rows, say ",
-                Option("allow_copies", True),
-                ".",
-            )
-        else:
-            yield key, _IS_MEAN
-    if not allow_copies:
-        for key in imputed_from_target(columns, target, has_classes):
-            yield key, _IS_IMPUTED, Option("allow_copies", True), "."
-        yield from (filled_by_class if has_classes else filled_by_band)(columns, target)
+        yield key, _IS_MEAN, " If it comes from other rows, say ", Option("assume", [MEASURED]), "."
+    for key in imputed_from_target(columns, target, has_classes):
+        yield key, _IS_IMPUTED, *IF_MEASURED
+    yield from (filled_by_class if has_classes else filled_by_band)(columns, target)
     if are_rows_single:
         for key in carried_within_target(columns, target, has_classes):
-            yield key, _IS_CARRIED, Option("allow_copies", True), "."
+            yield key, _IS_CARRIED, *IF_MEASURED
 
 
 def _likeliest(columns: dict[Any, np.ndarray]) -> dict[Any, np.ndarray]:

@@ -64,8 +64,8 @@ def _target_runs(rows: Examined, tried: Indices, strangers: Indices, reach: int)
 
 def has_running_column(rows: Examined) -> bool:
     """Return whether some measurement is far more like the next row's than like a later row's."""
-    n_rows = len(rows.y)
-    if n_rows < 2 * FEWEST_ROWS or not rows.measurements.shape[1] or is_sorted_by_a_column(rows):
+    rows = unsorted_block(rows)
+    if (n_rows := len(rows.y)) < 2 * FEWEST_ROWS or not rows.measurements.shape[1]:
         return False
     places = np.column_stack([*map(ranks, rows.measurements.T)]).astype(np.float64)
     for each in np.unique(rows.classes):  # a table may be sorted by class
@@ -76,12 +76,30 @@ def has_running_column(rows: Examined) -> bool:
 
 
 def is_sorted_by_a_column(rows: Examined) -> bool:
-    """Return whether some column only rises or falls, or has each value's rows together."""
+    return bool(_sort_keys(rows).any())
+
+
+def unsorted_block(rows: Examined) -> Examined:
+    """Return the longest run of rows that agree in every column by which they are sorted."""
+    while (is_key := _sort_keys(rows)).any():
+        keys = rows.table[:, is_key]
+        is_step = np.any((keys[1:] > keys[:-1]) | (keys[1:] < keys[:-1]), axis=1)
+        ends = np.r_[0, np.flatnonzero(is_step) + 1, len(keys)]
+        longest = np.diff(ends).argmax()
+        own = slice(ends[longest], ends[longest + 1])
+        rows = dataclasses.replace(
+            rows, table=rows.table[own], y=rows.y[own], owners=rows.owners[own]
+        )
+    return rows
+
+
+def _sort_keys(rows: Examined) -> NDArray[np.bool_]:
+    """Mark the columns that only rise or fall, or have each value's rows together."""
     earlier, later = rows.table[:-1], rows.table[1:]
     n_rises, n_falls = (later > earlier).sum(axis=0), (later < earlier).sum(axis=0)
     is_together = (n_rises + n_falls < rows.n_values) & (rows.n_values <= len(later) / 2)
     is_sorted = is_together | (np.minimum(n_rises, n_falls) == 0)
-    return bool(np.any(is_sorted & (n_rises + n_falls > 0)))
+    return is_sorted & (n_rises + n_falls > 0)
 
 
 def runs_across_groups(rows: Examined) -> bool:

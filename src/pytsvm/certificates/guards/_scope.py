@@ -12,6 +12,7 @@ from pytsvm._columns import (
     is_prediction_name,
     is_present,
     is_progress_name,
+    may_be_a_random_part,
     may_be_times,
     name_words,
     period_proviso,
@@ -24,9 +25,15 @@ from pytsvm._support import Indices, affordable_rows, is_dask_array
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates._subgroups import value_text
-from pytsvm.certificates.guards._dates import as_dates, unordered_periods, unread_dates
+from pytsvm.certificates.guards._dates import (
+    as_dates,
+    came_in_turn,
+    unordered_periods,
+    unread_dates,
+)
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._excerpts import Excerpts
+from pytsvm.certificates.guards._formula import terms_of_target
 from pytsvm.certificates.guards._runs import has_running_column
 from pytsvm.certificates.guards._telling_columns import columns_beside
 from pytsvm.population import Column, read_column
@@ -37,8 +44,8 @@ _FEWEST_CAPPED, _MOST_EMPTY, _MOST_OWN = 10, 3, 5
 
 def scope_provisos(sample: Sample, has_classes: bool) -> list[str]:
     provisos = _of_columns(sample) if column_names(sample.table) else _of_unnamed_dates(sample)
-    provisos += _of_unread(sample, has_model=True) + _of_index(sample, has_classes)
-    provisos += _of_classes(sample) if has_classes else _of_target(sample.y)
+    provisos += _of_any_model(sample, has_classes, has_model=True)
+    provisos += _of_classes(sample) if has_classes else _of_formula(sample)
     if _is_an_undated_series(sample, has_classes):
         provisos.append(
             "new rows are from the stretch that the given ones cover, since those run on from one "
@@ -145,8 +152,17 @@ def _of_columns(sample: Sample) -> list[str]:
                 f"{quoted(name)} comes from no model that has learnt from the given rows"
             )
         elif _is_named_after(name, sample.target_name or ""):
-            provisos.append(f"{quoted(name)} is known for a new row before its target is")
+            provisos.append(_known_proviso(name))
     return provisos
+
+
+def _of_formula(sample: Sample) -> list[str]:
+    columns = sample.columns() if column_names(sample.table) else {}
+    return [*map(_known_proviso, terms_of_target(columns, sample.y))]
+
+
+def _known_proviso(name: str) -> str:
+    return f"{quoted(name)} is known for a new row before its target is"
 
 
 def _of_unnamed_dates(sample: Sample) -> list[str]:
@@ -167,10 +183,19 @@ def provisos_beside(sample: Sample, has_classes: bool) -> list[str]:
         units_proviso(name, values, columns.values()) or counter_proviso(name, values)
         for name, values in columns.items()
     ]
-    return [
-        *filter(None, provisos),
-        *_of_unread(sample, has_model=False),
-        *_of_index(sample, has_classes),
+    of_rows = _of_any_model(sample, has_classes, has_model=False)
+    return list(dict.fromkeys([*filter(None, provisos), *of_rows, *sample.provisos]))
+
+
+def _of_any_model(sample: Sample, has_classes: bool, has_model: bool) -> list[str]:
+    provisos = _of_unread(sample, has_model) + _of_index(sample, has_classes)
+    if not has_classes:
+        return provisos + _of_target(sample.y)
+    # Whatever changed with such dates, a model may have taken for the class.
+    return provisos + [
+        f"new rows are from the period of the given ones, whose classes came in turn along {name}"
+        for name, numbers in ([] if sample.time else unread_dates(sample, has_model))
+        if came_in_turn(sample.y, numbers)
     ]
 
 
@@ -199,11 +224,13 @@ def _of_index(sample: Sample, has_classes: bool) -> list[str]:
         return []
     sizes = np.bincount(ranks(sample.y)) if has_classes else np.empty(0)
     is_balanced = len(sizes) > 1 and not np.ptp(sizes)
+    if is_balanced or not may_be_a_random_part(index.to_numpy()):
+        return [proviso]
     # The top of a sorted table has lost the order of its index.
-    keys, columns = [index.to_numpy(), sample.y], sample.columns()
-    if list(columns) != [0]:  # which, beside given predictions, only numbers the rows
-        keys += columns.values()
-    return [proviso] if is_balanced or any(map(_is_sorted, keys)) else []
+    times = [] if sample.time is None else [sample.time.numbers]
+    dates = [each.numbers for each in unread_dates(sample)]
+    keys = [sample.y, *times, *dates, *sample.columns().values()]
+    return [proviso] if any(map(_is_sorted, keys)) else []
 
 
 def _is_sorted(values: np.ndarray) -> bool:

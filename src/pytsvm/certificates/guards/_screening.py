@@ -11,6 +11,7 @@ import numpy as np
 
 from pytsvm._columns import are_whole, distinct_codes, is_identifier_name, is_present, plain_columns
 from pytsvm._support import Chunk, Chunks, Indices, affordable_rows, is_dask_array
+from pytsvm.certificates._plan import Options
 from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates.guards._dependent_rows import refuse_dependent_rows
@@ -54,26 +55,33 @@ def _previewed(n_rows: int, n_columns: int) -> list[Indices]:
     return [first] if n_rows <= most else [first, spaced]
 
 
-def screen_columns(chunks: Chunks, keep: Collection[ColumnKey], allow_copies: bool) -> Screened:
+def refuse_previewed_rows(
+    preview: Sample, options: Options, has_classes: bool, share: float = 1
+) -> None:
+    refuse_repeating_identifier(preview, options.keep or (), has_classes)
+    if not options.allow_copies:
+        refuse_dependent_rows(preview, options.keep or (), has_classes, share)
+
+
+def screen_columns(chunks: Chunks, options: Options) -> Screened:
     """Refuse dependent rows, and say what else the columns show."""
+    keep = options.keep or ()
     parts = _previewed(chunks.n_rows, chunks.n_columns)
     rows = chunks.fetch("Looking at the columns", np.unique(np.concatenate(parts)))
     ordered: list[ColumnKey] = []
     for positions in parts:
         preview = rows.at(np.isin(rows.positions, positions))
         sample = Sample(preview.X, preview.y)
-        refuse_repeating_identifier(sample, keep, chunks.has_classes)
-        if not allow_copies:
-            refuse_dependent_rows(sample, keep, chunks.has_classes)
+        refuse_previewed_rows(sample, options, chunks.has_classes)
         ordered += ordered_columns(sample, keep, chunks.has_classes)
 
     leaks: list[tuple[Any, ...]] = []
     for sample in _whole_categories(chunks, _codes_among(rows.X, keep)):
         refuse_repeating_identifier(sample, keep, chunks.has_classes)
-        leaks += find_leaks(sample, chunks.has_classes, allow_copies)
+        leaks += find_leaks(sample, chunks.has_classes, options)
     if (names := _means_among(rows, chunks.has_classes)) and chunks.n_rows <= affordable_rows(8):
         whole = Chunk.joined(chunks.gather("Looking at averages", _with_columns, names))
-        leaks += find_leaks(Sample(whole.X, whole.y), chunks.has_classes, allow_copies)
+        leaks += find_leaks(Sample(whole.X, whole.y), chunks.has_classes, options)
     return Screened(list(dict.fromkeys(ordered)), leaks, _naming(sample, chunks.has_classes))
 
 

@@ -12,6 +12,7 @@ from scipy.special import bdtrc, ndtr
 
 from pytsvm._columns import ENOUGH_VALUES
 from pytsvm._support import Floats, is_sparse, select_columns
+from pytsvm.certificates._assumptions import UNSELECTED
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._telling_columns import called
@@ -25,7 +26,7 @@ _WIDE_GAP, _MOST_ALIKE, _NO_ACCIDENT = 0.7, 0.6, 5e-4
 _REMEDY = (
     " No bound holds then, since the certifying rows have had a say. Give the original columns, "
     "and put that step into the model, as a Pipeline. If no target of these rows had a say, say ",
-    Option("allow_copies", True),
+    Option("assume", [UNSELECTED]),
     ".",
 )
 

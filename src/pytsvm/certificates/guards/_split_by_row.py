@@ -9,6 +9,7 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from pytsvm._columns import ENOUGH_VALUES
+from pytsvm.certificates._assumptions import UNSEEN
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._excerpts import Excerpts
@@ -21,7 +22,7 @@ _USUAL_SHARE, _LEAST_SHARE = 0.25, 0.2
 _FEWEST_COLUMNS, _MOST_PAIRS = 3, 500
 _MOST_HOLES = 0.5  # of the steps within groups. A filter of rows seldom leaves more
 _NO_ACCIDENT = 1e-5
-_IF_MEANT = (". If the model has seen none of them, say ", Option("allow_copies", True), ".")
+_IF_MEANT = (". If the model has seen none of them, say ", Option("assume", [UNSEEN]), ".")
 
 
 def share_of_table(sample: Sample) -> float:

@@ -7,13 +7,12 @@ Predictions:  guard_predictions
 Drift shows only against the bounds, so each route ends with `refuse_drift`.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from pytsvm._columns import refuse_marked_outliers
 from pytsvm._support import is_dask_array
+from pytsvm.certificates._assumptions import MEASURED, UNSEEN, UNSELECTED
 from pytsvm.certificates._overlap import has_seen, has_seen_groups
 from pytsvm.certificates._plan import Options, Plan
 from pytsvm.certificates._rows import column_names
@@ -35,7 +34,8 @@ from pytsvm.certificates.guards._filled_target import (
     refuse_predicted_target,
 )
 from pytsvm.certificates.guards._leaks import refuse_leaks, refuse_leaks_beside
-from pytsvm.certificates.guards._screening import previews
+from pytsvm.certificates.guards._prepared import refuse_prepared_rows
+from pytsvm.certificates.guards._screening import previews, refuse_previewed_rows
 from pytsvm.certificates.guards._selected import refuse_supervised_columns
 from pytsvm.certificates.guards._split_by_row import (
     refuse_parted_copies,
@@ -75,10 +75,9 @@ def admit_columns(
 def guard_rows(plan: Plan) -> None:
     """Refuse rows that a split would not part into independent ones."""
     refuse_outliers(plan.sample, plan.goal, plan.options)
+    _refuse_given_rows(plan.sample, plan.options, plan.goal.has_classes)
     if not plan.options.allow_copies:
-        refuse_dependent_rows(plan.sample, plan.options.keep or (), plan.goal.has_classes)
         refuse_shuffled_stretches(plan.sample, plan.goal.has_classes)
-        refuse_supervised_columns(plan.sample, plan.goal.has_classes)
 
 
 def guard_fit(plan: Plan, fit: CertifiedFit, unwanted: list[ColumnKey]) -> None:
@@ -114,32 +113,33 @@ def refuse_seen_rows(plan: Plan, fitted: BaseEstimator) -> None:
             "groups. Split the table by group, and fit it again, or let a certified estimator "
             "do both."
         )
-    if not plan.options.allow_copies:
+    # A certified model knows its rows, so those that are left are new.
+    if not (plan.options.assumes(UNSEEN) or hasattr(fitted, "certificate_")):
         refuse_close_agreement(fitted, plan.sample, plan.goal.has_classes)
+        refuse_prepared_rows(plan.sample)
 
 
 def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     """Refuse the rows of a model that came fitted, or the model for what it reads."""
-    options, has_classes = plan.options, plan.goal.has_classes
-    keep = options.keep or ()
-    parts, is_certified = previews(plan.sample), hasattr(fitted, "certificate_")
+    sample, options, has_classes = plan.sample, plan.options, plan.goal.has_classes
+    parts, is_certified = previews(sample), hasattr(fitted, "certificate_")
+    # The user has split the table, and no guard has seen the model's part of it.
+    is_split = fit.unseen is not None and not is_certified
+    share = share_of_table(sample) if is_split else 1
     if is_dask_array(plan.X):  # the guards see none of its columns
         for part in parts:
-            refuse_repeating_identifier(part, keep, has_classes)
-            if not options.allow_copies:
-                refuse_dependent_rows(part, keep, has_classes)
-            refuse_leaks(fit.model, part, has_classes, options.allow_copies)
-    if not options.allow_copies:
-        if fit.unseen is None or is_certified:
-            refuse_dependent_rows(plan.sample, keep, has_classes)
-        else:
-            _refuse_test_rows(plan.sample, fit.unseen.predicted, keep, has_classes)
-        if not has_classes and fit.unseen is not None:
+            refuse_previewed_rows(part, options, has_classes, share)
+            refuse_leaks(fit.model, part, has_classes, options)
+    _refuse_given_rows(sample, options, has_classes, share)
+    if fit.unseen is not None:
+        if is_split:
+            _refuse_split_by_row(sample, fit.unseen.predicted, options, has_classes)
+        if not (has_classes or options.assumes(MEASURED)):
             refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
-        refuse_supervised_columns(plan.sample, has_classes)
     if is_certified:  # its own certifying has settled which columns it reads
         _refuse_leaks_and_kin(plan, fit)
     else:
+        keep = options.keep or ()
         ordered = [key for part in parts for key in ordered_columns(part, keep, has_classes)]
         guard_fit(plan, fit, ordered)
 
@@ -148,34 +148,43 @@ def guard_predictions(
     predicted: np.ndarray, sample: Sample, options: Options, has_classes: bool
 ) -> None:
     """There is no model to ask, so it may have read any column."""
-    keep = options.keep or ()
-    refuse_repeating_identifier(sample, keep, has_classes)
+    refuse_repeating_identifier(sample, options.keep or (), has_classes)
     refuse_training_rows(sample)
-    if not options.allow_copies:
-        _refuse_test_rows(sample, predicted, keep, has_classes)
-        refuse_supervised_columns(sample, has_classes)
-        # An index of a few values may be a category that fixes the answer.
-        if sample.index is not None and 10 * sample.index.nunique() > len(predicted):
-            answers = ranks(sample.y) * len(predicted) + ranks(predicted)
-            refuse_rows_drawn_twice(sample, answers, has_classes)
-    refuse_leaks_beside(predicted, sample, has_classes, options.allow_copies)
+    if not options.assumes(UNSEEN):
+        refuse_prepared_rows(sample)
+    _refuse_given_rows(sample, options, has_classes, share_of_table(sample))
+    _refuse_split_by_row(sample, predicted, options, has_classes)
+    # An index of a few values may be a category that fixes the answer.
+    index = None if options.allow_copies else sample.index
+    if index is not None and 10 * index.nunique() > len(predicted):
+        answers = ranks(sample.y) * len(predicted) + ranks(predicted)
+        refuse_rows_drawn_twice(sample, answers, has_classes)
+    refuse_leaks_beside(predicted, sample, has_classes, options)
 
 
-def _refuse_test_rows(
-    sample: Sample, predicted: np.ndarray, keep: Collection[ColumnKey], has_classes: bool
+def _refuse_given_rows(
+    sample: Sample, options: Options, has_classes: bool, share: float = 1
 ) -> None:
-    """The user has split the table, and no guard has seen the model's part of it."""
-    refuse_dependent_rows(sample, keep, has_classes, share_of_table(sample))
-    refuse_parted_groups(sample)
-    refuse_parted_visits(sample, has_classes)
-    refuse_parted_copies(sample, predicted, has_classes)
+    if not options.allow_copies:
+        refuse_dependent_rows(sample, options.keep or (), has_classes, share)
+    if not options.assumes(UNSELECTED):
+        refuse_supervised_columns(sample, has_classes)
+
+
+def _refuse_split_by_row(
+    sample: Sample, predicted: np.ndarray, options: Options, has_classes: bool
+) -> None:
+    if not options.assumes(UNSEEN):
+        refuse_parted_groups(sample)
+        refuse_parted_visits(sample, has_classes)
+        refuse_parted_copies(sample, predicted, has_classes)
 
 
 def _refuse_leaks_and_kin(plan: Plan, fit: CertifiedFit) -> None:
-    refuse_leaks(fit.model, plan.sample, plan.goal.has_classes, plan.options.allow_copies)
+    refuse_leaks(fit.model, plan.sample, plan.goal.has_classes, plan.options)
+    if isinstance(fit.goal, Interval) and not plan.options.assumes(MEASURED):
+        said = fit.on_certifying_rows(plan)
+        refuse_computed_targets(said.y, said.predicted)
     if not plan.options.allow_copies:
-        if isinstance(fit.goal, Interval):
-            said = fit.on_certifying_rows(plan)
-            refuse_computed_targets(said.y, said.predicted)
         refuse_kin_in_used_columns(fit.model, plan)
         refuse_kin_in_words(fit.model, plan)

@@ -297,7 +297,8 @@ def _knows_the_luck(values: Floats, categories: Indices, y: Floats) -> bool:
 
     ones = np.ones(len(sizes))
     # A design leaves no luck: a grid has equal categories, and matched sets have equal means.
-    if 4 * sizes.var() < sizes.mean() - 1 or left(ones) < _MOST_LEFT:
+    is_grid = 4 * sizes.var() < sizes.mean() - 1 or np.gcd.reduce(sizes) > 2
+    if is_grid or left(ones) < _MOST_LEFT:
         return False
     # Smoothing draws the mean of a small category towards the overall mean.
     share = min(

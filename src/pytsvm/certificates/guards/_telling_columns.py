@@ -12,6 +12,7 @@ from pytsvm._columns import (
     are_serial_numbers,
     as_pandas,
     as_times,
+    distinct_codes,
     follows_row_order,
     goes_with_dates,
     implied_identifier,
@@ -152,12 +153,24 @@ def ordered_columns(
         name = key if isinstance(key, str) else ""
         if _is_time(sample, key) or (
             key not in keep
-            and (follows_row_order(name, values, labels) or _numbers_groups(name, values, sample))
+            and (
+                (follows_row_order(name, values, labels) and not _lasts(values, sample))
+                or _numbers_groups(name, values, sample)
+            )
         ):
             ordered.append(key)
     dated = [key for key in ordered if not _is_time(sample, key)]
     others = {key: values for key, values in columns.items() if key not in (*keep, *ordered)}
     return ordered + goes_with_dates({key: columns[key] for key in dated}, others)
+
+
+def _lasts(values: np.ndarray, sample: Sample) -> bool:
+    """Return whether the latest rows have the values of the first, as with a panel's stores."""
+    if sample.time is None or values.dtype.kind == "M":
+        return False
+    codes = distinct_codes(values)[1][np.argsort(sample.time.numbers, kind="stable")]
+    first, *_, last = np.array_split(codes, 4)
+    return bool(np.isin(last, first).mean() > 0.9)
 
 
 def _numbers_groups(name: str, values: np.ndarray, sample: Sample) -> bool:

@@ -20,6 +20,7 @@ from pytsvm._columns import (
     is_ending_name,
     is_present,
     is_progress_name,
+    may_be_a_random_part,
     orders_of,
     parse_dates,
     period_proviso,
@@ -59,7 +60,7 @@ def note_provisos(
     for column in unread:
         is_unnamed = table.has_header and column.name == positional_name(0)
         is_index = is_unnamed or column.name in ("Unnamed: 0", "__index_level_0__")
-        if is_index and (np.diff(column.values) > 0).all():
+        if is_index and not may_be_a_random_part(column.values):
             proviso = filter_proviso(_first_run(column.values, column, reading))
         elif _holds_dates(column):  # `note_dates` judges those, and they are slow to read
             continue
