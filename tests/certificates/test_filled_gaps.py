@@ -190,3 +190,30 @@ def test_a_rare_class_at_the_ceiling_of_a_scale_was_not_filled_from_its_last_row
     X, _, score, _ = table()
     marks = (10 + 4 * score + X["x2"]).round().clip(-10, 18)
     assert classify(X.assign(marks=marks), score > 2, cost="balanced").n_samples == N
+
+
+@pytest.mark.parametrize("shift", [0, 1000], ids=["at the floor", "in the middle"])
+def test_a_pile_of_zeros_hides_no_filler(shift):
+    X, y, score, gaps = table()
+    is_zero = np.random.default_rng(1).random(N) < 0.15
+    balance = (np.exp(8 + score / 3) - 2 * shift).round(2).mask(is_zero, 0).mask(gaps)
+    with pytest.raises(Refusal, match="'balance' has gaps that were filled"):
+        classify(X.assign(balance=balance.fillna(balance.groupby(y).transform("median"))), y)
+    with pytest.raises(Refusal, match="as if gaps had been filled"):
+        regress(X, balance.fillna(balance.median()))
+    assert (
+        "targets of 3000 were measured"
+        in regress(X, balance.fillna(3000.0)[::-1].to_numpy()).sentence
+    )
+    assert classify(X.assign(balance=balance.fillna(balance.median())), y).n_samples == N
+
+
+@pytest.mark.parametrize("label", [0, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_gaps_of_one_class_may_be_filled_with_the_median_of_all_rows_but_not_its_own(label, seed):
+    X, y, score, gaps = table(seed)
+    lab = (100 + 10 * score).round(1).mask(gaps & (y == label))
+    with pytest.raises(Refusal, match="'lab' has gaps that were filled"):
+        classify(X.assign(lab=lab.fillna(lab[y == label].median())), y)
+    for filler in (lab.median(), 100):
+        assert classify(X.assign(lab=lab.fillna(filler)), y).n_samples == N

@@ -90,3 +90,10 @@ def test_sparse_rows_that_are_new_pass_however_many_use_each_column(rate):
         assert passes(
             sparse.csr_matrix(1.0 * (rng.random((300, 3000)) < rate / 300)), table(300)[1]
         )
+
+
+def test_full_columns_and_those_of_a_design_pass_in_a_sparse_matrix():
+    X, y = table(600, 25)
+    stores = np.eye(40)[np.random.default_rng(0).permutation(600) % 40]
+    for rows in (X, np.hstack([X[:, :3], stores])):
+        assert passes(sparse.csr_matrix(rows), y)

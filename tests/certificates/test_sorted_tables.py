@@ -6,9 +6,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import train_test_split
 
-from pytsvm import CertifiedClassifier, CertifiedRegressor
+from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions
 from pytsvm.cli import main
-from pytsvm.exceptions import Refusal
+from pytsvm.exceptions import Caution, Refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column 'day' is a date")
 DAYS = pd.date_range("2023-01-01", periods=2000, freq="8h")
@@ -91,7 +91,7 @@ def test_classes_that_came_in_turn_limit_the_sentence_to_their_period():
 @pytest.mark.parametrize("beside", [{}, {"time": "day"}], ids=str)
 def test_a_running_total_is_drift(beside):
     X = table().drop(columns="y").assign(day=DAYS)
-    with pytest.raises(Refusal, match="(change with|along) 'day'"):
+    with pytest.raises(Refusal, match=r"(change with|along) 'day'"):
         regressor(X, np.exp(X["x0"]).cumsum(), **beside)
 
 
@@ -120,3 +120,19 @@ def test_the_parts_of_a_target_must_be_known_before_it(combine):
     assert [name for name in X if f"'{name}' is known for a new row before" in said] == ["x1", "x4"]
     noise = np.random.default_rng(0).normal(size=2000)
     assert "is known" not in regressor(X, y + noise).certificate_.sentence
+
+
+def test_dates_that_one_class_lacks_are_no_turn():
+    rows = table()
+    X = rows.drop(columns="y").assign(treated_on=pd.Series(DAYS).where(rows["y"] == 1))
+    assert "in turn" not in certify_predictions(rows["y"], 1 * (X["x0"] > 0), X=X).sentence
+
+
+def test_a_second_split_and_random_identifiers_are_no_filter():
+    rows = table(1437)
+    rest = train_test_split(rows, test_size=0.2, random_state=0)[0]
+    for part in train_test_split(rest, test_size=0.2, random_state=0):
+        assert "filter" not in sentence(part)
+    ids = 1000 + np.random.default_rng(0).permutation(9000)[:1437]
+    with pytest.warns(Caution, match="It was left out"):
+        assert "filter" not in sentence(rows.assign(patient_id=ids))

@@ -15,7 +15,9 @@ from pytsvm._columns._text import quoted
 from pytsvm._columns._values import are_whole, distinct_codes, is_present
 
 _FIRST_ROWS = 100
-_ROUND_SHARES, _ROUND_COUNT = np.r_[np.arange(1, 20) / 20, 1 / 3, 0.33, 2 / 3, 0.67], 50
+_OF_TWO_SPLITS = [0.08, 0.72, 0.16, 0.64, 0.1875, 0.5625]
+_ROUND_SHARES = np.r_[np.arange(1, 20) / 20, 1 / 3, 0.33, 2 / 3, 0.67, _OF_TWO_SPLITS]
+_ROUND_COUNT = 50
 _MOST_ROWS, _MOST_NAMED, _MOST_MEASURED = 2000, 200, 12
 
 
@@ -27,7 +29,8 @@ def counter_proviso(name: str, values: NDArray[Any]) -> str | None:
     if not (is_named or _counts_rows(first)) or tells_time(name, values):
         return None
     numbers = _as_numbers(values)
-    if is_named and not may_be_a_random_part(numbers):
+    # Identifiers that were drawn at random fill less of their range.
+    if is_named and np.ptp(numbers) < 2 * len(numbers) and not may_be_a_random_part(numbers):
         numbers = np.sort(numbers)
     if not _counts_rows(numbers):
         return None
@@ -69,7 +72,7 @@ def may_be_a_random_part(numbers: NDArray[Any]) -> bool:
         return False
     # The first and the last rows of the table may have gone to the other part.
     excess = n_rows - _ROUND_SHARES * span
-    is_round_share = (excess >= -1) & (excess <= 1 + 7 * (1 - _ROUND_SHARES))
+    is_round_share = (excess > -2) & (excess <= 1 + 7 * (1 - _ROUND_SHARES))
     return bool(n_rows % _ROUND_COUNT == 0 or is_round_share.any())
 
 

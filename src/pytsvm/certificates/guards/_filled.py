@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pytsvm._columns import ENOUGH_VALUES, are_whole
 from pytsvm._support import Floats
@@ -50,7 +51,9 @@ def filled_by_class(
             all(_is_filled_in(values[some], own[some], share) for own in classes)
             for share in _SHARES_OF_A_FILLER
         )
-        if has_spikes or any(_has_own_mean(values, own) for own in classes):
+        if has_spikes or any(
+            _has_own_mean(values, own) or _has_own_median(values, own) for own in classes
+        ):
             yield key, _IS_FILLED, *IF_MEASURED
         elif all(_is_clipped_in(values, own) for own in classes):
             yield key, _IS_CLIPPED, *IF_MEASURED
@@ -153,6 +156,35 @@ def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
     return bool(of_own < of_all / 2 and is_there[is_own].mean() > 4 * is_there[~is_own].mean())
 
 
+def _has_own_median(values: Floats, is_own: np.ndarray) -> bool:
+    """A median has as many measured values above it as below, but for those that equal it."""
+    own = values[is_own]
+    if len(own) < ENOUGH_VALUES or is_own.all() or np.isnan(values).any():
+        return False
+    filler = np.partition(own, len(own) // 2)[len(own) // 2]
+    n_own, n_others = np.sum(own == filler), np.sum(values[~is_own] == filler)
+    if n_own < max(FEWEST_FILLED, len(own) / 10, 4 * n_others * len(own) / np.sum(~is_own)):
+        return False
+    distinct, counts = np.unique(own, return_counts=True)
+    n_ties = usual_count(distinct, counts, distinct == filler)
+    if len(distinct) < ENOUGH_VALUES or n_own < 10 * n_ties:
+        return False
+    of_own, of_all = (abs(np.sum(each > filler) - np.sum(each < filler)) for each in (own, values))
+    return bool(of_own <= n_ties + 1 and of_all > 2 * np.sqrt(len(values)))
+
+
+def are_natural_piles(distinct: Floats) -> NDArray[np.bool_]:
+    """Mark the values at which rows may crowd without any filling: 0, the floor and the ceiling."""
+    return (distinct == 0) | (distinct == distinct[0]) | (distinct == distinct[-1])
+
+
+def usual_count(distinct: Floats, counts: np.ndarray, suspects: Any) -> int:
+    """Return how often the commonest value occurs that is neither such a pile nor a suspect."""
+    others = np.where(are_natural_piles(distinct), 0, counts)
+    others[suspects] = 0
+    return int(others.max())
+
+
 def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     """Return whether one class has many rows at a few central values, and the others have few."""
     own = np.sort(values[is_own])
@@ -161,6 +193,8 @@ def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     middle = own[len(own) // 10 : -len(own) // 10]
     spikes = np.unique(middle[fewest:][middle[fewest:] == middle[:-fewest]])
     spikes = spikes[(np.fmin.reduce(values) < spikes) & (spikes < np.fmax.reduce(values))]
+    if len(spikes) > 1:  # beside a filler, a pile of zeros is there by nature
+        spikes = spikes[spikes != 0]
     if not 1 <= len(spikes) <= _MOST_FILLERS:
         return False
     distinct, counts = np.unique(own, return_counts=True)
@@ -168,7 +202,7 @@ def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     # On a coarse scale, the values beside a common one are common too.
     if len(distinct) < ENOUGH_VALUES or is_spike.all():
         return False
-    if counts[is_spike].max() < 4 * counts[~is_spike].max():
+    if counts[is_spike].max() < 4 * usual_count(distinct, counts, is_spike):
         return False
     is_there = np.isin(values, spikes)
     with np.errstate(over="ignore", invalid="ignore"):

@@ -8,7 +8,13 @@ from pytsvm._columns import ENOUGH_VALUES, distinct_codes
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._carried import is_interpolated
-from pytsvm.certificates.guards._filled import FEWEST_FILLED, IF_MEASURED, stray_mean
+from pytsvm.certificates.guards._filled import (
+    FEWEST_FILLED,
+    IF_MEASURED,
+    are_natural_piles,
+    stray_mean,
+    usual_count,
+)
 from pytsvm.certificates.guards._imputed import (
     FEWEST_STEPS,
     distinct_rows,
@@ -116,10 +122,12 @@ def _has_filled_target(sample: Sample) -> bool:
 def _is_filled(target: Floats) -> bool:
     """Return whether one value at the centre of the others is far commoner than any of them."""
     distinct, counts = np.unique(target, return_counts=True)
-    *_, second, most = np.sort(np.r_[0, counts])
-    if len(distinct) < ENOUGH_VALUES or most < max(FEWEST_FILLED, len(target) / 30, 10 * second):
+    if len(distinct) < ENOUGH_VALUES:
         return False
-    filler = distinct[counts.argmax()]
+    at = np.where(are_natural_piles(distinct), 0, counts).argmax()
+    if counts[at] < max(FEWEST_FILLED, len(target) / 30, 10 * usual_count(distinct, counts, at)):
+        return False
+    filler = distinct[at]
     others = (target[target != filler] - filler) / np.ptp(target)
     miss = min(abs(others.mean()), abs(np.median(others)))
-    return bool(filler != 0 and miss < 0.05 * others.std())
+    return bool(miss < 0.05 * others.std())

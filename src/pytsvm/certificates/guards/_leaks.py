@@ -79,7 +79,7 @@ def find_leaks(sample: Sample, has_classes: bool, options: Options) -> Iterator[
     columns = _likeliest(columns)
     # Among rows that repeat, a value of one or two rows says less.
     are_rows_single = sample.groups is None and not options.allow_copies
-    for key in encoded_by_target(columns, target, has_classes, are_rows_single):
+    for key in encoded_by_target(columns, target, has_classes, are_rows_single, sample.groups):
         yield key, _IS_MEAN, " If it comes from other rows, say ", Option("assume", [MEASURED]), "."
     for key in imputed_from_target(columns, target, has_classes):
         yield key, _IS_IMPUTED, *IF_MEASURED

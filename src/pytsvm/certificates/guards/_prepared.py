@@ -79,7 +79,10 @@ def _lacks_rare_columns(indices: Indices, n_columns: int) -> bool:
     """
     if len(indices) < n_columns:
         return False
-    n = np.append(np.bincount(np.bincount(indices, minlength=n_columns)), 0)
+    n = np.bincount(np.bincount(indices, minlength=n_columns))
     k = n.argmax()
+    # Words thin out slowly. Columns that a design fills, or that all rows do, have one count.
+    if n[k + 2 : 3 * k + 3].sum() <= 2 + n[k] / 100:
+        return False
     expected = min(k * n[k] ** 2 / ((k + 1) * (n[k + 1] + 1)), n[k])
     return bool(expected >= max(_FEWEST_MISSED, 5 * n[:k].sum()))

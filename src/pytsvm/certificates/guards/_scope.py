@@ -33,6 +33,7 @@ from pytsvm.certificates.guards._dates import (
 )
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._excerpts import Excerpts
+from pytsvm.certificates.guards._filled import are_natural_piles, usual_count
 from pytsvm.certificates.guards._formula import terms_of_target
 from pytsvm.certificates.guards._runs import has_running_column
 from pytsvm.certificates.guards._telling_columns import columns_beside
@@ -120,10 +121,8 @@ def _of_caps(distinct: np.ndarray, counts: Indices) -> list[str]:
 
 def _of_spike(distinct: np.ndarray, counts: Indices) -> list[str]:
     """One very common target may be a standard, as 40 hours a week are, or a filler."""
-    at = counts.argmax()
-    if at in (0, len(distinct) - 1) or distinct[at] == 0:
-        return []
-    if counts[at] < max(_FEWEST_CAPPED, counts.sum() / 20, 4 * np.sort(counts)[-2]):
+    at = np.where(are_natural_piles(distinct), 0, counts).argmax()
+    if counts[at] < max(_FEWEST_CAPPED, counts.sum() / 20, 4 * usual_count(distinct, counts, at)):
         return []
     return [f"the {counts[at]:,} targets of {distinct[at]:.6g} were measured, and fill no gaps"]
 
@@ -195,7 +194,7 @@ def _of_any_model(sample: Sample, has_classes: bool, has_model: bool) -> list[st
     return provisos + [
         f"new rows are from the period of the given ones, whose classes came in turn along {name}"
         for name, numbers in ([] if sample.time else unread_dates(sample, has_model))
-        if came_in_turn(sample.y, numbers)
+        if came_in_turn(sample.y[~np.isnan(numbers)], numbers[~np.isnan(numbers)])
     ]
 
 

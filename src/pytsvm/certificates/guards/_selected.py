@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import bdtrc, ndtr
 
 from pytsvm._columns import ENOUGH_VALUES
-from pytsvm._support import Floats, is_sparse, select_columns
+from pytsvm._support import Floats, Indices, is_sparse, select_columns
 from pytsvm.certificates._assumptions import UNSELECTED
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._examined import ranks
@@ -32,10 +32,26 @@ _REMEDY = (
 
 
 def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
-    y = sample.y
-    if not ENOUGH_VALUES <= len(y) <= _MOST_ROWS or sample.whole is not None:
+    if sample.whole is not None or (sample.groups is None and len(sample.y) > _MOST_ROWS):
         return
-    columns = {key: own for key, own in _columns(sample).items() if _is_spread(own)}
+    columns = _columns(sample)
+    _refuse_among(columns, sample.y, has_classes)
+    if sample.groups is not None:  # each group's luck counts once, however many rows it has
+        units = ranks(sample.groups * len(sample.y) + has_classes * ranks(sample.y))
+        means = {key: _means(own, units) for key, own in columns.items() if own.dtype.kind == "f"}
+        _refuse_among(
+            means, _means(ranks(sample.y) if has_classes else sample.y, units), has_classes
+        )
+
+
+def _means(values: np.ndarray, units: Indices) -> Floats:
+    return np.bincount(units, values) / np.bincount(units)
+
+
+def _refuse_among(columns: dict[Any, np.ndarray], y: np.ndarray, has_classes: bool) -> None:
+    if not ENOUGH_VALUES <= len(y) <= _MOST_ROWS:
+        return
+    columns = {key: own for key, own in columns.items() if _is_spread(own)}
     target = ranks(y)
     if not columns or not 0 < target.max() < (len(y) / 3 if has_classes else np.inf):
         return
@@ -80,7 +96,7 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
 
 def _columns(sample: Sample) -> dict[Any, np.ndarray]:
     """Words are selected too, though few rows have each."""
-    if not is_sparse(sample.X):
+    if not is_sparse(sample.X) or len(sample.y) > _MOST_ROWS:
         return sample.columns()
     first = np.arange(min(sample.X.shape[1], _MOST_COLUMNS))
     return dict(enumerate(select_columns(sample.X, first).toarray().T.astype(np.float64)))

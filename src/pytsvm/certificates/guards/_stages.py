@@ -116,7 +116,6 @@ def refuse_seen_rows(plan: Plan, fitted: BaseEstimator) -> None:
     # A certified model knows its rows, so those that are left are new.
     if not (plan.options.assumes(UNSEEN) or hasattr(fitted, "certificate_")):
         refuse_close_agreement(fitted, plan.sample, plan.goal.has_classes)
-        refuse_prepared_rows(plan.sample)
 
 
 def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
@@ -133,7 +132,7 @@ def guard_fitted(plan: Plan, fit: CertifiedFit, fitted: BaseEstimator) -> None:
     _refuse_given_rows(sample, options, has_classes, share)
     if fit.unseen is not None:
         if is_split:
-            _refuse_split_by_row(sample, fit.unseen.predicted, options, has_classes)
+            _refuse_faulty_split(sample, fit.unseen.predicted, options, has_classes)
         if not (has_classes or options.assumes(MEASURED)):
             refuse_predicted_target(fit.unseen.y, fit.unseen.predicted)
     if is_certified:  # its own certifying has settled which columns it reads
@@ -150,10 +149,8 @@ def guard_predictions(
     """There is no model to ask, so it may have read any column."""
     refuse_repeating_identifier(sample, options.keep or (), has_classes)
     refuse_training_rows(sample)
-    if not options.assumes(UNSEEN):
-        refuse_prepared_rows(sample)
     _refuse_given_rows(sample, options, has_classes, share_of_table(sample))
-    _refuse_split_by_row(sample, predicted, options, has_classes)
+    _refuse_faulty_split(sample, predicted, options, has_classes)
     # An index of a few values may be a category that fixes the answer.
     index = None if options.allow_copies else sample.index
     if index is not None and 10 * index.nunique() > len(predicted):
@@ -171,10 +168,11 @@ def _refuse_given_rows(
         refuse_supervised_columns(sample, has_classes)
 
 
-def _refuse_split_by_row(
+def _refuse_faulty_split(
     sample: Sample, predicted: np.ndarray, options: Options, has_classes: bool
 ) -> None:
     if not options.assumes(UNSEEN):
+        refuse_prepared_rows(sample)
         refuse_parted_groups(sample)
         refuse_parted_visits(sample, has_classes)
         refuse_parted_copies(sample, predicted, has_classes)

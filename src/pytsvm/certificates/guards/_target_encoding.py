@@ -23,13 +23,18 @@ _MOST_BANDS = 5
 _LEAST_CORRELATION = 0.15  # with the target. A weaker leak hardly moves a bound
 # The column leaves less than this share of the luck, and would do so by accident with this chance.
 _MOST_LEFT, _NO_ACCIDENT = 0.6, 1e-7
+_LEFT_BY_ROUNDING = 0.005
 # Logarithms of the odds against chance. Few honest columns even have the target's scale and centre.
 _CLEAR_ALONE, _CLEAR_ON_ONE_SIDE = np.log(1e4), np.log(100)
 _ROUNDING = 0.012  # of a mean, in standard deviations of the target
 
 
 def encoded_by_target(
-    columns: Mapping[ColumnKey, np.ndarray], y: Floats, has_classes: bool, are_rows_single: bool
+    columns: Mapping[ColumnKey, np.ndarray],
+    y: Floats,
+    has_classes: bool,
+    are_rows_single: bool,
+    groups: Indices | None,
 ) -> Iterator[ColumnKey]:
     """For classes, `y` numbers them from 0. Rows are single if none has copies or a group."""
     some = slice(None, None, len(y) // _SOME_ROWS + 1)
@@ -43,13 +48,16 @@ def encoded_by_target(
         indicators = [(y == label).astype(np.float64) for label in commonest]
         targets += [each for each in indicators if not np.array_equal(each, y)]
     table = np.column_stack([own[some] for own in numbers.values()])
+    table = np.where(np.isnan(table), np.nanmean(table, axis=0), table)
     keys = list(numbers)
     suspects = [np.flatnonzero(_goes_with(table, target[some])) for target in targets]
 
     for key, values in numbers.items():
-        if any(_hides_a_left_out_mean(values, target, some) for target in targets):
+        known = ~np.isnan(values)
+        if any(_hides_a_left_out_mean(values[known], target[known], some) for target in targets):
             yield key
-    for category, cells in columns.items():
+    of_groups = [] if groups is None else [(None, groups)]
+    for category, cells in [*columns.items(), *of_groups]:
         first, second = _pairs_of_one_value(cells[some])
         if len(first) < _FEWEST_PAIRS:
             continue
@@ -59,13 +67,13 @@ def encoded_by_target(
             for key in (keys[at] for at in own[is_of_category[own]]):
                 if key == category and has_classes and are_whole(numbers[key]):
                     continue
-                values, codes = numbers[key], _codes(cells)
+                values, codes, of_known = _without_gaps(numbers[key], cells, target)
                 is_alone = key == category and are_rows_single and cells.dtype.kind == "f"
                 if (
-                    (has_classes and _is_count(values, codes, target))
-                    or (has_classes and _marks_any_case(values, codes, target))
-                    or _knows_the_luck(values, codes, target)
-                    or (is_alone and _is_own_mean(values, target))
+                    (has_classes and _is_count(values, codes, of_known))
+                    or (has_classes and _marks_any_case(values, codes, of_known))
+                    or _knows_the_luck(values, codes, of_known)
+                    or (is_alone and _is_own_mean(values, of_known))
                 ):
                     yield key
             rises = target[some][first] - target[some][second]
@@ -73,7 +81,7 @@ def encoded_by_target(
                 continue
             always_falls = np.all(steps[rises != 0] * rises[rises != 0, None] < 0, axis=0)
             for key in (keys[at] for at in np.flatnonzero(always_falls)):
-                if _leaves_each_row_out(numbers[key], _codes(cells), target):
+                if _leaves_each_row_out(*_without_gaps(numbers[key], cells, target)):
                     yield key
 
 
@@ -86,7 +94,19 @@ def _with_words_ranked(cells: np.ndarray, y: Floats, some: slice) -> np.ndarray:
 
 
 def _may_be_made(values: np.ndarray) -> bool:
-    return bool(values.dtype.kind == "f" and np.all(abs(values) < 1e100) and np.ptp(values))
+    if values.dtype.kind != "f" or np.isnan(values).mean() > 0.5:
+        return False
+    known = values[~np.isnan(values)]
+    return bool(np.all(abs(known) < 1e100) and np.ptp(known))
+
+
+def _without_gaps(values: Floats, cells: np.ndarray, y: Floats) -> tuple[Floats, Indices, Floats]:
+    """Return the values, categories and targets of the rows that have a value.
+
+    A row without a category gets no mean from pandas, and gives none.
+    """
+    known = ~np.isnan(values)
+    return values[known], _codes(cells[known]), y[known]
 
 
 def _is_count(values: Floats, categories: Indices, y: Floats) -> bool:
@@ -297,9 +317,15 @@ def _knows_the_luck(values: Floats, categories: Indices, y: Floats) -> bool:
 
     ones = np.ones(len(sizes))
     # A design leaves no luck: a grid has equal categories, and matched sets have equal means.
-    is_grid = 4 * sizes.var() < sizes.mean() - 1 or np.gcd.reduce(sizes) > 2
-    if is_grid or left(ones) < _MOST_LEFT:
+    if left(ones) < _MOST_LEFT:
         return False
+    # Where a rounded column joins some of a grid's categories, the sizes are multiples.
+    are_multiples = np.gcd.reduce(sizes) > 2 and np.mean(sizes == sizes.min()) > 0.5
+    if are_multiples or 4 * sizes.var() < sizes.mean() - 1:
+        # Only the means themselves count then, as they are or drawn towards their centre.
+        centre = np.average(encodings - means, weights=sizes)
+        is_on_scale = abs(centre) < _ROUNDING * y.std() and encodings.std() < 1.01 * means.std()
+        return bool(is_on_scale and left(ones, encodings) < _LEFT_BY_ROUNDING)
     # Smoothing draws the mean of a small category towards the overall mean.
     share = min(
         left(ones, each, 1 / sizes, each / sizes)
