@@ -41,6 +41,14 @@ def test_rows_without_a_category_hide_nothing(has_classes, n_gaps):
     assert fit(X.assign(rate=town.map(earlier.groupby(town).mean())), y).n_samples == N
 
 
+@pytest.mark.parametrize("filler", [0, 0.5, 1])
+def test_nor_do_such_rows_once_they_are_filled(filler):
+    town = pd.Series(np.random.default_rng(1).integers(800, size=N)).mask(np.arange(N) < 400)
+    X, y = table(has_classes=True)
+    with pytest.raises(Refusal, match=IS_MEAN):
+        fit(X.assign(rate=town.map(y.groupby(town).mean()).fillna(filler)), y)
+
+
 @pytest.mark.parametrize("has_classes", [True, False])
 @pytest.mark.parametrize("weight", [0, 5])
 @pytest.mark.parametrize("of_towns", [False, True])

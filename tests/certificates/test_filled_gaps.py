@@ -217,3 +217,32 @@ def test_gaps_of_one_class_may_be_filled_with_the_median_of_all_rows_but_not_its
         classify(X.assign(lab=lab.fillna(lab[y == label].median())), y)
     for filler in (lab.median(), 100):
         assert classify(X.assign(lab=lab.fillna(filler)), y).n_samples == N
+
+
+def test_a_class_whose_median_is_zero_hides_no_filler_in_a_part_of_the_table():
+    X, y, score, gaps = table()
+    is_zero = np.random.default_rng(1).random(N) < 0.7 - 0.4 * y
+    spend = np.exp(3 + score / 3).round(2).mask(is_zero, 0).mask(gaps)
+    X["spend"] = spend.fillna(spend.groupby(y).transform("median"))
+    with pytest.raises(Refusal, match="'spend' has gaps that were filled"):
+        classify(X[:700], y[:700])
+
+
+@pytest.mark.parametrize("usual", [0, 40])
+def test_a_standard_value_that_one_class_mostly_has_is_no_filler(usual):
+    for seed in range(10):
+        X, y, *_ = table(seed)
+        rng = np.random.default_rng(100 + seed)
+        is_usual = rng.random(N) < np.where(y, 0.05, 0.5)
+        hours = np.where(is_usual, usual, rng.normal(usual + 12 * y, 8).round(1))
+        assert classify(X.assign(hours=hours), y).n_samples == N
+
+
+def test_an_imputer_that_had_the_target_shows_in_the_last_columns_of_a_wide_table():
+    _, _, score, gaps = table()
+    rng = np.random.default_rng(1)
+    wide = pd.DataFrame(rng.normal(size=(N, 70)).round(2)).add_prefix("m")
+    lab = (score + rng.normal(size=N)).round(1)
+    with pytest.raises(Refusal, match="'lab' has cells of more decimals"):
+        regress(wide.assign(lab=lab.mask(gaps, score)), score)
+    assert regress(wide.assign(lab=lab.mask(gaps, wide["m0"] / 7)), score).n_samples == N

@@ -94,6 +94,18 @@ def test_shuffled_visits_are_refused_without_any_mark(n_patients, n_visits, spre
     assert judge(X, y, allow_copies=True).n_samples == len(y)
 
 
+@pytest.mark.parametrize(("n_columns", "share"), [(20, 0.3), (10, 0.2)])
+def test_gaps_do_not_hide_shuffled_visits(n_columns, share):
+    rng = np.random.default_rng(2)
+    patient = rng.permutation(np.arange(1500) // 5)
+    gaps = rng.random((1500, n_columns)) < share
+    X, y = visits(0.15, patient, n_columns)
+    with pytest.raises(Refusal, match="rows nearly equal a row"):
+        judge(X.mask(gaps), y)
+    X, y = visits(0.15, np.arange(1500), n_columns)
+    assert judge(X.mask(gaps), y).n_samples == 1500
+
+
 def test_the_groups_that_the_refusal_asks_for_give_a_true_bound():
     X, y = visits(0.04)
     X_new, y_new = independent(3000, seed=3)

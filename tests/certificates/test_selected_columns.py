@@ -106,3 +106,20 @@ def test_many_rows_of_each_group_hide_no_selection(n_classes):
     with pytest.raises(Refusal, match="selected from more"):
         certified(n_classes).fit(chosen, y, groups=groups)
     assert certified(n_classes).fit(X[:, :50], y, groups=groups).certificate_.n_samples == 3000
+
+
+def test_nor_do_skewed_columns():
+    X, y = noise(2, 2000)
+    X = np.exp(X)
+    with pytest.raises(Refusal, match="selected from more"):
+        certified(2).fit(SelectKBest(k=30).fit_transform(X, y), y)
+    refuse_supervised_columns(Sample(X[:, :30], y), has_classes=True)
+
+
+def test_columns_of_whole_groups_pass_though_each_group_has_both_classes():
+    groups = np.arange(3000) // 6
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(500, 12))[groups]
+        y = X.sum(axis=1) / 4 + 1.4 * rng.normal(size=3000) > 0.5
+        refuse_supervised_columns(Sample(X, y, groups), has_classes=True)

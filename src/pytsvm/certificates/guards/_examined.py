@@ -45,11 +45,19 @@ class Examined:
         ordered = np.sort(self.table.T, axis=1)
         return 1 + np.sum((ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1]), axis=1)
 
+    @property
+    def _is_measured(self) -> NDArray[np.bool_]:
+        return ~self.is_text & (self.n_values >= _FEWEST_MEASURED)
+
+    @cached_attribute
+    def gaps(self) -> NDArray[np.bool_]:
+        """Marks those of the `measurements`."""
+        return ~np.isfinite(self.table[:, self._is_measured])
+
     @cached_attribute
     def measurements(self) -> Floats:
         """The columns of many numbers, in standard deviations from the mean, which fills a gap."""
-        points = self.table[:, ~self.is_text & (self.n_values >= _FEWEST_MEASURED)]
-        is_gap = ~np.isfinite(points)
+        points, is_gap = self.table[:, self._is_measured], self.gaps
         points[is_gap] = 0
         points /= abs(points).max(axis=0)  # squares must not overflow
         points -= points.sum(axis=0) / np.sum(~is_gap, axis=0)

@@ -157,20 +157,25 @@ def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
 
 
 def _has_own_median(values: Floats, is_own: np.ndarray) -> bool:
-    """A median has as many measured values above it as below, but for those that equal it."""
+    """Return whether a class alone has a pile, which halves its other values and not all rows'."""
     own = values[is_own]
     if len(own) < ENOUGH_VALUES or is_own.all() or np.isnan(values).any():
         return False
     filler = np.partition(own, len(own) // 2)[len(own) // 2]
     n_own, n_others = np.sum(own == filler), np.sum(values[~is_own] == filler)
-    if n_own < max(FEWEST_FILLED, len(own) / 10, 4 * n_others * len(own) / np.sum(~is_own)):
+    if filler == 0 or n_own < max(FEWEST_FILLED, len(own) / 10, 10 * n_others):
         return False
     distinct, counts = np.unique(own, return_counts=True)
     n_ties = usual_count(distinct, counts, distinct == filler)
     if len(distinct) < ENOUGH_VALUES or n_own < 10 * n_ties:
         return False
-    of_own, of_all = (abs(np.sum(each > filler) - np.sum(each < filler)) for each in (own, values))
-    return bool(of_own <= n_ties + 1 and of_all > 2 * np.sqrt(len(values)))
+    if n_others > 2 + 2 * n_ties * np.sum(~is_own) / len(own):
+        return False
+    of_own, of_all = (
+        abs(np.sum(each > filler) - np.sum(each < filler)) / np.sqrt(np.sum(each != filler))
+        for each in (own, values)
+    )
+    return bool(of_own < 2 + n_ties / np.sqrt(len(own)) and of_all > 2 + of_own)
 
 
 def are_natural_piles(distinct: Floats) -> NDArray[np.bool_]:

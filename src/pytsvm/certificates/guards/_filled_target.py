@@ -130,4 +130,4 @@ def _is_filled(target: Floats) -> bool:
     filler = distinct[at]
     others = (target[target != filler] - filler) / np.ptp(target)
     miss = min(abs(others.mean()), abs(np.median(others)))
-    return bool(miss < 0.05 * others.std())
+    return bool(miss < 0.05 * min(others.std(), 2 * np.median(abs(others))))

@@ -35,7 +35,9 @@ def imputed_from_target(
         for key, values in columns.items()
         if values.dtype.kind == "f" and np.all(abs(values[some]) < 1e50)
     }
-    keys = list(numbers)[:_MOST_COLUMNS]
+    keys = list(numbers)
+    if len(keys) > _MOST_COLUMNS:
+        keys = sorted(keys, key=lambda key: not _has_two_precisions(numbers[key]))[:_MOST_COLUMNS]
     if not keys:
         return
     table = np.column_stack([numbers[key] for key in keys])
@@ -61,6 +63,12 @@ def precisions(values: Floats) -> Iterator[tuple[int, np.ndarray]]:
         if np.sum(~is_long) > n_short:
             yield digits, is_long
             n_short = np.sum(~is_long) + _LEAST_MEASURED * np.sum(is_long)
+
+
+def _has_two_precisions(values: Floats) -> bool:
+    return any(
+        has_more_digits(values, digits + 1).sum() >= _SPARE_ROWS for digits, _ in precisions(values)
+    )
 
 
 def _is_regressed(table: Floats, target: Floats, at: int, parts: _Parts, digits: int) -> bool:

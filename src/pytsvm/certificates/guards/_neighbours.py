@@ -27,6 +27,8 @@ _LEAST_IF_SPARSE = 0.5
 _LEAST_ALONE = 0.5
 # A clump ends where the distance jumps by this factor, and by so many times the usual jump.
 _LEAST_JUMP, _LEAST_SURPRISE = 1.3, 6
+_FEW_GAPS = 0.05
+_FEWEST_SHARED, _LEAST_SHARED = 4, 0.9  # cells, and of as many as the row usually shares
 
 
 class Clumps(NamedTuple):
@@ -36,13 +38,23 @@ class Clumps(NamedTuple):
 
 def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
     """Look for tight clumps of rows with one target, in all classes or `by_class` in one."""
-    points = rows.measurements
-    if points.shape[1] < 2 or len(points) < FEWEST_ROWS:
+    if rows.measurements.shape[1] < 2 or len(rows.y) < FEWEST_ROWS:
         return None
+    clumps = _find_clumps(rows, by_class, None)
+    # Kin that have their gaps in different columns lie far apart once those are filled.
+    if clumps is None and rows.gaps.mean() > _FEW_GAPS:
+        return _find_clumps(rows, by_class, rows.gaps)
+    return clumps
+
+
+def _find_clumps(rows: Examined, by_class: bool, gaps: Mask | None) -> Clumps | None:
+    points = rows.measurements
     n_neighbours = max(min(128, len(points) // 8), len(points) // 16)
     for n_tried in (_FIRST_TRIED, _LAST_TRIED):
         tried = rows_to_try(rows, n_tried)
         squares = squared_distances(points, tried, rows.owners)
+        if gaps is not None:
+            squares = _over_shared_cells(squares, points, gaps, tried)
         neighbours, squares = _nearest(squares, n_neighbours)
         n_kin, parts = _clump_sizes(squares), _parts(rows, tried)[: None if by_class else 1]
         # Rows that have one value of a rounded column are close in the others by nature.
@@ -51,7 +63,7 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
         # A class that lies apart from all others is a clump too, and an honest one.
         is_clumped &= 5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]]
         least = _least_shares(rows, len(parts), by_class)
-        strung = _strung_class(rows, tried, squares, is_near, parts[1:])
+        strung = _strung_class(rows, tried, squares, is_near, parts[1:]) if gaps is None else None
         shares = np.array([is_clumped[part].mean() for part in parts])
         if by_class:
             shares[0] = max(shares[0], 2 * np.mean(is_clumped & (n_kin >= _MANY_KIN)))
@@ -125,6 +137,16 @@ def squared_distances(points: Floats, tried: Indices, owners: Indices) -> Floats
     hashes = short_hashes(row_digests(points))
     squares[(hashes[tried, None] == hashes) | (owners[tried, None] == owners)] = np.inf
     return squares
+
+
+def _over_shared_cells(squares: Floats, points: Floats, gaps: Mask, tried: Indices) -> Floats:
+    """Judge a pair by the cells that both have, unless those are so few that any pair may agree."""
+    known, own_squares = 1.0 * ~gaps, points**2
+    n_shared = known[tried] @ known.T
+    of_gaps = own_squares[tried] @ (1 - known).T + (1 - known[tried]) @ own_squares.T
+    shared = np.maximum(squares - of_gaps, 1e-9) * points.shape[1] / np.maximum(n_shared, 1)
+    fewest = np.maximum(n_shared.mean(axis=1, keepdims=True) * _LEAST_SHARED, _FEWEST_SHARED)
+    return np.where(n_shared >= fewest, shared, 2 * points.shape[1] + squares)
 
 
 def _nearest(squares: Floats, n_neighbours: int) -> tuple[Indices, Floats]:

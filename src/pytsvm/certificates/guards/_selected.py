@@ -36,12 +36,15 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
         return
     columns = _columns(sample)
     _refuse_among(columns, sample.y, has_classes)
-    if sample.groups is not None:  # each group's luck counts once, however many rows it has
-        units = ranks(sample.groups * len(sample.y) + has_classes * ranks(sample.y))
+    if sample.groups is None:
+        return
+    # Each group's luck counts once, however many rows it has.
+    units, target = ranks(sample.groups), ranks(sample.y) if has_classes else sample.y
+    of_units = _means(target, units)
+    are_pure = has_classes and np.array_equal(of_units[units], target)
+    if are_pure or not has_classes or target.max() == 1:
         means = {key: _means(own, units) for key, own in columns.items() if own.dtype.kind == "f"}
-        _refuse_among(
-            means, _means(ranks(sample.y) if has_classes else sample.y, units), has_classes
-        )
+        _refuse_among(means, of_units, are_pure)
 
 
 def _means(values: np.ndarray, units: Indices) -> Floats:
@@ -109,7 +112,7 @@ def _is_spread(values: np.ndarray) -> bool:
     if not 1e-100 < np.nanmax(abs(values)) < 1e100:
         return False
     squares = (values - np.nanmean(values)) ** 2
-    return bool(np.nanmax(squares) < max(0.1, 15 / len(values)) * np.nansum(squares))
+    return bool(np.nanmax(squares) < max(0.3, 15 / len(values)) * np.nansum(squares))
 
 
 def _are_cut_off(scores: Floats, rest: Floats, noise: float) -> bool:

@@ -73,7 +73,7 @@ def encoded_by_target(
                     (has_classes and _is_count(values, codes, of_known))
                     or (has_classes and _marks_any_case(values, codes, of_known))
                     or _knows_the_luck(values, codes, of_known)
-                    or (is_alone and _is_own_mean(values, of_known))
+                    or (is_alone and _is_own_mean_but_for_fillers(values, of_known))
                 ):
                     yield key
             rises = target[some][first] - target[some][second]
@@ -177,6 +177,15 @@ def _hides_a_left_out_mean(values: Floats, y: Floats, some: slice) -> bool:
         if is_fixed and rows.sum() == count + 1 and abs(y[rows].sum() - total) < allowed:
             return True
     return False
+
+
+def _is_own_mean_but_for_fillers(values: Floats, y: Floats) -> bool:
+    """Rows without a category may have been given 0, or a value that some categories have too."""
+    distinct, counts = np.unique(values, return_counts=True)
+    others = (values != 0) & (values != distinct[counts.argmax()])
+    return _is_own_mean(values, y) or (
+        len(distinct) > _FEWEST_CATEGORIES and _is_own_mean(values[others], y[others])
+    )
 
 
 def _is_own_mean(values: Floats, y: Floats) -> bool:
