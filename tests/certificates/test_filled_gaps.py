@@ -246,3 +246,40 @@ def test_an_imputer_that_had_the_target_shows_in_the_last_columns_of_a_wide_tabl
     with pytest.raises(Refusal, match="'lab' has cells of more decimals"):
         regress(wide.assign(lab=lab.mask(gaps, score)), score)
     assert regress(wide.assign(lab=lab.mask(gaps, wide["m0"] / 7)), score).n_samples == N
+
+
+@pytest.mark.parametrize(
+    ("keys", "centre", "scale"),
+    [
+        (["kind", "brand"], "median", np.array),
+        (["brand"], "median", np.log),
+        (["kind"], "mean", np.log1p),
+    ],
+    ids=["two keys", "many categories", "logarithm"],
+)
+def test_a_target_that_was_filled_in_small_cells_or_before_a_logarithm(keys, centre, scale):
+    X, _, score, gaps = table()
+    rng = np.random.default_rng(1)
+    X["kind"], X["brand"] = rng.integers(3, size=N), rng.integers(25, size=N)
+    price = np.exp(6 + score / 3 + X["kind"] / 2).round()
+    known = price.mask(gaps)
+    filled = known.fillna(known.groupby([X[key] for key in keys]).transform(centre))
+    with pytest.raises(Refusal, match="mean or median as their target"):
+        regress(X, scale(filled))
+    list_prices = price.mask(gaps, 400 + 10 * X["brand"] + 200 * X["kind"])
+    assert regress(X, scale(list_prices)).n_samples == N
+
+
+def test_an_interpolated_target_shows_after_rounding():
+    X, _, score, gaps = table()
+    with pytest.raises(Refusal, match="halfway between"):
+        regress(X, (10 * score).mask(gaps).interpolate(limit_direction="both").round(2))
+
+
+def test_the_median_of_a_small_class_shows_among_whole_numbers():
+    X, _, score, _ = table()
+    rng = np.random.default_rng(1)
+    y = 1 * (score > 1.2)
+    lab = pd.Series(rng.normal(100 + 12 * y, 15).round()).mask((rng.random(N) < 0.6) & (y == 1))
+    with pytest.raises(Refusal, match="'lab' has gaps that were filled"):
+        classify(X.assign(lab=lab.fillna(lab[y == 1].median().round())), y)

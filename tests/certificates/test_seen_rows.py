@@ -23,7 +23,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from pytsvm import CertifiedRegressor, certify
+from pytsvm import CertifiedClassifier, CertifiedRegressor, certify, check
 from pytsvm.exceptions import Refusal
 
 SEEN = "rows that the model has not seen"
@@ -196,3 +196,12 @@ def test_a_second_run_of_one_design_needs_the_users_word():
     with pytest.raises(Refusal, match="the same design"):
         certify(model, *again, "holdout")
     assert certify(model, *again, "holdout", assume=["unseen"]).risk_bound > 0.25
+
+
+def test_a_certified_forest_knows_its_rows_after_rounding():
+    X, y = table(2700, n_columns=8)
+    forest = RandomForestClassifier(30, random_state=0)
+    model = CertifiedClassifier(forest, method="holdout").fit(X[:2000], y[:2000] > 0)
+    with pytest.raises(ValueError, match=SEEN):
+        check(model, X.round(3), y > 0)
+    assert check(model, X[2000:].round(3), y[2000:] > 0).certificate.n_samples == 700

@@ -98,10 +98,11 @@ def test_the_chance_of_crowding_agrees_with_a_simulation(count, span, n_scores):
     assert observed <= _chance_of_crowding(count, span, n_scores) <= 1.2 * observed
 
 
-@pytest.mark.parametrize("n_classes", [0, 2])
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_many_rows_of_each_group_hide_no_selection(n_classes):
     (X, y), groups = noise(n_classes, 2000), np.arange(3000) // 15
     X, y = X[groups] + 0.5 * np.random.default_rng(1).normal(size=(3000, 2000)), y[groups]
+    y[::100] = y[::-100]  # some groups have a row of another class
     chosen = SelectKBest(f_classif if n_classes else f_regression, k=50).fit_transform(X, y)
     with pytest.raises(Refusal, match="selected from more"):
         certified(n_classes).fit(chosen, y, groups=groups)

@@ -15,6 +15,7 @@ from pytsvm._encoding import TableEncoder
 from pytsvm._support import Rows, count_rows, is_sparse
 from pytsvm.certificates._leaves import trees_of
 from pytsvm.certificates._models import unfrozen
+from pytsvm.certificates._rows import as_certified
 
 _MOST_TREES = 20
 # New rows must be expected to leave so many leaves short of the rows that they learnt from.
@@ -32,6 +33,9 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
             if hasattr(step, "transform") and step is not model.steps[-1][1]:
                 X = step.transform(X)
         return
+    if hasattr(model, "certificate_"):
+        yield from fitted_parts(model.estimator_, model._model_input(as_certified(model, X)))
+        return
     yield model, X
     if isinstance(model, ColumnTransformer):
         for name, step, given in model.transformers_:
@@ -43,7 +47,11 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
     members = [getattr(model, name, None) for name in ("best_estimator_", "regressor_")]
     members += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])[:1]]
     members += getattr(model, "named_estimators_", {}).values()
-    if type(model).__name__ in ("TunedThresholdClassifierCV", "FixedThresholdClassifier"):
+    if type(model).__name__ in (
+        "TunedThresholdClassifierCV",
+        "FixedThresholdClassifier",
+        "ThresholdClassifier",
+    ):
         members.append(getattr(model, "estimator_", model.estimator))
     if type(model).__name__ in ("OneVsRestClassifier", "OneVsOneClassifier"):
         members += model.estimators_[-1:]

@@ -38,7 +38,17 @@ def is_interpolated(y: Floats) -> bool:
     # On a coarse scale, other bends are common too.
     by_chance = np.unique(bends[bends > 0], return_counts=True)[1].max(initial=0)
     fewest = max(ENOUGH_VALUES, len(y) / 20, 3 * by_chance)
-    return bool(np.sum(bends == 0) > fewest and np.mean(bends > 0.3) > 0.3)
+    is_straight = np.sum(bends == 0) > fewest or _is_straight_but_for_rounding(y)
+    return bool(is_straight and np.mean(bends > 0.3) > 0.3)
+
+
+def _is_straight_but_for_rounding(y: Floats) -> bool:
+    """Rounding bends a steep line by one last digit or none. Chance bends it by two as often."""
+    digit = np.diff(np.unique(y)).min()
+    bends = abs(np.diff(y, 2))[abs(np.diff(y)[1:]) > 8 * digit]
+    n_straight = np.sum(bends < 1.5 * digit)
+    n_beside = np.sum(bends < 4.5 * digit) - n_straight
+    return bool(n_straight > max(ENOUGH_VALUES, len(y) / 20, 5 * n_beside))
 
 
 def _repeats(earlier: Floats, later: Floats) -> bool:

@@ -227,8 +227,7 @@ def refuse_rows_drawn_twice(sample: Sample, contents: np.ndarray, has_classes: b
 
 def _about_kin(excerpts: Excerpts) -> _Words:
     """Say what shows that rows are kin, and the remedy. Nothing is said if nothing does."""
-    sample, n_rows = excerpts.sample, len(excerpts.sample.y)
-    other = "" if sample.groups is None else " of another group"
+    other = "" if excerpts.sample.groups is None else " of another group"
     first, near = excerpts.examined
     is_personal = np.array([is_personal_name(excerpts.names[at]) for at in excerpts.columns])
     for rows in [first] if near is first else [first, near]:
@@ -241,10 +240,9 @@ def _about_kin(excerpts: Excerpts) -> _Words:
             )
     # A series has clumps too, and needs more than groups.
     words = _about_runs_in_any_order(excerpts, other) or _about_clumps(near, other)
-    if not words and n_rows > MOST_ROWS:  # large clumps show only in rows from all over
-        spread = np.random.default_rng(0).choice(n_rows, MOST_ROWS // 5, replace=False)
-        words = _about_clumps(excerpts.first(spread), other)
-    return words
+    return words or next(
+        filter(None, (_about_clumps(each, other) for each in excerpts.further())), ()
+    )
 
 
 def _about_runs_in_any_order(excerpts: Excerpts, other: str) -> _Words:

@@ -1,7 +1,7 @@
 """Takes the rows and columns of a sample that the guards look at, however it is stored."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from pytsvm._support import (
 )
 from pytsvm.certificates._rows import column_names, first_of_each
 from pytsvm.certificates._sample import Sample
-from pytsvm.certificates.guards._examined import Examined
+from pytsvm.certificates.guards._examined import Examined, ranks
 from pytsvm.population import as_numbers, short_hashes
 
 MOST_ROWS = 10_000
@@ -99,13 +99,31 @@ class Excerpts:
         first = self.first(
             np.arange(n_rows) if time is None else time.numbers.argsort(kind="stable")
         )
-        return first, first if n_rows <= MOST_ROWS else self._middle(first)
+        return first, first if n_rows <= MOST_ROWS else self._slab(first, (n_rows - MOST_ROWS) // 2)
 
-    def _middle(self, first: Examined) -> Examined:
-        """Return the rows with middle values of one column. A random sample would part kin."""
+    def further(self) -> Iterator[Examined]:
+        """Yield the parts of a large table in which clumps show that `examined` may miss."""
+        n_rows = len(self.sample.y)
+        if n_rows <= MOST_ROWS:
+            return
+        # Large clumps show only in rows from all over, and so do those of a rare class.
+        order = np.random.default_rng(0).permutation(n_rows)
+        rows = order[: MOST_ROWS // 5]
+        if self.has_classes:
+            classes = ranks(self.sample.y)
+            sizes = np.bincount(classes)
+            rare = np.flatnonzero((sizes <= MOST_ROWS // 3)[classes])
+            rows = np.union1d(
+                rows, rare[np.argsort(classes[rare], kind="stable")][: MOST_ROWS // 2]
+            )
+        yield self.first(rows)
+        if n_rows > 2 * MOST_ROWS:  # the middle rows then lie too densely, and in too thin a slab
+            yield self._slab(self.examined[0], 0)
+
+    def _slab(self, first: Examined, start: int) -> Examined:
+        """Return rows with adjacent values of one column. A random sample would part kin."""
         finest = self.columns[[np.argmax(first.n_values * ~first.is_text)]]
         column = _numbers(self.table, slice(None), finest)[:, 0]
-        start = (len(column) - MOST_ROWS) // 2
         return self.first(np.argpartition(column, [start, start + MOST_ROWS - 1])[start:])
 
 

@@ -43,9 +43,11 @@ def filled_by_class(
 ) -> Iterator[tuple[Any, ...]]:
     """Yield each such column, with the words of its refusal. `y` numbers the classes from 0."""
     numbers = {key: values for key, values in columns.items() if values.dtype.kind == "f"}
-    some = slice(None, None, len(y) // _MOST_ROWS + 1)
     commonest = np.argsort(-np.bincount(y.astype(np.intp)))[:2]
     classes = [y == label for label in commonest]
+    # Each class is thinned by itself, so that a rare one keeps its rows.
+    parts = [*map(np.flatnonzero, classes), np.flatnonzero(~np.isin(y, commonest))]
+    some = np.concatenate([rows[:: len(rows) // _MOST_ROWS + 1] for rows in parts])
     for key, values in numbers.items():
         has_spikes = any(
             all(_is_filled_in(values[some], own[some], share) for own in classes)
@@ -163,7 +165,7 @@ def _has_own_median(values: Floats, is_own: np.ndarray) -> bool:
         return False
     filler = np.partition(own, len(own) // 2)[len(own) // 2]
     n_own, n_others = np.sum(own == filler), np.sum(values[~is_own] == filler)
-    if filler == 0 or n_own < max(FEWEST_FILLED, len(own) / 10, 10 * n_others):
+    if filler == 0 or n_own < max(FEWEST_FILLED, len(own) / 10):
         return False
     distinct, counts = np.unique(own, return_counts=True)
     n_ties = usual_count(distinct, counts, distinct == filler)

@@ -8,6 +8,7 @@ from pytsvm._columns import ENOUGH_VALUES, distinct_codes
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._carried import is_interpolated
+from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._filled import (
     FEWEST_FILLED,
     IF_MEASURED,
@@ -24,6 +25,7 @@ from pytsvm.certificates.guards._imputed import (
 from pytsvm.exceptions import Refusal
 
 _MOST_COLUMNS, _MOST_ROWS = 50, 10_000
+_MOST_IN_CELLS, _MOST_KEYS = 50_000, 3
 _BANDS = 10
 _EASIER = 0.72  # of two normal misses, one of half the spread is the smaller with a chance of 0.7
 
@@ -108,15 +110,58 @@ def _has_filled_target(sample: Sample) -> bool:
     y = sample.y.astype(np.float64)
     if _is_filled(y) or any(stray_mean(each) is not None for each in _scales(y)):
         return True
+    y = y[:_MOST_IN_CELLS]
     counts = np.unique(y, return_counts=True)[1]
+    if counts.max() < 3:
+        return False
+    columns = list(sample.columns().values())[:_MOST_COLUMNS]
+    coded = (distinct_codes(values[: len(y)])[1] for values in columns)
+    categories: list[Indices] = [codes for codes in coded if 0 < codes.max() < len(y) / 5]
+    if _has_median_of_each_cell(y, categories):
+        return True
     if counts.max() < max(FEWEST_FILLED, 10 * np.median(counts)):
         return False
-    for values in list(sample.columns().values())[:_MOST_COLUMNS]:
-        codes = distinct_codes(values[:_MOST_ROWS])[1]
-        largest = np.argsort(-np.bincount(codes))[:2]
-        if all(_is_filled(y[:_MOST_ROWS][codes == code]) for code in largest):
+    for codes in categories:
+        largest = [y[codes == code] for code in np.argsort(-np.bincount(codes))[:2]]
+        if any(all(map(_is_filled, own)) for own in zip(*map(_scales, largest), strict=False)):
             return True
     return False
+
+
+def _has_median_of_each_cell(y: Floats, categories: list[Indices]) -> bool:
+    """Small cells of up to three categories tell little each, and much if nearly all agree."""
+    order = np.argsort(y, kind="stable")
+    ties = np.flatnonzero(np.diff(y[order]) == 0)
+
+    def lift(codes: Indices) -> float:
+        """How much more often rows of one target have one category than any two rows do."""
+        chance = np.sum((np.bincount(codes) / len(codes)) ** 2)
+        return float(
+            (np.mean(codes[order[ties]] == codes[order[ties + 1]]) - chance) / (1 - chance)
+        )
+
+    if not len(ties) or len(y) - len(ties) < FEWEST_STEPS:
+        return False
+    cells: Indices = np.zeros(len(y), dtype=np.intp)
+    for codes in sorted(categories, key=lift, reverse=True)[:_MOST_KEYS]:
+        cells = ranks(cells * len(y) + codes)
+        is_halved = _are_halved_by_their_modes(y, cells)
+        if len(is_halved) >= ENOUGH_VALUES and is_halved.mean() >= 0.9:
+            return True
+    return False
+
+
+def _are_halved_by_their_modes(y: Floats, cells: Indices) -> np.ndarray:
+    """Say it of each cell in which one value stands out among at least four others."""
+    pairs, first, counts = np.unique(cells * len(y) + ranks(y), True, return_counts=True)
+    owners = pairs // len(y)
+    by_count = np.lexsort((counts, owners))
+    ends = np.cumsum(np.bincount(owners)) - 1
+    modes, runners_up = by_count[ends], by_count[ends - 1]
+    is_clear = (np.bincount(owners) >= 5) & (counts[modes] >= 2 * counts[runners_up] + 1)
+    # The rows that equal a median may have been measured, and count on either side.
+    excess = abs(np.bincount(cells, np.sign(y - y[first[modes]][cells])))
+    return (excess <= counts[runners_up] - 1)[is_clear]
 
 
 def _is_filled(target: Floats) -> bool:

@@ -122,7 +122,7 @@ def _parts(rows: Examined, tried: Indices) -> list[Mask]:
     """Mark all the tried rows, and then those of each class that has a fair share of them."""
     classes = rows.classes[tried]
     sizes = np.bincount(classes)
-    common = np.flatnonzero((sizes >= len(tried) / 12) & (sizes < len(tried)))
+    common = np.flatnonzero((sizes >= min(len(tried) / 12, 2 * FEWEST_SETS)) & (sizes < len(tried)))
     return [np.ones(len(tried), dtype=bool), *(classes == each for each in common)]
 
 

@@ -8,6 +8,7 @@ score, and leaves them crowded there.
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import bdtrc, ndtr
 
 from pytsvm._columns import ENOUGH_VALUES
@@ -40,11 +41,13 @@ def refuse_supervised_columns(sample: Sample, has_classes: bool) -> None:
         return
     # Each group's luck counts once, however many rows it has.
     units, target = ranks(sample.groups), ranks(sample.y) if has_classes else sample.y
-    of_units = _means(target, units)
-    are_pure = has_classes and np.array_equal(of_units[units], target)
-    if are_pure or not has_classes or target.max() == 1:
-        means = {key: _means(own, units) for key, own in columns.items() if own.dtype.kind == "f"}
-        _refuse_among(means, of_units, are_pure)
+    means = {key: _means(own, units) for key, own in columns.items() if own.dtype.kind == "f"}
+    if has_classes and target.max() > 1:
+        counts = sparse.csr_matrix((np.ones(len(units)), (units, target)))
+        _refuse_among(means, np.ravel(counts.argmax(axis=1)), has_classes=True)
+    else:  # a group's share of a class is a number, unless each group has one class
+        shares = _means(target, units)
+        _refuse_among(means, shares, has_classes and len(np.unique(shares)) == 2)
 
 
 def _means(values: np.ndarray, units: Indices) -> Floats:

@@ -113,8 +113,7 @@ def refuse_seen_rows(plan: Plan, fitted: BaseEstimator) -> None:
             "groups. Split the table by group, and fit it again, or let a certified estimator "
             "do both."
         )
-    # A certified model knows its rows, so those that are left are new.
-    if not (plan.options.assumes(UNSEEN) or hasattr(fitted, "certificate_")):
+    if not plan.options.assumes(UNSEEN):
         refuse_close_agreement(fitted, plan.sample, plan.goal.has_classes)
 
 

@@ -17,7 +17,7 @@ from pytsvm.certificates.guards._copies import are_copies
 from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, ranks
 
 _MOST_PAIRS, _PAIRS_OF_A_SET = 1000, 10
-_MOST_STARTS = 3
+_MOST_STARTS, _MOST_TRIED = 3, 100
 # The search starts from a column with at least so many values.
 _FEWEST_VALUES = 20
 # Columns with fewer values tell rows apart only if there are so many of them.
@@ -41,7 +41,7 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
     n_rows, n_values = len(examined.y), examined.n_values
     is_start = (n_values >= _FEWEST_VALUES) & (n_values <= _most_sets(examined))
     is_coarse = (n_values > 1) & (n_values < _FEWEST_VALUES)
-    has_profiles = is_coarse.sum() >= _FEWEST_TRAITS and n_values.max() >= _FEWEST_VALUES
+    has_profiles = is_coarse.sum() >= _FEWEST_TRAITS
     if not (is_start.any() or has_profiles):
         return None
     # In the table's own order, neighbours would be alike in whatever it is sorted by.
@@ -58,6 +58,8 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
         columns, sets = _shared_columns(codes, start, chances, _most_sets(examined))
         if _is_category(examined, columns, sets.max() + 1):
             continue
+        if not examined.has_targets and _are_measured_once(examined, columns, order, sets):
+            return Subjects(sorted(columns), n_rows - int(sets.max()) - 1)
         are_persons = bool(is_personal[columns].any())
         shared = codes[:, columns]
         # The nearest other set may be the same person, a year older. That has the same height.
@@ -65,7 +67,47 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
         for apart in [None, *lasting]:
             if n_repeats := _harmful_repeats(examined, order, shared, sets, are_persons, apart):
                 return Subjects(sorted(columns), n_repeats)
-    return _with_one_profile(examined, order, codes, is_coarse) if has_profiles else None
+    if not has_profiles:
+        return None
+    # Rows that agree in every column are copies, which have a guard of their own.
+    has_others = n_values.max() >= _FEWEST_VALUES
+    if has_others and (found := _with_one_profile(examined, order, codes, is_coarse)):
+        return found
+    is_trait = is_coarse.copy()
+    is_trait[is_coarse] = _are_lasting(codes[:, is_coarse])
+    if not _FEWEST_TRAITS <= is_trait.sum() < is_coarse.sum():
+        return None
+    return _with_one_profile(examined, order, codes, is_trait)
+
+
+def _are_lasting(codes: Indices) -> NDArray[np.bool_]:
+    """Mark the columns, but for those in which rows that are otherwise most alike often differ."""
+    tried, columns = np.arange(min(len(codes), _MOST_TRIED)), codes.T.astype(np.int8)
+    n_equal = np.zeros((len(tried), len(codes)), dtype=np.int8)
+    for column in columns:
+        n_equal += column[tried, None] == column
+    n_equal[tried, tried] = -1
+    shares = np.mean(codes[tried] != codes[n_equal.argmax(axis=1)], axis=0)
+    return shares < 0.2 + 2 * np.median(shares)
+
+
+def _are_measured_once(
+    examined: Examined, columns: list[int], order: Indices, sets: Indices
+) -> bool:
+    """With no target to ask, most rows must repeat several measurements that are their own."""
+    is_fine = ~examined.is_text & (examined.n_values >= _FEWEST_VALUES)
+    fine, owners = [at for at in columns if is_fine[at]], examined.owners[order]
+    n_sets, n_units = sets.max() + 1, len(np.unique(sets * (owners.max() + 1) + owners))
+    if (
+        len(fine) < max(_FEWEST_TRAITS, is_fine.sum() / 2)
+        or not FEWEST_SETS <= n_sets <= n_units / 2
+    ):
+        return False
+    # Columns that follow from one, as its powers do, run smoothly in its order.
+    table = examined.table[order[first_of_each(sets)]][:, fine]
+    places = np.column_stack([*map(ranks, table[np.argsort(table[:, 0])].T)])
+    jumps = abs(np.diff(places, axis=0)).mean(axis=0) > places.max(axis=0) / 8
+    return bool(jumps.sum() >= _FEWEST_TRAITS - 1)
 
 
 def _least_repeats(examined: Examined) -> float:

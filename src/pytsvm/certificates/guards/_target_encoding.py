@@ -125,7 +125,9 @@ def _marks_any_case(values: Floats, categories: Indices, y: Floats) -> bool:
 
 def _goes_with(table: Floats, y: Floats) -> np.ndarray:
     covariances = (y - y.mean()) @ (table - table.mean(axis=0)) / len(y)
-    return abs(covariances) > _LEAST_CORRELATION * y.std() * table.std(axis=0)
+    # A rare class correlates little with a column that sets it well apart.
+    rarity = 2 * y.std() if np.isin(y, (0, 1)).all() else 1
+    return abs(covariances) > _LEAST_CORRELATION * rarity * y.std() * table.std(axis=0)
 
 
 def _codes(values: np.ndarray) -> Indices:
