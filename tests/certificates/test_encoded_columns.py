@@ -66,3 +66,20 @@ def test_nor_do_groups_of_one_size(has_classes, weight, of_towns):
         fit(X.assign(rate=rate(y)), y, groups=store)
     earlier = table(has_classes, effects, seed=2)[1]
     assert fit(X.assign(rate=rate(earlier)), y, groups=store).n_samples == N
+
+
+def test_a_column_that_is_zero_in_one_class_passes():
+    X, y = table(has_classes=True)
+    rate = np.random.default_rng(1).exponential(size=N).round(1) * (X["x1"] > 0) * y
+    assert fit(X.assign(rate=rate), y).n_samples == N
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_column_that_one_class_alone_has_passes(n_classes):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        y = np.minimum(rng.integers(2 * n_classes, size=130), n_classes - 1)
+        X = pd.DataFrame({"ward": rng.integers(3, size=130), "dose": rng.normal(size=130).round()})
+        X["dose"] = X["dose"].where(y == n_classes - 1)
+        assert fit(X, y).n_samples == 130

@@ -283,3 +283,25 @@ def test_the_median_of_a_small_class_shows_among_whole_numbers():
     lab = pd.Series(rng.normal(100 + 12 * y, 15).round()).mask((rng.random(N) < 0.6) & (y == 1))
     with pytest.raises(Refusal, match="'lab' has gaps that were filled"):
         classify(X.assign(lab=lab.fillna(lab[y == 1].median().round())), y)
+
+
+@pytest.mark.parametrize("centre", ["mean", "median"])
+def test_gaps_that_were_filled_in_each_of_many_small_classes(centre):
+    X, _, _, gaps = table()
+    y = np.random.default_rng(1).integers(50, size=N)
+    lab = (X["x0"] + y / 10).round(2).mask(gaps)
+    with pytest.raises(Refusal, match="'x0' has gaps that were filled"):
+        classify(X.assign(x0=lab.fillna(lab.groupby(y).transform(centre))), y)
+    assert classify(X.assign(x0=lab.fillna(lab.agg(centre))), y).n_samples == N
+
+
+def test_whole_days_that_peak_on_each_route_and_a_sweep_are_no_filled_targets():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"route": rng.integers(60, size=3000), "load": rng.normal(size=3000)})
+    days = rng.integers(3, 90, 60)[X["route"]] + rng.laplace(0, 0.6, 3000).round()
+    assert regress(X, days, keep=["route"]).n_samples == 3000
+    X["quantity"], X["unit"] = np.arange(3000) % 5, rng.uniform(5, 50, 600).repeat(5)
+    quotes = (X["unit"] * X["quantity"]).round(2)
+    assert (
+        certify_predictions(quotes, X["load"], X=X, groups=np.arange(3000) // 5).n_samples == 3000
+    )

@@ -61,3 +61,9 @@ def test_ratings_that_were_oversampled_to_balance_the_classes():
         CertifiedClassifier().fit(X[drawn], y[drawn])
     halves = rows["y"].rank(method="first") > 1500
     assert CertifiedClassifier().fit(X, halves.to_numpy()).certificate_.n_samples == 3000
+
+
+def test_equal_classes_pass_though_one_has_few_possible_answers():
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.integers(3, 6, (1000, 4)), rng.integers(1, 6, (1000, 4))])
+    assert CertifiedClassifier().fit(X, np.arange(2000) < 1000).certificate_.n_samples == 2000

@@ -1,6 +1,7 @@
 """A hold-out on rows that a fitted model has learnt from, as the means that it keeps show."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import is_regressor
@@ -23,7 +24,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from pytsvm import CertifiedClassifier, CertifiedRegressor, certify, check
+from pytsvm import CertifiedClassifier, CertifiedRegressor, certify, check, verify
 from pytsvm.exceptions import Refusal
 
 SEEN = "rows that the model has not seen"
@@ -205,3 +206,14 @@ def test_a_certified_forest_knows_its_rows_after_rounding():
     with pytest.raises(ValueError, match=SEEN):
         check(model, X.round(3), y > 0)
     assert check(model, X[2000:].round(3), y[2000:] > 0).certificate.n_samples == 700
+
+
+@pytest.mark.parametrize("container", [list, pd.Series, lambda rows: np.array(rows, dtype=str)])
+def test_a_certified_model_knows_its_texts_in_any_container(container):
+    X, y = texts(1000)
+    pipeline = make_pipeline(CountVectorizer(), Perceptron())
+    model = CertifiedClassifier(pipeline).fit(list(X[:600]), y[:600])
+    assert verify(model, container(X[:600]), y[:600]).confirmed
+    assert check(model, container(X[600:]), y[600:]).certificate.n_samples == 400
+    with pytest.raises(ValueError, match=SEEN):
+        check(model, container(X[:600]), y[:600])

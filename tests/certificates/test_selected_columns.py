@@ -124,3 +124,12 @@ def test_columns_of_whole_groups_pass_though_each_group_has_both_classes():
         X = rng.normal(size=(500, 12))[groups]
         y = X.sum(axis=1) / 4 + 1.4 * rng.normal(size=3000) > 0.5
         refuse_supervised_columns(Sample(X, y, groups), has_classes=True)
+
+
+def test_words_that_were_selected_by_their_counts_are_refused_though_their_scores_tie():
+    rng = np.random.default_rng(0)
+    X = sparse.csr_matrix(rng.poisson(200 / np.arange(200, 10_000) / 20, size=(1000, 9800)))
+    y = rng.integers(2, size=1000)
+    with pytest.raises(Refusal, match="selected from more"):
+        refuse_supervised_columns(Sample(SelectKBest(chi2, k=500).fit_transform(X, y), y), True)
+    refuse_supervised_columns(Sample(X[:, :500], y), True)

@@ -106,7 +106,7 @@ def as_certified(model: Any, X: Any) -> Rows:
 
 def with_given_columns(names: list[str], X: Any) -> Rows:
     present = set(column_names(X))
-    if hasattr(X, "iloc") and set(names) <= set(X.columns):  # beside labels that are no texts
+    if is_frame(X) and set(names) <= set(X.columns):  # beside labels that are no texts
         present = set(X.columns)
     if not (names and present) or names == column_names(X):
         return X

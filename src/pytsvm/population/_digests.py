@@ -130,5 +130,6 @@ def _object_digest(row: Any) -> bytes:
     """Return the digest of a sample that is no row of a table: a text, an image, a dict."""
     if is_sparse(row) or (isinstance(row, np.ndarray) and row.dtype.kind in "biuf"):
         return _matrix_digests(row.reshape(1, -1))[0, :_DIGEST_BYTES].tobytes()
+    row = row.item() if isinstance(row, np.generic) else row  # NumPy's texts name their type
     content = repr(row).encode(errors="backslashreplace")
     return hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest()

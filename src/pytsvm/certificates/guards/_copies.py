@@ -157,22 +157,26 @@ def refuse_repeats(
         # A target that follows from the features makes no row rarer.
         if label is None and len(np.unique(short_hashes(row_digests(X)))) < len(y):
             table = np.column_stack([table, y])
-        if are_copies(table, counts, size) or _fills_up(counts, size, repeats):
+        if are_copies(table, counts, size) or _fills_up(table, counts, repeats):
             kind = "rows" if label is None else f"rows of class {label!r}"
             raise copies_refusal(
                 f"{n_repeats:,.0f} of the {size:,.0f} {kind}", groups, len(repeats) > 1
             )
 
 
-def _fills_up(counts: Indices, size: float, classes: list[Repeats]) -> bool:
+def _fills_up(table: Floats, counts: Indices, classes: list[Repeats]) -> bool:
     """Return whether a class has just another's size, but far fewer kinds and hardly a single row.
 
     On coarse scales, its rows repeat no more than some class might by nature.
     """
     if len(counts) < 2 * ENOUGH_VALUES or np.mean(counts == 1) > 0.1:
         return False
+    # A class of few possible rows has most of them. One that was drawn from a few has few.
+    codes = np.column_stack([*map(ranks, table.T)])
+    if np.exp(_log_chances(codes, np.zeros(codes.shape, dtype=bool))).sum() > 0.5:
+        return False
     return any(
-        other.size == size
+        other.size == counts.sum()
         and len(other.counts) > 2 * len(counts)
         and np.mean(other.counts == 1) > 0.25
         for other in classes

@@ -43,6 +43,7 @@ _FEWEST_COPIES = 8
 _LEAST_IMPORTANCE = 0.1  # of a column that a model goes by, as a share of the greatest
 _ROOMY = 3  # in fewer columns, the clumps of many subjects run into each other
 _MOST_PROBED = 320  # columns, of a model that does not say which it goes by
+_SHARED = ", and share its target as similar rows do not"
 _OF_ONE_SUBJECT = (
     " Rows of one person or thing are not independent, and no bound holds for them. Say whose each "
     "row is, as ",
@@ -235,7 +236,7 @@ def _about_kin(excerpts: Excerpts) -> _Words:
             names = [excerpts.names[at] for at in excerpts.columns[subjects.columns]]
             return (
                 f"{subjects.n_repeats:,} of {len(rows.y):,} rows agree with an earlier row{other} "
-                f"in the columns {listed(names)}, and share its target as similar rows do not.",
+                f"in the columns {listed(names)}{_SHARED if rows.has_targets else ''}.",
                 *_OF_ONE_SUBJECT,
             )
     # A series has clumps too, and needs more than groups.
@@ -272,7 +273,7 @@ def _about_clumps(rows: Examined, other: str, by_class: bool = True) -> _Words:
     if clumps is None:
         return ()
     of_class = "" if clumps.row is None else f" of class {_label(rows.y, clumps.row)}"
-    shared = ", and share its target as similar rows do not" if rows.has_targets else ""
+    shared = _SHARED if rows.has_targets else ""
     found = f"About {clumps.share:.0%} of the rows{of_class} nearly equal a row{other}{shared}."
     if clumps.row is None:
         return (found, *_OF_ONE_SUBJECT)

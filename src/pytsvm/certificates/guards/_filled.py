@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._columns import ENOUGH_VALUES, are_whole
-from pytsvm._support import Floats
+from pytsvm._support import Floats, Indices
 from pytsvm.certificates._assumptions import MEASURED
 from pytsvm.certificates._sample import ColumnKey
+from pytsvm.certificates.guards._examined import ranks
 from pytsvm.exceptions import Option
 
 _MOST_ROWS = 10_000
@@ -53,8 +54,10 @@ def filled_by_class(
             all(_is_filled_in(values[some], own[some], share) for own in classes)
             for share in _SHARES_OF_A_FILLER
         )
-        if has_spikes or any(
-            _has_own_mean(values, own) or _has_own_median(values, own) for own in classes
+        if (
+            has_spikes
+            or any(_has_own_mean(values, own) or _has_own_median(values, own) for own in classes)
+            or (y.max() + 1 >= ENOUGH_VALUES and is_filled_in_each(values[some], ranks(y[some])))
         ):
             yield key, _IS_FILLED, *IF_MEASURED
         elif all(_is_clipped_in(values, own) for own in classes):
@@ -178,6 +181,29 @@ def _has_own_median(values: Floats, is_own: np.ndarray) -> bool:
         for each in (own, values)
     )
     return bool(of_own < 2 + n_ties / np.sqrt(len(own)) and of_all > 2 + of_own)
+
+
+def is_filled_in_each(values: Floats, cells: Indices) -> bool:
+    """Return whether a value that stands out in a cell is nearly always its mean or its median.
+
+    A small cell tells little, and many of them tell much.
+    """
+    if not np.all(abs(values) < 1e100):
+        return False
+    pairs, first, counts = np.unique(cells * len(values) + ranks(values), True, return_counts=True)
+    owners = pairs // len(values)
+    n_others, sizes = np.bincount(owners) - 1, np.bincount(cells)
+    by_count, ends = np.lexsort((counts, owners)), np.cumsum(n_others + 1) - 1
+    modes, n_next = by_count[ends], counts[by_count[ends - 1]]
+    # On a coarse scale the other values repeat too, and the commonest is central by nature.
+    is_clear = (n_others >= np.maximum(4, (sizes - counts[modes]) / 2)) & (
+        counts[modes] > 2 * n_next
+    )
+    misses = values - values[first[modes]][cells]
+    # Some of the rows at a median may have been measured, and count on either side.
+    is_centre = abs(np.bincount(cells, np.sign(misses))) < n_next
+    is_centre |= abs(np.bincount(cells, misses)) < 1e-4 * np.bincount(cells, abs(misses))
+    return bool(is_clear.sum() >= ENOUGH_VALUES and is_centre[is_clear].mean() >= 0.9)
 
 
 def are_natural_piles(distinct: Floats) -> NDArray[np.bool_]:

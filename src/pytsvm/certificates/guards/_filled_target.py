@@ -13,6 +13,7 @@ from pytsvm.certificates.guards._filled import (
     FEWEST_FILLED,
     IF_MEASURED,
     are_natural_piles,
+    is_filled_in_each,
     stray_mean,
     usual_count,
 )
@@ -33,8 +34,19 @@ _EASIER = 0.72  # of two normal misses, one of half the spread is the smaller wi
 def refuse_filled_target(sample: Sample) -> None:
     if _has_filled_target(sample):
         raise _refusal("the target's mean or median as their target, or that of their category")
-    if is_interpolated(sample.y[:_MOST_ROWS].astype(np.float64)):
+    if is_interpolated(sample.y[:_MOST_ROWS].astype(np.float64)) and not _has_sweep(sample):
         raise _refusal("a target just halfway between those above and below")
+
+
+def _has_sweep(sample: Sample) -> bool:
+    """Where a setting rises in even steps again and again, the target may well do so too."""
+    for values in sample.columns().values():
+        if values.dtype.kind == "f" and np.all(abs(first := values[:_MOST_ROWS]) < 1e50):
+            steps = np.diff(first)
+            is_even = np.isclose(steps[1:], steps[:-1], atol=0) & (steps[1:] != 0)
+            if is_even.mean() > 0.3 and len(np.unique(first)) < len(first) / 10:
+                return True
+    return False
 
 
 def refuse_predicted_target(y: Floats, predicted: Floats) -> None:
@@ -115,9 +127,8 @@ def _has_filled_target(sample: Sample) -> bool:
     if counts.max() < 3:
         return False
     columns = list(sample.columns().values())[:_MOST_COLUMNS]
-    coded = (distinct_codes(values[: len(y)])[1] for values in columns)
-    categories: list[Indices] = [codes for codes in coded if 0 < codes.max() < len(y) / 5]
-    if _has_median_of_each_cell(y, categories):
+    categories = [distinct_codes(values[: len(y)])[1] for values in columns]
+    if _is_filled_in_cells(y, [codes for codes in categories if 0 < codes.max() < len(y) / 5]):
         return True
     if counts.max() < max(FEWEST_FILLED, 10 * np.median(counts)):
         return False
@@ -128,7 +139,7 @@ def _has_filled_target(sample: Sample) -> bool:
     return False
 
 
-def _has_median_of_each_cell(y: Floats, categories: list[Indices]) -> bool:
+def _is_filled_in_cells(y: Floats, categories: list[Indices]) -> bool:
     """Small cells of up to three categories tell little each, and much if nearly all agree."""
     order = np.argsort(y, kind="stable")
     ties = np.flatnonzero(np.diff(y[order]) == 0)
@@ -145,23 +156,9 @@ def _has_median_of_each_cell(y: Floats, categories: list[Indices]) -> bool:
     cells: Indices = np.zeros(len(y), dtype=np.intp)
     for codes in sorted(categories, key=lift, reverse=True)[:_MOST_KEYS]:
         cells = ranks(cells * len(y) + codes)
-        is_halved = _are_halved_by_their_modes(y, cells)
-        if len(is_halved) >= ENOUGH_VALUES and is_halved.mean() >= 0.9:
+        if is_filled_in_each(y, cells):
             return True
     return False
-
-
-def _are_halved_by_their_modes(y: Floats, cells: Indices) -> np.ndarray:
-    """Say it of each cell in which one value stands out among at least four others."""
-    pairs, first, counts = np.unique(cells * len(y) + ranks(y), True, return_counts=True)
-    owners = pairs // len(y)
-    by_count = np.lexsort((counts, owners))
-    ends = np.cumsum(np.bincount(owners)) - 1
-    modes, runners_up = by_count[ends], by_count[ends - 1]
-    is_clear = (np.bincount(owners) >= 5) & (counts[modes] >= 2 * counts[runners_up] + 1)
-    # The rows that equal a median may have been measured, and count on either side.
-    excess = abs(np.bincount(cells, np.sign(y - y[first[modes]][cells])))
-    return (excess <= counts[runners_up] - 1)[is_clear]
 
 
 def _is_filled(target: Floats) -> bool:

@@ -69,7 +69,7 @@ def encoded_by_target(
                     continue
                 values, codes, of_known = _without_gaps(numbers[key], cells, target)
                 is_alone = key == category and are_rows_single and cells.dtype.kind == "f"
-                if (
+                if np.ptp(of_known) and (
                     (has_classes and _is_count(values, codes, of_known))
                     or (has_classes and _marks_any_case(values, codes, of_known))
                     or _knows_the_luck(values, codes, of_known)
@@ -146,6 +146,8 @@ def _leaves_each_row_out(values: Floats, categories: Indices, y: Floats) -> bool
     """The mean of a category's other rows gives the row's own target away too."""
     sizes, sums = (np.bincount(categories, weights)[categories] for weights in (None, y))
     has_others = sizes > 1
+    if not (has_others.any() and np.ptp(y)):
+        return False
     means = (sums - y)[has_others] / (sizes[has_others] - 1)
     if np.all(abs(values[has_others] - means) < 1e-3 * y.std()):
         return True
@@ -185,9 +187,8 @@ def _is_own_mean_but_for_fillers(values: Floats, y: Floats) -> bool:
     """Rows without a category may have been given 0, or a value that some categories have too."""
     distinct, counts = np.unique(values, return_counts=True)
     others = (values != 0) & (values != distinct[counts.argmax()])
-    return _is_own_mean(values, y) or (
-        len(distinct) > _FEWEST_CATEGORIES and _is_own_mean(values[others], y[others])
-    )
+    has_others = len(distinct) > _FEWEST_CATEGORIES and np.ptp(y[others]) > 0
+    return _is_own_mean(values, y) or bool(has_others and _is_own_mean(values[others], y[others]))
 
 
 def _is_own_mean(values: Floats, y: Floats) -> bool:
