@@ -54,7 +54,13 @@ def measure(folder, name, split):
     (X, y), (X_test, y_test) = studies.divide(X, y, min(3000, int(0.7 * len(y))), split)
 
     def certified(**goal):
-        model = CertifiedClassifier(delta=DELTA, random_state=0, allow_copies=True, **goal)
+        model = CertifiedClassifier(
+            delta=DELTA,
+            random_state=0,
+            allow_copies=True,
+            assume=["measured", "unselected"],
+            **goal,
+        )
         return model.fit(X, y)
 
     result = {

@@ -82,7 +82,9 @@ def new_model(rival, name, X, n_threads=None):
     if rival == RBF:
         return tuned_rbf(X, is_regression)
     if rival == CERTIFIED:
-        return pytsvm.CertifiedClassifier(delta=DELTA, allow_copies=True, random_state=0)
+        return pytsvm.CertifiedClassifier(
+            delta=DELTA, allow_copies=True, assume=["measured", "unselected"], random_state=0
+        )
     return (pytsvm.AutoSVR if is_regression else pytsvm.AutoSVC)(n_threads=n_threads)
 
 

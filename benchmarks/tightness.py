@@ -63,7 +63,12 @@ def certify_and_test(estimator, method, train, test, **options):
     if method == EIGHTY_TWENTY:
         method, options = "holdout", options | {"prior_fraction": 0.8}
     model = CertifiedClassifier(
-        estimator, method=method, random_state=0, allow_copies=True, **options
+        estimator,
+        method=method,
+        random_state=0,
+        allow_copies=True,
+        assume=["measured", "unselected"],
+        **options,
     )
     certificate = model.fit(*train, X_unlabeled=test[0]).certificate_
     return {

@@ -25,7 +25,12 @@ def measure(folder, name, model, features, split):
         estimator = data.pipeline(MODELS[model]())
     else:
         estimator = make_pipeline(ColumnWarper(), MODELS[model](kernel=kernel))
-    options = {"method": "prior-pac-bayes", "param_grid": "auto", "allow_copies": True}
+    options = {
+        "method": "prior-pac-bayes",
+        "param_grid": "auto",
+        "allow_copies": True,
+        "assume": ["measured", "unselected"],
+    }
     certified = CertifiedClassifier(estimator, random_state=0, **options).fit(*train)
     certificate = certified.certificate_
     return {

@@ -103,3 +103,7 @@ def test_the_command_names_its_own_option(tmp_path, capsys):
     assert "--assume measured" in " ".join(capsys.readouterr().err.split())
     assert main([*command, "--assume", "measured"]) == 0
     assert PROVISO_OF["measured"] in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_model_that_learns_from_the_given_rows_is_not_said_to_have_seen_none():
+    assert PROVISO_OF["unseen"] not in fit(*table(), assume=["unseen"]).sentence

@@ -8,11 +8,20 @@ import pytest
 from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import dump_svmlight_file
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions, read_data, save
+from pytsvm import (
+    CertifiedClassifier,
+    CertifiedRegressor,
+    certify_predictions,
+    check,
+    read_data,
+    save,
+    verify,
+)
 from pytsvm.cli import main
 from pytsvm.exceptions import Refusal
 
@@ -203,3 +212,35 @@ def test_check_asks_whether_a_column_holds_the_labels(command):
     assert "Contradicted" in command("check m new.csv --target sick", 1)
     assert "No drift seen" in command("check m new.csv --no-labels", 0)
     assert "No drift seen" in command("check m plain.csv", 0)
+
+
+def waits(n_rows):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": rng.normal(size=n_rows), "ward": rng.choice(list("abc"), n_rows)})
+    return X, X["dose"].to_numpy() + rng.normal(size=n_rows) > 0
+
+
+@pytest.mark.parametrize("was_frame", [True, False])
+def test_check_and_verify_take_rows_that_are_dicts(was_frame):
+    X, y = waits(900)
+    rows = X.to_dict("records")
+    model = CertifiedClassifier().fit(X[:400] if was_frame else rows[:400], y[:400])
+    assert verify(model, rows[:400], y[:400]).confirmed
+    assert check(model, rows[400:], y[400:]).certificate.n_samples == 500
+    with pytest.raises(ValueError, match="rows that the model has not seen"):
+        check(model, rows[:400], y[:400])
+
+
+def test_durations_verify_in_polars_too():
+    polars, (X, y) = pytest.importorskip("polars"), waits(400)
+    X["wait"] = pd.to_timedelta(np.random.default_rng(1).integers(9000, size=400), "s")
+    X.loc[3, "wait"] = None
+    assert verify(CertifiedClassifier().fit(X, y), polars.from_pandas(X), y).confirmed
+
+
+def test_dicts_stay_dicts_for_a_model_that_reads_them():
+    X, y = waits(900)
+    rows, pipeline = X.to_dict("records"), make_pipeline(DictVectorizer(), RidgeClassifier())
+    model = CertifiedClassifier(pipeline).fit(rows[:400], y[:400])
+    assert verify(model, rows[:400], y[:400]).confirmed
+    assert check(model, rows[400:], y[400:]).certificate.n_samples == 500

@@ -290,8 +290,9 @@ def test_gaps_that_were_filled_in_each_of_many_small_classes(centre):
     X, _, _, gaps = table()
     y = np.random.default_rng(1).integers(50, size=N)
     lab = (X["x0"] + y / 10).round(2).mask(gaps)
+    filled = X.assign(x0=lab.fillna(lab.groupby(y).transform(centre)).mask(X.index == 7))
     with pytest.raises(Refusal, match="'x0' has gaps that were filled"):
-        classify(X.assign(x0=lab.fillna(lab.groupby(y).transform(centre))), y)
+        certify_predictions(y, y, X=filled)
     assert classify(X.assign(x0=lab.fillna(lab.agg(centre))), y).n_samples == N
 
 
@@ -305,3 +306,24 @@ def test_whole_days_that_peak_on_each_route_and_a_sweep_are_no_filled_targets():
     assert (
         certify_predictions(quotes, X["load"], X=X, groups=np.arange(3000) // 5).n_samples == 3000
     )
+
+
+def test_whole_numbers_that_were_filled_in_large_categories():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": rng.integers(40, size=6000), "load": rng.normal(size=6000)})
+    days = (100 + rng.normal(0, 30, 40)[X["kind"]] + rng.normal(0, 10, 6000)).round()
+    known = pd.Series(days).mask(rng.random(6000) < 0.35)
+    with pytest.raises(Refusal, match="mean or median as their target"):
+        regress(X, known.fillna(known.groupby(X["kind"]).transform("median")), keep=["kind"])
+
+
+def test_the_hour_of_the_day_hides_no_interpolated_target():
+    X, _, score, gaps = table()
+    with pytest.raises(Refusal, match="halfway between"):
+        regress(X.assign(hour=np.arange(N) % 24), score.mask(gaps).interpolate().bfill())
+
+
+def test_the_sentence_takes_zeros_between_losses_and_gains_for_measured():
+    X, _, score, gaps = table()
+    assert f"the {gaps.sum()} targets of 0 were" in regress(X, score.mask(gaps, 0)).sentence
+    assert "targets of 0" not in regress(X, score.clip(lower=0)).sentence

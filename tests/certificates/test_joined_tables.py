@@ -45,6 +45,8 @@ def test_a_detector_refuses_subjects_whose_measurements_repeat_but_not_powers_of
     amounts = rng.normal(size=1200)
     with pytest.raises(Refusal, match="agree with an earlier row in the columns 'm0'"):
         CertifiedDetector().fit(with_orders(subjects, 8).assign(amount=amounts))
+    with pytest.raises(Refusal, match="agree with an earlier row"):
+        CertifiedDetector().fit(with_orders(subjects[:30], 40).assign(amount=amounts))
     age = rng.integers(20, 80, 1200)
     powers = pd.DataFrame({"a": age, "b": age**2, "c": np.log(age), "d": (age - 50.2) ** 2})
     rows = Excerpts.of(Sample(powers.assign(amount=amounts), np.ones(1200)), False).examined[0]

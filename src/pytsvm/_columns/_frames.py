@@ -53,6 +53,8 @@ def as_pandas(X: Any) -> Any:
             values = column.dt.timestamp("us").fill_null(_NOT_A_TIME).to_numpy().astype("M8[us]")
             if zone := getattr(column.dtype, "time_zone", None):
                 values = pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(zone)
+        elif column.dtype == narwhals.Duration:
+            values = pd.to_timedelta(column.to_list())
         else:
             values = pd.Series(column.to_list(), dtype=object)
         if column.dtype in (narwhals.Categorical, narwhals.Enum):

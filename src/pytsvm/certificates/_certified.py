@@ -10,7 +10,13 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pytsvm._columns import check_column_order, column_labels, records_as_frame, with_marked_gaps
+from pytsvm._columns import (
+    as_table,
+    check_column_order,
+    column_labels,
+    records_as_frame,
+    with_marked_gaps,
+)
 from pytsvm._lowering import quickly
 from pytsvm._support import (
     Floats,
@@ -114,8 +120,11 @@ class CertifiedEstimator(MetaEstimatorMixin, CertifiedFunction):
             classes = [np.flatnonzero(labels == label) for label in plan.goal.classes]
         return Population.of(parts[0], parts[1], groups, scores, sketch, classes)
 
-    def _with_gaps(self, X: Any) -> Rows:
-        """Return X with a gap wherever the model reads one, which is how its rows are recorded."""
+    def _as_recorded(self, X: Any) -> Rows:
+        """Return X as its rows are recorded: dicts as a frame, and each gap marked as one."""
+        reads_frames = self.estimator is None or hasattr(self, "feature_names_in_")
+        if reads_frames and isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+            X = as_table(X)
         first_step, *_ = *transformers(self.estimator), self.estimator
         source = getattr(first_step, "source", None)
         if not isinstance(source, dict) or not source.get("missing") or is_dask_array(X):

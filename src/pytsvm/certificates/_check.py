@@ -173,7 +173,7 @@ def check(
     _check_unit(signed.record.group, groups, X)
     if y is None and by is not None:
         raise Refusal(Option("by"), " needs the rows' labels.")
-    X = as_rows(model._with_gaps(in_memory(X)))
+    X = as_rows(model._as_recorded(in_memory(X)))
     targets = ordinary_labels(X) if y is None else targets_for(model, y)
     sample = Sample.of(X, targets, y, groups=groups, by=by)
     drifted, has_drifted_score = _drift(model, sample, y is None)

@@ -249,7 +249,7 @@ class CertifiedClassifier(ClassifierMixin, CertifiedEstimator):
         estimator = self._given_estimator()
         beside = {"groups": groups, "sample_weight": sample_weight, "by": by, "time": time}
         sample = given_sample(
-            self, self._with_gaps(X), y, given_labels, X_unlabeled=X_unlabeled, **beside
+            self, self._as_recorded(X), y, given_labels, X_unlabeled=X_unlabeled, **beside
         )
         goal = stated_goal(self, sample.classes())
         method = choose_method(self.method, METHODS, goal, sample, estimator)

@@ -124,7 +124,7 @@ class CertifiedDetector(OutlierMixin, CertifiedEstimator):
                 "y marks some rows as outliers, it seems, and false alarms can be counted only "
                 "among ordinary rows. Give those alone, or if all are ordinary, leave y out."
             )
-        X = self._with_gaps(X)
+        X = self._as_recorded(X)
         sample = Sample.of(X, ordinary_labels(X), groups=groups, by=by, time=time)
         if len(sample.y) < 2:
             raise ValueError("Found 1 sample: that is too few rows to certify.")

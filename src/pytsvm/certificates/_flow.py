@@ -96,7 +96,7 @@ def certificate_of(plan: Plan, fit: CertifiedFit, scope: list[str] | None = None
         data_digest=plan.sample.digest(goal.has_classes),
         provisos=[
             *_provisos(plan, fit),
-            *(text for word, text in _assumptions.PROVISO_OF.items() if plan.options.assumes(word)),
+            *_assumed(plan, fit),
             *scope,
         ],
         **({"seed": None} if fit.selection is None else _of_fitting(plan, fit.selection)),
@@ -215,6 +215,14 @@ def _provisos(plan: Plan, fit: CertifiedFit) -> list[str]:
     if fit.selection is None and plan.sample.has_groups:
         return [_assumptions.NO_ROW_OF_GROUPS]
     return []
+
+
+def _assumed(plan: Plan, fit: CertifiedFit) -> list[str]:
+    words = [word for word in _assumptions.PROVISO_OF if plan.options.assumes(word)]
+    # Only a hold-out of all the given rows needs a model that has seen none of them.
+    if _assumptions.UNSEEN in words and (fit.unseen is None or len(plan.split.prior)):
+        words.remove(_assumptions.UNSEEN)
+    return [_assumptions.PROVISO_OF[word] for word in words]
 
 
 def _assumptions_of(plan: Plan, fit: CertifiedFit, record: Record) -> list[str]:

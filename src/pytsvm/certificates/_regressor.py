@@ -217,7 +217,7 @@ class CertifiedRegressor(RegressorMixin, CertifiedEstimator):
         estimator = self._given_estimator()
         goal = Interval(coverage=float(self.coverage), is_adaptive=self._is_adaptive() or None)
         beside = {"groups": groups, "sample_weight": sample_weight, "by": by, "time": time}
-        sample = given_sample(self, self._with_gaps(X), y, _given_targets, **beside)
+        sample = given_sample(self, self._as_recorded(X), y, _given_targets, **beside)
         method = choose_method(self.method, REGRESSION_METHODS, goal, sample, estimator)
         if isinstance(estimator, FrozenEstimator):
             certified = self._certify_frozen(method, sample, goal)

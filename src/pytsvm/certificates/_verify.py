@@ -92,7 +92,7 @@ def verify(
     certificate = signed_certificate(model, "verify")
     record, goal = certificate.record, goal_of(model)
     is_detector = isinstance(goal, FalseAlarms)
-    sample = _sample_of(model, model._with_gaps(X), y, groups, time, is_detector)
+    sample = _sample_of(model, model._as_recorded(X), y, groups, time, is_detector)
     confirmed, not_shown = [], []
 
     _check_data(certificate, sample)

@@ -98,7 +98,13 @@ def certificate(
     pipeline = data.pipeline(SVC() if family == "svm" else TwinSVC())
     # The rows are in random order, and the sets are taken as published, with any rows that repeat.
     model = CertifiedClassifier(
-        pipeline, method=method, delta=delta, param_grid="auto", allow_copies=True, random_state=0
+        pipeline,
+        method=method,
+        delta=delta,
+        param_grid="auto",
+        allow_copies=True,
+        assume=["measured", "unselected"],
+        random_state=0,
     )
     # A model of one class is marked in the tables instead.
     with warnings.catch_warnings(record=True):

@@ -173,7 +173,7 @@ def _fills_up(table: Floats, counts: Indices, classes: list[Repeats]) -> bool:
         return False
     # A class of few possible rows has most of them. One that was drawn from a few has few.
     codes = np.column_stack([*map(ranks, table.T)])
-    if np.exp(_log_chances(codes, np.zeros(codes.shape, dtype=bool))).sum() > 0.5:
+    if np.exp(_log_chances(codes, np.zeros(codes.shape, dtype=bool))).sum() > 0.8:
         return False
     return any(
         other.size == counts.sum()

@@ -240,10 +240,12 @@ def _about_kin(excerpts: Excerpts) -> _Words:
                 *_OF_ONE_SUBJECT,
             )
     # A series has clumps too, and needs more than groups.
-    words = _about_runs_in_any_order(excerpts, other) or _about_clumps(near, other)
-    return words or next(
-        filter(None, (_about_clumps(each, other) for each in excerpts.further())), ()
-    )
+    if words := _about_runs_in_any_order(excerpts, other):
+        return words
+    for rows in excerpts.for_clumps():
+        if words := _about_clumps(rows, other):
+            return words
+    return ()
 
 
 def _about_runs_in_any_order(excerpts: Excerpts, other: str) -> _Words:

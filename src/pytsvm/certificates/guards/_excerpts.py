@@ -101,24 +101,24 @@ class Excerpts:
         )
         return first, first if n_rows <= MOST_ROWS else self._slab(first, (n_rows - MOST_ROWS) // 2)
 
-    def further(self) -> Iterator[Examined]:
-        """Yield the parts of a large table in which clumps show that `examined` may miss."""
-        n_rows = len(self.sample.y)
-        if n_rows <= MOST_ROWS:
-            return
-        # Large clumps show only in rows from all over, and so do those of a rare class.
-        order = np.random.default_rng(0).permutation(n_rows)
-        rows = order[: MOST_ROWS // 5]
-        if self.has_classes:
-            classes = ranks(self.sample.y)
-            sizes = np.bincount(classes)
-            rare = np.flatnonzero((sizes <= MOST_ROWS // 3)[classes])
-            rows = np.union1d(
-                rows, rare[np.argsort(classes[rare], kind="stable")][: MOST_ROWS // 2]
-            )
-        yield self.first(rows)
-        if n_rows > 2 * MOST_ROWS:  # the middle rows then lie too densely, and in too thin a slab
-            yield self._slab(self.examined[0], 0)
+    def for_clumps(self) -> Iterator[Examined]:
+        """Yield the parts of the table in which clumps may show."""
+        first, near = self.examined
+        yield near
+        if len(self.sample.y) > MOST_ROWS:
+            yield self.first(self._from_all_over())
+        if len(self.sample.y) > 2 * MOST_ROWS:  # the middle then is too thin and too dense a slab
+            yield self._slab(first, 0)
+
+    def _from_all_over(self) -> Indices:
+        """Return a random sample, for large clumps, and with it the rows of rare classes."""
+        rows = np.random.default_rng(0).permutation(len(self.sample.y))[: MOST_ROWS // 5]
+        if not self.has_classes:
+            return rows
+        classes = ranks(self.sample.y)
+        rare = np.flatnonzero(np.bincount(classes)[classes] <= MOST_ROWS // 3)
+        by_class = rare[np.argsort(classes[rare], kind="stable")]
+        return np.union1d(rows, by_class[: MOST_ROWS // 2])
 
     def _slab(self, first: Examined, start: int) -> Examined:
         """Return rows with adjacent values of one column. A random sample would part kin."""

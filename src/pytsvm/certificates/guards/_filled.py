@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pytsvm._columns import ENOUGH_VALUES, are_whole
-from pytsvm._support import Floats, Indices
+from pytsvm._support import Floats
 from pytsvm.certificates._assumptions import MEASURED
 from pytsvm.certificates._sample import ColumnKey
 from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._piles import inner_counts, is_filled_in_each
 from pytsvm.exceptions import Option
 
 _MOST_ROWS = 10_000
@@ -49,6 +49,7 @@ def filled_by_class(
     # Each class is thinned by itself, so that a rare one keeps its rows.
     parts = [*map(np.flatnonzero, classes), np.flatnonzero(~np.isin(y, commonest))]
     some = np.concatenate([rows[:: len(rows) // _MOST_ROWS + 1] for rows in parts])
+    cells = ranks(y[some])
     for key, values in numbers.items():
         has_spikes = any(
             all(_is_filled_in(values[some], own[some], share) for own in classes)
@@ -57,7 +58,7 @@ def filled_by_class(
         if (
             has_spikes
             or any(_has_own_mean(values, own) or _has_own_median(values, own) for own in classes)
-            or (y.max() + 1 >= ENOUGH_VALUES and is_filled_in_each(values[some], ranks(y[some])))
+            or is_filled_in_each(values[some], cells)
         ):
             yield key, _IS_FILLED, *IF_MEASURED
         elif all(_is_clipped_in(values, own) for own in classes):
@@ -163,15 +164,17 @@ def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
 
 def _has_own_median(values: Floats, is_own: np.ndarray) -> bool:
     """Return whether a class alone has a pile, which halves its other values and not all rows'."""
+    is_known = ~np.isnan(values)
+    values, is_own = values[is_known], is_own[is_known]
     own = values[is_own]
-    if len(own) < ENOUGH_VALUES or is_own.all() or np.isnan(values).any():
+    if len(own) < ENOUGH_VALUES or is_own.all():
         return False
     filler = np.partition(own, len(own) // 2)[len(own) // 2]
     n_own, n_others = np.sum(own == filler), np.sum(values[~is_own] == filler)
     if filler == 0 or n_own < max(FEWEST_FILLED, len(own) / 10):
         return False
     distinct, counts = np.unique(own, return_counts=True)
-    n_ties = usual_count(distinct, counts, distinct == filler)
+    n_ties = inner_counts(distinct, counts)[distinct != filler].max(initial=0)
     if len(distinct) < ENOUGH_VALUES or n_own < 10 * n_ties:
         return False
     if n_others > 2 + 2 * n_ties * np.sum(~is_own) / len(own):
@@ -181,41 +184,6 @@ def _has_own_median(values: Floats, is_own: np.ndarray) -> bool:
         for each in (own, values)
     )
     return bool(of_own < 2 + n_ties / np.sqrt(len(own)) and of_all > 2 + of_own)
-
-
-def is_filled_in_each(values: Floats, cells: Indices) -> bool:
-    """Return whether a value that stands out in a cell is nearly always its mean or its median.
-
-    A small cell tells little, and many of them tell much.
-    """
-    if not np.all(abs(values) < 1e100):
-        return False
-    pairs, first, counts = np.unique(cells * len(values) + ranks(values), True, return_counts=True)
-    owners = pairs // len(values)
-    n_others, sizes = np.bincount(owners) - 1, np.bincount(cells)
-    by_count, ends = np.lexsort((counts, owners)), np.cumsum(n_others + 1) - 1
-    modes, n_next = by_count[ends], counts[by_count[ends - 1]]
-    # On a coarse scale the other values repeat too, and the commonest is central by nature.
-    is_clear = (n_others >= np.maximum(4, (sizes - counts[modes]) / 2)) & (
-        counts[modes] > 2 * n_next
-    )
-    misses = values - values[first[modes]][cells]
-    # Some of the rows at a median may have been measured, and count on either side.
-    is_centre = abs(np.bincount(cells, np.sign(misses))) < n_next
-    is_centre |= abs(np.bincount(cells, misses)) < 1e-4 * np.bincount(cells, abs(misses))
-    return bool(is_clear.sum() >= ENOUGH_VALUES and is_centre[is_clear].mean() >= 0.9)
-
-
-def are_natural_piles(distinct: Floats) -> NDArray[np.bool_]:
-    """Mark the values at which rows may crowd without any filling: 0, the floor and the ceiling."""
-    return (distinct == 0) | (distinct == distinct[0]) | (distinct == distinct[-1])
-
-
-def usual_count(distinct: Floats, counts: np.ndarray, suspects: Any) -> int:
-    """Return how often the commonest value occurs that is neither such a pile nor a suspect."""
-    others = np.where(are_natural_piles(distinct), 0, counts)
-    others[suspects] = 0
-    return int(others.max())
 
 
 def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
@@ -235,7 +203,7 @@ def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     # On a coarse scale, the values beside a common one are common too.
     if len(distinct) < ENOUGH_VALUES or is_spike.all():
         return False
-    if counts[is_spike].max() < 4 * usual_count(distinct, counts, is_spike):
+    if counts[is_spike].max() < 4 * inner_counts(distinct, counts)[~is_spike].max():
         return False
     is_there = np.isin(values, spikes)
     with np.errstate(over="ignore", invalid="ignore"):

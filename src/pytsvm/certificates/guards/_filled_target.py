@@ -9,20 +9,14 @@ from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._carried import is_interpolated
 from pytsvm.certificates.guards._examined import ranks
-from pytsvm.certificates.guards._filled import (
-    FEWEST_FILLED,
-    IF_MEASURED,
-    are_natural_piles,
-    is_filled_in_each,
-    stray_mean,
-    usual_count,
-)
+from pytsvm.certificates.guards._filled import FEWEST_FILLED, IF_MEASURED, stray_mean
 from pytsvm.certificates.guards._imputed import (
     FEWEST_STEPS,
     distinct_rows,
     has_more_digits,
     precisions,
 )
+from pytsvm.certificates.guards._piles import is_filled_in_each, tallest_pile
 from pytsvm.exceptions import Refusal
 
 _MOST_COLUMNS, _MOST_ROWS = 50, 10_000
@@ -39,12 +33,14 @@ def refuse_filled_target(sample: Sample) -> None:
 
 
 def _has_sweep(sample: Sample) -> bool:
-    """Where a setting rises in even steps again and again, the target may well do so too."""
+    """Return whether the target runs straight just where a setting rises in even steps."""
+    y = sample.y[:_MOST_ROWS].astype(np.float64)
+    is_straight = abs(np.diff(y, 2)) < 0.1 * y.std()
     for values in sample.columns().values():
         if values.dtype.kind == "f" and np.all(abs(first := values[:_MOST_ROWS]) < 1e50):
             steps = np.diff(first)
             is_even = np.isclose(steps[1:], steps[:-1], atol=0) & (steps[1:] != 0)
-            if is_even.mean() > 0.3 and len(np.unique(first)) < len(first) / 10:
+            if is_even.mean() > 0.3 and is_straight[is_even].mean() > 0.8:
                 return True
     return False
 
@@ -166,10 +162,9 @@ def _is_filled(target: Floats) -> bool:
     distinct, counts = np.unique(target, return_counts=True)
     if len(distinct) < ENOUGH_VALUES:
         return False
-    at = np.where(are_natural_piles(distinct), 0, counts).argmax()
-    if counts[at] < max(FEWEST_FILLED, len(target) / 30, 10 * usual_count(distinct, counts, at)):
+    filler, count, next_count = tallest_pile(distinct, counts)
+    if count < max(FEWEST_FILLED, len(target) / 30, 10 * next_count):
         return False
-    filler = distinct[at]
     others = (target[target != filler] - filler) / np.ptp(target)
     miss = min(abs(others.mean()), abs(np.median(others)))
     return bool(miss < 0.05 * min(others.std(), 2 * np.median(abs(others))))

@@ -33,8 +33,8 @@ from pytsvm.certificates.guards._dates import (
 )
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.guards._excerpts import Excerpts
-from pytsvm.certificates.guards._filled import are_natural_piles, usual_count
 from pytsvm.certificates.guards._formula import terms_of_target
+from pytsvm.certificates.guards._piles import tallest_pile
 from pytsvm.certificates.guards._runs import has_running_column
 from pytsvm.certificates.guards._telling_columns import columns_beside
 from pytsvm.population import Column, read_column
@@ -121,10 +121,14 @@ def _of_caps(distinct: np.ndarray, counts: Indices) -> list[str]:
 
 def _of_spike(distinct: np.ndarray, counts: Indices) -> list[str]:
     """One very common target may be a standard, as 40 hours a week are, or a filler."""
-    at = np.where(are_natural_piles(distinct), 0, counts).argmax()
-    if counts[at] < max(_FEWEST_CAPPED, counts.sum() / 20, 4 * usual_count(distinct, counts, at)):
-        return []
-    return [f"the {counts[at]:,} targets of {distinct[at]:.6g} were measured, and fill no gaps"]
+    value, count, next_count = tallest_pile(distinct, counts)
+    # Between losses and gains, 0 is no floor.
+    n_zeros = counts[1:-1][distinct[1:-1] == 0].sum()
+    return [
+        f"the {own:,} targets of {each:.6g} were measured, and fill no gaps"
+        for each, own, usual in [(value, count, next_count), (0, n_zeros, count)]
+        if own >= max(_FEWEST_CAPPED, counts.sum() / 20, 4 * usual)
+    ]
 
 
 def _of_columns(sample: Sample) -> list[str]:

@@ -120,7 +120,10 @@ def _is_spread(values: np.ndarray) -> bool:
 
 def _are_cut_off(scores: Floats, rest: Floats, noise: float) -> bool:
     """`rest` has what the target leaves of each column, with a length of 1."""
-    order = np.argsort(scores, kind="stable")
+    # The indicators of a design share a few scores, which count once. Words share many.
+    order = np.unique(scores.round(9), return_index=True)[1]
+    if len(order) >= 2 * ENOUGH_VALUES:
+        order = np.argsort(scores, kind="stable")
     # A few columns, such as age and sex, may have been added to the selected ones.
     gaps = np.flatnonzero(np.diff(scores[order[: len(order) // 5 + 1]]) > _WIDE_GAP)
     order = order[gaps.max(initial=-1) + 1 :][:_MOST_COLUMNS]

@@ -103,8 +103,6 @@ def _are_measured_once(
         or not FEWEST_SETS <= n_sets <= n_units / 2
     ):
         return False
-    if n_units > _LARGEST_SETS * n_sets:
-        return False
     # Columns that follow from one, as its powers do, run smoothly in its order.
     table = examined.table[order[first_of_each(sets)]][:, fine]
     places = np.column_stack([*map(ranks, table[np.argsort(table[:, 0])].T)])
