@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
 from pytsvm import CertifiedClassifier, CertifiedRegressor, certify_predictions
+from pytsvm.certificates.guards._filled import _is_filled_in
 from pytsvm.exceptions import Refusal
 from pytsvm.io import TableEncoder
 
@@ -327,3 +328,16 @@ def test_the_sentence_takes_zeros_between_losses_and_gains_for_measured():
     X, _, score, gaps = table()
     assert f"the {gaps.sum()} targets of 0 were" in regress(X, score.mask(gaps, 0)).sentence
     assert "targets of 0" not in regress(X, score.clip(lower=0)).sentence
+
+
+def test_values_that_crowd_beside_the_floor_are_no_fillers():
+    rng = np.random.default_rng(0)
+    counts = rng.multinomial(N, [0.3, 0.45, 0.25])
+    own = np.r_[np.zeros(counts[0]), np.full(counts[1], 0.01), rng.uniform(0.02, 9, counts[2])]
+    is_own = np.arange(2 * N) < N
+    values = np.r_[own, rng.uniform(1, 9, N)].round(2)
+    assert not _is_filled_in(values, is_own, 1 / 20)
+    values[values == 0.01] = 0.5
+    values[:N:50] = rng.uniform(0.02, 0.4, N // 50).round(2)
+    values[1:N:50] = rng.uniform(0.6, 0.9, N // 50).round(2)
+    assert _is_filled_in(values, is_own, 1 / 20)

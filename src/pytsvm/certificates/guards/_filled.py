@@ -203,7 +203,9 @@ def _is_filled_in(values: Floats, is_own: np.ndarray, share: float) -> bool:
     # On a coarse scale, the values beside a common one are common too.
     if len(distinct) < ENOUGH_VALUES or is_spike.all():
         return False
-    if counts[is_spike].max() < 4 * inner_counts(distinct, counts)[~is_spike].max():
+    is_beside = np.convolve(is_spike, [1, 0, 1], "same") > 0
+    usual = np.where(is_beside, counts, inner_counts(distinct, counts))[~is_spike].max()
+    if counts[is_spike].max() < 4 * usual:
         return False
     is_there = np.isin(values, spikes)
     with np.errstate(over="ignore", invalid="ignore"):
