@@ -257,7 +257,8 @@ def _about_runs_in_any_order(excerpts: Excerpts, other: str) -> _Words:
         if has_runs(excerpts.first(by_wave)):
             found = f"Rows are much like the row{other} that stands {period:,} further on."
             return (found, *_OF_ONE_SUBJECT)
-    if sample.time is not None:  # which has set the order so far
+    # The times have set the order so far.
+    if sample.time is not None and np.any(np.diff(sample.time.numbers) < 0):
         as_given = excerpts.first(np.arange(len(sample.y)))
         if words := _about_runs(as_given, "In the given order, rows", other):
             return words

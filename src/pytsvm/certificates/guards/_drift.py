@@ -48,7 +48,7 @@ def refuse_drift(
     main = next(own for own in losses if own.bound.name == fit.goal.main_risk.name)
     for each in dates:
         if plan.goal.has_classes and came_in_turn(plan.y, each.numbers):
-            continue  # the sentence is limited to their period
+            continue
         if time is None:
             _refuse_drift_along(plan, fit, certificate, each, losses)
         if not plan.options.assumes(SAME_PERIOD):

@@ -101,3 +101,10 @@ class Examined:
 
 def ranks(values: np.ndarray) -> Indices:
     return np.unique(values, return_inverse=True)[1]
+
+
+def equal_pairs(values: np.ndarray) -> tuple[Indices, Indices]:
+    """Pair each row with the next one that has its value."""
+    order = np.argsort(values, kind="stable")
+    at = np.flatnonzero(np.diff(values[order]) == 0)
+    return order[at], order[at + 1]

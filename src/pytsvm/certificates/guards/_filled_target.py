@@ -8,7 +8,7 @@ from pytsvm._columns import ENOUGH_VALUES, distinct_codes
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import Sample
 from pytsvm.certificates.guards._carried import is_interpolated
-from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._examined import equal_pairs, ranks
 from pytsvm.certificates.guards._filled import FEWEST_FILLED, IF_MEASURED, stray_mean
 from pytsvm.certificates.guards._imputed import (
     FEWEST_STEPS,
@@ -137,17 +137,14 @@ def _has_filled_target(sample: Sample) -> bool:
 
 def _is_filled_in_cells(y: Floats, categories: list[Indices]) -> bool:
     """Small cells of up to three categories tell little each, and much if nearly all agree."""
-    order = np.argsort(y, kind="stable")
-    ties = np.flatnonzero(np.diff(y[order]) == 0)
+    first, second = equal_pairs(y)
 
     def lift(codes: Indices) -> float:
         """How much more often rows of one target have one category than any two rows do."""
         chance = np.sum((np.bincount(codes) / len(codes)) ** 2)
-        return float(
-            (np.mean(codes[order[ties]] == codes[order[ties + 1]]) - chance) / (1 - chance)
-        )
+        return float((np.mean(codes[first] == codes[second]) - chance) / (1 - chance))
 
-    if not len(ties) or len(y) - len(ties) < FEWEST_STEPS:
+    if len(y) - len(first) < FEWEST_STEPS:
         return False
     cells: Indices = np.zeros(len(y), dtype=np.intp)
     for codes in sorted(categories, key=lift, reverse=True)[:_MOST_KEYS]:

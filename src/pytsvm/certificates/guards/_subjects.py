@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._rows import first_of_each
 from pytsvm.certificates.guards._copies import are_copies
-from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, ranks
+from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, equal_pairs, ranks
 
 _MOST_PAIRS, _PAIRS_OF_A_SET = 1000, 10
 _MOST_STARTS, _MOST_TRIED = 3, 100
@@ -177,16 +177,9 @@ def _is_category(examined: Examined, columns: list[int], n_sets: int) -> bool:
     return bool(n_sets == examined.n_values[finest] and len(columns) <= (2 if is_code else 1))
 
 
-def _pairs(sets: Indices) -> tuple[Indices, Indices]:
-    """Pair each row with the next one of its set."""
-    order = np.argsort(sets, kind="stable")
-    at = np.flatnonzero(np.diff(sets[order]) == 0)
-    return order[at], order[at + 1]
-
-
 def _agreement(codes: Indices, sets: Indices, taken: list[int]) -> Floats:
     """Return how often two rows of one set agree in each further column."""
-    first, second = (rows[:: len(rows) // _MOST_PAIRS + 1] for rows in _pairs(sets))
+    first, second = (rows[:: len(rows) // _MOST_PAIRS + 1] for rows in equal_pairs(sets))
     shares = np.mean(codes[first] == codes[second], axis=0)
     shares[taken] = 0
     return shares

@@ -12,7 +12,7 @@ from scipy.special import fdtr
 from pytsvm._columns import are_whole, distinct_codes
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import ColumnKey
-from pytsvm.certificates.guards._examined import ranks
+from pytsvm.certificates.guards._examined import equal_pairs, ranks
 from pytsvm.certificates.guards._own_means import (
     FEWEST_CATEGORIES,
     FEWEST_SUMS,
@@ -136,11 +136,9 @@ def _codes(values: np.ndarray) -> Indices:
 
 
 def _pairs_of_one_value(cells: np.ndarray) -> tuple[Indices, Indices]:
-    codes = _codes(cells)
-    order = np.argsort(codes, kind="stable")
-    at = np.flatnonzero(np.diff(codes[order]) == 0)
-    at = at[:: len(at) // _MOST_PAIRS + 1]
-    return order[at], order[at + 1]
+    first, second = equal_pairs(_codes(cells))
+    step = len(first) // _MOST_PAIRS + 1
+    return first[::step], second[::step]
 
 
 def _leaves_each_row_out(values: Floats, categories: Indices, y: Floats) -> bool:
