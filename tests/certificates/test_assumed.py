@@ -77,6 +77,7 @@ def test_other_words_are_refused(assume):
         lambda: fit(X, y, assume=assume),
         lambda: certify_predictions(y, y, assume=assume),
         lambda: check(model, *table(1), assume=assume),
+        lambda: check(model, table(1)[0], assume=assume),
     ):
         with pytest.raises(ValueError, match=r"assume.*a list of some of 'measured'"):
             way()

@@ -138,7 +138,7 @@ def wandering(n_columns, noise, seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_detector_that_only_fills_in_between_its_rows_is_refused(seed):
     X = rows(0, seed)[0] + np.linspace(0, 1, 2000)[:, None] * [4, 3, 0]
-    with pytest.raises(Refusal, match=r"earlier rows alone, the model misses|latest quarter and"):
+    with pytest.raises(Refusal, match="latest quarter and"):
         CertifiedDetector().fit(X.assign(day=DAYS))
     assert CertifiedDetector().fit(rows(0, seed)[0].assign(day=DAYS)).certificate_.risk_bound < 0.1
 
@@ -146,7 +146,7 @@ def test_a_detector_that_only_fills_in_between_its_rows_is_refused(seed):
 def test_a_model_that_cannot_follow_its_inputs_is_refused_by_the_trial_alone():
     X, y = rows(0.1)
     X["x1"] = 0.3 * X["x1"] + np.linspace(0, 6, 2000)
-    with pytest.raises(Refusal, match="Fitted on earlier rows alone, the model misses"):
+    with pytest.raises(Refusal, match="Error rate: for a model fitted on earlier rows alone"):
         CertifiedClassifier(SVC()).fit(X.assign(day=DAYS), y > np.sin(2 * X["x1"]))
 
 
@@ -402,3 +402,21 @@ def test_the_last_of_many_classes_may_fade_too():
     y = np.where(rng.random(2000) < np.linspace(0.4, 0, 2000), 11, rng.integers(11, size=2000))
     with pytest.raises(Refusal, match=r"Class 11 is .* of the latest"):
         certify_predictions(pd.Series(y, DAYS), y)
+
+
+def rare_class_that_turns(angle, seed):
+    rng, n_rows = np.random.default_rng(seed), 6000
+    X, y = rng.normal(size=(n_rows, 4)), rng.random(n_rows) < 0.06
+    turned = np.linspace(0, angle, n_rows)
+    X[y, :2] += 3.5 * np.c_[np.cos(turned), np.sin(turned)][y]
+    days = pd.date_range("2023-01-01", periods=n_rows, freq="2h")
+    return pd.DataFrame(X).add_prefix("x").assign(day=days), y
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("goal", [{"cost": "balanced"}, {"min_recall": {True: 0.8}}], ids=str)
+def test_a_rare_class_that_moves_on_is_refused_though_the_error_hardly_does(goal, seed):
+    model = CertifiedClassifier(**goal)
+    with pytest.raises(Refusal, match=r"rows change with 'day'\. Recall of True"):
+        model.fit(*rare_class_that_turns(3.5, seed))
+    assert model.fit(*rare_class_that_turns(0, seed)).certificate_.bound("recall", True).low >= 0.8

@@ -83,3 +83,10 @@ def test_a_column_that_one_class_alone_has_passes(n_classes):
         X = pd.DataFrame({"ward": rng.integers(3, size=130), "dose": rng.normal(size=130).round()})
         X["dose"] = X["dose"].where(y == n_classes - 1)
         assert fit(X, y).n_samples == 130
+
+
+def test_groups_do_not_hide_the_mean_of_a_few_categories_that_were_dropped():
+    town = np.random.default_rng(1).integers(6, size=N)
+    X, y = table(False, town)
+    with pytest.raises(Refusal, match=IS_MEAN):
+        fit(X.assign(rate=y.groupby(town).transform("mean")), y, groups=np.arange(N) // 4)

@@ -141,6 +141,33 @@ def test_gaps_that_were_filled_by_the_band_of_a_target_are_refused():
                 regress(filled, score)
 
 
+@pytest.mark.parametrize("groups", [None, np.arange(N) % 200], ids=["copies", "groups"])
+def test_neither_groups_nor_copies_hide_gaps_that_were_filled_from_other_rows(groups):
+    X, y, _, gaps = table()
+    known = X["x0"].round(1).mask(gaps | np.roll(gaps, 500))
+    model = CertifiedClassifier(RidgeClassifier(), allow_copies=groups is None)
+    with pytest.raises(Refusal, match="'x0' often repeats the row above"):
+        model.fit(X.assign(x0=known.groupby(y).ffill().fillna(0)), y, groups=groups)
+
+
+def test_a_patients_own_trait_is_not_taken_for_one_that_was_carried_down():
+    X, y, _, _ = table()
+    patient = np.arange(N) // 4
+    X, y = X.assign(x0=X["x0"].to_numpy()[patient]), y.to_numpy()[patient]
+    order, model = np.argsort(y, kind="stable"), CertifiedClassifier(RidgeClassifier())
+    assert model.fit(X.iloc[order], y[order], groups=patient[order]).certificate_.n_samples == N
+
+
+def test_whole_targets_that_were_filled_by_category_are_refused():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": rng.integers(40, size=6000), "x": rng.normal(size=6000)})
+    y = (rng.normal(50, 4, 40)[X["kind"]] + X["x"] + rng.normal(0, 4, 6000)).round()
+    known = y.mask(rng.random(6000) < 0.35)
+    with pytest.raises(Refusal, match="mean or median as their target"):
+        regress(X, known.fillna(known.groupby(X["kind"]).transform("median")))
+    assert regress(X, y).n_samples == 6000
+
+
 def test_gaps_that_were_filled_from_the_last_row_of_their_class_are_refused():
     X, y, _, _ = table()
     known = X["x0"].round(1).mask(np.random.default_rng(1).random(N) < 0.4)

@@ -693,7 +693,7 @@ def test_a_regressor_that_stores_its_rows_is_not_certified_on_them(model):
 def test_shuffled_visits_are_sought_in_the_columns_that_the_model_goes_by():
     patient = np.random.default_rng(0).permutation(np.arange(1200) // 6)
     X, y = visits(0.05, patient, n_columns=4)
-    X = X.join(independent(1200, seed=4, n_columns=3)[0].add_prefix("vital_"))
+    X = X.join(independent(1200, seed=4, n_columns=30)[0].add_prefix("vital_"))
     with pytest.raises(Refusal, match="in the columns that the model goes by"):
         CertifiedClassifier().fit(X, y)
     assert CertifiedClassifier().fit(X, y, groups=patient).certificate_.risk_bound > 0.3
@@ -845,3 +845,13 @@ def test_groups_whose_numbers_differ_in_leading_zeros_alone_are_one():
     X, y = visits(1.5, patient)
     names = [f"P-{at:04}" if row % 2 else f"P{at}" for row, at in enumerate(patient)]
     assert judge(X, y, groups=names).evidence.n_groups == 120
+
+
+@pytest.mark.parametrize("seed", [3, 12])
+def test_products_with_their_prices_are_not_taken_for_interpolated_rows(seed):
+    rng = np.random.default_rng(seed)
+    product, a, b = rng.integers(0, 60, 2000), *rng.normal(size=(2, 2000))
+    others = rng.choice(3, 2000), rng.integers(0, 2, 2000), rng.integers(18, 90, 2000)
+    X = np.column_stack([a, b, *others[1:], product, (rng.random(60) * 90).round(2)[product]])
+    y = a + 0.2 * rng.normal(size=2000) > 0
+    assert CertifiedClassifier(LogisticRegression(max_iter=999)).fit(X, y).certificate_.is_useful

@@ -109,17 +109,17 @@ def test_targets_that_are_a_fitted_models_own_predictions_are_refused():
         model.fit(X, y.mask(y.index % 2 == 0, ridge.predict(X)))
 
 
-def visits(seed):
-    """Thirty subjects, who stay the same in four columns of fourteen."""
+def visits(seed, n_varying=10):
+    """Thirty subjects, who stay the same in four columns and vary in the others."""
     rng = np.random.default_rng(seed)
     subject = rng.permutation(3000) % 30
     own = rng.normal(size=(30, 4))[subject] + rng.normal(0, 0.03, (3000, 4))
-    return np.c_[own, rng.normal(0, 0.3, (3000, 10))], rng.integers(2, size=30)[subject]
+    return np.c_[own, rng.normal(0, 0.3, (3000, n_varying))], rng.integers(2, size=30)[subject]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_kin_are_sought_in_the_columns_that_any_model_goes_by(seed):
-    X, y = visits(seed)
+    X, y = visits(seed, n_varying=60)
     for model in (None, SVC(gamma=0.3, C=10)):
         with pytest.raises(Refusal, match="in the columns that the model goes by"):
             CertifiedClassifier(model).fit(X, y)

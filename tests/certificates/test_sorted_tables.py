@@ -85,6 +85,8 @@ def test_nor_does_a_column_that_comes_in_blocks():
 def test_classes_that_came_in_turn_limit_the_sentence_to_their_period():
     by_class = table().sort_values("y", ignore_index=True)
     assert "whose classes came in turn along 'day'" in sentence(by_class.assign(day=DAYS))
+    with pytest.raises(Refusal, match="change with 'day'"):
+        sentence(table().assign(day=DAYS, y=np.arange(2000) // 500), time="day")
     assert "period" not in sentence(table().assign(day=DAYS).sort_values("y", kind="stable"))
 
 

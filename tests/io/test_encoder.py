@@ -1,5 +1,6 @@
 import datetime
 import pickle
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -155,3 +156,19 @@ def test_set_output_names_the_columns_and_survives_saving(tmp_path, output):
     assert type(found).__module__.startswith(output)
     assert list(found.columns) == ["a_b", "a_nan", "a_b_"]
     np.testing.assert_array_equal(found, TableEncoder().fit_transform(X))
+
+
+def test_numbers_that_came_as_texts_are_pointed_out():
+    X = pd.DataFrame({"total": [*map(str, np.arange(40) / 4), " "]})
+    with pytest.warns(Caution, match=r"'total' holds texts such as '0\.0'.*pandas\.to_numeric"):
+        TableEncoder().fit(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for meant in (X.astype("category"), X[:10], X[::4]):
+            TableEncoder().fit(meant)
+
+
+def test_an_array_with_dates_is_refused_by_name():
+    X = pd.DataFrame({"size": [1.0, 2.0], "day": pd.date_range("2024", periods=2)})
+    with pytest.raises(ValueError, match="Give texts and dates in a data frame"):
+        TableEncoder().fit(X.to_numpy())

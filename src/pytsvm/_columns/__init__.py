@@ -45,6 +45,8 @@ from pytsvm._columns._frames import (
     plain_columns,
     records_as_frame,
     time_zone,
+    with_floats,
+    written_numbers,
 )
 from pytsvm._columns._identifiers import (
     FEWEST_NAMES,

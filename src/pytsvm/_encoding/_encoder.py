@@ -37,6 +37,7 @@ from pytsvm._columns import (
     records_as_frame,
     text_key,
     time_zone,
+    written_numbers,
 )
 from pytsvm._encoding._lowered import lowered_encoder
 from pytsvm._lowering import Transform
@@ -152,7 +153,7 @@ class TableEncoder(TransformerMixin, StatefulEstimator):
                 raise ValueError(f"X has no rows or no columns: its shape is {X.shape}")
             kinds = [column_kind(column) for _, column in X.items()]
             if self.source is None:  # a file's reader has settled what is a date
-                _warn_of_written_dates(X, kinds)
+                _warn_of_written_values(X, kinds)
             learnt["durations_"] = [
                 j for j, (_, own) in enumerate(X.items()) if holds_durations(own)
             ]
@@ -424,11 +425,11 @@ def _check_table(X: Any) -> Any:
         X = canonical_csr(X, "X")
     try:
         return check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
-    except ValueError as error:
-        if "could not convert string" not in str(error):
+    except (TypeError, ValueError) as error:
+        if not any(words in str(error) for words in ("convert string", "Timestamp", "datetime.")):
             raise
         raise ValueError(
-            f"An array must hold numbers ({error}). Give texts in a data frame."
+            f"An array must hold numbers ({error}). Give texts and dates in a data frame."
         ) from error
 
 
@@ -468,20 +469,25 @@ def _split(X: Any, kinds: Sequence[Kind] | None) -> tuple[Any, list[Texts]]:
     return np.column_stack(numbers) if numbers else np.empty((len(X), 0)), texts
 
 
-def _warn_of_written_dates(X: Any, kinds: Sequence[Kind]) -> None:
-    """Say that texts such as 01/02/2024 are categories, from which little can be learnt."""
+def _warn_of_written_values(X: Any, kinds: Sequence[Kind]) -> None:
+    """Say that texts such as 01/02/2024 or 2.75 are categories, from which little can be learnt."""
     for (name, column), kind in zip(X.items(), kinds, strict=True):
         if kind != "text" or column.dtype.name == "category":
             continue
         first = list(map(str, column.iloc[:100].dropna()))
         if len(set(first)) > _FEW_DATES and all(map(is_date, first)):
-            warn_caller(
-                Caution(
-                    f"Column {quoted(name)} holds texts such as {quoted(first[0])}, which count as "
-                    "categories. Convert them with pandas.to_datetime and their format, or if "
-                    "that is meant, give the column the type 'category'."
-                )
+            remedy = "to_datetime and their format"
+        elif first and written_numbers(column) is not None:
+            remedy = "to_numeric and errors='coerce'"
+        else:
+            continue
+        warn_caller(
+            Caution(
+                f"Column {quoted(name)} holds texts such as {quoted(first[0])}, which count as "
+                f"categories. Convert them with pandas.{remedy}, or if that is meant, give the "
+                "column the type 'category'."
             )
+        )
 
 
 def _zones(X: Any, kinds: Sequence[Kind], scale: NDArray[np.float64]) -> list[tuple[int, bool]]:

@@ -164,6 +164,7 @@ def check(
     ('confirmed', 'contradicted')
     """
     signed = signed_certificate(model, "check")
+    check_parameters("check", {"assume": ROW_RULES["assume"]}, {"assume": assume})
     if signed.evidence.n_groups is not None and groups is None:
         raise Refusal(
             "The certificate counts groups, so give those of the new rows, as ",
@@ -182,7 +183,6 @@ def check(
         return Check(verdict, None, (), drifted, has_drifted_score, count_rows(X))
 
     allow_copies = model.allow_copies if allow_copies is None else allow_copies
-    check_parameters("check", {"assume": ROW_RULES["assume"]}, {"assume": assume})
     kept = [*(model.keep or ()), *(keep or ())]
     options = Options(signed.delta, allow_copies=allow_copies, assume=assume, keep=kept)
     certified = certify_whole_period(HoldOut(), options, model, sample, goal_of(model).frozen())

@@ -25,6 +25,7 @@ from pytsvm._columns import (
     period_without_year,
     plain_columns,
     quoted,
+    with_floats,
 )
 from pytsvm._support import (
     Chunks,
@@ -158,7 +159,8 @@ class Sample:
     @cached_attribute
     def table(self) -> Any:
         """X as a pandas frame if its columns have names or types of their own; else as it is."""
-        return self.X if is_dask_array(self.X) else as_table(self.X)
+        table = self.X if is_dask_array(self.X) else as_table(self.X)
+        return with_floats(table) if is_frame(table) else table
 
     def classes(self) -> np.ndarray:
         return np.unique(self.y) if self.whole is None else self.whole.census.classes

@@ -123,7 +123,7 @@ def tune(plan: Plan) -> Selection:
 def out_of_fold(plan: Plan, params: Params, rows: Indices) -> list[Fold]:
     """Score each fold of these prior rows with one candidate, fitted on the other folds."""
     jobs = [
-        delayed(score_fold)(plan, params, rows[train], rows[test])
+        delayed(_score_fold)(plan, params, rows[train], rows[test])
         for train, test in _folds(plan, rows)
     ]
     try:
@@ -133,10 +133,14 @@ def out_of_fold(plan: Plan, params: Params, rows: Indices) -> list[Fold]:
         return []
 
 
-def score_fold(plan: Plan, params: Params, train: Indices, test: Indices) -> Fold:
+def _score_fold(plan: Plan, params: Params, train: Indices, test: Indices) -> Fold:
+    return Fold(test, plan.scored(fit_on(plan, params, train), test, train))
+
+
+def fit_on(plan: Plan, params: Params, rows: Indices) -> BaseEstimator:
     model = configure(plan.estimator, params, plan.seed)
-    model.fit(plan.rows(train), plan.targets(train), **_weights_for(model, plan, train))
-    return Fold(test, plan.scored(plan.whole(model), test, train))
+    model.fit(plan.rows(rows), plan.targets(rows), **_weights_for(model, plan, rows))
+    return plan.whole(model)
 
 
 def _weights_for(model: BaseEstimator, plan: Plan, rows: Indices) -> dict[str, Any]:

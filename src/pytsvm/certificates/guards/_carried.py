@@ -5,27 +5,30 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from pytsvm._columns import ENOUGH_VALUES
-from pytsvm._support import Floats
+from pytsvm._support import Floats, Indices
 from pytsvm.certificates._sample import ColumnKey
 
 _MOST_ROWS = 10_000
 
 
 def carried_within_target(
-    columns: Mapping[ColumnKey, np.ndarray], y: Floats, has_classes: bool
+    columns: Mapping[ColumnKey, np.ndarray], y: Floats, has_classes: bool, owners: Indices
 ) -> Iterator[ColumnKey]:
-    """For classes, `y` numbers them from 0."""
+    """For classes, `y` numbers them from 0. Rows of one owner are alike by nature."""
     steps = np.diff(y)
     is_sorted = min(np.sum(steps > 0), np.sum(steps < 0)) == 0
     is_sorted = is_sorted or (has_classes and np.count_nonzero(steps) == y.max())
+    y, owners = y[:_MOST_ROWS], owners[:_MOST_ROWS]
+    is_other = np.diff(owners) != 0
     for key, values in columns.items():
         if values.dtype.kind != "f":
             continue
         first = values[:_MOST_ROWS]
         if is_sorted:
-            if is_interpolated(first) or _repeats(first[:-1], first[1:]):
+            is_straight = is_interpolated(first[np.r_[True, is_other]])
+            if is_straight or _repeats(first[:-1][is_other], first[1:][is_other]):
                 yield key
-        elif has_classes and _skips_other_classes(first, y[:_MOST_ROWS]):
+        elif has_classes and _skips_other_classes(first, y, owners):
             yield key
 
 
@@ -63,10 +66,10 @@ def _repeats(earlier: Floats, later: Floats) -> bool:
     return bool(len(counts) >= ENOUGH_VALUES and share > 0.25 + 2 * chance)
 
 
-def _skips_other_classes(values: Floats, y: Floats) -> bool:
+def _skips_other_classes(values: Floats, y: Floats, owners: Indices) -> bool:
     """Return whether a row often repeats the last of its class, and not the one right above it."""
     order = np.argsort(y, kind="stable")
-    is_apart = np.diff(order) > 1
+    is_apart = (np.diff(order) > 1) & (np.diff(owners[order]) != 0)
     earlier, later = values[order[:-1][is_apart]], values[order[1:][is_apart]]
     if not _repeats(earlier, later):
         return False

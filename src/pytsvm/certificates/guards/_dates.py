@@ -188,6 +188,7 @@ def as_dates(series: Any) -> Column | None:
 
 def came_in_turn(labels: np.ndarray, dates: Floats) -> bool:
     """If so, the latest rows only show the errors of the last class."""
+    labels, dates = labels[~np.isnan(dates)], dates[~np.isnan(dates)]
     # The order of one day's rows tells nothing, since the file may have been sorted by class.
     labels = labels[np.lexsort((np.random.default_rng(0).random(len(labels)), dates))]
     return bool(0 < np.count_nonzero(labels[1:] != labels[:-1]) < 2 * len(np.unique(labels)))

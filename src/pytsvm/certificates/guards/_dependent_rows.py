@@ -15,9 +15,9 @@ from pytsvm.certificates._rows import column_names, take
 from pytsvm.certificates._sample import ColumnKey, Sample
 from pytsvm.certificates.guards._copies import copies_refusal, refuse_copies, tilt_their_groups
 from pytsvm.certificates.guards._examined import Examined, ranks
-from pytsvm.certificates.guards._excerpts import MOST_ROWS, Excerpts
+from pytsvm.certificates.guards._excerpts import MOST_COLUMNS, MOST_ROWS, Excerpts
 from pytsvm.certificates.guards._interpolated import count_appended, find_interpolated
-from pytsvm.certificates.guards._neighbours import find_clumps
+from pytsvm.certificates.guards._neighbours import ROOMY, Clumps, find_clumps, find_lasting_clumps
 from pytsvm.certificates.guards._probing import reads, sensitivities
 from pytsvm.certificates.guards._prose import prose_columns, share_of_twins
 from pytsvm.certificates.guards._removed_repeats import refuse_removed_repeats
@@ -41,7 +41,6 @@ from pytsvm.population import row_digests, short_hashes
 
 _FEWEST_COPIES = 8
 _LEAST_IMPORTANCE = 0.1  # of a column that a model goes by, as a share of the greatest
-_ROOMY = 3  # in fewer columns, the clumps of many subjects run into each other
 _MOST_PROBED = 320  # columns, of a model that does not say which it goes by
 _SHARED = ", and share its target as similar rows do not"
 _OF_ONE_SUBJECT = (
@@ -139,20 +138,32 @@ def refuse_kin_in_used_columns(model: BaseEstimator, plan: Plan) -> None:
         importances = sensitivities(model, sample.X, plan.split.certifying)
     if len(importances) != width:
         return
+    # What looks like a serial number, and is gone by, may be a position on a map.
+    excerpts = dataclasses.replace(
+        excerpts, naming=[at for at in excerpts.naming if excerpts.is_text[at]]
+    )
     where = "" if sample.groups is None else " of another group"
     where += " in the columns that the model goes by"
 
     def about(own: Excerpts) -> _Words:
         # In a few columns, one class may well lie in patches, as a kind of tree does on a map.
-        return _about_clumps(own.examined[1], where, by_class=False)
+        rows = own.examined[1]
+        return _about_clumps(rows, find_clumps(rows, by_class=False), where)
 
-    order = np.argsort(-importances, kind="stable")
+    def about_lasting(own: Excerpts) -> _Words:
+        rows = own.slab(own.columns[np.argmax(importances[own.columns])])
+        return _about_clumps(rows, find_lasting_clumps(rows, importances[own.columns]), where)
+
+    order, keep = np.argsort(-importances, kind="stable"), plan.options.keep or ()
     n_used = np.count_nonzero(importances >= _LEAST_IMPORTANCE * importances.max())
     # A deep forest goes by noise too, so its very first columns are tried alone.
-    for count in {n_used, max(n_used, _ROOMY) if is_known else _ROOMY}:
+    for count in {max(n_used, 2), max(n_used, ROOMY) if is_known else ROOMY}:
         used = dataclasses.replace(excerpts, unused=order[count:].tolist())
         if used.unused and len(used.columns) >= 2:
-            _refuse_kin(about, used, plan.options.keep or ())
+            _refuse_kin(about, used, keep)
+    foremost = dataclasses.replace(excerpts, unused=order[MOST_COLUMNS:].tolist())
+    if len(foremost.columns) > ROOMY:
+        _refuse_kin(about_lasting, foremost, keep)
 
 
 def refuse_kin_in_words(model: BaseEstimator, plan: Plan) -> None:
@@ -231,7 +242,8 @@ def _about_kin(excerpts: Excerpts) -> _Words:
     other = "" if excerpts.sample.groups is None else " of another group"
     first, near = excerpts.examined
     is_personal = np.array([is_personal_name(excerpts.names[at]) for at in excerpts.columns])
-    for rows in [first] if near is first else [first, near]:
+    slabs = [near, *excerpts.other_slabs()]
+    for rows in [first] if near is first else [first, *slabs]:
         if subjects := find_subjects(rows, is_personal):
             names = [excerpts.names[at] for at in excerpts.columns[subjects.columns]]
             return (
@@ -243,7 +255,10 @@ def _about_kin(excerpts: Excerpts) -> _Words:
     if words := _about_runs_in_any_order(excerpts, other):
         return words
     for rows in excerpts.for_clumps():
-        if words := _about_clumps(rows, other):
+        if words := _about_clumps(rows, find_clumps(rows), other):
+            return words
+    for rows in slabs:
+        if words := _about_clumps(rows, find_lasting_clumps(rows), f"{other} in several columns"):
             return words
     return ()
 
@@ -271,8 +286,7 @@ def _about_runs_in_any_order(excerpts: Excerpts, other: str) -> _Words:
     return ()
 
 
-def _about_clumps(rows: Examined, other: str, by_class: bool = True) -> _Words:
-    clumps = find_clumps(rows, by_class)
+def _about_clumps(rows: Examined, clumps: Clumps | None, other: str) -> _Words:
     if clumps is None:
         return ()
     of_class = "" if clumps.row is None else f" of class {_label(rows.y, clumps.row)}"

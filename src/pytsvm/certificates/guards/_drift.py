@@ -8,13 +8,11 @@ from pytsvm.certificates._assumptions import SAME_PERIOD
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._periods import moving_rates
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates.goals import Interval
 from pytsvm.certificates.guards._dates import Dates, came_in_turn, unread_dates
 from pytsvm.certificates.guards._examined import ranks
-from pytsvm.certificates.guards._forward import try_forward
+from pytsvm.certificates.guards._forward import rise_forward
 from pytsvm.certificates.guards._latest import (
     Losses,
-    Parts,
     fading_class,
     losses_of,
     of_units,
@@ -47,10 +45,10 @@ def refuse_drift(
     losses = losses_of(plan, fit, certificate)
     main = next(own for own in losses if own.bound.name == fit.goal.main_risk.name)
     for each in dates:
-        if plan.goal.has_classes and came_in_turn(plan.y, each.numbers):
-            continue
         if time is None:
-            _refuse_drift_along(plan, fit, certificate, each, losses)
+            if plan.goal.has_classes and came_in_turn(plan.y, each.numbers):
+                continue  # the sentence is limited to their period
+            _refuse_drift_along(plan, fit, each, losses)
         if not plan.options.assumes(SAME_PERIOD):
             _refuse_spells(plan, fit, main.values, each)
             if time is not None:
@@ -132,13 +130,11 @@ def _residuals(fit: CertifiedFit) -> Floats | None:
     return fit.unseen.y - fit.unseen.predicted
 
 
-def _refuse_drift_along(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Dates, losses: list[Losses]
-) -> None:
+def _refuse_drift_along(plan: Plan, fit: CertifiedFit, dates: Dates, losses: list[Losses]) -> None:
     sign = _trend(fit, dates.numbers[plan.split.certifying])
     if sign is None and (end := worse_end(plan, losses, dates.numbers)):
         sign = end.sign
-    sign = sign or _rise_forward(plan, fit, certificate, dates.numbers)
+    sign = sign or rise_forward(plan, fit, losses, dates.numbers)
     if sign is None:
         return
     remedy: tuple[str | Option, ...] = ("give the dates as ", Option("time"))
@@ -149,30 +145,6 @@ def _refuse_drift_along(
         *remedy,
         ". No bound holds while the change goes on. If new rows will be from the whole period, "
         "take the dates out of the table.",
-    )
-
-
-def _rise_forward(
-    plan: Plan, fit: CertifiedFit, certificate: Certificate, dates: Floats
-) -> str | None:
-    cut = float(np.nanquantile(dates, 1 - _QUARTER))
-    trial = None if fit.selection is None else try_forward(plan, fit.selection, dates, cut)
-    if trial is None:
-        return None
-    said = trial.said
-    if isinstance(fit.goal, Interval):
-        misses = abs(said.y - said.predicted)
-        # Both sets place the edge, so that neither is favoured.
-        losses = misses > np.quantile(misses, 1 - min(certificate.risk_bound, 0.5))
-    else:
-        losses = said.predicted != said.y
-    parts = Parts(losses.astype(np.float64), trial.is_latest, np.ones(len(losses)))
-    if not parts.have_risen(certificate.risk_bound):
-        return None
-    late, early = parts.means()
-    return (
-        f"Fitted on earlier rows alone, the model misses {late:.1%} of the latest quarter and "
-        f"{early:.1%} of other early rows"
     )
 
 

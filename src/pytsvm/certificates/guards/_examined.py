@@ -4,6 +4,8 @@ import dataclasses
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from pytsvm._support import Floats, Indices, cached_attribute
 
@@ -13,6 +15,7 @@ FEWEST_SETS = 20
 _FEWEST_MEASURED = 20
 # Two numbers differ as targets if more than this share of all values lies between them.
 _NEAR_RANKS = 0.1
+_FEW_GAPS = 0.05
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,23 +49,38 @@ class Examined:
         return 1 + np.sum((ordered[:, 1:] != ordered[:, :-1]) & ~np.isnan(ordered[:, :-1]), axis=1)
 
     @property
-    def _is_measured(self) -> NDArray[np.bool_]:
+    def is_measured(self) -> NDArray[np.bool_]:
         return ~self.is_text & (self.n_values >= _FEWEST_MEASURED)
 
     @cached_attribute
     def gaps(self) -> NDArray[np.bool_]:
         """Marks those of the `measurements`."""
-        return ~np.isfinite(self.table[:, self._is_measured])
+        return ~np.isfinite(self.table[:, self.is_measured])
 
     @cached_attribute
     def measurements(self) -> Floats:
         """The columns of many numbers, in standard deviations from the mean, which fills a gap."""
-        points, is_gap = self.table[:, self._is_measured], self.gaps
+        points, is_gap = self.table[:, self.is_measured], self.gaps
         points[is_gap] = 0
         points /= abs(points).max(axis=0)  # squares must not overflow
         points -= points.sum(axis=0) / np.sum(~is_gap, axis=0)
         points[is_gap] = 0
         return points / np.sqrt(np.mean(points**2, axis=0))
+
+    @property
+    def has_many_gaps(self) -> bool:
+        return bool(self.gaps.mean() > _FEW_GAPS)
+
+    def of_columns(self, is_kept: NDArray[np.bool_]) -> "Examined":
+        return dataclasses.replace(
+            self, table=self.table[:, is_kept], is_text=self.is_text[is_kept]
+        )
+
+    def without_skew(self) -> "Examined":
+        """Return the measurements alone, as the normal scores of their ranks."""
+        cells = np.where(self.gaps, np.nan, self.measurements)
+        places = rankdata(cells, axis=0, nan_policy="omit") / (1 + np.sum(~self.gaps, axis=0))
+        return dataclasses.replace(self, table=ndtri(places), is_text=np.zeros(len(cells.T), bool))
 
     @cached_attribute
     def are_mostly_zeros(self) -> bool:
@@ -101,6 +119,14 @@ class Examined:
 
 def ranks(values: np.ndarray) -> Indices:
     return np.unique(values, return_inverse=True)[1]
+
+
+def places_among_equals(values: np.ndarray) -> Indices:
+    """Return how many earlier rows have each row's value."""
+    order = np.argsort(codes := ranks(values), kind="stable")
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
+    return places
 
 
 def equal_pairs(values: np.ndarray) -> tuple[Indices, Indices]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytsvm._columns import are_all_different, is_frame, is_identifier_name, quoted
+from pytsvm._columns import ENOUGH_VALUES, are_all_different, is_frame, is_identifier_name, quoted
 from pytsvm._support import (
     Floats,
     Indices,
@@ -22,7 +22,8 @@ from pytsvm.certificates.guards._examined import Examined, ranks
 from pytsvm.population import as_numbers, short_hashes
 
 MOST_ROWS = 10_000
-_MOST_COLUMNS = 64
+MOST_COLUMNS = 64
+_MOST_SLABS = 7
 _NEARLY_ALL = 0.99
 
 
@@ -52,7 +53,7 @@ class Excerpts:
             return None
         if is_sparse(table):
             used, counts = np.unique(table.indices, return_counts=True)
-            places = np.sort(used[np.argsort(-counts, kind="stable")[:_MOST_COLUMNS]])
+            places = np.sort(used[np.argsort(-counts, kind="stable")[:MOST_COLUMNS]])
             table = select_columns(table, places)
         else:
             places = np.arange(table.shape[1])
@@ -61,7 +62,7 @@ class Excerpts:
             is_text = np.array([dtype.kind not in "biufmM" for dtype in table.dtypes])
         names = column_names(table)
         order = _indicators_last(table)
-        first = np.sort(order[:_MOST_COLUMNS])
+        first = np.sort(order[:MOST_COLUMNS])
         numbers = _numbers(table, slice(MOST_ROWS), first)
         is_naming = _name_rows(
             numbers, is_text[first], [names[at] if names else "" for at in first]
@@ -72,7 +73,7 @@ class Excerpts:
     @property
     def columns(self) -> Indices:
         left = self.order[~np.isin(self.order, [*self.naming, *self.unused])]
-        return np.sort(left[:_MOST_COLUMNS])
+        return np.sort(left[:MOST_COLUMNS])
 
     def without_naming(self) -> Floats | None:
         """Return the whole table but for the `naming` columns, if it has those and two more."""
@@ -99,7 +100,14 @@ class Excerpts:
         first = self.first(
             np.arange(n_rows) if time is None else time.numbers.argsort(kind="stable")
         )
-        return first, first if n_rows <= MOST_ROWS else self._slab(first, (n_rows - MOST_ROWS) // 2)
+        return first, first if n_rows <= MOST_ROWS else self.slab(self._by_fineness(first)[0])
+
+    def other_slabs(self) -> Iterator[Examined]:
+        """Yield rows that are near in coarser columns, since the finest may differ among kin."""
+        if len(self.sample.y) > MOST_ROWS:
+            columns = self._by_fineness(self.examined[0])[1:]
+            for column in columns[:: len(columns) // _MOST_SLABS + 1]:
+                yield self.slab(column, MOST_ROWS // 4)
 
     def for_clumps(self) -> Iterator[Examined]:
         """Yield the parts of the table in which clumps may show."""
@@ -108,7 +116,7 @@ class Excerpts:
         if len(self.sample.y) > MOST_ROWS:
             yield self.first(self._from_all_over())
         if len(self.sample.y) > 2 * MOST_ROWS:  # the middle then is too thin and too dense a slab
-            yield self._slab(first, 0)
+            yield self.slab(self._by_fineness(first)[0], is_lowest=True)
 
     def _from_all_over(self) -> Indices:
         """Return a random sample, for large clumps, and with it the rows of rare classes."""
@@ -120,11 +128,18 @@ class Excerpts:
         by_class = rare[np.argsort(classes[rare], kind="stable")]
         return np.union1d(rows, by_class[: MOST_ROWS // 2])
 
-    def _slab(self, first: Examined, start: int) -> Examined:
-        """Return rows with adjacent values of one column. A random sample would part kin."""
-        finest = self.columns[[np.argmax(first.n_values * ~first.is_text)]]
-        column = _numbers(self.table, slice(None), finest)[:, 0]
-        return self.first(np.argpartition(column, [start, start + MOST_ROWS - 1])[start:])
+    def slab(self, column: int, size: int = MOST_ROWS, is_lowest: bool = False) -> Examined:
+        """Return rows with the middle values of one column. A random sample would part kin."""
+        values = _numbers(self.table, slice(None), np.array([column]))[:, 0]
+        size = min(size, len(values))
+        start = 0 if is_lowest else (len(values) - size) // 2
+        return self.first(np.argpartition(values, [start, start + size - 1])[start : start + size])
+
+    def _by_fineness(self, first: Examined) -> list[int]:
+        """List the columns of many values, the finest measurement first."""
+        order = np.argsort(-first.n_values * ~first.is_text, kind="stable")
+        is_fine = first.n_values[order] >= ENOUGH_VALUES
+        return self.columns[order[is_fine | (order == order[0])]].tolist()
 
 
 def _numbers(table: Any, rows: Indices | slice, columns: Indices) -> Floats:
@@ -143,7 +158,7 @@ def _less_medians(numbers: Floats, sets: Indices) -> Floats:
 
 def _indicators_last(table: Any) -> Indices:
     every = np.arange(table.shape[1])
-    if len(every) <= _MOST_COLUMNS:
+    if len(every) <= MOST_COLUMNS:
         return every
     some = np.sort(_numbers(table, slice(None, None, table.shape[0] // 200 + 1), every), axis=0)
     return np.argsort(np.count_nonzero(some[1:] > some[:-1], axis=0) < 2, kind="stable")

@@ -57,7 +57,7 @@ def filled_by_class(
         )
         if (
             has_spikes
-            or any(_has_own_mean(values, own) or _has_own_median(values, own) for own in classes)
+            or any(_has_own_centre(values, own) for own in classes)
             or is_filled_in_each(values[some], cells)
         ):
             yield key, _IS_FILLED, *IF_MEASURED
@@ -150,12 +150,16 @@ def stray_mean(values: Floats) -> float | None:
     return float(filler) if is_mean and abs(halves - np.round(halves)) > 1e-3 else None
 
 
-def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
-    """The mean of all rows would be an honest filler, even if just one class had gaps."""
+def _has_own_centre(values: Floats, is_own: np.ndarray) -> bool:
     is_known = ~np.isnan(values)
     values, is_own = values[is_known], is_own[is_known]
+    return not is_own.all() and (_has_own_mean(values, is_own) or _has_own_median(values, is_own))
+
+
+def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
+    """The mean of all rows would be an honest filler, even if just one class had gaps."""
     filler = stray_mean(values[is_own])
-    if filler is None or is_own.all():
+    if filler is None:
         return False
     is_there = values == filler
     of_own, of_all = (abs(values[rows].mean() - filler) for rows in (is_own & ~is_there, ~is_there))
@@ -164,10 +168,8 @@ def _has_own_mean(values: Floats, is_own: np.ndarray) -> bool:
 
 def _has_own_median(values: Floats, is_own: np.ndarray) -> bool:
     """Return whether a class alone has a pile, which halves its other values and not all rows'."""
-    is_known = ~np.isnan(values)
-    values, is_own = values[is_known], is_own[is_known]
     own = values[is_own]
-    if len(own) < ENOUGH_VALUES or is_own.all():
+    if len(own) < ENOUGH_VALUES:
         return False
     filler = np.partition(own, len(own) // 2)[len(own) // 2]
     n_own, n_others = np.sum(own == filler), np.sum(values[~is_own] == filler)

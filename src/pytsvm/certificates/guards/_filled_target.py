@@ -144,7 +144,7 @@ def _is_filled_in_cells(y: Floats, categories: list[Indices]) -> bool:
         chance = np.sum((np.bincount(codes) / len(codes)) ** 2)
         return float((np.mean(codes[first] == codes[second]) - chance) / (1 - chance))
 
-    if len(y) - len(first) < FEWEST_STEPS:
+    if len(y) - len(first) < ENOUGH_VALUES:
         return False
     cells: Indices = np.zeros(len(y), dtype=np.intp)
     for codes in sorted(categories, key=lift, reverse=True)[:_MOST_KEYS]:

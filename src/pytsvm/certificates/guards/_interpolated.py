@@ -45,7 +45,9 @@ def find_interpolated(rows: Examined) -> int | None:
     if at is None:
         at = _on_lines(tables, rows.share)
     if at is None and len(tables[1]) >= _LEAST_FILLED * len(tables[0]):
-        at = _standing_out([_share_on_rounded_lines(table) for table in tables])
+        at = _standing_out([_share_on_rounded_lines(table, may_stop=True) for table in tables])
+        if at is not None:  # the others may have stopped early by luck
+            at = _standing_out([_share_on_rounded_lines(table, may_stop=False) for table in tables])
         if at is not None and len(tables[at]) > _MOST_FILLED * len(tables[1]):
             return None  # the largest class is the likeliest to be dense by nature
     return None if at is None else int(members[at][0])
@@ -133,7 +135,7 @@ def _share_on_lines(table: Floats, part: float) -> float:
     return n_found / (most * part**2 if n_found >= _FEWEST_ON_LINES else _MOST_TRIED)
 
 
-def _share_on_rounded_lines(table: Floats) -> float:
+def _share_on_rounded_lines(table: Floats, may_stop: bool) -> float:
     """Estimate the share of the rows that lie between two others, but for their last digit."""
     some = table[:: len(table) // 200 + 1]
     steps = np.zeros(table.shape[1])
@@ -150,7 +152,7 @@ def _share_on_rounded_lines(table: Floats) -> float:
         # Where rows are dense, a point that is a little aside lies between two as often.
         ways, aside = ways[ways.any(axis=1)], rng.choice([-2, 2], is_used.sum())
         found.append(int(_is_between_two(ways, 0)) - _is_between_two(ways, aside))
-        if len(found) % 15 == 0 and np.mean(found) < _LEAST_SHARE / 2:
+        if may_stop and len(found) % 15 == 0 and np.mean(found) < _LEAST_SHARE / 2:
             break
     share, is_clear = sum(found) / len(found), sum(found) >= 4 * np.sqrt(np.count_nonzero(found))
     return share if is_clear else min(share, _LEAST_SHARE / 2)

@@ -11,8 +11,8 @@ from pytsvm._support import Floats, Indices
 from pytsvm.certificates._bounds import Bound
 from pytsvm.certificates._certificate import Certificate
 from pytsvm.certificates._plan import Plan
-from pytsvm.certificates._risks import COST, RECALL
-from pytsvm.certificates.goals import Interval, Rate
+from pytsvm.certificates._risks import COST, RECALL, Predictions
+from pytsvm.certificates.goals import Goal, Interval, Rate
 from pytsvm.certificates.guards._examined import ranks
 from pytsvm.certificates.methods import CertifiedFit, PickToLearn, divided
 
@@ -29,10 +29,15 @@ _FEWEST_LOSSES = 6
 class Losses(NamedTuple):
     """Each certifying row's loss in one rate, in the unit of that rate's bound."""
 
+    rate: Rate
     bound: Bound
     values: np.ndarray
     is_counted: NDArray[np.bool_]
     chance: float
+
+    @property
+    def limit(self) -> float:
+        return 1 - self.bound.low if self.bound.is_success else self.bound.high
 
     def text(self, mean: float) -> str:
         if self.bound.name == COST.name:
@@ -60,7 +65,7 @@ class Parts(NamedTuple):
         )
         return late, early
 
-    def have_risen(self, limit: float, chance: float = _CHANCE) -> bool:
+    def have_risen(self, limit: float, chance: float) -> bool:
         """Return whether the latest pass the limit, and the others by more than chance gives."""
         losses, is_latest, weights = self
         late, early = self.means()
@@ -116,15 +121,19 @@ def losses_of(plan: Plan, fit: CertifiedFit, certificate: Certificate) -> list[L
         if isinstance(goal, Interval) and fit.unseen is None:
             values = abs(said.y - said.predicted) > goal.half_width
         else:
-            values = rate.risk.loss(said, goal.about(rate))
+            values = row_losses(goal, rate, said)
         if certificate.method == PickToLearn.name:  # whose bounds count a picked row too
             values = values | is_picked
-        if rate.risk is COST:
-            values = values * max(goal.costs or ())
         bound = certificate.bound(rate.risk.name, goal.label_at(rate.at))
         is_counted = rate.risk.counted(said, goal.about(rate))
-        losses.append(Losses(bound, values, is_counted, chance))
+        losses.append(Losses(rate, bound, values, is_counted, chance))
     return losses + _in_subgroups(plan, certificate, losses[: len(goal.claimed_rates())])
+
+
+def row_losses(goal: Goal, rate: Rate, said: Predictions) -> np.ndarray:
+    """Return them in the unit of the rate's bound."""
+    values = rate.risk.loss(said, goal.about(rate))
+    return values * max(goal.costs or ()) if rate.risk is COST else values
 
 
 def _in_subgroups(plan: Plan, certificate: Certificate, claimed: list[Losses]) -> list[Losses]:
@@ -145,7 +154,7 @@ def worse_end(plan: Plan, losses: list[Losses], dates: Floats) -> WorseEnd | Non
     for end in _ends(plan, dates, _LATEST_SHARES):
         for own in losses:
             bound, parts = own.bound, end.parts(own.values, own.is_counted)
-            if parts.have_risen(1 - bound.low if bound.is_success else bound.high, own.chance):
+            if parts.have_risen(own.limit, own.chance):
                 late, early = map(own.text, parts.means())
                 sign = (
                     f"{bound.title}: over all of them it would be certified as {bound.text}, but "

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined
+from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, places_among_equals
 from pytsvm.population import row_digests, short_hashes
 
 Mask = NDArray[np.bool_]
@@ -27,7 +27,9 @@ _LEAST_IF_SPARSE = 0.5
 _LEAST_ALONE = 0.5
 # A clump ends where the distance jumps by this factor, and by so many times the usual jump.
 _LEAST_JUMP, _LEAST_SURPRISE = 1.3, 6
-_FEW_GAPS = 0.05
+ROOMY = 3  # in fewer columns, the clumps of many subjects run into each other
+# In a lasting column, near rows differ by under this share of what they do in another.
+_LASTING, _TRIED_FOR_COLUMNS, _ROUNDS = 0.65, 200, 4
 _FEWEST_SHARED, _LEAST_SHARED = 4, 0.9  # cells, and of as many as the row usually shares
 
 
@@ -40,22 +42,43 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
     """Look for tight clumps of rows with one target, in all classes or `by_class` in one."""
     if rows.measurements.shape[1] < 2 or len(rows.y) < FEWEST_ROWS:
         return None
-    clumps = _find_clumps(rows, by_class, None)
+    if clumps := _find_clumps(rows, by_class, heeds_gaps=False):
+        return clumps
     # Kin that have their gaps in different columns lie far apart once those are filled.
-    if clumps is None and rows.gaps.mean() > _FEW_GAPS:
-        return _find_clumps(rows, by_class, rows.gaps)
-    return clumps
+    if not rows.has_many_gaps:
+        return None
+    return _find_clumps(rows.without_skew(), by_class, heeds_gaps=True)
 
 
-def _find_clumps(rows: Examined, by_class: bool, gaps: Mask | None) -> Clumps | None:
+def find_lasting_clumps(rows: Examined, importances: Floats | None = None) -> Clumps | None:
+    """Look in the columns in which near rows agree, since others may vary from visit to visit.
+
+    At first they are near in all columns or the most important, and then in those found so far.
+    """
+    if rows.measurements.shape[1] <= ROOMY or len(rows.y) < FEWEST_ROWS:
+        return None
+    is_lasting = np.ones(rows.measurements.shape[1], dtype=bool)
+    if importances is not None:
+        is_lasting[np.argsort(-importances[rows.is_measured], kind="stable")[ROOMY:]] = False
+    rows = rows.without_skew()
+    cells, tried = np.ma.masked_invalid(rows.table), rows_to_try(rows, _TRIED_FOR_COLUMNS)
+    for _ in range(_ROUNDS):
+        nearest = _squares(rows.of_columns(is_lasting), tried, rows.has_many_gaps).argmin(axis=1)
+        steps = np.ma.median(abs(cells[tried] - cells[nearest]), axis=0).filled(0)
+        is_lasting, before = (steps > 0) & (steps < _LASTING * steps.max()), is_lasting
+        if is_lasting.sum() < ROOMY:
+            return None
+        if np.array_equal(is_lasting, before):
+            break
+    return _find_clumps(rows.of_columns(is_lasting), by_class=False, heeds_gaps=rows.has_many_gaps)
+
+
+def _find_clumps(rows: Examined, by_class: bool, heeds_gaps: bool) -> Clumps | None:
     points = rows.measurements
     n_neighbours = max(min(128, len(points) // 8), len(points) // 16)
     for n_tried in (_FIRST_TRIED, _LAST_TRIED):
         tried = rows_to_try(rows, n_tried)
-        squares = squared_distances(points, tried, rows.owners)
-        if gaps is not None:
-            squares = _over_shared_cells(squares, points, gaps, tried)
-        neighbours, squares = _nearest(squares, n_neighbours)
+        neighbours, squares = _nearest(_squares(rows, tried, heeds_gaps), n_neighbours)
         n_kin, parts = _clump_sizes(squares), _parts(rows, tried)[: None if by_class else 1]
         # Rows that have one value of a rounded column are close in the others by nature.
         is_near = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
@@ -63,7 +86,7 @@ def _find_clumps(rows: Examined, by_class: bool, gaps: Mask | None) -> Clumps | 
         # A class that lies apart from all others is a clump too, and an honest one.
         is_clumped &= 5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]]
         least = _least_shares(rows, len(parts), by_class)
-        strung = _strung_class(rows, tried, squares, is_near, parts[1:]) if gaps is None else None
+        strung = None if heeds_gaps else _strung_class(rows, tried, squares, is_near, parts[1:])
         shares = np.array([is_clumped[part].mean() for part in parts])
         if by_class:
             shares[0] = max(shares[0], 2 * np.mean(is_clumped & (n_kin >= _MANY_KIN)))
@@ -113,9 +136,8 @@ def _lies_among_kin(points: Floats, tried: Indices, neighbours: Indices, n_kin: 
 def rows_to_try(rows: Examined, n_tried: int) -> Indices:
     """Draw equally many from each class, so that a rare one is judged too."""
     order = np.random.default_rng(0).permutation(len(rows.classes))
-    order = order[np.argsort(rows.classes[order], kind="stable")]
-    places = np.arange(len(order)) - np.searchsorted(rows.classes[order], rows.classes[order])
-    return order[np.argsort(places, kind="stable")[:n_tried]]
+    classes = rows.classes[order]
+    return order[np.lexsort((classes, places_among_equals(classes)))[:n_tried]]
 
 
 def _parts(rows: Examined, tried: Indices) -> list[Mask]:
@@ -139,8 +161,12 @@ def squared_distances(points: Floats, tried: Indices, owners: Indices) -> Floats
     return squares
 
 
-def _over_shared_cells(squares: Floats, points: Floats, gaps: Mask, tried: Indices) -> Floats:
-    """Judge a pair by the cells that both have, unless those are so few that any pair may agree."""
+def _squares(rows: Examined, tried: Indices, heeds_gaps: bool) -> Floats:
+    """A pair can be judged by the cells that both have, unless so few may agree by chance."""
+    points, gaps = rows.measurements, rows.gaps
+    squares = squared_distances(points, tried, rows.owners)
+    if not heeds_gaps:
+        return squares
     known, own_squares = 1.0 * ~gaps, points**2
     n_shared = known[tried] @ known.T
     of_gaps = own_squares[tried] @ (1 - known).T + (1 - known[tried]) @ own_squares.T

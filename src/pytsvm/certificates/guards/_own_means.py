@@ -15,20 +15,22 @@ _CLEAR_ALONE, _CLEAR_ON_ONE_SIDE = np.log(1e4), np.log(100)
 ROUNDING = 0.012  # of a mean, in standard deviations of the target
 
 
-def is_own_mean(values: Floats, y: Floats) -> bool:
+def is_own_mean(values: Floats, y: Floats, are_rows_single: bool) -> bool:
     """Rows without a category may have been given 0, or a value that some categories have too."""
     distinct, counts = np.unique(values, return_counts=True)
     others = (values != 0) & (values != distinct[counts.argmax()])
     has_others = len(distinct) > FEWEST_CATEGORIES and np.ptp(y[others]) > 0
-    return _fits_its_rows(values, y) or bool(
-        has_others and _fits_its_rows(values[others], y[others])
+    return _fits_its_rows(values, y, are_rows_single) or bool(
+        has_others and _fits_its_rows(values[others], y[others], are_rows_single)
     )
 
 
-def _fits_its_rows(values: Floats, y: Floats) -> bool:
+def _fits_its_rows(values: Floats, y: Floats, are_rows_single: bool) -> bool:
     distinct, codes = np.unique(values, return_inverse=True)
     if _are_just_the_centres(distinct, codes, y) or _are_log_odds(distinct, codes, y):
         return True
+    if not are_rows_single:  # the other signs count rows as independent pieces of luck
+        return False
     if _has_pure_ends(values, y) or _has_means_of_one_row(values, y):
         return True
     of_ratios, of_sides = _simple_ratios(codes, y), _sides(distinct, codes, y)

@@ -198,7 +198,7 @@ def _of_any_model(sample: Sample, has_classes: bool, has_model: bool) -> list[st
     return provisos + [
         f"new rows are from the period of the given ones, whose classes came in turn along {name}"
         for name, numbers in ([] if sample.time else unread_dates(sample, has_model))
-        if came_in_turn(sample.y[~np.isnan(numbers)], numbers[~np.isnan(numbers)])
+        if came_in_turn(sample.y, numbers)
     ]
 
 

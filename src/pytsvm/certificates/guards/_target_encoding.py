@@ -69,12 +69,12 @@ def encoded_by_target(
                 if key == category and has_classes and are_whole(numbers[key]):
                     continue
                 values, codes, of_known = _without_gaps(numbers[key], cells, target)
-                is_alone = key == category and are_rows_single and cells.dtype.kind == "f"
+                is_alone = key == category and cells.dtype.kind == "f"
                 if np.ptp(of_known) and (
                     (has_classes and _is_count(values, codes, of_known))
                     or (has_classes and _marks_any_case(values, codes, of_known))
                     or _knows_the_luck(values, codes, of_known)
-                    or (is_alone and is_own_mean(values, of_known))
+                    or (is_alone and is_own_mean(values, of_known, are_rows_single))
                 ):
                     yield key
             rises = target[some][first] - target[some][second]
