@@ -420,3 +420,14 @@ def test_a_rare_class_that_moves_on_is_refused_though_the_error_hardly_does(goal
     with pytest.raises(Refusal, match=r"rows change with 'day'\. Recall of True"):
         model.fit(*rare_class_that_turns(3.5, seed))
     assert model.fit(*rare_class_that_turns(0, seed)).certificate_.bound("recall", True).low >= 0.8
+
+
+@pytest.mark.parametrize("mark", ["unknown", "-", "0000-00-00"])
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y.%m"])
+def test_a_few_placeholders_do_not_hide_the_dates(mark, form):
+    X, y = rows(WORSENING)
+    day = pd.Series(DAYS.strftime(form)).mask(np.arange(2000) % 50 == 0, mark)
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        certify_predictions(y > 0, X["x0"] > 0, X=X.assign(day=day))
+    with pytest.raises(Refusal, match="rows change with 'day'"):
+        CertifiedRegressor().fit(X.assign(day=day), y)

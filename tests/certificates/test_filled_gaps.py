@@ -368,3 +368,11 @@ def test_values_that_crowd_beside_the_floor_are_no_fillers():
     values[:N:50] = rng.uniform(0.02, 0.4, N // 50).round(2)
     values[1:N:50] = rng.uniform(0.6, 0.9, N // 50).round(2)
     assert _is_filled_in(values, is_own, 1 / 20)
+
+
+def test_the_traits_of_sites_and_products_in_a_sorted_table_are_not_carried_down():
+    X, y, _, _ = table()
+    order, traits = np.argsort(y, kind="stable"), X["x0"].round(3).to_numpy()
+    X, y = X.iloc[order].reset_index(drop=True), y.to_numpy()[order]
+    assert classify(X.assign(beds=traits[order // 25]), y).n_samples == N
+    assert classify(X.assign(size=traits[order // 5]), y, allow_copies=True).n_samples == N

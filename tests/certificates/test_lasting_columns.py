@@ -103,3 +103,27 @@ def test_customers_are_found_in_a_large_join_whose_finest_column_is_of_their_ord
     with pytest.raises(Refusal, match="as groups"):
         fit(rng.permutation(np.arange(60_000) // 3))
     assert fit(np.arange(60_000)).certificate_.n_samples == 60_000
+
+
+def test_columns_that_are_often_zero_last_too():
+    X, y, _ = visits(8, 8)
+    X.iloc[:, :8] = np.log(X.iloc[:, :8]).clip(lower=0)
+    with pytest.raises(Refusal, match=ARE_KIN):
+        CertifiedClassifier().fit(X, y)
+
+
+@pytest.mark.parametrize("top", [4, 10])
+def test_answers_on_short_scales_are_kin_though_each_changes_a_little(top):
+    def answers(n_visits):
+        X, y, _ = visits(24, 0, n_visits=n_visits)
+        return (top / 2 + np.log(X) * top / 4).round().clip(0, top), y
+
+    with pytest.raises(Refusal, match="as groups"):
+        CertifiedClassifier().fit(*answers(5))
+    assert CertifiedClassifier().fit(*answers(1)).certificate_.is_useful
+
+
+def test_the_steps_of_short_scales_are_no_gaps():
+    rng = np.random.default_rng(0)
+    X = (1 + 0.75 * (rng.normal(size=(4000, 1)) + rng.normal(size=(4000, 8)))).round().clip(0, 2)
+    assert CertifiedClassifier().fit(X, X[:, :4].sum(axis=1) > 4).certificate_.risk_bound < 0.05

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.base import is_regressor
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
@@ -19,6 +19,8 @@ from sklearn.linear_model import Lasso, LogisticRegression, Perceptron, Ridge
 from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
+from sklearn.neighbors import NearestNeighbors
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -217,3 +219,35 @@ def test_a_certified_model_knows_its_texts_in_any_container(container):
     assert check(model, container(X[600:]), y[600:]).certificate.n_samples == 400
     with pytest.raises(ValueError, match=SEEN):
         check(model, container(X[:600]), y[:600])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_forest_knows_its_rows_of_the_class_that_was_not_oversampled(seed):
+    X, score = table(2000, seed=seed)
+    y, rng = score > 1.5, np.random.default_rng(0)
+    rare = np.flatnonzero(y[:1500])
+    made = np.mean(X[rng.choice(rare, (2, 1000))], axis=0)
+    model = TREES["forest"]().fit(np.r_[X[:1500], made], np.r_[y[:1500], [True] * 1000])
+    with pytest.raises(ValueError, match=SEEN):
+        certify(model, X, y, method="holdout")
+    assert certify(model, X[1500:], y[1500:], method="holdout").n_samples == 500
+
+
+class Smote(BaseEstimator):
+    """As imbalanced-learn's, it keeps the rare rows."""
+
+    def fit(self, X, y):
+        self.nn_k_ = NearestNeighbors().fit(X[y])
+        return self
+
+    def transform(self, X):
+        return X
+
+
+def test_a_step_that_oversamples_knows_its_rows():
+    X, score = table(2000)
+    y, net = score > 1.5, MLPClassifier(8, max_iter=50, tol=1, random_state=0)
+    model = make_pipeline(Smote(), net).fit(X[:1500], y[:1500])
+    with pytest.raises(ValueError, match=SEEN):
+        certify(model, X, y, method="holdout")
+    assert certify(model, X[1500:], y[1500:], method="holdout").n_samples == 500

@@ -45,8 +45,6 @@ from pytsvm._columns._frames import (
     plain_columns,
     records_as_frame,
     time_zone,
-    with_floats,
-    written_numbers,
 )
 from pytsvm._columns._identifiers import (
     FEWEST_NAMES,
@@ -57,6 +55,7 @@ from pytsvm._columns._identifiers import (
     ties_rows,
     usual_distances,
 )
+from pytsvm._columns._meant import as_meant, written_numbers
 from pytsvm._columns._names import (
     counts_periods,
     is_birth_name,

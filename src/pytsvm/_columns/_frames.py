@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from pytsvm._columns._categories import category_key
 from pytsvm._columns._dates import has_offset
 from pytsvm._columns._text import TRUTHS, is_missing, listed, quoted
-from pytsvm._columns._values import ENOUGH_VALUES, SAMPLE_ROWS, are_whole
 
 Kind: TypeAlias = Literal["number", "date", "text"]
 # Each row's place in a list of texts; that list; and whether any cell was a string to begin with.
@@ -194,31 +193,6 @@ def column_numbers(column: Any, kind: Kind) -> NDArray[np.float64]:
         return _floats(column)
     except (TypeError, ValueError) as error:
         raise ValueError(f"Column {quoted(column.name)} must hold {kind}s: {error}") from error
-
-
-def written_numbers(column: Any) -> NDArray[np.float64] | None:
-    """Return a pandas column of texts as floats, if those spell many numbers with fractions."""
-    if column.dtype.name == "category":
-        return None
-    try:
-        _floats(column.iloc[:SAMPLE_ROWS:100])  # most texts fail here, at little cost
-        values = _floats(column)
-    except (TypeError, ValueError):
-        return None
-    distinct = np.unique(values[np.isfinite(values)])
-    return values if len(distinct) >= ENOUGH_VALUES and not are_whole(distinct) else None
-
-
-def with_floats(X: Any) -> Any:
-    """Return a pandas frame with floats in place of numbers that are objects, decimals or texts."""
-    X = X.copy(deep=False)
-    for at, dtype in enumerate(X.dtypes):
-        if dtype.kind not in "biufmM":
-            column = X.iloc[:, at]
-            values = _floats(column) if column_kind(column) == "number" else written_numbers(column)
-            if values is not None:
-                X.isetitem(at, values)
-    return X
 
 
 def frame_numbers(X: Any) -> NDArray[np.float64] | None:

@@ -27,6 +27,7 @@ class Tree(NamedTuple):
     learnt: Floats  # how many training rows each leaf had; 0 for a node that is no leaf
     weights: Floats | None = None  # of the given rows, if `learnt` sums such weights
     n_trained: float = np.inf  # in that case, how many rows it sums, if that is known
+    only: Indices | int = -1  # the place of each leaf's only class, if it is known to have one
 
 
 def trees_of(model: Any, X: Rows, classes: Indices | int = 0) -> Iterator[Tree]:
@@ -57,7 +58,10 @@ def _of_scikit_learn(model: Any, X: Rows) -> Iterator[Tree]:
     # Bagging gives each tree columns of its own.
     subsets = getattr(model, "estimators_features_", [slice(None)] * len(trees))
     for tree, columns in zip(trees, subsets, strict=False):
-        yield Tree(tree.apply(rows[:, columns]), tree.n_node_samples * (tree.children_left < 0))
+        learnt = tree.n_node_samples * (tree.children_left < 0)
+        shares = tree.value[:, 0]
+        only = np.where(shares.max(axis=1) == 1, shares.argmax(axis=1), -1)
+        yield Tree(tree.apply(rows[:, columns]), learnt, only=only if shares.shape[1] > 1 else -1)
 
 
 def _of_histogram_boosting(model: Any, X: Rows) -> Iterator[Tree]:

@@ -13,11 +13,13 @@ from sklearn.utils import _safe_indexing, check_array
 
 from pytsvm._encoding import TableEncoder
 from pytsvm._support import Rows, count_rows, is_sparse
-from pytsvm.certificates._leaves import trees_of
+from pytsvm.certificates._leaves import Tree, trees_of
 from pytsvm.certificates._models import unfrozen
 from pytsvm.certificates._rows import as_certified
 
-_MOST_TREES = 20
+_MOST_TREES = _MOST_CLASSES = 20
+# Those of a search, of a transformed target, and of imbalanced-learn's SMOTE and ADASYN.
+_MEMBERS = ("best_estimator_", "regressor_", "nn_k_", "nn_")
 # New rows must be expected to leave so many leaves short of the rows that they learnt from.
 _FEWEST_SHORT = 10
 
@@ -44,7 +46,7 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
                 yield from fitted_parts(step, _safe_indexing(X, own, axis=1))
     if type(model).__name__ in ("RFE", "RFECV"):
         yield from fitted_parts(model.estimator_, model.transform(X))
-    members = [getattr(model, name, None) for name in ("best_estimator_", "regressor_")]
+    members = [getattr(model, name, None) for name in _MEMBERS]
     members += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])[:1]]
     members += getattr(model, "named_estimators_", {}).values()
     if type(model).__name__ in (
@@ -81,11 +83,21 @@ def has_their_mean(step: Any, X: Rows) -> bool:
 
 def fills_the_leaves(model: Any, X: Rows) -> bool:
     """Return whether X holds all the rows of a tree or a forest, as its leaves show."""
+    trees = list(islice(trees_of(model, X), _MOST_TREES))
+    # Oversampling adds rows to the leaves of some classes, and spares the largest.
+    n_classes = min(len(getattr(model, "classes_", ())), _MOST_CLASSES)
+    return any(_fills(trees, only) for only in [None, *range(n_classes)])
+
+
+def _fills(trees: list[Tree], only: int | None) -> bool:
+    """Judge all leaves, or those that have learnt from this class alone."""
     n_expected_short, n_equal = 0.0, 0
-    for tree in islice(trees_of(model, X), _MOST_TREES):
+    for tree in trees:
         if tree.weights is not None:
             break
-        is_leaf = tree.learnt > 0
+        is_leaf = (tree.learnt > 0) & (only is None or tree.only == only)
+        if not is_leaf.any():
+            continue
         learnt = tree.learnt[is_leaf]
         given = np.bincount(tree.leaves, minlength=len(is_leaf))[is_leaf]
         if np.any(given < learnt):

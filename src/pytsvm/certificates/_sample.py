@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pytsvm._columns import (
     HALF_CONVERTED,
+    as_meant,
     as_pandas,
     as_table,
     as_times,
@@ -25,7 +26,6 @@ from pytsvm._columns import (
     period_without_year,
     plain_columns,
     quoted,
-    with_floats,
 )
 from pytsvm._support import (
     Chunks,
@@ -160,7 +160,7 @@ class Sample:
     def table(self) -> Any:
         """X as a pandas frame if its columns have names or types of their own; else as it is."""
         table = self.X if is_dask_array(self.X) else as_table(self.X)
-        return with_floats(table) if is_frame(table) else table
+        return as_meant(table) if is_frame(table) else table
 
     def classes(self) -> np.ndarray:
         return np.unique(self.y) if self.whole is None else self.whole.census.classes
@@ -172,7 +172,7 @@ class Sample:
     def without(self, names: Sequence[str]) -> "Sample":
         """Leave these columns out of X."""
         X, X_unlabeled = (without_columns(rows, names) for rows in (self.X, self.X_unlabeled))
-        stamps = [as_pandas(self.X)[name] for name in names]
+        stamps = [self.table[name] for name in names]
         return dataclasses.replace(
             self, X=X, X_unlabeled=X_unlabeled, left_out=tuple(names), stamps=stamps
         )

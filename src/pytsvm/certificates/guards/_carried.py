@@ -12,9 +12,16 @@ _MOST_ROWS = 10_000
 
 
 def carried_within_target(
-    columns: Mapping[ColumnKey, np.ndarray], y: Floats, has_classes: bool, owners: Indices
+    columns: Mapping[ColumnKey, np.ndarray],
+    y: Floats,
+    has_classes: bool,
+    owners: Indices,
+    may_repeat: bool,
 ) -> Iterator[ColumnKey]:
-    """For classes, `y` numbers them from 0. Rows of one owner are alike by nature."""
+    """For classes, `y` numbers them from 0. Rows of one owner are alike by nature.
+
+    Where rows `may_repeat`, sorting puts equal values together by nature too.
+    """
     steps = np.diff(y)
     is_sorted = min(np.sum(steps > 0), np.sum(steps < 0)) == 0
     is_sorted = is_sorted or (has_classes and np.count_nonzero(steps) == y.max())
@@ -25,8 +32,8 @@ def carried_within_target(
             continue
         first = values[:_MOST_ROWS]
         if is_sorted:
-            is_straight = is_interpolated(first[np.r_[True, is_other]])
-            if is_straight or _repeats(first[:-1][is_other], first[1:][is_other]):
+            repeats = not may_repeat and _repeats(first[:-1][is_other], first[1:][is_other])
+            if repeats or is_interpolated(first[np.r_[True, is_other]]):
                 yield key
         elif has_classes and _skips_other_classes(first, y, owners):
             yield key
@@ -59,7 +66,8 @@ def _repeats(earlier: Floats, later: Floats) -> bool:
     n_rises, n_falls = np.sum(later > earlier), np.sum(later < earlier)
     n_equal = np.sum(later == earlier)
     is_jumbled = min(n_rises, n_falls) >= max(ENOUGH_VALUES, (n_rises + n_falls) / 3)
-    if not is_jumbled or (share := n_equal / (n_equal + n_rises + n_falls)) <= 0.25:
+    # Long runs are those of a site's trait, since few would fill a column that is nearly all gaps.
+    if not is_jumbled or not 0.25 < (share := n_equal / (n_equal + n_rises + n_falls)) < 0.8:
         return False
     counts = np.unique(earlier[~np.isnan(earlier)], return_counts=True)[1]
     chance = counts @ counts / counts.sum() ** 2

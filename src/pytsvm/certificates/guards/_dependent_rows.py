@@ -257,6 +257,8 @@ def _about_kin(excerpts: Excerpts) -> _Words:
     for rows in excerpts.for_clumps():
         if words := _about_clumps(rows, find_clumps(rows), other):
             return words
+    if (rated := near.with_ratings()) and (clumps := find_clumps(rated, by_class=False)):
+        return _about_clumps(rated, clumps, other)
     for rows in slabs:
         if words := _about_clumps(rows, find_lasting_clumps(rows), f"{other} in several columns"):
             return words

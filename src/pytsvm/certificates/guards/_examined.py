@@ -13,6 +13,7 @@ from pytsvm._support import Floats, Indices, cached_attribute
 FEWEST_SETS = 20
 # A column with fewer values is a code or a count, whose rows lie in layers.
 _FEWEST_MEASURED = 20
+_FEWEST_RATED, _MANY_SCALES = 3, 8
 # Two numbers differ as targets if more than this share of all values lies between them.
 _NEAR_RANKS = 0.1
 _FEW_GAPS = 0.05
@@ -28,6 +29,7 @@ class Examined:
     has_classes: bool
     owners: Indices  # a group is never divided, so rows that have one owner do no harm
     share: float = 1  # of their table, if a random split has taken the other rows away
+    counts_ratings: bool = False  # as measurements
 
     @cached_attribute
     def targets(self) -> Indices:
@@ -50,7 +52,8 @@ class Examined:
 
     @property
     def is_measured(self) -> NDArray[np.bool_]:
-        return ~self.is_text & (self.n_values >= _FEWEST_MEASURED)
+        fewest = _FEWEST_RATED if self.counts_ratings else _FEWEST_MEASURED
+        return ~self.is_text & (self.n_values >= fewest)
 
     @cached_attribute
     def gaps(self) -> NDArray[np.bool_]:
@@ -75,6 +78,11 @@ class Examined:
         return dataclasses.replace(
             self, table=self.table[:, is_kept], is_text=self.is_text[is_kept]
         )
+
+    def with_ratings(self) -> "Examined | None":
+        """Count short scales as measurements too, if they are so many that their layers blur."""
+        rated = dataclasses.replace(self, counts_ratings=True)
+        return rated if rated.is_measured.sum() >= self.is_measured.sum() + _MANY_SCALES else None
 
     def without_skew(self) -> "Examined":
         """Return the measurements alone, as the normal scores of their ranks."""

@@ -26,7 +26,6 @@ from pytsvm.certificates.guards._probing import reads
 from pytsvm.certificates.guards._target_encoding import encoded_by_target
 from pytsvm.certificates.guards._telling_columns import called, spelling_aside
 from pytsvm.exceptions import Option, Refusal
-from pytsvm.population import short_hashes
 
 _TARGET_WORDS = word_set("target label class outcome response")
 _RANK_WORDS = word_set("rank ranking ranked standing percentile quantile decile quartile")
@@ -85,8 +84,8 @@ def find_leaks(sample: Sample, has_classes: bool, options: Options) -> Iterator[
     for key in imputed_from_target(columns, target, has_classes):
         yield key, _IS_IMPUTED, *IF_MEASURED
     yield from (filled_by_class if has_classes else filled_by_band)(columns, target)
-    owners = ranks(short_hashes(sample.row_digests)) if sample.groups is None else sample.groups
-    for key in carried_within_target(columns, target, has_classes, owners):
+    owners = np.arange(len(target)) if sample.groups is None else sample.groups
+    for key in carried_within_target(columns, target, has_classes, owners, options.allow_copies):
         yield key, _IS_CARRIED, *IF_MEASURED
 
 

@@ -60,13 +60,15 @@ def find_lasting_clumps(rows: Examined, importances: Floats | None = None) -> Cl
     is_lasting = np.ones(rows.measurements.shape[1], dtype=bool)
     if importances is not None:
         is_lasting[np.argsort(-importances[rows.is_measured], kind="stable")[ROOMY:]] = False
-    rows = rows.without_skew()
+    # With no target to bear them out, clumps in a few columns may be towns on a map.
+    rows, fewest = rows.without_skew(), ROOMY if rows.has_targets else 2 * ROOMY
     cells, tried = np.ma.masked_invalid(rows.table), rows_to_try(rows, _TRIED_FOR_COLUMNS)
     for _ in range(_ROUNDS):
         nearest = _squares(rows.of_columns(is_lasting), tried, rows.has_many_gaps).argmin(axis=1)
-        steps = np.ma.median(abs(cells[tried] - cells[nearest]), axis=0).filled(0)
+        # Strangers, too, are often equal in a column that is often 0.
+        steps = np.ma.median(np.ma.masked_equal(abs(cells[tried] - cells[nearest]), 0), 0).filled(0)
         is_lasting, before = (steps > 0) & (steps < _LASTING * steps.max()), is_lasting
-        if is_lasting.sum() < ROOMY:
+        if is_lasting.sum() < fewest:
             return None
         if np.array_equal(is_lasting, before):
             break
@@ -79,9 +81,12 @@ def _find_clumps(rows: Examined, by_class: bool, heeds_gaps: bool) -> Clumps | N
     for n_tried in (_FIRST_TRIED, _LAST_TRIED):
         tried = rows_to_try(rows, n_tried)
         neighbours, squares = _nearest(_squares(rows, tried, heeds_gaps), n_neighbours)
+        if rows.counts_ratings:  # from one step of a scale to two is no wide gap
+            squares += 2 * np.median([np.diff(np.unique(own)).min() for own in points.T]) ** 2
         n_kin, parts = _clump_sizes(squares), _parts(rows, tried)[: None if by_class else 1]
         # Rows that have one value of a rounded column are close in the others by nature.
-        is_near = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
+        n_differing = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1)
+        is_near = (n_differing > 1) | rows.counts_ratings
         is_clumped = is_near & _lies_among_kin(points, tried, neighbours, n_kin)
         # A class that lies apart from all others is a clump too, and an honest one.
         is_clumped &= 5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]]

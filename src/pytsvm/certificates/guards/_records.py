@@ -47,7 +47,7 @@ def records_of(part: Any, X: Rows, y: np.ndarray) -> Iterator[Record]:
 
 def _of_trees(trees: list[Tree]) -> Record:
     blocks, means, variances = [], [], []
-    for leaves, learnt, weights, n_weighed in trees:
+    for leaves, learnt, weights, n_weighed, _ in trees:
         n_rows, total = len(leaves), learnt.sum()
         n_trained = total if weights is None else n_weighed
         # Small leaves join their neighbours, until a cell is expected to have two given rows.
