@@ -14,7 +14,7 @@ from pytsvm import (
     read_data,
 )
 from pytsvm.cli import main
-from pytsvm.exceptions import Refusal
+from pytsvm.exceptions import Caution, Refusal
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column 'day' is a date")
 DAYS = pd.date_range("2023-01-01", periods=2000, freq="8h")
@@ -431,3 +431,10 @@ def test_a_few_placeholders_do_not_hide_the_dates(mark, form):
         certify_predictions(y > 0, X["x0"] > 0, X=X.assign(day=day))
     with pytest.raises(Refusal, match="rows change with 'day'"):
         CertifiedRegressor().fit(X.assign(day=day), y)
+
+
+def test_nor_do_they_hide_the_weeks():
+    X, y = rows(WORSENING)
+    week = pd.Series(np.arange(2000) // 40).astype(str).mask(np.arange(2000) == 7, "?")
+    with pytest.warns(Caution), pytest.raises(Refusal, match="rows change with 'week'"):
+        CertifiedRegressor().fit(X.assign(week=week), y)

@@ -376,3 +376,11 @@ def test_the_traits_of_sites_and_products_in_a_sorted_table_are_not_carried_down
     X, y = X.iloc[order].reset_index(drop=True), y.to_numpy()[order]
     assert classify(X.assign(beds=traits[order // 25]), y).n_samples == N
     assert classify(X.assign(size=traits[order // 5]), y, allow_copies=True).n_samples == N
+
+
+def test_a_column_that_was_nearly_all_gaps_is_found_carried_down_too():
+    X, _, score, _ = table()
+    order, is_known = np.argsort(score), np.random.default_rng(1).random(N) < 0.1
+    X, score = (each.iloc[order].reset_index(drop=True) for each in (X, score))
+    with pytest.raises(Refusal, match="'x1' often repeats the row above"):
+        regress(X.assign(x1=X["x1"].round(1).where(is_known).ffill().bfill()), score)

@@ -15,6 +15,7 @@ from pytsvm import SVC, CertifiedClassifier, CertifiedDetector
 from pytsvm.exceptions import Refusal
 
 ARE_KIN = "nearly equal a row.* as groups"
+WORDS = ["never", "seldom", "sometimes", "often", "always"]
 
 
 def visits(n_lasting, n_varying, gaps=0, n_visits=8):
@@ -127,3 +128,48 @@ def test_the_steps_of_short_scales_are_no_gaps():
     rng = np.random.default_rng(0)
     X = (1 + 0.75 * (rng.normal(size=(4000, 1)) + rng.normal(size=(4000, 8)))).round().clip(0, 2)
     assert CertifiedClassifier().fit(X, X[:, :4].sum(axis=1) > 4).certificate_.risk_bound < 0.05
+
+
+@pytest.mark.parametrize(
+    "spelt",
+    [
+        lambda Z: (Z + 2.5).clip(0, 4).astype(int).map(WORDS.__getitem__),
+        lambda Z: (Z + 2.5).clip(0, 4).astype(int).astype("category"),
+        lambda Z: Z > 0,
+    ],
+    ids=["words", "categories", "yes and no"],
+)
+def test_answers_of_any_type_are_kin_beside_measurements_that_vary(spelt):
+    def answers(n_visits):
+        X, y, _ = visits(40, 4, n_visits=n_visits)
+        return spelt(np.log(X.iloc[:, :40])).join(X.iloc[:, 40:]), y
+
+    with pytest.raises(Refusal, match=ARE_KIN):
+        CertifiedClassifier().fit(*answers(5))
+    assert CertifiedClassifier().fit(*answers(1)).certificate_.is_useful
+
+
+@pytest.mark.parametrize("filler", [0, -999, 50])
+def test_gaps_that_were_filled_with_one_value_hide_no_kin(filler):
+    def filled(n_visits):
+        X, y, _ = visits(12, 0, gaps=0.2, n_visits=n_visits)
+        return (50 + 10 * np.log(X)).fillna(filler), y
+
+    model = CertifiedClassifier(HistGradientBoostingClassifier(max_iter=20))
+    with pytest.raises(Refusal, match=ARE_KIN):
+        model.fit(*filled(5))
+    assert model.fit(*filled(1)).certificate_.n_samples == 1200
+
+
+def test_a_date_that_only_one_class_may_lack_is_no_oversampling():
+    X, y, _ = visits(4, 0, n_visits=1)
+    rng = np.random.default_rng(0)
+    seen = pd.Series(pd.date_range("2020", periods=1200)[rng.permutation(1200)])
+    X["last_visit"] = seen.mask(y & (rng.random(1200) < 0.5))
+    assert CertifiedClassifier().fit(X, y).certificate_.is_useful
+
+
+def test_bytes_that_are_no_text_are_categories():
+    X, y, _ = visits(4, 0, n_visits=1)
+    X["town"] = [b"K\xf6ln", b"Bonn 1"] * 600
+    assert CertifiedClassifier().fit(X, y).certificate_.is_useful

@@ -233,7 +233,7 @@ def test_a_forest_knows_its_rows_of_the_class_that_was_not_oversampled(seed):
     assert certify(model, X[1500:], y[1500:], method="holdout").n_samples == 500
 
 
-class Smote(BaseEstimator):
+class SMOTE(BaseEstimator):
     """As imbalanced-learn's, it keeps the rare rows."""
 
     def fit(self, X, y):
@@ -247,7 +247,7 @@ class Smote(BaseEstimator):
 def test_a_step_that_oversamples_knows_its_rows():
     X, score = table(2000)
     y, net = score > 1.5, MLPClassifier(8, max_iter=50, tol=1, random_state=0)
-    model = make_pipeline(Smote(), net).fit(X[:1500], y[:1500])
+    model = make_pipeline(SMOTE(), net).fit(X[:1500], y[:1500])
     with pytest.raises(ValueError, match=SEEN):
         certify(model, X, y, method="holdout")
     assert certify(model, X[1500:], y[1500:], method="holdout").n_samples == 500

@@ -164,7 +164,7 @@ def test_numbers_that_came_as_texts_are_pointed_out():
         TableEncoder().fit(X)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        for meant in (X.astype("category"), X[:10], X[::4]):
+        for meant in (X.astype("category"), X[:10], X[:-1:4]):
             TableEncoder().fit(meant)
 
 

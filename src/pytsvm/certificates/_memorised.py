@@ -18,8 +18,8 @@ from pytsvm.certificates._models import unfrozen
 from pytsvm.certificates._rows import as_certified
 
 _MOST_TREES = _MOST_CLASSES = 20
-# Those of a search, of a transformed target, and of imbalanced-learn's SMOTE and ADASYN.
-_MEMBERS = ("best_estimator_", "regressor_", "nn_k_", "nn_")
+# These steps of imbalanced-learn keep the rows of a rare class as they came.
+_SAMPLERS = ("SMOTE", "BorderlineSMOTE", "SVMSMOTE", "KMeansSMOTE", "ADASYN")
 # New rows must be expected to leave so many leaves short of the rows that they learnt from.
 _FEWEST_SHORT = 10
 
@@ -46,7 +46,9 @@ def fitted_parts(model: Any, X: Rows) -> Iterator[tuple[BaseEstimator, Rows]]:
                 yield from fitted_parts(step, _safe_indexing(X, own, axis=1))
     if type(model).__name__ in ("RFE", "RFECV"):
         yield from fitted_parts(model.estimator_, model.transform(X))
-    members = [getattr(model, name, None) for name in _MEMBERS]
+    members = [getattr(model, name, None) for name in ("best_estimator_", "regressor_")]
+    if type(model).__name__ in _SAMPLERS:
+        members += [getattr(model, name, None) for name in ("nn_k_", "nn_")]
     members += [each.estimator for each in getattr(model, "calibrated_classifiers_", [])[:1]]
     members += getattr(model, "named_estimators_", {}).values()
     if type(model).__name__ in (

@@ -66,8 +66,11 @@ def _repeats(earlier: Floats, later: Floats) -> bool:
     n_rises, n_falls = np.sum(later > earlier), np.sum(later < earlier)
     n_equal = np.sum(later == earlier)
     is_jumbled = min(n_rises, n_falls) >= max(ENOUGH_VALUES, (n_rises + n_falls) / 3)
-    # Long runs are those of a site's trait, since few would fill a column that is nearly all gaps.
-    if not is_jumbled or not 0.25 < (share := n_equal / (n_equal + n_rises + n_falls)) < 0.8:
+    if not is_jumbled or (share := n_equal / (n_equal + n_rises + n_falls)) <= 0.25:
+        return False
+    # Sites with a trait of their own follow each other in the same order in each class.
+    changes = np.column_stack([earlier, later])[(later > earlier) | (later < earlier)]
+    if len(np.unique(changes, axis=0)) < 0.7 * len(changes):
         return False
     counts = np.unique(earlier[~np.isnan(earlier)], return_counts=True)[1]
     chance = counts @ counts / counts.sum() ** 2

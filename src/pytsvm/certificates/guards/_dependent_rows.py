@@ -17,7 +17,13 @@ from pytsvm.certificates.guards._copies import copies_refusal, refuse_copies, ti
 from pytsvm.certificates.guards._examined import Examined, ranks
 from pytsvm.certificates.guards._excerpts import MOST_COLUMNS, MOST_ROWS, Excerpts
 from pytsvm.certificates.guards._interpolated import count_appended, find_interpolated
-from pytsvm.certificates.guards._neighbours import ROOMY, Clumps, find_clumps, find_lasting_clumps
+from pytsvm.certificates.guards._neighbours import (
+    ROOMY,
+    Clumps,
+    find_clumps,
+    find_lasting_clumps,
+    find_like_answers,
+)
 from pytsvm.certificates.guards._probing import reads, sensitivities
 from pytsvm.certificates.guards._prose import prose_columns, share_of_twins
 from pytsvm.certificates.guards._removed_repeats import refuse_removed_repeats
@@ -257,8 +263,8 @@ def _about_kin(excerpts: Excerpts) -> _Words:
     for rows in excerpts.for_clumps():
         if words := _about_clumps(rows, find_clumps(rows), other):
             return words
-    if (rated := near.with_ratings()) and (clumps := find_clumps(rated, by_class=False)):
-        return _about_clumps(rated, clumps, other)
+    if clumps := find_like_answers(near):
+        return _about_clumps(near, clumps, f"{other} in their categories and ratings")
     for rows in slabs:
         if words := _about_clumps(rows, find_lasting_clumps(rows), f"{other} in several columns"):
             return words

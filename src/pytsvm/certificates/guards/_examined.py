@@ -12,8 +12,7 @@ from pytsvm._support import Floats, Indices, cached_attribute
 # Fewer sets of kin are kinds, such as species or products.
 FEWEST_SETS = 20
 # A column with fewer values is a code or a count, whose rows lie in layers.
-_FEWEST_MEASURED = 20
-_FEWEST_RATED, _MANY_SCALES = 3, 8
+FEWEST_MEASURED = 20
 # Two numbers differ as targets if more than this share of all values lies between them.
 _NEAR_RANKS = 0.1
 _FEW_GAPS = 0.05
@@ -29,7 +28,6 @@ class Examined:
     has_classes: bool
     owners: Indices  # a group is never divided, so rows that have one owner do no harm
     share: float = 1  # of their table, if a random split has taken the other rows away
-    counts_ratings: bool = False  # as measurements
 
     @cached_attribute
     def targets(self) -> Indices:
@@ -52,8 +50,7 @@ class Examined:
 
     @property
     def is_measured(self) -> NDArray[np.bool_]:
-        fewest = _FEWEST_RATED if self.counts_ratings else _FEWEST_MEASURED
-        return ~self.is_text & (self.n_values >= fewest)
+        return ~self.is_text & (self.n_values >= FEWEST_MEASURED)
 
     @cached_attribute
     def gaps(self) -> NDArray[np.bool_]:
@@ -72,23 +69,25 @@ class Examined:
 
     @property
     def has_many_gaps(self) -> bool:
-        return bool(self.gaps.mean() > _FEW_GAPS)
+        return bool(self.gaps.size and self.gaps.mean() > _FEW_GAPS)
 
     def of_columns(self, is_kept: NDArray[np.bool_]) -> "Examined":
         return dataclasses.replace(
             self, table=self.table[:, is_kept], is_text=self.is_text[is_kept]
         )
 
-    def with_ratings(self) -> "Examined | None":
-        """Count short scales as measurements too, if they are so many that their layers blur."""
-        rated = dataclasses.replace(self, counts_ratings=True)
-        return rated if rated.is_measured.sum() >= self.is_measured.sum() + _MANY_SCALES else None
-
-    def without_skew(self) -> "Examined":
-        """Return the measurements alone, as the normal scores of their ranks."""
+    @cached_attribute
+    def ranked(self) -> "Examined":
+        """The measurements alone, as the normal scores of their ranks, and without fillers."""
         cells = np.where(self.gaps, np.nan, self.measurements)
-        places = rankdata(cells, axis=0, nan_policy="omit") / (1 + np.sum(~self.gaps, axis=0))
+        for column in cells.T:
+            column[column == _filler(column)] = np.nan
+        places = rankdata(cells, axis=0, nan_policy="omit") / (1 + np.sum(~np.isnan(cells), axis=0))
         return dataclasses.replace(self, table=ndtri(places), is_text=np.zeros(len(cells.T), bool))
+
+    def for_gaps(self, squares: Floats) -> Floats:
+        """Return squared distances on the scale on which a gap between them is judged."""
+        return squares
 
     @cached_attribute
     def are_mostly_zeros(self) -> bool:
@@ -123,6 +122,20 @@ class Examined:
         if self.has_classes:
             return (steps > 0).astype(np.float64)
         return np.clip(steps / max(self.targets.max(), 1) - _NEAR_RANKS, 0, 2 * _NEAR_RANKS)
+
+
+def _filler(values: Floats) -> float:
+    """Return a value that seems to stand for gaps, as a mean, 0 or −999 may, or else NaN."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(distinct) <= FEWEST_MEASURED:
+        return np.nan
+    *_, second, top = np.argsort(counts)
+    if counts[top] < max(3 * counts[second], len(values) / 50):
+        return np.nan
+    # An amount that is often nothing runs right down to that.
+    others = np.delete(distinct, top)
+    is_end = top in (0, len(others)) and abs(others - distinct[top]).min() < others.std() / 2
+    return np.nan if is_end else float(distinct[top])
 
 
 def ranks(values: np.ndarray) -> Indices:

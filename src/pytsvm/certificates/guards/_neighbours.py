@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
+from pytsvm.certificates.guards._answers import Answers, as_answers
 from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, places_among_equals
 from pytsvm.population import row_digests, short_hashes
 
@@ -45,9 +46,17 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
     if clumps := _find_clumps(rows, by_class, heeds_gaps=False):
         return clumps
     # Kin that have their gaps in different columns lie far apart once those are filled.
-    if not rows.has_many_gaps:
+    if not rows.ranked.has_many_gaps:
         return None
-    return _find_clumps(rows.without_skew(), by_class, heeds_gaps=True)
+    return _find_clumps(rows.ranked, by_class, heeds_gaps=True)
+
+
+def find_like_answers(rows: Examined) -> Clumps | None:
+    """Look for clumps of rows that agree in most of many categories and ratings."""
+    for answers in as_answers(rows) if len(rows.y) >= FEWEST_ROWS else ():
+        if clumps := _find_clumps(answers, by_class=False, heeds_gaps=False):
+            return clumps
+    return None
 
 
 def find_lasting_clumps(rows: Examined, importances: Floats | None = None) -> Clumps | None:
@@ -61,7 +70,7 @@ def find_lasting_clumps(rows: Examined, importances: Floats | None = None) -> Cl
     if importances is not None:
         is_lasting[np.argsort(-importances[rows.is_measured], kind="stable")[ROOMY:]] = False
     # With no target to bear them out, clumps in a few columns may be towns on a map.
-    rows, fewest = rows.without_skew(), ROOMY if rows.has_targets else 2 * ROOMY
+    rows, fewest = rows.ranked, ROOMY if rows.has_targets else 2 * ROOMY
     cells, tried = np.ma.masked_invalid(rows.table), rows_to_try(rows, _TRIED_FOR_COLUMNS)
     for _ in range(_ROUNDS):
         nearest = _squares(rows.of_columns(is_lasting), tried, rows.has_many_gaps).argmin(axis=1)
@@ -81,12 +90,11 @@ def _find_clumps(rows: Examined, by_class: bool, heeds_gaps: bool) -> Clumps | N
     for n_tried in (_FIRST_TRIED, _LAST_TRIED):
         tried = rows_to_try(rows, n_tried)
         neighbours, squares = _nearest(_squares(rows, tried, heeds_gaps), n_neighbours)
-        if rows.counts_ratings:  # from one step of a scale to two is no wide gap
-            squares += 2 * np.median([np.diff(np.unique(own)).min() for own in points.T]) ** 2
-        n_kin, parts = _clump_sizes(squares), _parts(rows, tried)[: None if by_class else 1]
+        n_kin = _clump_sizes(rows.for_gaps(squares))
+        parts = _parts(rows, tried)[: None if by_class else 1]
         # Rows that have one value of a rounded column are close in the others by nature.
-        n_differing = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1)
-        is_near = (n_differing > 1) | rows.counts_ratings
+        is_near = np.count_nonzero(points[tried] != points[neighbours[:, 0]], axis=1) > 1
+        is_near |= isinstance(rows, Answers)
         is_clumped = is_near & _lies_among_kin(points, tried, neighbours, n_kin)
         # A class that lies apart from all others is a clump too, and an honest one.
         is_clumped &= 5 * (n_kin + 1) <= np.bincount(rows.classes)[rows.classes[tried]]

@@ -13,11 +13,12 @@ from scipy.spatial import KDTree
 
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._rows import first_of_each
+from pytsvm.certificates.guards._answers import are_lasting
 from pytsvm.certificates.guards._copies import are_copies
 from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, equal_pairs, ranks
 
 _MOST_PAIRS, _PAIRS_OF_A_SET = 1000, 10
-_MOST_STARTS, _MOST_TRIED = 3, 100
+_MOST_STARTS = 3
 # The search starts from a column with at least so many values.
 _FEWEST_VALUES = 20
 # Columns with fewer values tell rows apart only if there are so many of them.
@@ -74,21 +75,10 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
     if has_others and (found := _with_one_profile(examined, order, codes, is_coarse)):
         return found
     is_trait = is_coarse.copy()
-    is_trait[is_coarse] = _are_lasting(codes[:, is_coarse])
+    is_trait[is_coarse] = are_lasting(codes[:, is_coarse])
     if not _FEWEST_TRAITS <= is_trait.sum() < is_coarse.sum():
         return None
     return _with_one_profile(examined, order, codes, is_trait)
-
-
-def _are_lasting(codes: Indices) -> NDArray[np.bool_]:
-    """Mark the columns, but for those in which rows that are otherwise most alike often differ."""
-    tried, columns = np.arange(min(len(codes), _MOST_TRIED)), codes.T.astype(np.int8)
-    n_equal = np.zeros((len(tried), len(codes)), dtype=np.int8)
-    for column in columns:
-        n_equal += column[tried, None] == column
-    n_equal[tried, tried] = -1
-    shares = np.mean(codes[tried] != codes[n_equal.argmax(axis=1)], axis=0)
-    return shares < 0.2 + 2 * np.median(shares)
 
 
 def _are_measured_once(

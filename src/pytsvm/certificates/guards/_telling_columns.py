@@ -18,6 +18,7 @@ from pytsvm._columns import (
     implied_identifier,
     is_date,
     is_date_name,
+    is_present,
     is_repeating_identifier,
     plain_columns,
     quoted,
@@ -205,7 +206,10 @@ def _names_groups(values: np.ndarray, sample: Sample) -> bool:
 
 
 def other_orders(sample: Sample) -> list[tuple[str, np.ndarray]]:
-    """List the orders that rows may have had before a shuffle, each with what shows it."""
+    """List the orders that rows may have had before a shuffle, each with what shows it.
+
+    A row without a date has no place in the order of the dates.
+    """
     stamps = [read_column(series) for series in sample.stamps]
     keys = {quoted(column.name): column.numbers for column in stamps if column.kind != "text"}
     for values in columns_beside(dataclasses.replace(sample, by=())).values():
@@ -216,7 +220,7 @@ def other_orders(sample: Sample) -> list[tuple[str, np.ndarray]]:
             if values.dtype.kind == "M" or (values.dtype.kind == "f" and is_date_name(name)):
                 keys[quoted(name)] = values
     return [
-        (label, np.argsort(values, kind="stable"))
+        (label, np.argsort(values, kind="stable")[: is_present(values).sum()])
         for label, values in keys.items()
         if np.any(values[1:] < values[:-1]) and np.any(values[1:] > values[:-1])
     ][:_MOST_ORDERS]
