@@ -384,3 +384,11 @@ def test_a_column_that_was_nearly_all_gaps_is_found_carried_down_too():
     X, score = (each.iloc[order].reset_index(drop=True) for each in (X, score))
     with pytest.raises(Refusal, match="'x1' often repeats the row above"):
         regress(X.assign(x1=X["x1"].round(1).where(is_known).ffill().bfill()), score)
+
+
+def test_so_is_a_coarse_one_in_many_rows():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"x": rng.normal(size=8000)}), rng.random(8000) < 0.5
+    age = pd.Series(rng.integers(20, 60, 8000)).mask(rng.random(8000) < 0.5)
+    with pytest.raises(Refusal, match="'age' often repeats the row above"):
+        classify(X.assign(x=X["x"] + y, age=age.groupby(y).ffill().fillna(40)), y)

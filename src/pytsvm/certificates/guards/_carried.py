@@ -70,7 +70,7 @@ def _repeats(earlier: Floats, later: Floats) -> bool:
         return False
     # Sites with a trait of their own follow each other in the same order in each class.
     changes = np.column_stack([earlier, later])[(later > earlier) | (later < earlier)]
-    if len(np.unique(changes, axis=0)) < 0.7 * len(changes):
+    if share > 0.8 and len(np.unique(changes, axis=0)) < 0.7 * len(changes):
         return False
     counts = np.unique(earlier[~np.isnan(earlier)], return_counts=True)[1]
     chance = counts @ counts / counts.sum() ** 2

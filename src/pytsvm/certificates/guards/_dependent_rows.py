@@ -264,7 +264,7 @@ def _about_kin(excerpts: Excerpts) -> _Words:
         if words := _about_clumps(rows, find_clumps(rows), other):
             return words
     if clumps := find_like_answers(near):
-        return _about_clumps(near, clumps, f"{other} in their categories and ratings")
+        return _about_clumps(near, clumps, f"{other} in their categories and other traits")
     for rows in slabs:
         if words := _about_clumps(rows, find_lasting_clumps(rows), f"{other} in several columns"):
             return words

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates.guards._answers import Answers, as_answers
+from pytsvm.certificates.guards._answers import Answers, Profiles, as_answers
 from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, places_among_equals
 from pytsvm.population import row_digests, short_hashes
 
@@ -31,6 +31,8 @@ _LEAST_JUMP, _LEAST_SURPRISE = 1.3, 6
 ROOMY = 3  # in fewer columns, the clumps of many subjects run into each other
 # In a lasting column, near rows differ by under this share of what they do in another.
 _LASTING, _TRIED_FOR_COLUMNS, _ROUNDS = 0.65, 200, 4
+_ALL_BUT_EQUAL = 0.35  # in normal scores, of which any two differ by about 1
+_FEWEST_QUESTIONS, _FEWEST_TRAITS = 8, 4  # columns of few values: alone, and beside measurements
 _FEWEST_SHARED, _LEAST_SHARED = 4, 0.9  # cells, and of as many as the row usually shares
 
 
@@ -52,11 +54,37 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
 
 
 def find_like_answers(rows: Examined) -> Clumps | None:
-    """Look for clumps of rows that agree in most of many categories and ratings."""
-    for answers in as_answers(rows) if len(rows.y) >= FEWEST_ROWS else ():
-        if clumps := _find_clumps(answers, by_class=False, heeds_gaps=False):
+    """Look for clumps in many categories and ratings, or in a few with measurements that last."""
+    for answers in as_answers(rows, _FEWEST_TRAITS) if len(rows.y) >= FEWEST_ROWS else ():
+        n_kinds = len(np.unique(short_hashes(row_digests(answers.table))))
+        # Rows that agree in all of their answers have a sign of their own.
+        is_enough = answers.table.shape[1] >= _FEWEST_QUESTIONS and 2 * n_kinds >= len(rows.y)
+        if is_enough and (clumps := _find_clumps(answers, False, answers.has_many_gaps)):
+            return clumps
+        profiles = _with_lasting_measurements(answers, rows) if rows.has_targets else None
+        if profiles and (clumps := _find_clumps(profiles, by_class=False, heeds_gaps=False)):
             return clumps
     return None
+
+
+def _with_lasting_measurements(answers: Answers, rows: Examined) -> Profiles | None:
+    """Add those, such as age and weight, in which rows with like answers all but agree."""
+    if rows.measurements.shape[1] < 2 or not answers.is_text.all():
+        return None
+    points, tried = answers.measurements, rows_to_try(rows, _TRIED_FOR_COLUMNS)
+    differences = np.sum(points**2, axis=1) - 2 * points[tried] @ points.T
+    differences[rows.owners[tried, None] == rows.owners] = np.inf
+    steps = _usual_steps(rows.ranked, tried, differences.argmin(axis=1))
+    if (is_lasting := (steps > 0) & (steps < _ALL_BUT_EQUAL)).sum() < 2:
+        return None
+    table = np.c_[points, rows.ranked.table[:, is_lasting]]
+    return Profiles(table, np.zeros(len(table.T), bool), rows.y, rows.has_classes, rows.owners)
+
+
+def _usual_steps(rows: Examined, first: Indices, second: Indices) -> Floats:
+    """Return each column's median difference, but for 0, which strangers may often have too."""
+    steps = np.ma.masked_invalid(abs(rows.table[first] - rows.table[second]))
+    return np.asarray(np.ma.median(np.ma.masked_equal(steps, 0), axis=0).filled(0))
 
 
 def find_lasting_clumps(rows: Examined, importances: Floats | None = None) -> Clumps | None:
@@ -71,11 +99,10 @@ def find_lasting_clumps(rows: Examined, importances: Floats | None = None) -> Cl
         is_lasting[np.argsort(-importances[rows.is_measured], kind="stable")[ROOMY:]] = False
     # With no target to bear them out, clumps in a few columns may be towns on a map.
     rows, fewest = rows.ranked, ROOMY if rows.has_targets else 2 * ROOMY
-    cells, tried = np.ma.masked_invalid(rows.table), rows_to_try(rows, _TRIED_FOR_COLUMNS)
+    tried = rows_to_try(rows, _TRIED_FOR_COLUMNS)
     for _ in range(_ROUNDS):
         nearest = _squares(rows.of_columns(is_lasting), tried, rows.has_many_gaps).argmin(axis=1)
-        # Strangers, too, are often equal in a column that is often 0.
-        steps = np.ma.median(np.ma.masked_equal(abs(cells[tried] - cells[nearest]), 0), 0).filled(0)
+        steps = _usual_steps(rows, tried, nearest)
         is_lasting, before = (steps > 0) & (steps < _LASTING * steps.max()), is_lasting
         if is_lasting.sum() < fewest:
             return None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pytsvm._columns import usual_distances
 from pytsvm._support import Indices
 from pytsvm.certificates._split import is_sorted_by
-from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, ranks
+from pytsvm.certificates.guards._examined import FEWEST_MEASURED, FEWEST_SETS, Examined, ranks
 from pytsvm.certificates.guards._neighbours import (
     FEWEST_ROWS,
     rows_to_try,
@@ -22,14 +22,33 @@ _MOST_TRIED = 320
 
 
 def has_runs(rows: Examined) -> bool:
-    """Some measurements must run, and with them the nearest rows or the target."""
-    n_rows = len(rows.classes)
-    if n_rows < FEWEST_ROWS or rows.measurements.shape[1] < 2:
+    """Some measurements or states must run, and with them the nearest rows or the target."""
+    if len(rows.y) < FEWEST_ROWS:
         return False
     if not rows.has_classes and is_sorted_by(rows.y, has_classes=False):
         return False
-    reach = n_rows // FEWEST_SETS
-    is_running = _running_columns(rows, reach)
+    reach = len(rows.y) // FEWEST_SETS
+    return _measurements_run(rows, reach) or _states_run(rows, reach)
+
+
+def _states_run(rows: Examined, reach: int) -> bool:
+    """A state, such as a mode or a level, mostly stays as it is from one row to the next."""
+    table = rows.table[:, rows.n_values < FEWEST_MEASURED]
+    beside, beyond = (np.mean(table[lag:] != table[:-lag], axis=0) for lag in (1, reach))
+    states = table[:, beside < beyond / 2]
+    if states.shape[1] < 2:
+        return False
+    tried = rows_to_try(rows, _MOST_TRIED)
+    n_differing = sum((own[tried, None] != own).astype(np.int8) for own in states.T)
+    is_within_reach = abs(tried[:, None] - np.arange(len(table))) < reach
+    strangers = np.where(is_within_reach, states.shape[1] + 1, n_differing).argmin(axis=1)
+    return _target_runs(rows, tried, strangers, reach)
+
+
+def _measurements_run(rows: Examined, reach: int) -> bool:
+    if rows.measurements.shape[1] < 2:
+        return False
+    n_rows, is_running = len(rows.y), _running_columns(rows, reach)
     if not is_running.any():
         return False
     tried = rows_to_try(rows, _MOST_TRIED)

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from pytsvm._support import Floats, Indices
 from pytsvm.certificates._rows import first_of_each
-from pytsvm.certificates.guards._answers import are_lasting
+from pytsvm.certificates.guards._answers import lasting_columns
 from pytsvm.certificates.guards._copies import are_copies
 from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, equal_pairs, ranks
 
@@ -74,11 +74,12 @@ def find_subjects(examined: Examined, is_personal: NDArray[np.bool_]) -> Subject
     has_others = n_values.max() >= _FEWEST_VALUES
     if has_others and (found := _with_one_profile(examined, order, codes, is_coarse)):
         return found
-    is_trait = is_coarse.copy()
-    is_trait[is_coarse] = are_lasting(codes[:, is_coarse])
-    if not _FEWEST_TRAITS <= is_trait.sum() < is_coarse.sum():
-        return None
-    return _with_one_profile(examined, order, codes, is_trait)
+    for is_lasting in lasting_columns(codes[:, is_coarse], _FEWEST_TRAITS):
+        is_trait = is_coarse.copy()
+        is_trait[is_coarse] = is_lasting
+        if not is_lasting.all() and (found := _with_one_profile(examined, order, codes, is_trait)):
+            return found
+    return None
 
 
 def _are_measured_once(
