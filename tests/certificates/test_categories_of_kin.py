@@ -55,3 +55,13 @@ def test_a_log_of_states_is_refused_in_its_order():
     X["noise"] = rng.normal(size=3000)
     with pytest.raises(Refusal, match="much like the next row"):
         CertifiedClassifier().fit(X, levels[:, 0] + levels[:, 7] > 0)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_sizes_that_follow_from_a_products_options_are_no_traits(seed):
+    rng = np.random.default_rng(seed)
+    options = rng.integers([4, 3, 3, 2], size=(1000, 4))
+    effects = rng.normal(size=(4, 4, 4))[np.arange(4), options].sum(axis=1)
+    X = np.c_[options, effects[:, :3] + rng.normal(0, 0.5, (1000, 3))].round(2)
+    y = effects[:, 3] > np.median(effects[:, 3])
+    assert CertifiedClassifier().fit(X, y).certificate_.risk_bound < 0.1

@@ -16,6 +16,7 @@ _MOST_TRIED = 100
 _ADDED, _ADDED_ALONE = 3, 8
 # Of a chi-squared statistic over its degrees of freedom: the most that counts, and a clear mean.
 _MOST_EXCESS, _CLEAR_EXCESS = 5, 1.4
+_BY_NATURE = 12  # beyond this the two are related, as a make and a body are
 
 
 class Answers(Examined):
@@ -89,7 +90,8 @@ def _go_together(codes: Indices) -> Mask:
     expected = np.outer(counts.diagonal(), counts.diagonal()) / len(codes)
     terms = (counts - expected) ** 2 / expected
     squares = np.add.reduceat(np.add.reduceat(terms, starts, axis=0), starts, axis=1)
-    excess = np.minimum(squares / np.outer(sizes - 1, sizes - 1), _MOST_EXCESS)
+    excess = squares / np.outer(sizes - 1, sizes - 1)
+    excess = np.where(excess > _BY_NATURE, 1, np.minimum(excess, _MOST_EXCESS))
     means = (excess.sum(axis=1) - excess.diagonal()) / (len(sizes) - 1)
     return np.asarray(means > max(_CLEAR_EXCESS, (1 + means.max()) / 2.3))
 

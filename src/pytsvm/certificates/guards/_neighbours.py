@@ -75,9 +75,16 @@ def _with_lasting_measurements(answers: Answers, rows: Examined) -> Profiles | N
     differences = np.sum(points**2, axis=1) - 2 * points[tried] @ points.T
     differences[rows.owners[tried, None] == rows.owners] = np.inf
     steps = _usual_steps(rows.ranked, tried, differences.argmin(axis=1))
-    if (is_lasting := (steps > 0) & (steps < _ALL_BUT_EQUAL)).sum() < 2:
+    is_lasting = (steps > 0) & (steps < _ALL_BUT_EQUAL)
+    if is_lasting.sum() < 2:
         return None
-    table = np.c_[points, rows.ranked.table[:, is_lasting]]
+    # A size may follow from its band, or from a product's options, by a plain sum.
+    cells, terms = rows.ranked.table[:, is_lasting], np.c_[points, np.ones(len(points))]
+    known = np.nan_to_num(cells)
+    spreads = np.std(known - terms @ np.linalg.lstsq(terms, known, rcond=None)[0], axis=0)
+    if (is_own := steps[is_lasting] < _ALL_BUT_EQUAL * spreads).sum() < 2:
+        return None
+    table = np.c_[points, cells[:, is_own]]
     return Profiles(table, np.zeros(len(table.T), bool), rows.y, rows.has_classes, rows.owners)
 
 

@@ -19,6 +19,7 @@ from pytsvm.certificates.guards._neighbours import (
 )
 
 _MOST_TRIED = 320
+_FEWEST_STATES = 4  # fewer may be the inner keys by which a table was sorted
 
 
 def has_runs(rows: Examined) -> bool:
@@ -36,12 +37,16 @@ def _states_run(rows: Examined, reach: int) -> bool:
     table = rows.table[:, rows.n_values < FEWEST_MEASURED]
     beside, beyond = (np.mean(table[lag:] != table[:-lag], axis=0) for lag in (1, reach))
     states = table[:, beside < beyond / 2]
-    if states.shape[1] < 2:
+    if states.shape[1] < _FEWEST_STATES:
         return False
     tried = rows_to_try(rows, _MOST_TRIED)
     n_differing = sum((own[tried, None] != own).astype(np.int8) for own in states.T)
+    # The next row is also near in a measurement by which the rows of each state were sorted.
+    if rows.measurements.size and (is_running := _running_columns(rows, reach)).any():
+        points = rows.measurements[:, is_running]
+        n_differing = n_differing + squared_distances(points, tried, rows.owners)
     is_within_reach = abs(tried[:, None] - np.arange(len(table))) < reach
-    strangers = np.where(is_within_reach, states.shape[1] + 1, n_differing).argmin(axis=1)
+    strangers = np.where(is_within_reach, np.inf, n_differing).argmin(axis=1)
     return _target_runs(rows, tried, strangers, reach)
 
 
