@@ -17,13 +17,8 @@ from pytsvm.certificates.guards._copies import copies_refusal, refuse_copies, ti
 from pytsvm.certificates.guards._examined import Examined, ranks
 from pytsvm.certificates.guards._excerpts import MOST_COLUMNS, MOST_ROWS, Excerpts
 from pytsvm.certificates.guards._interpolated import count_appended, find_interpolated
-from pytsvm.certificates.guards._neighbours import (
-    ROOMY,
-    Clumps,
-    find_clumps,
-    find_lasting_clumps,
-    find_like_answers,
-)
+from pytsvm.certificates.guards._lasting import ROOMY, find_lasting_clumps, find_like_answers
+from pytsvm.certificates.guards._neighbours import Clumps, find_clumps
 from pytsvm.certificates.guards._probing import reads, sensitivities
 from pytsvm.certificates.guards._prose import prose_columns, share_of_twins
 from pytsvm.certificates.guards._removed_repeats import refuse_removed_repeats

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytsvm._support import Floats, Indices
-from pytsvm.certificates.guards._answers import Answers, Profiles, as_answers
+from pytsvm.certificates.guards._answers import Answers
 from pytsvm.certificates.guards._examined import FEWEST_SETS, Examined, places_among_equals
 from pytsvm.population import row_digests, short_hashes
 
@@ -28,11 +28,6 @@ _LEAST_IF_SPARSE = 0.5
 _LEAST_ALONE = 0.5
 # A clump ends where the distance jumps by this factor, and by so many times the usual jump.
 _LEAST_JUMP, _LEAST_SURPRISE = 1.3, 6
-ROOMY = 3  # in fewer columns, the clumps of many subjects run into each other
-# In a lasting column, near rows differ by under this share of what they do in another.
-_LASTING, _TRIED_FOR_COLUMNS, _ROUNDS = 0.65, 200, 4
-_ALL_BUT_EQUAL = 0.35  # in normal scores, of which any two differ by about 1
-_FEWEST_QUESTIONS, _FEWEST_TRAITS = 8, 4  # columns of few values: alone, and beside measurements
 _FEWEST_SHARED, _LEAST_SHARED = 4, 0.9  # cells, and of as many as the row usually shares
 
 
@@ -45,85 +40,21 @@ def find_clumps(rows: Examined, by_class: bool = True) -> Clumps | None:
     """Look for tight clumps of rows with one target, in all classes or `by_class` in one."""
     if rows.measurements.shape[1] < 2 or len(rows.y) < FEWEST_ROWS:
         return None
-    if clumps := _find_clumps(rows, by_class, heeds_gaps=False):
+    if clumps := search_clumps(rows, by_class, heeds_gaps=False):
         return clumps
     # Kin that have their gaps in different columns lie far apart once those are filled.
     if not rows.ranked.has_many_gaps:
         return None
-    return _find_clumps(rows.ranked, by_class, heeds_gaps=True)
+    return search_clumps(rows.ranked, by_class, heeds_gaps=True)
 
 
-def find_like_answers(rows: Examined) -> Clumps | None:
-    """Look for clumps in many categories and ratings, or in a few with measurements that last."""
-    for answers in as_answers(rows, _FEWEST_TRAITS) if len(rows.y) >= FEWEST_ROWS else ():
-        n_kinds = len(np.unique(short_hashes(row_digests(answers.table))))
-        # Rows that agree in all of their answers have a sign of their own.
-        is_enough = answers.table.shape[1] >= _FEWEST_QUESTIONS and 2 * n_kinds >= len(rows.y)
-        if is_enough and (clumps := _find_clumps(answers, False, answers.has_many_gaps)):
-            return clumps
-        profiles = _with_lasting_measurements(answers, rows) if rows.has_targets else None
-        if profiles and (clumps := _find_clumps(profiles, by_class=False, heeds_gaps=False)):
-            return clumps
-    return None
-
-
-def _with_lasting_measurements(answers: Answers, rows: Examined) -> Profiles | None:
-    """Add those, such as age and weight, in which rows with like answers all but agree."""
-    if rows.measurements.shape[1] < 2 or not answers.is_text.all():
-        return None
-    points, tried = answers.measurements, rows_to_try(rows, _TRIED_FOR_COLUMNS)
-    differences = np.sum(points**2, axis=1) - 2 * points[tried] @ points.T
-    differences[rows.owners[tried, None] == rows.owners] = np.inf
-    steps = _usual_steps(rows.ranked, tried, differences.argmin(axis=1))
-    is_lasting = (steps > 0) & (steps < _ALL_BUT_EQUAL)
-    if is_lasting.sum() < 2:
-        return None
-    # A size may follow from its band, or from a product's options, by a plain sum.
-    cells, terms = rows.ranked.table[:, is_lasting], np.c_[points, np.ones(len(points))]
-    known = np.nan_to_num(cells)
-    spreads = np.std(known - terms @ np.linalg.lstsq(terms, known, rcond=None)[0], axis=0)
-    if (is_own := steps[is_lasting] < _ALL_BUT_EQUAL * spreads).sum() < 2:
-        return None
-    table = np.c_[points, cells[:, is_own]]
-    return Profiles(table, np.zeros(len(table.T), bool), rows.y, rows.has_classes, rows.owners)
-
-
-def _usual_steps(rows: Examined, first: Indices, second: Indices) -> Floats:
-    """Return each column's median difference, but for 0, which strangers may often have too."""
-    steps = np.ma.masked_invalid(abs(rows.table[first] - rows.table[second]))
-    return np.asarray(np.ma.median(np.ma.masked_equal(steps, 0), axis=0).filled(0))
-
-
-def find_lasting_clumps(rows: Examined, importances: Floats | None = None) -> Clumps | None:
-    """Look in the columns in which near rows agree, since others may vary from visit to visit.
-
-    At first they are near in all columns or the most important, and then in those found so far.
-    """
-    if rows.measurements.shape[1] <= ROOMY or len(rows.y) < FEWEST_ROWS:
-        return None
-    is_lasting = np.ones(rows.measurements.shape[1], dtype=bool)
-    if importances is not None:
-        is_lasting[np.argsort(-importances[rows.is_measured], kind="stable")[ROOMY:]] = False
-    # With no target to bear them out, clumps in a few columns may be towns on a map.
-    rows, fewest = rows.ranked, ROOMY if rows.has_targets else 2 * ROOMY
-    tried = rows_to_try(rows, _TRIED_FOR_COLUMNS)
-    for _ in range(_ROUNDS):
-        nearest = _squares(rows.of_columns(is_lasting), tried, rows.has_many_gaps).argmin(axis=1)
-        steps = _usual_steps(rows, tried, nearest)
-        is_lasting, before = (steps > 0) & (steps < _LASTING * steps.max()), is_lasting
-        if is_lasting.sum() < fewest:
-            return None
-        if np.array_equal(is_lasting, before):
-            break
-    return _find_clumps(rows.of_columns(is_lasting), by_class=False, heeds_gaps=rows.has_many_gaps)
-
-
-def _find_clumps(rows: Examined, by_class: bool, heeds_gaps: bool) -> Clumps | None:
+def search_clumps(rows: Examined, by_class: bool, heeds_gaps: bool) -> Clumps | None:
+    """Search once, in the measurements as they are."""
     points = rows.measurements
     n_neighbours = max(min(128, len(points) // 8), len(points) // 16)
     for n_tried in (_FIRST_TRIED, _LAST_TRIED):
         tried = rows_to_try(rows, n_tried)
-        neighbours, squares = _nearest(_squares(rows, tried, heeds_gaps), n_neighbours)
+        neighbours, squares = _nearest(squares_from(rows, tried, heeds_gaps), n_neighbours)
         n_kin = _clump_sizes(rows.for_gaps(squares))
         parts = _parts(rows, tried)[: None if by_class else 1]
         # Rows that have one value of a rounded column are close in the others by nature.
@@ -208,7 +139,7 @@ def squared_distances(points: Floats, tried: Indices, owners: Indices) -> Floats
     return squares
 
 
-def _squares(rows: Examined, tried: Indices, heeds_gaps: bool) -> Floats:
+def squares_from(rows: Examined, tried: Indices, heeds_gaps: bool) -> Floats:
     """A pair can be judged by the cells that both have, unless so few may agree by chance."""
     points, gaps = rows.measurements, rows.gaps
     squares = squared_distances(points, tried, rows.owners)
