@@ -24,15 +24,18 @@ _FEWEST_QUESTIONS, _FEWEST_TRAITS = 8, 4  # columns of few values: alone, and be
 def find_like_answers(rows: Examined) -> Clumps | None:
     """Look for clumps in many categories and ratings, or in a few with measurements that last."""
     for answers in as_answers(rows, _FEWEST_TRAITS) if len(rows.y) >= FEWEST_ROWS else ():
-        n_kinds = len(np.unique(short_hashes(row_digests(answers.table))))
-        # Rows that agree in all of their answers have a sign of their own.
-        is_enough = answers.table.shape[1] >= _FEWEST_QUESTIONS and 2 * n_kinds >= len(rows.y)
+        is_enough = answers.table.shape[1] >= _FEWEST_QUESTIONS and _are_mostly_distinct(answers)
         if is_enough and (clumps := search_clumps(answers, False, answers.has_many_gaps)):
             return clumps
         profiles = _with_lasting_measurements(answers, rows) if rows.has_targets else None
         if profiles and (clumps := search_clumps(profiles, by_class=False, heeds_gaps=False)):
             return clumps
     return None
+
+
+def _are_mostly_distinct(answers: Answers) -> bool:
+    """Rows that agree in all of their answers have a sign of their own."""
+    return 2 * len(np.unique(short_hashes(row_digests(answers.table)))) >= len(answers.y)
 
 
 def _with_lasting_measurements(answers: Answers, rows: Examined) -> Profiles | None:
